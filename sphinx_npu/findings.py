@@ -1,0 +1,68 @@
+"""What the build and the command line report, and the list of codes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from enum import Enum, StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+class Severity(StrEnum):
+    WARNING = "warning"
+    ERROR = "error"
+
+
+_WARNING, _ERROR = Severity.WARNING, Severity.ERROR
+
+
+class Code(Enum):
+    """Each kind of finding. The manual's table is made from this list."""
+
+    MARKER_MALFORMED = "marker-malformed", _WARNING, "A damaged marker was honoured."
+    MARKER_CROSSING = "marker-crossing", _WARNING, "Two spans overlap. They are paired by id."
+    MARKER_STRAY_END = "marker-stray-end", _WARNING, "An end marker closes nothing."
+    MARKER_UNCLOSED = "marker-unclosed", _ERROR, "A span has no end. The rest is withheld."
+    MARKER_UNREADABLE = "marker-unreadable", _ERROR, "A condition cannot be read."
+    MARKER_IN_RST = "marker-in-rst", _ERROR, "A comment marker stands in reStructuredText."
+    UNKNOWN_PRODUCT = "unknown-product", _WARNING, "A name is no product, group or flag."
+    SOURCE_UNREADABLE = "source-unreadable", _ERROR, "A file cannot be read or decoded."
+    LINK_FILTERED = "link-filtered", _WARNING, "A link leads to what this product does not see."
+    KERNEL_UNKNOWN = "kernel-unknown", _ERROR, "No kernel has the operator's name."
+    KERNEL_CLAIM_SYNTAX = "kernel-claim-syntax", _ERROR, "A claim cannot be read."
+    KERNEL_CLAIM_FALSE = "kernel-claim-false", _ERROR, "A claim does not hold."
+    KERNEL_CLAIM_SIZE = "kernel-claim-size", _ERROR, "A claim is too large to run."
+    KERNEL_FAILED = "kernel-failed", _ERROR, "A kernel raised, or missed its own examples."
+    KERNEL_IMPORT = "kernel-import", _ERROR, "A module of kernels cannot be loaded."
+    KERNEL_UNCHECKED = "kernel-unchecked", _WARNING, "A claim uses a dtype that NumPy lacks."
+
+    def __init__(self, slug: str, severity: Severity, meaning: str) -> None:
+        self.slug = slug
+        self.severity = severity
+        self.meaning = meaning
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    line: int
+    code: Code
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message} [npu.{self.code.slug}]"
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Each finding once, in an order that does not depend on who found it first."""
+    return sorted(set(findings), key=lambda f: (f.path, f.line, f.code.slug, f.message))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A hint to append to a message, or nothing."""
+    spellings = {candidate.casefold(): candidate for candidate in known}
+    close = get_close_matches(name.casefold(), spellings, n=1)
+    return f"; did you mean {spellings[close[0]]}?" if close else ""

@@ -1,0 +1,186 @@
+"""Comment markers as people really type and damage them, and how they pair into spans."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TypeAlias
+
+from sphinx_npu.findings import Code
+
+#: Takes an offset in the page, a code and a message.
+Report: TypeAlias = Callable[[int, Code, str], None]
+
+_DASH = r"[-–—－]"
+_QUOTE = "[\"'“”‘’＂]"
+_NO_QUOTE = "[^\"'“”‘’＂\n]"
+_START = rf"(?:[<＜][ \t]?[!！][ \t]?{_DASH}{{0,3}}|(?:<|!){_DASH}{{2}})"
+_ID = r"(?P<id>\w++(?:[-.]\w++)*+)"
+_NUMBERED = r"id[-_]?\d\w*|id_\w+"
+# What editors leave of `-->`: a stray quote, too few dashes, a <br> or a space inside it.
+_STOP = (
+    rf"(?P<stop>\s*+-->|(?:[ \t/]|{_DASH}|{_QUOTE}|[!！]|<br\s*/?>){{0,40}}+(?:[>＞→]|&gt;)"
+    rf"|(?:[ \t]|{_QUOTE})*+{_DASH}{{2}}|(?:[ \t]|{_DASH}|{_QUOTE})*+$)"
+)
+_KEY = r"\s*+npu(?:[-_]?type)?\s*+"
+_CANDIDATE = re.compile(
+    rf"(?P<start>{_START})(?:(?P<open>{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<end>\s*+/?end)"
+    r"|(?P<slot>\s*+@ref\b))|(?P<tag><\s?/?\s?cann[-_]filter\b)",
+    re.IGNORECASE,
+)
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_QUOTED = re.compile(
+    rf"{_START}{_KEY}(?P<sign>[=＝:：]?)\s*+{_QUOTE}(?P<condition>{_NO_QUOTE}{{0,2000}}+){_QUOTE}"
+    rf"\s*+(?:id\s*=\s*{_QUOTE}?)?(?:{_ID})?{_STOP}",
+    _FLAGS,
+)
+_UNQUOTED = re.compile(
+    rf"{_START}{_KEY}[=＝][ \t]*+{_QUOTE}?(?P<condition>[\w,，、() \t]{{1,200}}?){_QUOTE}?"
+    rf"(?:[ \t]++(?P<id>{_NUMBERED}))?{_STOP}",
+    _FLAGS,
+)
+_END = re.compile(rf"{_START}\s*+(?P<slash>/?)end(?:[ \t_:-]*+{_ID})?{_STOP}", _FLAGS)
+_COMMENT = re.compile(r".(?:(?!<!--).){0,2000}?(?:-->|$)", re.MULTILINE)
+_TAG = re.compile(r"<\s?(?P<slash>/?)\s?cann[-_]filter\b(?P<attributes>[^<>\n]*+)(?P<stop>>?)", re.I)
+_TAG_CONDITION = re.compile(
+    rf"npu[-_]?type\s*[=＝]\s*(?:{_QUOTE}({_NO_QUOTE}*){_QUOTE}|([\w,，]+)\s*$)", re.IGNORECASE
+)
+_TAG_ID = "<cann-filter>"
+
+
+class Role(Enum):
+    OPEN = auto()
+    END = auto()
+    #: An `@ref` comment, where another tool pastes text. It only vanishes.
+    SLOT = auto()
+
+
+@dataclass
+class Marker:
+    role: Role
+    start: int
+    end: int
+    id: str = ""
+    #: None where it cannot be read.
+    condition: str | None = None
+    damaged: bool = False
+
+    @property
+    def ending(self) -> str:
+        """The end marker that belongs to this one."""
+        if self.id == _TAG_ID:
+            return "</cann-filter>"
+        return f"<!-- end {self.id} -->" if self.id else "<!-- end -->"
+
+    @property
+    def may_be_prose(self) -> bool:
+        """Such as `<!-- end matter -->`: an ordinary comment, unless it closes something."""
+        ours = self.id == _TAG_ID or re.fullmatch(_NUMBERED, self.id)
+        return self.role is Role.END and not ours
+
+
+@dataclass
+class Span:
+    opener: Marker
+    #: None if it is never closed.
+    closer: Marker | None = None
+
+
+@dataclass
+class Pairing:
+    spans: list[Span] = field(default_factory=list)
+    strays: list[Marker] = field(default_factory=list)
+    crossings: list[tuple[Marker, Marker]] = field(default_factory=list)
+
+    @property
+    def unmatched_ids(self) -> set[str]:
+        unclosed = (span.opener for span in self.spans if span.closer is None)
+        return {marker.id for marker in (*unclosed, *self.strays)}
+
+
+def find_markers(text: str) -> Iterator[Marker]:
+    """Everything that looks like a marker, whether or not it stands in code."""
+    position = 0
+    while candidate := _CANDIDATE.search(text, position):
+        marker = _read(text, candidate)
+        position = marker.end if marker else candidate.end()
+        if marker:
+            yield marker
+
+
+def _read(text: str, candidate: re.Match[str]) -> Marker | None:
+    start = candidate.start()
+    if candidate["tag"]:
+        return _read_tag(text, start)
+    if candidate["end"]:
+        match = _END.match(text, start)
+        if not match:
+            return None
+        damaged = _is_damaged(candidate, match) or bool(match["slash"])
+        return Marker(Role.END, start, match.end(), (match["id"] or "").lower(), damaged=damaged)
+    if candidate["open"] and (match := _QUOTED.match(text, start) or _UNQUOTED.match(text, start)):
+        damaged = _is_damaged(candidate, match) or match.re is _UNQUOTED or not match["sign"]
+        marker_id = (match["id"] or "").lower()
+        return Marker(Role.OPEN, start, match.end(), marker_id, match["condition"], damaged)
+    comment = _COMMENT.match(text, start)
+    end = comment.end() if comment else candidate.end()
+    if candidate["slot"]:
+        return Marker(Role.SLOT, start, end) if text.endswith("-->", 0, end) else None
+    numbered = re.search(rf"\b(?:{_NUMBERED})", text[start:end], re.IGNORECASE)
+    return Marker(Role.OPEN, start, end, numbered[0].lower() if numbered else "")
+
+
+def _is_damaged(candidate: re.Match[str], match: re.Match[str]) -> bool:
+    return candidate["start"] != "<!--" or match["stop"].strip() != "-->"
+
+
+def _read_tag(text: str, start: int) -> Marker:
+    tag = _TAG.match(text, start)
+    assert tag is not None
+    if tag["slash"]:
+        end = tag.end() if tag["stop"] else tag.start("attributes")
+        return Marker(Role.END, start, end, _TAG_ID, damaged=not tag["stop"])
+    attribute = _TAG_CONDITION.search(text, tag.start("attributes"), tag.end("attributes"))
+    if not attribute:
+        return Marker(Role.OPEN, start, tag.end(), _TAG_ID)
+    end = tag.end() if tag["stop"] else attribute.end()
+    return Marker(Role.OPEN, start, end, _TAG_ID, attribute[1] or attribute[2], not tag["stop"])
+
+
+def pair(markers: list[Marker]) -> Pairing:
+    """Pair by id. Where one of the two lacks an id, an end closes the innermost span."""
+    result = Pairing()
+    stack: list[Span] = []
+    by_id: dict[str, list[Span]] = defaultdict(list)
+    ends_to_come = Counter(marker.id for marker in markers if marker.role is Role.END)
+    for marker in markers:
+        if marker.role is Role.OPEN:
+            span = Span(marker)
+            for spans in (result.spans, stack, by_id[marker.id]):
+                spans.append(span)
+        elif marker.role is Role.END:
+            ends_to_come[marker.id] -= 1
+            if by_id[marker.id]:
+                span = by_id[marker.id].pop()
+            elif stack and _lost_its_id(stack[-1].opener, marker, ends_to_come):
+                span = by_id[stack[-1].opener.id].pop()
+                marker.damaged = True
+            else:
+                if not marker.may_be_prose:
+                    result.strays.append(marker)
+                continue
+            span.closer = marker
+            if stack[-1] is not span and ends_to_come[stack[-1].opener.id]:
+                result.crossings.append((marker, stack[-1].opener))
+            while stack and stack[-1].closer:
+                stack.pop()
+    return result
+
+
+def _lost_its_id(opener: Marker, end: Marker, ends_to_come: Counter[str]) -> bool:
+    if ends_to_come[opener.id] or _TAG_ID in {opener.id, end.id}:
+        return False
+    return not end.id or not (opener.id or end.may_be_prose)

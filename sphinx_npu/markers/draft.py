@@ -1,0 +1,106 @@
+"""A page being filtered. Characters are masked, never moved, so offsets stay the source's."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import TypeAlias
+
+#: Stands for a character that this product does not see. Tidying looks for these.
+HIDDEN = "\0"
+#: Stands for a character of a marker, which nobody sees.
+MARKUP = "\1"
+
+Range: TypeAlias = tuple[int, int]
+
+_UNMASK = str.maketrans("", "", HIDDEN + MARKUP)
+
+
+def unmasked(view: str) -> str:
+    return view.translate(_UNMASK)
+
+
+class Lines:
+    """Offsets and line indexes of a text. Indexes start at 0."""
+
+    def __init__(self, text: str) -> None:
+        self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._size = len(text)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def index(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    def span(self, index: int) -> Range:
+        """The line without its line break."""
+        last = index + 1 == len(self.starts)
+        return self.starts[index], self._size if last else self.starts[index + 1] - 1
+
+    def around(self, offset: int) -> Range:
+        return self.span(self.index(offset))
+
+    def split(self, start: int, end: int) -> list[Range]:
+        """A range, cut at its line breaks."""
+        spans = map(self.span, range(self.index(start), self.index(end) + 1))
+        return [(max(start, first), min(end, last)) for first, last in spans]
+
+
+class Draft:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = Lines(text)
+        self._chars = list(text)
+        self._inserted: dict[int, str] = {}
+        #: The text of all products together: only markup is masked.
+        self.full = text
+
+    def view(self, start: int = 0, end: int | None = None) -> str:
+        """The masked text, as long as the source that it covers."""
+        return "".join(self._chars[start:end])
+
+    def view_of(self, ranges: Iterable[Range]) -> str:
+        return "\n".join(self.view(start, end) for start, end in ranges)
+
+    def result(self, start: int, end: int) -> str:
+        """What a range comes out as."""
+        chars = self._chars[start:end]
+        if self._inserted:
+            for index, char in enumerate(chars):
+                if char != HIDDEN and start + index in self._inserted:
+                    chars[index] = self._inserted[start + index] + char
+        return unmasked("".join(chars))
+
+    def is_hidden(self, offset: int) -> bool:
+        return self._chars[offset] == HIDDEN
+
+    def settle_markup(self) -> None:
+        """Call once all markup is erased, before anything is hidden."""
+        self.full = self.view()
+
+    def erase(self, start: int, end: int) -> None:
+        self._chars[start:end] = MARKUP * (end - start)
+
+    def hide(self, start: int, end: int) -> None:
+        self._chars[start:end] = HIDDEN * (end - start)
+
+    def hide_all(self, ranges: Iterable[Range]) -> None:
+        for start, end in ranges:
+            self.hide(start, end)
+
+    def restore(self, start: int, end: int) -> None:
+        """Bring back punctuation that holds surviving text in place."""
+        for offset in range(start, end):
+            if self._chars[offset] == HIDDEN:
+                self._chars[offset] = self.full[offset]
+
+    def insert(self, offset: int, text: str) -> None:
+        """Put text before a character. It goes if that character is hidden."""
+        self._inserted[offset] = self._inserted.get(offset, "") + text
+
+    def replace(self, start: int, end: int, text: str) -> None:
+        self.erase(start, end)
+        self._chars[start] = text[-1]
+        self._inserted[start] = text[:-1]

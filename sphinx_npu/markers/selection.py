@@ -1,0 +1,113 @@
+"""One page's text for one target."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from sphinx_npu.findings import Code, Finding, in_order
+from sphinx_npu.markers.blocks import Block, Syntax
+from sphinx_npu.markers.draft import Draft
+from sphinx_npu.markers.render import render
+from sphinx_npu.markers.scan import scan
+from sphinx_npu.markers.tidy import tidy
+from sphinx_npu.markers.withhold import Withholder
+from sphinx_npu.products.target import Target
+
+#: Further edits that need other files, made after hiding and before tidying.
+Editor: TypeAlias = Callable[[Draft, list[Block]], None]
+
+MAY_BE_CONDITIONAL = re.compile(
+    r"npu(?:[-_]?type)?[\"']?\s*[=＝:：\"'“‘]|cann[-_]filter|@ref|only\s?[}:]|[-–—!]\s*/?end",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An `npu:op` role that the target sees."""
+
+    text: str
+    #: Where it stands in the source.
+    offset: int
+    line: int
+
+
+@dataclass
+class Selection:
+    text: str
+    #: The source's line number for each line of `text`. None if they are the same.
+    line_numbers: list[int] | None = None
+    findings: list[Finding] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    #: The page as a whole is not for this target, or nothing is left of it.
+    withheld: bool = False
+    used_tags: bool = False
+
+    @property
+    def changed(self) -> bool:
+        return self.line_numbers is not None
+
+    def source_line(self, line: int) -> int:
+        return source_line(self.line_numbers, line)
+
+    def lines_before(self, source_index: int) -> int:
+        """How many lines of `text` come from the source's first `source_index` lines."""
+        if self.line_numbers is None:
+            return source_index
+        return bisect_left(self.line_numbers, source_index + 1)
+
+
+def source_line(line_numbers: list[int] | None, line: int) -> int:
+    if not line_numbers or line < 1:
+        return line
+    return line_numbers[min(line, len(line_numbers)) - 1] + max(0, line - len(line_numbers))
+
+
+def select(
+    source: str, syntax: Syntax, target: Target, path: str, editor: Editor | None = None
+) -> Selection:
+    """Filter a page. `path` only labels the findings."""
+    if editor is None and not MAY_BE_CONDITIONAL.search(source):
+        return Selection(source)
+    text = _normalised(source, syntax)
+    draft, findings = Draft(text), []
+
+    def report(offset: int, code: Code, message: str) -> None:
+        findings.append((offset, code, message))
+
+    page = scan(text, syntax, report)
+    withholder = Withholder(draft, target, report)
+    blocks = withholder.apply(page)
+    if editor:
+        editor(draft, blocks)
+    selection = Selection(source, used_tags=withholder.used_tags)
+    if not withholder.shows_page:
+        draft.hide(0, len(text))
+    if draft.result(0, len(text)) != text:
+        tidy(draft, blocks, target.catalog)
+        result, selection.line_numbers = render(draft, blocks, syntax)
+        selection.withheld = not result.strip()
+        selection.text = result.replace("\n", "\r\n") if "\r\n" in source else result
+
+    selection.findings = in_order(
+        Finding(path, draft.lines.index(offset) + 1, code, message)
+        for offset, code, message in findings
+    )
+    selection.mentions = [
+        Mention(re.sub(r"\n[ \t>]*", " ", role.content), role.start, line)
+        for role in page.roles
+        if role.role == "npu:op" and not draft.is_hidden(role.content_start)
+        for line in [draft.lines.index(role.start) + 1]
+    ]
+    return selection
+
+
+def _normalised(source: str, syntax: Syntax) -> str:
+    """The text as the parsers see it, and free of our two mask characters."""
+    text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
+    text = re.sub("[\0\1]", "\ufffd", text)
+    return text.expandtabs(8) if syntax is Syntax.RST else text

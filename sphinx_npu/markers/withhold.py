@@ -1,0 +1,162 @@
+"""Decide each condition of a page, erase its markup and hide what fails."""
+
+from __future__ import annotations
+
+import html
+import re
+
+from sphinx_npu.findings import Code
+from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
+from sphinx_npu.markers.comments import Report
+from sphinx_npu.markers.draft import Draft, Range
+from sphinx_npu.markers.front_matter import page_condition
+from sphinx_npu.markers.inline import CodeSpan
+from sphinx_npu.markers.scan import Scan
+from sphinx_npu.products.conditions import Condition, ConditionError, parse
+from sphinx_npu.products.target import Target
+
+ONLY_ROLE = re.compile(r"(?P<text>.*)\s<(?P<condition>.*)>\s*", re.DOTALL)
+ONLY_ROLE_USAGE = "npu:only needs a space and then its condition, as in `some text <910b>`"
+_SPECIAL = {
+    Syntax.MARKDOWN: re.compile(
+        r"[<*\[\]`&${~]|\\(?!\|)|(?<![^\W_])_|_(?![^\W_])|\A[#>+=:%-]|(?<=\A\d)[.)](?=\s)"
+    ),
+    Syntax.RST: re.compile(r"(?<!\\)(?:[*|]|_(?!\w)|\A[-+.:])"),
+}
+
+
+def decide(
+    text: str, target: Target, offset: int, report: Report, *, with_tags: bool = False
+) -> bool | Condition:
+    """Whether the target sees text under this condition. What cannot be read is not shown."""
+    try:
+        condition = parse(text)
+    except ConditionError as error:
+        message = f"cannot read the condition {text.strip()[:80]!r}: {error}. Its text is withheld"
+        report(offset, Code.MARKER_UNREADABLE, message)
+        return False
+    for name in target.unknown_names(condition, with_tags=with_tags):
+        report(offset, Code.UNKNOWN_PRODUCT, target.catalog.describe_unknown(name))
+    return target.shows(condition, with_tags=with_tags)
+
+
+def names_a_product(expression: str, target: Target) -> bool:
+    """Whether the argument of Sphinx's own `only` is ours to decide."""
+    return any(
+        target.catalog.knows(name) or target.unknown_names(name, with_tags=True)
+        for name in re.findall(r"\w[\w.-]*", expression)
+    )
+
+
+class Withholder:
+    def __init__(self, draft: Draft, target: Target, report: Report) -> None:
+        self.draft = draft
+        self.target = target
+        self.report = report
+        self.hidden: list[Range] = []
+        self.shows_page = True
+        #: Whether a condition named one of Sphinx's tags, which differ from builder to builder.
+        self.used_tags = False
+
+    def apply(self, scan: Scan) -> list[Block]:
+        """Returns the blocks, with the content of our directives spliced into their parents."""
+        for marker in scan.markers:
+            self.draft.erase(marker.start, marker.end)
+        for span in scan.spans:
+            opener, end = span.opener, span.closer.start if span.closer else len(self.draft.text)
+            if not (self._shows(opener.condition, opener.start) and span.closer):
+                self.hidden.append((opener.end, end))
+        for role in scan.roles:
+            if role.role == "npu:only":
+                self._role(role)
+        if page := page_condition(self.draft.text, scan.blocks):
+            self.shows_page = self._shows(page.condition, page.ranges[0][0])
+            for start, end in page.ranges:
+                self.draft.erase(start, end)
+        blocks = self._splice(scan.blocks, len(self.draft.text))
+
+        self.draft.settle_markup()
+        reached = 0
+        for start, end in sorted(self.hidden):
+            self.draft.hide(max(start, reached), max(end, reached))
+            reached = max(reached, end)
+        return blocks
+
+    def _shows(self, condition: str | None, offset: int) -> bool:
+        return condition is not None and decide(condition, self.target, offset, self.report) is True
+
+    def _role(self, role: CodeSpan) -> None:
+        parts = ONLY_ROLE.fullmatch(role.content)
+        if not parts:
+            self.report(role.start, Code.MARKER_UNREADABLE, f"{ONLY_ROLE_USAGE}; it is withheld")
+        text = parts["text"].rstrip() if parts else role.content
+        start, end = role.content_start, role.content_start + len(text)
+        for markup in (*role.block.clip(role.start, start), *role.block.clip(end, role.end)):
+            self.draft.erase(*markup)
+        condition = re.sub(r"\n[ \t>]*", " ", parts["condition"]) if parts else None
+        if not self._shows(condition, role.start):
+            self.hidden += role.block.clip(start, end)
+            return
+        # A role's content is plain text, and must stay so outside the role.
+        in_html = role.block.kind is Kind.HTML
+        for match in re.finditer("[<&]" if in_html else _SPECIAL[role.block.syntax], text):
+            offset = start + match.start()
+            if in_html:
+                self.draft.replace(offset, offset + 1, html.escape(match[0]))
+            else:
+                self.draft.insert(offset, "\\")
+
+    def _splice(self, blocks: list[Block], container_end: int) -> list[Block]:
+        spliced = []
+        for block in blocks:
+            dissolves = block.kind is Kind.DIRECTIVE and self._directive(block, container_end)
+            block.children = self._splice(block.children, block.end)
+            spliced += block.children if dissolves else [block]
+        return spliced
+
+    def _directive(self, block: Block, container_end: int) -> bool:
+        stock = block.name == "only" and names_a_product(block.argument, self.target)
+        if not stock and block.name != "npu:only":
+            return False
+        shown = decide(block.argument, self.target, block.start, self.report, with_tags=stock)
+        self.used_tags |= stock
+        if not isinstance(shown, bool):
+            self.draft.replace(block.inner, self.draft.lines.around(block.start)[1], str(shown))
+            return False
+        if block.syntax is Syntax.RST:
+            self._unwrap_rst(block)
+        else:
+            self.draft.erase(block.start, self.draft.lines.around(block.start)[1])
+            if block.closing:
+                self.draft.erase(*block.closing)
+            if problem := self._fence_problem(block):
+                message = f"{problem}; the text after its start is withheld"
+                self.report(block.start, Code.MARKER_UNCLOSED, message)
+                self.hidden.append((block.start, container_end))
+        if not shown:
+            self.hidden += block.ranges
+        return True
+
+    def _fence_problem(self, block: Block) -> str | None:
+        if block.closing is None:
+            return f"the fence of this {block.name} is never closed"
+        mark = self.draft.text[block.start]
+        for inner in walk(block.children[-1:]):
+            fenced = inner.kind in {Kind.CODE, Kind.DIRECTIVE} and inner.syntax is Syntax.MARKDOWN
+            if fenced and inner.closing is None and self.draft.text[inner.start] == mark:
+                line = self.draft.lines.index(inner.start) + 1
+                return f"this {block.name} needs a longer fence than the one on line {line}"
+        return None
+
+    def _unwrap_rst(self, block: Block) -> None:
+        text = self.draft.text
+        body_start = block.children[0].start if block.children else block.end
+        body = [(start, end) for start, end in block.ranges if end > body_start]
+        for start, end in block.ranges[: len(block.ranges) - len(body)]:
+            is_blank_line = not text[slice(*self.draft.lines.around(start))].strip()
+            self.draft.erase(start, min(end + is_blank_line, len(text)))
+        rows = [text[start:end] for start, end in body]
+        indent = min((len(row) - len(row.lstrip()) for row in rows if row.strip()), default=0)
+        for (start, _), row in zip(body, rows, strict=True):
+            if row.strip():
+                self.draft.erase(start, start + indent)

@@ -1,0 +1,167 @@
+"""The products, groups and flags that a project can name."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from sphinx_npu.findings import did_you_mean
+from sphinx_npu.products.conditions import KEYWORDS, NAME
+
+ALL = "all"
+_PRODUCT_SHAPE = re.compile(
+    r"(?:ascend|atlas|kirin)[\W_]*[ax]?\d.*|\d{3}(?:[a-z_][a-z\d]{0,3})?|a\d"
+)
+_BETWEEN_NAMES = r"[\W_]|and|or|ascend|series|products?|系列|产品|昇腾|[和及与或]"
+
+
+class SettingError(ValueError):
+    """A setting, tag or environment variable is wrong. The message says how to mend it."""
+
+
+@dataclass(frozen=True)
+class Product:
+    id: str
+    name: str
+    name_zh: str = ""
+    soc: str = ""
+    aliases: tuple[str, ...] = ()
+    spellings: tuple[str, ...] = ()
+    values: Mapping[str, object] = field(default_factory=dict, hash=False)
+
+    def title(self, language: str) -> str:
+        return self.name_zh if self.name_zh and language.startswith("zh") else self.name
+
+    @property
+    def handles(self) -> tuple[str, ...]:
+        """What a tag or a condition may call it."""
+        return tuple(filter(None, (self.id, self.soc, *self.aliases)))
+
+
+class Catalog:
+    """The built-in products, extended by the settings of the same names."""
+
+    def __init__(self, products: object = None, groups: object = None, flags: object = ()) -> None:
+        self._products: dict[str, Product] = {}
+        self._members: dict[str, frozenset[str]] = {}
+        self.groups: list[str] = []
+        self.flags: frozenset[str] = frozenset()
+        builtin = tomllib.loads(files(__package__).joinpath("builtin.toml").read_text("utf-8"))
+        for name, entry in (*builtin.items(), *_items("npu_products", products)):
+            self._add_product(name, entry)
+        for name, members in _items("npu_groups", groups):
+            self._add_group(name, _words(f"npu_groups[{name!r}]", members))
+        self.flags = frozenset(self._unused("npu_flags", f) for f in _words("npu_flags", flags))
+
+    @property
+    def products(self) -> list[Product]:
+        return list(self._products.values())
+
+    def product(self, name: str) -> Product | None:
+        """The product with this id, SoC name or alias."""
+        members = self.members(name)
+        if members is None or name.casefold() in self.groups:
+            return None
+        (only,) = members
+        return self._products[only]
+
+    def members(self, name: str) -> frozenset[str] | None:
+        """The ids that a product's or a group's name stands for."""
+        return self._members.get(name.casefold())
+
+    def knows(self, name: str) -> bool:
+        return name.casefold() in self._members or name.casefold() in self.flags
+
+    def resembles_product(self, name: str) -> bool:
+        """Whether an unknown name was more likely meant as a product than as a tag."""
+        name = name.casefold()
+        handles = [handle for handle in self._members if handle not in self.groups]
+        return bool(_PRODUCT_SHAPE.fullmatch(name) or get_close_matches(name, handles, cutoff=0.75))
+
+    def describe_unknown(self, name: str) -> str:
+        hint = did_you_mean(name, [*self._products, *self.groups, *sorted(self.flags)])
+        return f"unknown product {name!r}{hint}"
+
+    def is_product_list(self, text: str) -> bool:
+        """Whether prose consists of product names and nothing else."""
+        rest, count = self._prose_names.subn("", _squeezed(text))
+        return count > 0 and not re.sub(_BETWEEN_NAMES, "", rest)
+
+    @cached_property
+    def _prose_names(self) -> re.Pattern[str]:
+        spellings = {
+            _squeezed(spelling)
+            for product in self.products
+            for spelling in (*product.handles, product.name, product.name_zh, *product.spellings)
+            if spelling
+        }
+        return re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+
+    def _add_product(self, name: str, entry: object) -> None:
+        where = f"npu_products[{name!r}]"
+        product = self.product(name) or Product(id=name, name=name)
+        changes: dict[str, Any] = {}
+        for key, value in _items(where, entry):
+            if key in {"name", "name_zh", "soc"}:
+                if not isinstance(value, str):
+                    raise SettingError(f"{where}[{key!r}] must be a string, not {value!r}")
+                changes[key] = value
+            elif key in {"aliases", "spellings"}:
+                changes[key] = (*getattr(product, key), *_words(f"{where}[{key!r}]", value))
+            elif key == "values":
+                changes[key] = {**product.values, **dict(_items(f"{where}['values']", value))}
+            else:
+                raise SettingError(
+                    f"{where} has the unknown key {key!r}; "
+                    "the keys are name, name_zh, soc, aliases, spellings and values"
+                )
+        self._products[product.id] = product = replace(product, **changes)
+        for handle in product.handles:
+            if self.members(handle) != {product.id}:
+                self._members[self._unused(where, handle)] = frozenset({product.id})
+
+    def _add_group(self, name: str, members: list[str]) -> None:
+        ids: set[str] = set()
+        for member in members:
+            if (found := self.members(member)) is None:
+                raise SettingError(f"npu_groups[{name!r}]: {self.describe_unknown(member)}")
+            ids |= found
+        self._members[self._unused("npu_groups", name)] = frozenset(ids)
+        self.groups.append(name.casefold())
+
+    def _unused(self, where: str, name: str) -> str:
+        key = name.casefold()
+        if not NAME.fullmatch(name) or key in KEYWORDS or key == ALL:
+            raise SettingError(
+                f"{where}: {name!r} cannot be a name; use letters, digits, '_', '.' and '-', "
+                "and none of all, and, or, not"
+            )
+        if self.knows(name):
+            raise SettingError(f"{where}: {name!r} already names a product or a group")
+        return key
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).casefold()
+
+
+def _items(where: str, value: object) -> list[tuple[str, object]]:
+    if value is None:
+        return []
+    if not isinstance(value, Mapping):
+        raise SettingError(f"{where} must be a dictionary, not {value!r}")
+    return [(str(key), item) for key, item in value.items()]
+
+
+def _words(where: str, value: object) -> list[str]:
+    if isinstance(value, str):
+        value = value.replace("，", ",").split(",")
+    if not isinstance(value, list | tuple | set | frozenset):
+        raise SettingError(f"{where} must be a list of names, not {value!r}")
+    return [word for item in value if (word := str(item).strip())]
