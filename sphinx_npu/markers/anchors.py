@@ -7,9 +7,9 @@ from collections import Counter
 
 from docutils.nodes import make_id
 
-_NAMED = re.compile(
-    r"""<\w+\s(?:[^<>]*?\s)?(?:name|id)\s*=\s*["']?([^"'\s<>]+)"""
-    r"|^[ \t>]*\(([^()\n]+)\)=[ \t\r]*$"
+_HTML_ID = re.compile(r"""<\w+\s(?:[^<>]*?\s)?(?:name|id)\s*=\s*["']?([^"'\s<>]+)""")
+_LABEL = re.compile(
+    r"^[ \t>]*\(([^()\n]+)\)=[ \t\r]*$"
     r"|\{[^{}\n]*?#([\w:.-]+)[^{}\n]*\}"
     r"|^[ \t]*\.\. _`?([^`:\n]+)`?:"
     r"|\b_`([^`\n]+)`"
@@ -29,22 +29,32 @@ _HEADING = re.compile(
 _NOT_IN_TITLE = re.compile(r"<[^<>]*>|\]\([^()]*\)|[ \t#]+$")
 
 
-def anchors(text: str) -> set[str]:
-    """Labels, HTML anchors, heading slugs, terms and object names, in lower case.
+def labels(text: str) -> set[str]:
+    """The names that any page can use: labels, terms and objects.
 
-    This errs on the side of too many: it only ever explains a link that found no target.
+    Like `anchors`, this errs on the side of too many. It only explains links that find no target.
     """
-    names = {match[match.lastindex or 0] for match in _NAMED.finditer(text)}
+    names = {match[match.lastindex or 0] for match in _LABEL.finditer(text)}
     names |= {last_name(name) for name in _OBJECT.findall(text)}
     if _GLOSSARY.search(text):
         names |= {term for _, term in _TERM.findall(text)}
+    return set(map(normalised, names)) - {""}
+
+
+def anchors(text: str) -> set[str]:
+    """The names that may follow the `#` in a link to this page."""
+    names = labels(text) | set(_HTML_ID.findall(text))
     seen: Counter[str] = Counter()
     for atx, underlined, _ in _HEADING.findall(text):
         title = _NOT_IN_TITLE.sub("", (atx or underlined).rstrip()).strip().lower()
         slug = re.sub(r"[^\w\- ]", "", title).replace(" ", "-")
         names |= {f"{slug}-{seen[slug]}" if seen[slug] else slug, title, make_id(title)}
         seen[slug] += 1
-    return {" ".join(name.lower().split()) for name in names} - {""}
+    return set(map(normalised, names)) - {""}
+
+
+def normalised(name: str) -> str:
+    return " ".join(name.lower().split())
 
 
 def last_name(dotted: str) -> str:

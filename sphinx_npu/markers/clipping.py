@@ -11,17 +11,17 @@ from sphinx_npu.markers.selection import Selection
 _LINE_RANGE = re.compile(r"\s*(\d{0,9})\s*(?:(-)\s*(\d{0,9}))?\s*")
 
 
-def adjust(draft: Draft, directive: Block, source: str, selection: Selection) -> None:
+def adjust(draft: Draft, directive: Block, selection: Selection) -> None:
     """Rewrite the directive's options to pick the same text from the filtered file."""
     if directive.name == "include":
-        _adjust_include(draft, directive, source, selection)
+        _adjust_include(draft, directive, selection)
     elif directive.name == "literalinclude":
-        _adjust_literalinclude(draft, directive, source, selection)
+        _adjust_literalinclude(draft, directive, selection)
 
 
-def _adjust_include(draft: Draft, directive: Block, source: str, selection: Selection) -> None:
+def _adjust_include(draft: Draft, directive: Block, selection: Selection) -> None:
     options = directive.options
-    lines = source.splitlines()
+    lines = selection.source.splitlines()
     numbers = [_integer(options.get(name)) for name in ("start-line", "end-line")]
     start, end, _ = slice(*numbers).indices(len(lines))
     after, before = options.get("start-after"), options.get("end-before")
@@ -40,24 +40,21 @@ def _adjust_include(draft: Draft, directive: Block, source: str, selection: Sele
         return
     # A landmark that the filter removed is replaced by its line number.
     for name, landmark, index in (("start-line", after, start), ("end-line", before, end)):
-        if landmark and landmark.value not in source:
+        if landmark and landmark.value not in selection.source:
             continue
-        first, *others = [option for option in (options.get(name), landmark) if option] or [None]
-        if first:
-            _rewrite(draft, first, name, str(selection.lines_before(index)))
-        draft.hide_all(other.range for other in others if other)
+        if slots := [option for option in (options.get(name), landmark) if option]:
+            _rewrite(draft, slots[0], name, str(selection.lines_before(index)))
+            draft.hide_all(slot.range for slot in slots[1:])
 
 
-def _adjust_literalinclude(
-    draft: Draft, directive: Block, source: str, selection: Selection
-) -> None:
+def _adjust_literalinclude(draft: Draft, directive: Block, selection: Selection) -> None:
     options = directive.options
     if not selection.text.strip():
         draft.hide_all(directive.ranges)
         return
     if {"start-after", "start-at", "pyobject"} & options.keys():
         return  # Line numbers then count from there.
-    total = len(source.splitlines())
+    total = len(selection.source.splitlines())
     shown = _line_numbers(options.get("lines"), total) or list(range(1, total + 1))
     kept = {
         number: selection.lines_before(number)

@@ -60,5 +60,7 @@ def code_spans(block: Block, text: str, offset: int) -> Iterator[CodeSpan]:
         name = _MYST_ROLE.search(text, max(0, opening.start() - 80), opening.start())
         start, role = (name.start(), name[1].lower()) if name else (opening.start(), "")
         content = text[position:closing]
-        yield CodeSpan(block, offset + start, offset + closing + size, offset + position, content, role)
+        yield CodeSpan(
+            block, offset + start, offset + closing + size, offset + position, content, role
+        )
         position = closing + size

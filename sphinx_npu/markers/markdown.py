@@ -73,6 +73,7 @@ class _Open:
 
 class _Reader:
     def __init__(self, text: str, masked: str, seams: Set[int]) -> None:
+        self.text = text
         self.masked = masked
         self.lines = Lines(text)
         self.seams = set(seams)
@@ -105,7 +106,7 @@ class _Reader:
                 continue
             parent, opened = stack[-1], _Open(None, -1, 0)
             if parent.block and token.map and token.type in _KINDS:
-                block = self._block(token, *token.map, parent)
+                block = self._block(token, token.map[0], token.map[1], parent)
                 parent.block.children.append(block)
                 opened = _Open(block, token.map[0], parent.quotes + (block.kind is Kind.QUOTE))
             if token.nesting > 0:
@@ -139,7 +140,7 @@ class _Reader:
         body: range = token.meta["body"]
         for line in range(first + 1, body.start):
             start, end = self._line(line, quotes)
-            source = self.masked[start:end]
+            source = self.text[start:end]
             if option := OPTION.match(source) or _YAML_OPTION.match(source):
                 value = option["value"].strip()
                 if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":

@@ -16,7 +16,9 @@ from mdit_py_plugins.myst_blocks import myst_block_plugin
 
 from sphinx_npu.markers.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, OPTION
 
-_FENCE = re.compile(r"(?P<fence>`{3,}+(?!.*`)|~{3,}|:{3,})\s*(?:\{(?P<name>[^}\s]+)\})?(?P<rest>.*)")
+_FENCE = re.compile(
+    r"(?P<fence>`{3,}+(?!.*`)|~{3,}|:{3,})\s*(?:\{(?P<name>[^}\s]+)\})?(?P<rest>.*)"
+)
 _DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _UNDERLINE = re.compile(r"[\s>]*(?:=+|-+)\s*")
 _ALERT = re.compile(r"(?:\s*>)+\s*\[!\w+\]")
@@ -27,16 +29,9 @@ _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 def tokenize(text: str, seams: Set[int]) -> tuple[list[Token], set[int]]:
     """The block tokens, and the seams at which a block would otherwise have run on."""
-    fragile: set[int] = set()
-    tokens: list[Token] = []
     lines = text.split("\n")
-    for line in seams:
-        # markdown-it decides on these two before it asks any other rule.
-        if 0 < line < len(lines) and lines[line - 1].strip():
-            if _UNDERLINE.fullmatch(lines[line]) and len(lines[line].strip()) > 2:
-                fragile.add(line)
-            elif _ALERT.match(lines[line]) and lines[line - 1].lstrip().startswith(">"):
-                fragile.add(line)
+    fragile = {n for n in seams if 0 < n < len(lines) and _joins_early(lines[n - 1], lines[n])}
+    tokens: list[Token] = []
     parser = _parser()
     env = {"seams": seams, "ordered_seams": sorted(seams), "fragile": fragile}
     parser.block.parse(text, parser, env, tokens)
@@ -44,6 +39,13 @@ def tokenize(text: str, seams: Set[int]) -> tuple[list[Token], set[int]]:
         if token.map and token.type in {"front_matter", "directive_open"} and _is_verbatim(token):
             fragile.difference_update(range(*token.map))
     return tokens, fragile
+
+
+def _joins_early(above: str, line: str) -> bool:
+    """The two ways of running on that markdown-it decides before it asks any other rule."""
+    if _ALERT.match(line):
+        return above.lstrip().startswith(">")
+    return bool(above.strip() and _UNDERLINE.fullmatch(line)) and len(line.strip()) > 2
 
 
 def _is_verbatim(token: Token) -> bool:

@@ -44,11 +44,13 @@ def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Outp
         if block.kind is Kind.PARAGRAPH
         for line in range(draft.lines.index(block.start), draft.lines.index(block.end) + 1)
     }
-    filler = " \t>" if syntax is Syntax.MARKDOWN else " \t"
+    filler = " \t\n>" if syntax is Syntax.MARKDOWN else " \t\n"
     output, after_cut = _Output(), False
     for index in range(len(draft.lines)):
         start, end = draft.lines.span(index)
         view, line = draft.view(start, end + 1), draft.result(start, end + 1).removesuffix("\n")
+        if view.rstrip(f"\n{MARKUP}").endswith(HIDDEN):
+            line = line.rstrip(" \t")
         previous = output.lines[-1] if output.lines else ""
         if not line.strip(filler):
             repeats = after_cut and line.strip() == previous.strip() and start < len(draft.text)

@@ -66,9 +66,9 @@ class _Reader:
                 continue
             block, after = self._next(rows, index, found[-1] if found else None)
             in_list = block.kind is Kind.ITEM and bool(found) and found[-1].kind is Kind.LIST
-            if index and self._is_seam(rows[index]) and self._content(rows[index - 1]):
-                if not in_list and not self._indent(rows[index]):
-                    self.fragile.add(self.lines.index(block.start))
+            touches = index and self._is_seam(rows[index]) and self._content(rows[index - 1])
+            if touches and not in_list and not self._indent(rows[index]):
+                self.fragile.add(self.lines.index(block.start))
             if in_list:
                 found[-1].children.append(block)
                 found[-1].ranges += block.ranges

@@ -18,6 +18,8 @@ from sphinx_npu.markers.inline import CodeSpan, code_spans
 PARSERS = {Syntax.MARKDOWN: markdown.parse, Syntax.RST: rst.parse}
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 _MARKER_LINE = re.compile(rf"^[ \t>]*+{MARKUP}[ \t{MARKUP}]*+$", re.MULTILINE)
+#: Options that quote the text at which an included file is cut.
+_LANDMARKS = {"start-after", "start-at", "end-before", "end-at"}
 _PROSE = {Kind.PARAGRAPH, Kind.HEADING, Kind.LINE, Kind.HTML}
 
 
@@ -50,6 +52,8 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
             shown.update(i for i in inside if _column(text, lines, starts[i]) >= block.indent)
         elif block.kind is Kind.INDENTED_CODE:
             indented.update(between(*_with_marker_lines(block, masked, lines)))
+        for name in _LANDMARKS & block.options.keys():
+            shown.update(between(*block.options[name].range))
         for offset, run in _inline_runs(block, text, masked, lines):
             for span in code_spans(block, run, offset):
                 if span.role.startswith("npu:"):
@@ -187,7 +191,9 @@ def _report(
             hint = ""
             if ends_in_code.get(opener.id, -1) > opener.start:
                 hint = f" (the one on line {lines.index(ends_in_code[opener.id]) + 1} is in code)"
-            message = f"no {opener.ending} closes this marker{hint}; the rest of the page is withheld"
+            message = (
+                f"no {opener.ending} closes this marker{hint}; the rest of the page is withheld"
+            )
             report(opener.start, Code.MARKER_UNCLOSED, message)
     for marker in pairing.strays:
         report(marker.start, Code.MARKER_STRAY_END, f"{marker.ending} closes no marker")

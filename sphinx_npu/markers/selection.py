@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from sphinx_npu.findings import Code, Finding, in_order
-from sphinx_npu.markers.blocks import Block, Syntax
+from sphinx_npu.markers.blocks import Block, Syntax, walk
 from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.render import render
 from sphinx_npu.markers.scan import scan
@@ -28,7 +28,7 @@ MAY_BE_CONDITIONAL = re.compile(
 
 @dataclass(frozen=True)
 class Mention:
-    """An `npu:op` role that the target sees."""
+    """An `npu:op` role or `npu:operator` directive that the target sees."""
 
     text: str
     #: Where it stands in the source.
@@ -38,6 +38,7 @@ class Mention:
 
 @dataclass
 class Selection:
+    source: str
     text: str
     #: The source's line number for each line of `text`. None if they are the same.
     line_numbers: list[int] | None = None
@@ -72,7 +73,7 @@ def select(
 ) -> Selection:
     """Filter a page. `path` only labels the findings."""
     if editor is None and not MAY_BE_CONDITIONAL.search(source):
-        return Selection(source)
+        return Selection(source, source)
     text = _normalised(source, syntax)
     draft, findings = Draft(text), []
 
@@ -84,7 +85,7 @@ def select(
     blocks = withholder.apply(page)
     if editor:
         editor(draft, blocks)
-    selection = Selection(source, used_tags=withholder.used_tags)
+    selection = Selection(source, source, used_tags=withholder.used_tags)
     if not withholder.shows_page:
         draft.hide(0, len(text))
     if draft.result(0, len(text)) != text:
@@ -97,11 +98,12 @@ def select(
         Finding(path, draft.lines.index(offset) + 1, code, message)
         for offset, code, message in findings
     )
+    mentions = [(role.start, role.content) for role in page.roles if role.role == "npu:op"]
+    mentions += [(b.start, b.argument) for b in walk(blocks) if b.name == "npu:operator"]
     selection.mentions = [
-        Mention(re.sub(r"\n[ \t>]*", " ", role.content), role.start, line)
-        for role in page.roles
-        if role.role == "npu:op" and not draft.is_hidden(role.content_start)
-        for line in [draft.lines.index(role.start) + 1]
+        Mention(re.sub(r"\n[ \t>]*", " ", content), offset, draft.lines.index(offset) + 1)
+        for offset, content in sorted(mentions)
+        if not draft.is_hidden(offset)
     ]
     return selection
 

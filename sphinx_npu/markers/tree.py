@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -57,7 +58,16 @@ class Sources:
     matches: Callable[[str, str], object] = lambda name, pattern: Path(name).match(pattern)
 
     def syntax_of(self, path: Path) -> Syntax | None:
-        return next((s for suffix, s in self.syntaxes.items() if path.name.endswith(suffix)), None)
+        name = path.name.lower()
+        return next(
+            (s for suffix, s in self.syntaxes.items() if name.endswith(suffix.lower())), None
+        )
+
+    def text_or_nothing(self, path: Path) -> str:
+        try:
+            return read_source(path, self.encoding)
+        except Unreadable:
+            return ""
 
     def resolve(self, page: str, target: str) -> str:
         """A path as Sphinx reads it in a page: from the root if it starts with a slash."""
@@ -65,7 +75,11 @@ class Sources:
 
     def file(self, page: str, target: str) -> Path:
         folder = self.root if target.startswith("/") else (self.root / page).parent
-        return (folder / target.lstrip("/")).resolve()
+        path = folder / target.lstrip("/")
+        try:
+            return path.resolve()
+        except (OSError, RuntimeError, ValueError):  # A loop of links, or no possible name.
+            return path
 
     def listed_by(self, page: str, entry: Entry) -> list[str]:
         name = self.resolve(page, entry.target)
@@ -76,7 +90,7 @@ class Sources:
 
     @cached_property
     def page_at(self) -> dict[Path, str]:
-        return {path.resolve(): page for page, path in self.pages.items()}
+        return {Path(os.path.realpath(path)): page for page, path in self.pages.items()}
 
     @cached_property
     def survey(self) -> dict[str, str | Unreadable]:
@@ -111,8 +125,8 @@ class Filtered:
             yield from selection.findings
 
 
-#: Gives the name by which a directive reaches a filtered copy of a file.
-Relocate = Callable[[Path, Selection], str]
+#: Stores a filtered copy of a file, and gives its path.
+Relocate = Callable[[Path, Selection], Path]
 
 
 class TreeFilter:
@@ -161,15 +175,9 @@ class TreeFilter:
         }:
             for page in unreached:
                 del seen_from[page]
-                if not _ORPHAN.search(self._text(page)):
+                if not _ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
                     withheld.add(page)
         return withheld
-
-    def _text(self, page: str) -> str:
-        try:
-            return read_source(self.sources.pages[page], self.sources.encoding)
-        except Unreadable:
-            return ""
 
 
 class _PageWalk:
@@ -206,6 +214,10 @@ class _PageWalk:
 
     def _follow(self, draft: Draft, include: Include) -> None:
         path = self.sources.file(self.page, include.target)
+        # `raw` is docutils' own, and knows neither the page nor the root.
+        is_raw = include.directive.name == "raw"
+        if is_raw:
+            path = Path(os.path.realpath(self.open[-1].parent / include.target))
         if include.parsed_as and path in self.sources.page_at:
             self.result.edges.append((self.sources.page_at[path], include.visible))
         if not include.visible:
@@ -227,7 +239,9 @@ class _PageWalk:
         if not selection.changed:
             return
         if self.relocate and not include.has_read_event:
-            draft.replace(*include.range, self.relocate(path, selection))
+            copy = self.relocate(path, selection)
+            from_root = Path(os.path.relpath(copy, self.sources.root)).as_posix()
+            draft.replace(*include.range, str(copy) if is_raw else f"/{from_root}")
             if encoding:
                 draft.hide(*encoding.range)
-        clipping.adjust(draft, include.directive, text, selection)
+        clipping.adjust(draft, include.directive, selection)

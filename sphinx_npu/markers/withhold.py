@@ -12,11 +12,13 @@ from sphinx_npu.markers.draft import Draft, Range
 from sphinx_npu.markers.front_matter import page_condition
 from sphinx_npu.markers.inline import CodeSpan
 from sphinx_npu.markers.scan import Scan
-from sphinx_npu.products.conditions import Condition, ConditionError, parse
+from sphinx_npu.products.conditions import KEYWORDS, NAME, Condition, ConditionError, parse
 from sphinx_npu.products.target import Target
 
 ONLY_ROLE = re.compile(r"(?P<text>.*)\s<(?P<condition>.*)>\s*", re.DOTALL)
 ONLY_ROLE_USAGE = "npu:only needs a space and then its condition, as in `some text <910b>`"
+_RST_OPENING = re.compile(r"\.\. +[\w:]+? ?::(?!\S)")
+_TEXT_ON_NEXT_LINE = re.compile(r"\n *+(?!```|~~~|:::)\S")
 _SPECIAL = {
     Syntax.MARKDOWN: re.compile(
         r"[<*\[\]`&${~]|\\(?!\|)|(?<![^\W_])_|_(?![^\W_])|\A[#>+=:%-]|(?<=\A\d)[.)](?=\s)"
@@ -44,7 +46,7 @@ def names_a_product(expression: str, target: Target) -> bool:
     """Whether the argument of Sphinx's own `only` is ours to decide."""
     return any(
         target.catalog.knows(name) or target.unknown_names(name, with_tags=True)
-        for name in re.findall(r"\w[\w.-]*", expression)
+        for name in NAME.findall(expression)
     )
 
 
@@ -119,7 +121,8 @@ class Withholder:
         if not stock and block.name != "npu:only":
             return False
         shown = decide(block.argument, self.target, block.start, self.report, with_tags=stock)
-        self.used_tags |= stock
+        words = set(NAME.findall(block.argument.lower())) - KEYWORDS
+        self.used_tags |= stock and not all(map(self.target.catalog.knows, words))
         if not isinstance(shown, bool):
             self.draft.replace(block.inner, self.draft.lines.around(block.start)[1], str(shown))
             return False
@@ -150,6 +153,12 @@ class Withholder:
 
     def _unwrap_rst(self, block: Block) -> None:
         text = self.draft.text
+        if not _RST_OPENING.match(text, block.start):
+            message = "damaged directive read as `.. npu:only::`"
+            self.report(block.start, Code.MARKER_MALFORMED, message)
+        if _TEXT_ON_NEXT_LINE.match(text, block.end):
+            # Only its indentation kept the body's last paragraph from running on.
+            self.draft.insert(block.end, "\n")
         body_start = block.children[0].start if block.children else block.end
         body = [(start, end) for start, end in block.ranges if end > body_start]
         for start, end in block.ranges[: len(block.ranges) - len(body)]:

@@ -123,7 +123,7 @@ class Catalog:
                 )
         self._products[product.id] = product = replace(product, **changes)
         for handle in product.handles:
-            if self.members(handle) != {product.id}:
+            if self.members(handle) != frozenset({product.id}):
                 self._members[self._unused(where, handle)] = frozenset({product.id})
 
     def _add_group(self, name: str, members: list[str]) -> None:

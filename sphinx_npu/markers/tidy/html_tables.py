@@ -205,13 +205,11 @@ def _without_alternatives(draft: Draft, rows: list[_Element]) -> list[_Element]:
 
 
 def _header_rows(draft: Draft, rows: list[_Element], catalog: Catalog) -> int:
-    for index, row in enumerate(rows):
-        if not row.in_head and any(cell.name == "td" for cell in row.cells):
-            break
-    else:
+    is_header = [row.in_head or all(cell.name == "th" for cell in row.cells) for row in rows]
+    if all(is_header):
         return min(len(rows), 1)
-    if index == 0:
-        # A first row of <td> cells is a header when it names products column by column.
-        names = [plain(draft.full[slice(*cell.content)]) for cell in rows[0].cells[1:]]
-        return int(len(names) > 1 and all(map(catalog.is_product_list, names)))
-    return index
+    if is_header[0]:
+        return is_header.index(False)
+    # A first row of <td> cells is a header when it names products column by column.
+    names = [plain(draft.full[slice(*cell.content)]) for cell in rows[0].cells[1:]]
+    return int(len(names) > 1 and all(map(catalog.is_product_list, names)))

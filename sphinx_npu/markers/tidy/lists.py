@@ -99,8 +99,10 @@ class _Numbering:
         if not match:
             return
         number = int(match["number"])
-        if self.written is None or number < self.next - 1 or (
-            self.is_first and number != self.written + 1
+        if (
+            self.written is None
+            or number < self.next - 1
+            or (self.is_first and number != self.written + 1)
         ):
             self.next, self.lost_one = number, False
         self.written, self.is_first = number, False

@@ -24,7 +24,7 @@ _WRAPPER = re.compile(
 _ANCHOR = re.compile(r"<a\s(?![^<>]*href)", re.IGNORECASE)
 _GLUE = re.compile(rf"(?P<break>{BREAK}|\\(?=\n))|(?P<separator>[、，,])|{HIDDEN}+", re.IGNORECASE)
 _GAP = re.compile(rf"(?:[ \t{_MASK}、，,]|{BREAK}|\\?\n[ \t>]*)++", re.IGNORECASE)
-_BLOCK_TAG = r"</?(?:t[dh]|li|[uo]l|p|div|d[dt]|summary)(?:\s[^<>]*)?>"
+_BLOCK_TAG = r"</?(?:t[dhr]|tbody|table|li|[uo]l|p|div|d[dt]|summary)(?:\s[^<>]*)?>"
 _AFTER_BLOCK_TAG = re.compile(rf"{_BLOCK_TAG}\Z", re.IGNORECASE)
 _BEFORE_BLOCK_TAG = re.compile(_BLOCK_TAG, re.IGNORECASE)
 _SPACED_CUT = re.compile(rf"[ \t{_MASK}]++")

@@ -75,9 +75,6 @@ def _mend_pipe_row(draft: Draft, line: Range, cells: list[Range], dropped: set[i
     start, end = line
     if draft.full[start] == "|":
         draft.restore(start, start + 1)
-    elif dropped or draft.is_hidden(start):
-        # Without its first cell, or with one cell left, the row needs a leading pipe.
-        draft.insert(draft.lines.around(start)[0] if draft.is_hidden(start) else start, "| ")
     for column, (first, last) in enumerate(cells):
         border = min(last + 1, end)
         if column in dropped:
@@ -88,6 +85,12 @@ def _mend_pipe_row(draft: Draft, line: Range, cells: list[Range], dropped: set[i
         padding = len(source) - len(source.lstrip()), len(source) - len(source.rstrip())
         if source.strip():
             prose.close_gaps_in(draft, first + padding[0], last - padding[1])
+    view = draft.view(start, end)
+    if draft.full[start] != "|" and HIDDEN in view and unmasked(view).strip():
+        # The row may now have a single cell, or an empty first one.
+        first = end - len(view.lstrip(f" \t{HIDDEN}{MARKUP}"))
+        draft.hide(start, first)
+        draft.insert(first, "| ")
 
 
 def list_table_rows(table: Block) -> list[Block]:

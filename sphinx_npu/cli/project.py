@@ -1,0 +1,97 @@
+"""The settings and files of the project that a path belongs to, without a Sphinx build."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.tree import Sources
+from sphinx_npu.products.catalog import Catalog, SettingError
+from sphinx_npu.products.target import Target, choose_target
+
+_SYNTAXES = {".md": Syntax.MARKDOWN, ".markdown": Syntax.MARKDOWN, ".rst": Syntax.RST}
+_FILETYPES = {"markdown": Syntax.MARKDOWN, "restructuredtext": Syntax.RST}
+#: A build's output holds some product's text, and is no source.
+_BUILD_SIGNS = (".buildinfo", ".npu-output.json", "environment.pickle", "pyvenv.cfg")
+
+
+@dataclass
+class Project:
+    target: Target
+    #: The folder of conf.py, if there is one.
+    folder: Path | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, conf: Path | None, tags: Sequence[str]) -> Project:
+        settings: Mapping[str, Any] = {}
+        if conf:
+            settings, tags = _run_conf(conf, tags)
+        catalog = Catalog(
+            settings.get("npu_products"), settings.get("npu_groups"), settings.get("npu_flags", ())
+        )
+        target = choose_target(catalog, tags, settings.get("npu_target"))
+        return cls(target, conf.parent if conf else None, settings)
+
+    def sources(self, root: Path, files: Sequence[Path]) -> Sources:
+        syntaxes = dict(_SYNTAXES)
+        if isinstance(suffixes := self.settings.get("source_suffix"), Mapping):
+            syntaxes |= {s: _FILETYPES[kind] for s, kind in suffixes.items() if kind in _FILETYPES}
+        pages: dict[str, Path] = {}
+        for path in files:
+            name = path.relative_to(root).as_posix()
+            for suffix in syntaxes:
+                if name.lower().endswith(suffix):
+                    stem = name[: -len(suffix)]
+                    pages[name if stem in pages else stem] = path
+        root_page = self.settings.get("root_doc", "index" if "index" in pages else "README")
+        encoding = self.settings.get("source_encoding", "utf-8").removesuffix("-sig")
+        return Sources(root, pages, syntaxes, root_page, encoding, _glob_matches)
+
+
+def find_conf(path: Path) -> Path | None:
+    """The nearest conf.py, up to the top of the repository or the working directory."""
+    start = path if path.is_dir() else path.parent
+    folders = [start, *start.parents]
+    tops = (i for i, f in enumerate(folders) if (f / ".git").exists())
+    top = next(tops, folders.index(Path.cwd()) if Path.cwd() in folders else 0)
+    return next((f / "conf.py" for f in folders[: top + 1] if (f / "conf.py").is_file()), None)
+
+
+def source_files(root: Path, skip: Path | None = None) -> Iterator[Path]:
+    for parent, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if _is_source_folder(Path(parent, name), skip))
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        yield from (path for path in paths if path != skip)
+
+
+def _is_source_folder(folder: Path, skip: Path | None) -> bool:
+    if folder == skip or folder.name.startswith(".") or folder.name in {"_build", "__pycache__"}:
+        return False
+    return not any((folder / sign).exists() for sign in _BUILD_SIGNS)
+
+
+def _glob_matches(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) and ("**" in pattern or name.count("/") == pattern.count("/"))
+
+
+def _run_conf(conf: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    # Imported late: without a conf.py the command needs no Sphinx, and starts much sooner.
+    from contextlib import redirect_stdout
+    from sys import stderr
+
+    from sphinx.errors import ConfigError
+
+    from sphinx_npu.ext.compat import read_conf
+
+    try:
+        with redirect_stdout(stderr):
+            return read_conf(conf, tags)
+    except ConfigError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise SettingError(f"{conf}: cannot be run: {cause}. Pass -C to do without it.") from None

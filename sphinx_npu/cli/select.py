@@ -1,0 +1,133 @@
+"""`sphinx-npu select`: one product's source."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import zipfile
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from sphinx_npu.cli.project import Project, find_conf, source_files
+from sphinx_npu.findings import Finding, Severity, in_order
+from sphinx_npu.markers.handout import Handout, hand_out, page_text
+from sphinx_npu.markers.references import MAY_REFER
+from sphinx_npu.markers.tree import TreeFilter, Unreadable, read_source
+from sphinx_npu.products.catalog import SettingError
+
+
+def add_parser(add: Callable[..., ArgumentParser]) -> None:
+    summary = "write the source as one product sees it"
+    parser = add("select", help=summary, description=summary)
+    parser.add_argument("path", type=Path, metavar="PATH", help="a page, or a folder of pages")
+    parser.add_argument(
+        "-t", "--tag", action="append", default=[], help="a product or a flag; may be repeated"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="OUT", help="a file, a folder or a .zip to write"
+    )
+    parser.add_argument("-W", "--fail-on-warning", action="store_true", help="exit 1 on warnings")
+    conf = parser.add_mutually_exclusive_group()
+    conf.add_argument("-c", "--conf-dir", type=Path, metavar="DIR", help="the folder of conf.py")
+    conf.add_argument("-C", "--isolated", action="store_true", help="use no conf.py")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> int:
+    path: Path = arguments.path.resolve()
+    output: Path | None = arguments.output and arguments.output.resolve()
+    if not path.exists():
+        raise SettingError(f"{arguments.path}: no such file or folder")
+    if output and path.is_relative_to(output) and (path.is_dir() or output in {path, path.parent}):
+        raise SettingError(f"-o {arguments.output} would overwrite the source")
+    project = Project.load(_conf(arguments, path), arguments.tag)
+    # Sphinx lets any tag pass. Here one that means nothing would hand out every product's text.
+    for tag in arguments.tag:
+        if (
+            project.target.product is None
+            and tag != "all"
+            and not project.target.catalog.knows(tag)
+        ):
+            raise SettingError(f"-t {tag}: {project.target.catalog.describe_unknown(tag)}")
+
+    findings = (_select_folder if path.is_dir() else _select_file)(project, path, output)
+    for finding in in_order(findings):
+        print(finding, file=sys.stderr)
+    failing = {Severity.ERROR, Severity.WARNING} if arguments.fail_on_warning else {Severity.ERROR}
+    return int(any(finding.code.severity in failing for finding in findings))
+
+
+def _conf(arguments: Namespace, path: Path) -> Path | None:
+    if arguments.conf_dir is None:
+        return None if arguments.isolated else find_conf(path)
+    conf: Path = arguments.conf_dir.resolve() / "conf.py"
+    if not conf.is_file():
+        raise SettingError(f"{arguments.conf_dir} holds no conf.py")
+    return conf
+
+
+def _select_file(project: Project, path: Path, output: Path | None) -> list[Finding]:
+    root = project.folder if project.folder and path.is_relative_to(project.folder) else path.parent
+    sources = project.sources(root, [path])
+    if not sources.pages:
+        raise SettingError(f"{path} is no page; expected {', '.join(sources.syntaxes)}")
+    try:
+        text = read_source(path, sources.encoding)
+    except Unreadable as error:
+        return [error.finding]
+    if MAY_REFER.search(text):
+        sources = project.sources(root, [path, *(f for f in source_files(root) if f != path)])
+    filtered = page_text(TreeFilter(sources, project.target), sources.page_at[path], text)
+    data = filtered.files[path].text.encode(sources.encoding)
+    if output is None:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    else:
+        _write(Handout({path.name if output.is_dir() else output.name: data}), _place(output))
+    return list(filtered.findings)
+
+
+def _place(output: Path) -> Path:
+    return output if output.is_dir() else output.parent
+
+
+def _select_folder(project: Project, root: Path, output: Path | None) -> list[Finding]:
+    if output is None:
+        raise SettingError(f"{root} is a folder; name a folder or a .zip for it with -o")
+    files = list(source_files(root, skip=output))
+    handout = hand_out(TreeFilter(project.sources(root, files), project.target), files)
+    if output.suffix.lower() == ".zip":
+        _write_zip(handout, output)
+    else:
+        _write(handout, output)
+    return handout.findings
+
+
+def _write(handout: Handout, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in handout.withheld:  # Another product's selection may have put it there.
+        (folder / name).unlink(missing_ok=True)
+    for name, content in handout.files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Path):
+            shutil.copyfile(content, path)
+        else:
+            path.write_bytes(content)
+
+
+def _write_zip(handout: Handout, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with zipfile.ZipFile(partial, "w") as archive:
+            for name, content in sorted(handout.files.items()):
+                data = content.read_bytes() if isinstance(content, Path) else content
+                # Without a date, so that the same source gives the same archive.
+                entry = zipfile.ZipInfo(name)
+                entry.external_attr = 0o644 << 16
+                archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

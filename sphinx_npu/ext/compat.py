@@ -1,0 +1,66 @@
+"""Every use of what Sphinx does not promise to keep. tests/test_compat.py covers each."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from sphinx.builders.html import StandaloneHTMLBuilder
+from sphinx.config import Config, eval_config_file
+from sphinx.environment import BuildEnvironment
+from sphinx.util.logging import NAMESPACE, WarningStreamHandler
+from sphinx.util.tags import Tags
+
+
+def is_set(config: Config, name: str) -> bool:
+    """Whether conf.py or `-D` gives the setting."""
+    return name in config._raw_config or name in config.overrides
+
+
+def read_conf(path: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """The namespace of a conf.py, and the tags after it ran."""
+    live_tags = Tags(list(tags))
+    return eval_config_file(path.resolve(), live_tags), list(live_tags)
+
+
+def filter_warnings(log_filter: Callable[[logging.LogRecord], bool]) -> None:
+    """Run a filter after Sphinx's own, which turn every location into `path:line`."""
+    for handler in logging.getLogger(NAMESPACE).handlers:
+        if isinstance(handler, WarningStreamHandler):
+            handler.addFilter(log_filter)
+
+
+def rename_images(env: BuildEnvironment) -> None:
+    """Number pictures of the same name by their pages, not by the order in which they were read."""
+    uses = sorted((page, file) for file, (pages, _) in env.images.items() for page in pages)
+    env.images = type(env.images)()
+    for page, file in uses:
+        env.images.add_file(page, file)
+
+
+def complete_search_index(builder: StandaloneHTMLBuilder) -> None:
+    """Make an updated search index equal a new one. Call it before the index is written.
+
+    Sphinx keeps the words that no page has any more, and forgets the index entries of the pages
+    that it did not write again.
+    """
+    indexer = builder.indexer
+    if indexer is None:
+        return
+    for mapping in (indexer._mapping, indexer._title_mapping):
+        for word in [word for word, pages in mapping.items() if not pages]:
+            del mapping[word]
+
+    untouched = indexer._titles.keys() - indexer._index_entries.keys()
+    if untouched:
+        path = Path(builder.outdir, builder.searchindex_filename)
+        with path.open(encoding="utf-8") if builder.indexer_dumps_unicode else path.open("rb") as f:
+            old = builder.indexer_format.load(f)
+        for text, places in old.get("indexentries", {}).items():
+            for number, anchor, is_main in places:
+                if (page := old["docnames"][number]) in untouched:
+                    entry = (text, anchor, "main" if is_main else "")
+                    indexer._index_entries.setdefault(page, []).append(entry)
+    indexer._index_entries = dict(sorted(indexer._index_entries.items()))

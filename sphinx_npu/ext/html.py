@@ -1,0 +1,90 @@
+"""What the HTML builders publish besides pages: sources, downloads, the index and a front door."""
+
+from __future__ import annotations
+
+from html import escape
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
+from sphinx.util.fileutil import copy_asset
+
+from sphinx_npu.ext import compat
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.reporting import report
+from sphinx_npu.markers.selection import select
+
+_STATIC = Path(__file__).with_name("static")
+_SIGNATURE = '<meta name="generator" content="sphinx_npu">'
+_REDIRECT = """<!DOCTYPE html>
+<meta charset="utf-8">
+{signature}
+<meta http-equiv="refresh" content="0; url={url}">
+<title>{title}</title>
+<a href="{url}">{title}</a>
+"""
+
+
+def setup_html(app: Sphinx) -> None:
+    app.connect("html-page-context", _prepare_page)
+    app.connect("html-collect-pages", _complete_search_index)
+    app.connect("write-started", _copy_static)
+    app.connect("build-finished", _filter_downloads)
+    app.connect("build-finished", _write_front_door)
+
+
+def _copy_static(app: Sphinx, builder: object) -> None:
+    """Before the pages, which name each file with its checksum."""
+    if isinstance(builder, StandaloneHTMLBuilder) and NpuDomain.of(app.env).build.outcomes:
+        copy_asset(_STATIC, Path(app.outdir, "_static"), force=True)
+
+
+def _prepare_page(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    domain = NpuDomain.of(app.env)
+    record = domain.pages.get(page)
+    if record and record.conditional and context.get("sourcename"):
+        # Sphinx would copy the file as it is, with every product's text.
+        Path(app.outdir, "_sources", context["sourcename"]).unlink(missing_ok=True)
+        context["sourcename"] = ""
+    if domain.build.outcomes:
+        app.add_css_file("sphinx_npu.css")
+
+
+def _complete_search_index(app: Sphinx) -> list[tuple[str, dict[str, Any], str]]:
+    assert isinstance(app.builder, StandaloneHTMLBuilder)
+    compat.complete_search_index(app.builder)
+    return []
+
+
+def _filter_downloads(app: Sphinx, exception: Exception | None) -> None:
+    for source, (_, name) in app.env.dlfiles.items():
+        path, copy = Path(app.srcdir, source).resolve(), Path(app.outdir, "_downloads", name)
+        tree = NpuDomain.of(app.env).build.tree
+        if not copy.is_file() or not (syntax := tree.sources.syntax_of(path)):
+            continue
+        text = tree.sources.text_or_nothing(path)
+        if page := tree.sources.page_at.get(path):
+            selection = tree.page(page, text).files[tree.sources.pages[page]]
+        else:
+            selection = select(text, syntax, tree.target, str(path))
+            report(app, selection.findings)
+        if selection.changed:
+            copy.write_bytes(selection.text.encode())
+
+
+def _write_front_door(app: Sphinx, exception: Exception | None) -> None:
+    """Web servers and Read the Docs want an index.html, whatever the root page is called."""
+    builder = app.builder
+    if exception or builder.name not in {"html", "dirhtml", "singlehtml"}:
+        return
+    assert isinstance(builder, StandaloneHTMLBuilder)
+    door = Path(app.outdir, "index.html")
+    if door.exists() and _SIGNATURE.encode() not in door.read_bytes():
+        return
+    root = Path(builder.get_outfilename(app.config.root_doc)).relative_to(app.outdir)
+    url, title = quote(root.as_posix()), escape(str(app.config.html_title))
+    door.write_text(_REDIRECT.format(signature=_SIGNATURE, url=url, title=title), "utf-8")

@@ -1,0 +1,200 @@
+"""Keep a reused output folder equal to a new one.
+
+Sphinx leaves behind the pages and pictures that it no longer builds, and does not rewrite a page
+whose links or navigation changed. Either would publish another product's text. So the folder
+holds a manifest of what the builds wrote, and nothing else is ever deleted.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
+
+from sphinx_npu.ext import compat
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.state import digest
+
+MANIFEST = ".npu-output.json"
+_VERSION = 1
+#: Stands for the checksum of a file that is about to be written.
+_PENDING = ""
+
+
+@dataclass
+class Manifest:
+    version: int = _VERSION
+    target: str = ""
+    #: Digests of the things that have files of their own: pages, pictures, downloads, objects.
+    parts: list[str] = field(default_factory=list)
+    #: A digest of what any page may show of another, and of each page's operators.
+    site: str = ""
+    operators: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, folder: Path) -> Manifest:
+        try:
+            manifest = cls(**json.loads((folder / MANIFEST).read_bytes()))
+            manifest.parts, manifest.files = list(manifest.parts), dict(manifest.files)
+        except (OSError, ValueError, TypeError):
+            return cls()
+        return manifest
+
+    def save(self, folder: Path) -> None:
+        partial = folder / f"{MANIFEST}.partial"
+        partial.write_text(json.dumps(asdict(self), sort_keys=True, indent=0), "utf-8")
+        partial.replace(folder / MANIFEST)
+
+
+def setup_output(app: Sphinx) -> None:
+    output = _Output()
+    app.connect("config-inited", _keep_out_of_epub)
+    app.connect("env-updated", output.prepare, priority=700)
+    app.connect("build-finished", output.record, priority=900)
+
+
+def _keep_out_of_epub(app: Sphinx, config: Config) -> None:
+    config.epub_exclude_files = [*config.epub_exclude_files, MANIFEST]
+
+
+class _Output:
+    def __init__(self) -> None:
+        self.manifest: Manifest | None = None
+        self.before: dict[str, tuple[int, int]] = {}
+
+    def prepare(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        """Returns the pages to write again."""
+        compat.rename_images(env)
+        folder, build = Path(app.outdir), NpuDomain.of(env).build
+        folder.mkdir(parents=True, exist_ok=True)
+        old, new = Manifest.load(folder), _describe(app, env)
+        for name in _page_files(app, build.tree.withheld):
+            _delete(folder, name, _PENDING)
+        is_stale = old.target != new.target or not set(old.parts) <= set(new.parts)
+        if is_stale:
+            for name, checksum in old.files.items():
+                _delete(folder, name, checksum)
+
+        new.files = {} if is_stale else old.files
+        # Saved before writing, so that the files of an interrupted build are known too.
+        pending = dict.fromkeys(_expected_files(app, env), _PENDING) | new.files
+        Manifest(target=new.target, parts=new.parts, files=pending).save(folder)
+        self.manifest, self.before = new, _stamps(app)
+        if is_stale or old.site != new.site:
+            return sorted(env.found_docs)
+        return [page for page, state in new.operators.items() if old.operators.get(page) != state]
+
+    def record(self, app: Sphinx, exception: Exception | None) -> None:
+        manifest, self.manifest = self.manifest, None
+        if manifest is None:
+            return
+        folder, expected = Path(app.outdir), set(_expected_files(app, app.env))
+        known, manifest.files = manifest.files, {}
+        for name, stamp in _stamps(app).items():
+            if stamp != self.before.get(name) or (name in expected and not known.get(name)):
+                manifest.files[name] = _checksum(folder / name)
+            elif name in known:
+                manifest.files[name] = known[name]
+        if exception:
+            manifest.site = ""
+        manifest.save(folder)
+
+
+def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
+    domain = NpuDomain.of(env)
+    build = domain.build
+    objects = sorted((d.name, *item) for d in env.domains.values() for item in d.get_objects())
+    modules = [name for _, name, _, kind, *_ in objects if kind == "module"]
+    images = [(str(file), name) for file, (_, name) in env.images.items()]
+    parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *modules)))
+    pages = [
+        (
+            page,
+            env.tocs[page].pformat(),
+            env.titles[page].astext(),
+            env.toctree_includes.get(page),
+            sorted(domain.pages[page].hidden_anchors),
+        )
+        for page in sorted(env.found_docs)
+    ]
+    site = digest(app.builder.name, parts, objects, pages, sorted(build.label_pages.items()))
+    operators = {
+        page: digest([(build.outcomes[use], _entry_of(domain, use.text)) for use in record.uses])
+        for page, record in domain.pages.items()
+        if record.uses
+    }
+    site = digest(site, bool(operators))
+    return Manifest(target=str(build.target), parts=parts, site=site, operators=operators)
+
+
+def _entry_of(domain: NpuDomain, name: str) -> object:
+    """What an operator's entry shows beyond its signature."""
+    kernel = domain.build.checker.kernels.get(name.strip())
+    if kernel is None:
+        return None
+    rows = [table.rows for table in kernel.tables]
+    return kernel.summary, rows, [(tensor.name, tensor.rank) for tensor in kernel.tensors]
+
+
+def _page_files(app: Sphinx, pages: set[str]) -> Iterator[str]:
+    builder = app.builder
+    for page in pages:
+        if isinstance(builder, StandaloneHTMLBuilder):
+            yield Path(builder.get_outfilename(page)).relative_to(app.outdir).as_posix()
+            source = Path(app.env.doc2path(page, False)).as_posix()
+            yield f"_sources/{source}{app.config.html_sourcelink_suffix}"
+        elif suffix := getattr(builder, "out_suffix", None):
+            yield f"{page}{suffix}"
+
+
+def _expected_files(app: Sphinx, env: BuildEnvironment) -> Iterator[str]:
+    indices = {f"{d.name}-{index.name}" for d in env.domains.values() for index in d.indices}
+    yield from _page_files(app, env.found_docs | indices)
+    yield from (f"_images/{name}" for _, name in env.images.values())
+    yield from (f"_downloads/{Path(name).as_posix()}" for _, name in env.dlfiles.values())
+
+
+def _stamps(app: Sphinx) -> dict[str, tuple[int, int]]:
+    """The files of the output folder, without the sources and caches that may lie in it."""
+    skipped = {Path(app.doctreedir), Path(app.srcdir)}
+    stamps = {}
+    for parent, folders, files in os.walk(app.outdir):
+        folders[:] = [
+            name
+            for name in folders
+            if Path(parent, name) not in skipped and not Path(parent, name, MANIFEST).exists()
+        ]
+        for path in (
+            Path(parent, name) for name in files if name not in {MANIFEST, ".buildinfo.bak"}
+        ):
+            with suppress(OSError):
+                status = path.stat()
+                name = path.relative_to(app.outdir).as_posix()
+                stamps[name] = status.st_mtime_ns, status.st_ctime_ns
+    return stamps
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+
+
+def _delete(folder: Path, name: str, checksum: str) -> None:
+    """Delete a file of ours, unless someone has changed it since."""
+    path = folder / name
+    if not path.is_file() or not path.resolve().is_relative_to(folder):
+        return
+    if checksum in {_PENDING, _checksum(path)}:
+        path.unlink()
+        while (path := path.parent) != folder and not any(path.iterdir()):
+            path.rmdir()

@@ -1,0 +1,88 @@
+"""Decide which pages exist for the target, before Sphinx reads any."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+from sphinx.util.matching import patmatch
+
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.reporting import report, stop
+from sphinx_npu.ext.state import digest
+from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.tree import Sources, TreeFilter
+
+logger = logging.getLogger(__name__)
+
+#: Inside the doctree folder: filtered copies of included files.
+COPIES = "npu-included"
+
+
+def setup_pages(app: Sphinx) -> None:
+    # After Sphinx's own fallback for the root page.
+    app.connect("env-get-outdated", _withhold_pages, priority=900)
+
+
+def _syntaxes(config: Config) -> dict[str, Syntax]:
+    found = {}
+    for suffix, filetype in config.source_suffix.items():
+        if filetype == "markdown" or (filetype == "myst-nb" and suffix != ".ipynb"):
+            found[suffix] = Syntax.MARKDOWN
+        elif filetype in {"restructuredtext", None}:
+            found[suffix] = Syntax.RST
+    return found
+
+
+def _withhold_pages(
+    app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
+) -> set[str]:
+    domain, config = NpuDomain.of(env), app.config
+    build = domain.build
+    sources = Sources(
+        root=Path(env.srcdir),
+        pages={page: Path(env.doc2path(page)) for page in sorted(env.found_docs)},
+        syntaxes=_syntaxes(config),
+        root_page=config.root_doc,
+        encoding=config.source_encoding,
+        matches=patmatch,
+    )
+    build.tree = TreeFilter(sources, build.target)
+    build.product_trees = {
+        target.label: build.tree if build.target.product else TreeFilter(sources, target)
+        for target in build.target.each_product()
+    }
+    build.findings += build.tree.findings
+    _check_root(app, sources, build.tree)
+
+    withheld = build.tree.withheld
+    if withheld:
+        logger.info("[%d pages are not for this build] ", len(withheld), nonl=True)
+    removed |= withheld & env.all_docs.keys()
+    for pages in (env.found_docs, added, changed):
+        pages -= withheld
+    for page in withheld | removed:
+        Path(env.doctreedir, f"{page}.doctree").unlink(missing_ok=True)
+
+    # Tags are no settings, so Sphinx would reuse what it read for another product.
+    trees = (build.tree, *build.product_trees.values())
+    reader = digest(str(build.target), [sorted(tree.withheld) for tree in trees])
+    if reader == domain.data["reader"]:
+        return set()
+    domain.data["reader"] = reader
+    shutil.rmtree(Path(env.doctreedir, COPIES), ignore_errors=True)
+    return env.found_docs - added
+
+
+def _check_root(app: Sphinx, sources: Sources, tree: TreeFilter) -> None:
+    root = sources.root_page
+    if root not in sources.pages:
+        looked_for = "an index or README page" if root == "index" else f"the root page {root!r}"
+        stop(f"{sources.root} lacks {looked_for}; name the first page in root_doc", status=2)
+    if root in tree.withheld:
+        report(app, tree.findings)
+        stop(f"{sources.pages[root]}: nothing of the root page is left for {tree.target}", status=1)

@@ -1,0 +1,95 @@
+"""Report our findings in every build, and give Sphinx's own warnings the author's lines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from logging import LogRecord
+from pathlib import Path
+from typing import NoReturn
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+
+from sphinx_npu.ext import compat
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.state import LineMap
+from sphinx_npu.findings import Finding, Severity, in_order
+from sphinx_npu.markers.selection import source_line
+
+logger = logging.getLogger(__name__)
+
+
+def setup_reporting(app: Sphinx) -> None:
+    line_maps: dict[str, LineMap] = {}
+    compat.filter_warnings(partial(_relocate, app, line_maps))
+    app.connect("doctree-read", _note_warning_sources)
+    app.connect("env-updated", partial(_collect_line_maps, line_maps))
+    app.connect("env-updated", _report_all, priority=800)
+
+
+def stop(message: str, status: int) -> NoReturn:
+    """End the build. Sphinx would answer any exception with a traceback and a bug report."""
+    logger.error("%s", message)
+    raise SystemExit(status)
+
+
+def report(app: Sphinx, findings: Iterable[Finding]) -> None:
+    for finding in in_order(findings):
+        code = finding.code
+        log = logger.error if code.severity is Severity.ERROR else logger.warning
+        location = f"{finding.path}:{finding.line}"
+        log("%s", finding.message, location=location, type="npu", subtype=code.slug)
+        suppressed = {"npu", "npu.*", f"npu.{code.slug}"} & set(app.config.suppress_warnings)
+        if code.severity is Severity.ERROR and not suppressed:
+            app.statuscode = 1
+
+
+def _report_all(app: Sphinx, env: BuildEnvironment) -> None:
+    """Findings are stored, not logged while reading, so an incremental build repeats them."""
+    domain = NpuDomain.of(env)
+    stored = [finding for record in domain.pages.values() for finding in record.findings]
+    report(app, [*domain.build.findings, *stored])
+    domain.build.findings.clear()
+
+
+def _note_warning_sources(app: Sphinx, doctree: nodes.document) -> None:
+    record = NpuDomain.of(app.env).pages[app.env.docname]
+    for message in doctree.findall(nodes.system_message):
+        if message.get("source") != doctree["source"] and message.get("line") and message.children:
+            key = message["line"], _kind(message[0].astext())
+            record.warning_sources[key] = str(message["source"])
+
+
+def _collect_line_maps(line_maps: dict[str, LineMap], app: Sphinx, env: BuildEnvironment) -> None:
+    line_maps.clear()
+    for _, record in sorted(NpuDomain.of(env).pages.items()):
+        line_maps |= record.line_maps
+
+
+def _relocate(app: Sphinx, line_maps: dict[str, LineMap], record: LogRecord) -> bool:
+    """Sphinx holds back the warnings of the reading phase until the maps are complete."""
+    path, _, line = str(getattr(record, "location", "")).rpartition(":")
+    if getattr(record, "type", None) == "npu" or not line.isdecimal() or not line_maps:
+        return True
+    source = _true_source(app.env, path, int(line), str(record.msg))
+    # MyST 4 names the file with a second suffix.
+    candidates = (Path(source).absolute(), Path(source).resolve(), Path(source).with_suffix(""))
+    for candidate in map(str, candidates):
+        if line_map := line_maps.get(candidate):
+            shown = path if line_map.path == candidate or source != path else line_map.path
+            record.location = f"{shown}:{source_line(line_map.numbers, int(line))}"
+            break
+    return True
+
+
+def _true_source(env: BuildEnvironment, path: str, line: int, message: str) -> str:
+    record = NpuDomain.of(env).pages.get(env.path2doc(path) or "")
+    return record.warning_sources.get((line, _kind(message)), path) if record else path
+
+
+def _kind(message: str) -> str:
+    """The first word. The rest of a warning's node has been through smart quotes."""
+    return message.partition(" ")[0].strip("'‘’")

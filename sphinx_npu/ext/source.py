@@ -1,0 +1,120 @@
+"""Hand Sphinx the target's text of each page, included file and docstring."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.pages import COPIES
+from sphinx_npu.ext.state import LineMap, PageRecord, Reading, digest
+from sphinx_npu.markers.anchors import anchors, labels
+from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.selection import Selection, select
+from sphinx_npu.markers.tree import Filtered, Sources
+
+
+def setup_source(app: Sphinx) -> None:
+    # A page late, to filter what other extensions generate too. An included file early, because
+    # it was filtered along with its page and replaces whatever the event holds.
+    app.connect("source-read", _filter_page, priority=900)
+    app.connect("include-read", _filter_included, priority=100)
+    app.connect("config-inited", _connect_autodoc)
+
+
+def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
+    env, domain = app.env, NpuDomain.of(app.env)
+    tree = domain.build.tree
+    reading = domain.build.reading = Reading(docname, Filtered())
+    path = tree.sources.pages.get(docname)
+    if path is None or tree.sources.syntax_of(path) is None:
+        return
+
+    def relocate(original: Path, selection: Selection) -> Path:
+        copy = _write_copy(env, original, selection.text)
+        reading.originals[copy] = original
+        if str(original) != str(path):
+            env.note_included(original)
+        return copy
+
+    reading.filtered = tree.page(docname, text[0], relocate)
+    text[0] = reading.filtered.files[path].text
+    for file, selection in reading.filtered.files.items():
+        if file != path:
+            env.note_dependency(file)
+        if selection.used_tags:
+            env.note_reread()
+    _fill_record(domain.pages[docname], reading, tree.sources)
+
+
+def _write_copy(env: BuildEnvironment, original: Path, text: str) -> Path:
+    """For the directives that read a file without offering it to any event."""
+    name = os.path.relpath(original, env.srcdir)
+    copy = Path(env.doctreedir, COPIES, digest(name, text), original.name)
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        # Two processes of a parallel build may include the same file.
+        partial = copy.with_name(str(os.getpid()))
+        partial.write_text(text, "utf-8")
+        partial.replace(copy)
+    return copy.resolve()
+
+
+def _fill_record(record: PageRecord, reading: Reading, sources: Sources) -> None:
+    files = reading.filtered.files
+    record.findings += reading.filtered.findings
+    for read, original in ({file: file for file in files} | reading.originals).items():
+        if numbers := files[original].line_numbers:
+            record.line_maps[str(read)] = LineMap(str(original), numbers)
+    record.conditional = any(selection.changed for selection in files.values())
+    if record.conditional:
+        hidden_files = map(sources.text_or_nothing, reading.filtered.hidden_files)
+        everything = "\n".join([*(selection.source for selection in files.values()), *hidden_files])
+        shown = "\n".join(selection.text for selection in files.values())
+        record.hidden_anchors = set(map(digest, anchors(everything) - anchors(shown)))
+        if record.hidden_anchors:
+            record.hidden_labels = set(map(digest, labels(everything) - labels(shown)))
+
+
+def _filter_included(app: Sphinx, relative_path: Path, parent: str, text: list[str]) -> None:
+    build = NpuDomain.of(app.env).build
+    path = Path(app.srcdir, relative_path).resolve()
+    if build.reading is None or path in build.reading.originals:
+        return
+    if selection := build.reading.filtered.files.get(path):
+        if selection.changed and selection.source.split() == text[0].split():
+            text[0] = selection.text
+            return
+        if not selection.changed:
+            return
+    # Included from text that no page holds, such as rst_prolog or a docstring.
+    sources = build.tree.sources
+    page = Path(app.env.doc2path(app.env.docname))
+    syntax = sources.syntax_of(path) or sources.syntax_of(page) or Syntax.RST
+    text[0] = _filter_fragment(app, text[0], syntax, str(path))
+
+
+def _connect_autodoc(app: Sphinx, config: object) -> None:
+    if "sphinx.ext.autodoc" in app.extensions:
+        app.connect("autodoc-process-docstring", _filter_docstring, priority=900)
+
+
+def _filter_docstring(
+    app: Sphinx, what: str, name: str, obj: object, options: object, lines: list[str]
+) -> None:
+    text = "\n".join(lines)
+    filtered = _filter_fragment(app, text, Syntax.RST, f"docstring of {name}")
+    if filtered != text:
+        lines[:] = [*filtered.split("\n"), ""]
+
+
+def _filter_fragment(app: Sphinx, text: str, syntax: Syntax, path: str) -> str:
+    domain = NpuDomain.of(app.env)
+    selection = select(text, syntax, domain.build.target, path)
+    domain.pages[app.env.docname].findings += selection.findings
+    if selection.used_tags:
+        app.env.note_reread()
+    return selection.text

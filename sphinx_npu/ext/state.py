@@ -1,0 +1,115 @@
+"""What is kept about each page between builds, and what lives for one build only.
+
+The environment is pickled into the output folder by default, so it holds no hidden text.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sphinx.builders import Builder
+
+from sphinx_npu.findings import Finding
+from sphinx_npu.markers.selection import Mention
+from sphinx_npu.markers.tree import Filtered, TreeFilter
+from sphinx_npu.ops.checker import Checker, Outcome
+from sphinx_npu.products.target import Target
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a link may lead: a page, a place in it, or a name that any page may define."""
+
+    page: str | None = None
+    anchor: str | None = None
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    destination: Destination
+    written: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class OperatorUse:
+    text: str
+    path: str
+    line: int
+    #: The ids of the products that see it.
+    audience: tuple[str, ...]
+
+
+@dataclass
+class LineMap:
+    #: The author's file, which differs from the one read if that is a filtered copy.
+    path: str
+    numbers: list[int]
+
+
+@dataclass
+class PageRecord:
+    findings: list[Finding] = field(default_factory=list)
+    line_maps: dict[str, LineMap] = field(default_factory=dict)
+    #: The included file of each warning that MyST gives under the page's name, by line and kind.
+    warning_sources: dict[tuple[int, str], str] = field(default_factory=dict)
+    #: Whether the source holds anything that the target must not be handed.
+    conditional: bool = False
+    #: Digests of the names that the filter took from the page.
+    hidden_anchors: set[str] = field(default_factory=set)
+    hidden_labels: set[str] = field(default_factory=set)
+    links: list[Link] = field(default_factory=list)
+    uses: list[OperatorUse] = field(default_factory=list)
+    #: The anchor of each `npu:operator` entry.
+    entries: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Reading:
+    """The page being parsed."""
+
+    docname: str
+    filtered: Filtered
+    #: The author's file for each filtered copy.
+    originals: dict[Path, Path] = field(default_factory=dict)
+    #: The page's mentions by their text, and as each product sees them. Made on first use.
+    mentions: dict[str, list[tuple[Path, Mention]]] | None = None
+    seen_by: dict[str, set[tuple[Path, Mention]]] = field(default_factory=dict)
+    claimed: set[tuple[Path, Mention]] = field(default_factory=set)
+
+    def original(self, source: str | None) -> Path:
+        path = Path(source or "").absolute()
+        if path not in self.filtered.files:
+            path = path.resolve()
+        return self.originals.get(path, path)
+
+    def locate(self, source: str | None, line: int | None) -> tuple[str, int]:
+        """The author's file and line, for a place in filtered text."""
+        path = self.original(source)
+        selection = self.filtered.files.get(path)
+        return str(path), selection.source_line(line or 1) if selection else line or 1
+
+
+@dataclass
+class Build:
+    target: Target
+    builder: Builder
+    tree: TreeFilter = field(init=False)
+    #: The tree of each product that the build covers.
+    product_trees: dict[str, TreeFilter] = field(init=False)
+    checker: Checker = field(init=False)
+    reading: Reading | None = None
+    outcomes: dict[OperatorUse, Outcome] = field(default_factory=dict)
+    #: The page that would define each hidden label, by digest.
+    label_pages: dict[str, str] = field(default_factory=dict)
+    visible_names: set[str] = field(default_factory=set)
+    #: Findings that belong to no page's record, and are found anew in every build.
+    findings: list[Finding] = field(default_factory=list)

@@ -1,0 +1,96 @@
+"""What a kernel's annotations can say about its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sphinx_npu.ops.dtypes import canonical
+from sphinx_npu.products.conditions import Condition, parse
+from sphinx_npu.products.target import Target
+
+Tensor: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+@dataclass(frozen=True)
+class Row:
+    #: For each column, the dtypes that it may take.
+    choices: tuple[tuple[str, ...], ...]
+    condition: Condition | None
+
+    def holds_for(self, target: Target) -> bool:
+        return self.condition is None or target.shows(self.condition) is True
+
+
+@dataclass(eq=False)
+class Table:
+    """The dtypes that go together, and on which products."""
+
+    rows: list[Row]
+    columns: list[DType]
+
+    def bindings(self, target: Target) -> Iterator[dict[DType, str]]:
+        for row in self.rows:
+            if row.holds_for(target):
+                for dtypes in product(*row.choices):
+                    yield dict(zip(self.columns, dtypes, strict=True))
+
+
+class DType:
+    """A dtype variable: every tensor annotated with it has the same dtype.
+
+    `DType("float16 float32", bfloat16="950,A3")` allows two dtypes on every product, and a third
+    where its condition holds.
+    """
+
+    def __init__(self, everywhere: str = "", **conditional: str) -> None:
+        rows = [Row(((canonical(name),),), None) for name in everywhere.replace(",", " ").split()]
+        rows += [Row(((canonical(name),),), parse(npu)) for name, npu in conditional.items()]
+        self.table = Table(rows, [self])
+
+
+def combinations(*rows: tuple[str, str]) -> list[DType]:
+    """Dtype variables that vary together, one for each column.
+
+    A row is its dtypes and its condition: `("int8 int8 int32/float16", "950,A3")`.
+    """
+    parsed = [
+        Row(tuple(tuple(map(canonical, cell.split("/"))) for cell in cells.split()), parse(npu))
+        for cells, npu in rows
+    ]
+    if len({len(row.choices) for row in parsed}) != 1:
+        raise ValueError("combinations() needs rows with the same number of dtypes")
+    table = Table(parsed, [DType() for _ in parsed[0].choices])
+    for variable in table.columns:
+        variable.table = table
+    return list(table.columns)
+
+
+@dataclass(frozen=True)
+class Rank:
+    """The least and the greatest number of axes."""
+
+    least: int
+    most: int
+
+    def __str__(self) -> str:
+        return str(self.least) if self.least == self.most else f"{self.least} to {self.most}"
+
+
+class Axes:
+    """A size or a name for each axis, as in `Axes("1 N")`. Axes with one name have one size."""
+
+    def __init__(self, names: str) -> None:
+        self.names = tuple(names.replace(",", " ").split())
+
+    def __str__(self) -> str:
+        return f"[{','.join(self.names)}]"
+
+
+@dataclass(frozen=True)
+class Value:
+    """Marks a parameter that gets the product's value of the same name."""

@@ -1,0 +1,165 @@
+"""Decide what an `npu:op` role may show, and what is wrong with it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from sphinx_npu.findings import Code, did_you_mean
+from sphinx_npu.ops import execution
+from sphinx_npu.ops.calling import values_for
+from sphinx_npu.ops.claims import Claim, ClaimSyntaxError, normalised, operator_name, parse_claim
+from sphinx_npu.ops.definition import Binding, Kernel
+from sphinx_npu.ops.execution import ClaimError
+from sphinx_npu.ops.signatures import signature, supported_dtypes
+from sphinx_npu.ops.verification import Verification, unimplemented, verify
+from sphinx_npu.products.target import Target
+
+
+class Status(Enum):
+    CHECKED = auto()
+    UNCHECKED = auto()
+    UNAVAILABLE = auto()
+    FAILED = auto()
+
+
+@dataclass
+class Outcome:
+    operator: str
+    #: The code to show: the claim, the signature, or only the name.
+    text: str
+    status: Status = Status.CHECKED
+    #: The products on which it holds.
+    products: list[str] = field(default_factory=list)
+    #: Whether other products see it too.
+    needs_label: bool = False
+    #: The dtypes of a signature that only some of `products` have.
+    partial_dtypes: dict[str, list[str]] = field(default_factory=dict)
+    unchecked: list[str] = field(default_factory=list)
+    problems: list[tuple[Code, str]] = field(default_factory=list)
+
+
+class Checker:
+    """Runs each kernel and each claim once a build, however many pages use it."""
+
+    def __init__(self, kernels: Mapping[str, Kernel], max_elements: int) -> None:
+        self.kernels = kernels
+        self.max_elements = max_elements
+        self._verified: dict[tuple[str, str], Verification] = {}
+        self._executed: dict[str, ClaimError | None] = {}
+
+    def examine(self, text: str, audience: Sequence[Target]) -> Outcome:
+        """`audience` holds one target for each product that sees the text."""
+        text = normalised(text)
+        outcome = Outcome(operator_name(text), text)
+        errors: list[tuple[Target, ClaimError]] = []
+        try:
+            claim = parse_claim(text)
+            kernel = self._kernel(claim.operator)
+            if claim.arguments is None:
+                errors = self._signature(outcome, kernel, audience)
+            else:
+                execution.check_form(claim, kernel, self.max_elements)
+                errors = self._claim(outcome, claim, kernel, audience)
+        except ClaimSyntaxError as error:
+            outcome.problems.append((Code.KERNEL_CLAIM_SYNTAX, f"cannot read {text}: {error}"))
+        except ClaimError as error:
+            errors = [(target, error) for target in audience]
+            if not audience:
+                outcome.problems.append((error.code, f"{text}: {error}"))
+
+        by_reason: dict[tuple[Code, str], list[str]] = defaultdict(list)
+        for target, failure in errors:
+            by_reason[failure.code, str(failure)].append(target.label)
+        for (code, reason), products in by_reason.items():
+            verdict = _VERDICTS.get(code, "cannot be checked")
+            outcome.problems.append((code, f"{text} {verdict} on {', '.join(products)}: {reason}"))
+        if any(code is not Code.KERNEL_UNCHECKED for code, _ in outcome.problems):
+            outcome.status = Status.FAILED
+        outcome.needs_label = 0 < len(outcome.products) < len(audience)
+        return outcome
+
+    def _kernel(self, name: str) -> Kernel:
+        if name not in self.kernels:
+            hint = did_you_mean(name, self.kernels) or "; list its module in npu_kernels"
+            raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
+        return self.kernels[name]
+
+    def _signature(
+        self, outcome: Outcome, kernel: Kernel, audience: Sequence[Target]
+    ) -> list[tuple[Target, ClaimError]]:
+        targets = [target for target in audience if kernel.bindings(target)]
+        if not targets:
+            outcome.status = Status.UNAVAILABLE
+            return []
+        runs = [(target, self._verify(kernel, target)) for target in targets]
+        if errors := [
+            (t, ClaimError(Code.KERNEL_FAILED, run.fault)) for t, run in runs if run.fault
+        ]:
+            return errors
+        outcome.text = signature(kernel, targets)
+        outcome.products = [target.label for target in targets]
+        outcome.unchecked = sorted({what for _, run in runs for what in run.unchecked})
+        outcome.status = Status.UNCHECKED if outcome.unchecked else Status.CHECKED
+        having: dict[str, set[str]] = defaultdict(set)
+        for choices in supported_dtypes(kernel, targets).values():
+            for dtype, products in choices.items():
+                having[dtype].update(products)
+        outcome.partial_dtypes = {
+            dtype: [label for label in outcome.products if label in products]
+            for dtype, products in having.items()
+            if len(products) < len(targets)
+        }
+        return []
+
+    def _claim(
+        self, outcome: Outcome, claim: Claim, kernel: Kernel, audience: Sequence[Target]
+    ) -> list[tuple[Target, ClaimError]]:
+        if not audience:
+            raise ClaimError(Code.KERNEL_CLAIM_FALSE, "no product sees this claim")
+        lacking, errors = [], []
+        for target in audience:
+            try:
+                binding = execution.matching_binding(claim, kernel, target)
+            except ClaimError as error:
+                lacking.append((target, error))
+                continue
+            outcome.products.append(target.label)
+            if fault := self._verify(kernel, target).fault:
+                errors.append((target, ClaimError(Code.KERNEL_FAILED, fault)))
+            elif missing := sorted(unimplemented(binding)):
+                outcome.status, outcome.unchecked = Status.UNCHECKED, missing
+                reason = f"NumPy has no {' or '.join(missing)}, so the kernel did not run"
+                errors.append((target, ClaimError(Code.KERNEL_UNCHECKED, reason)))
+            elif failure := self._execute(claim, kernel, target, binding):
+                errors.append((target, failure))
+        return errors if outcome.products else lacking
+
+    def _verify(self, kernel: Kernel, target: Target) -> Verification:
+        key = kernel.name, target.label
+        if key not in self._verified:
+            self._verified[key] = verify(kernel, target, self.max_elements)
+        return self._verified[key]
+
+    def _execute(
+        self, claim: Claim, kernel: Kernel, target: Target, binding: Binding
+    ) -> ClaimError | None:
+        key = repr((claim, list(binding.values()), values_for(kernel, target)))
+        if key not in self._executed:
+            self._executed[key] = None
+            try:
+                execution.execute(claim, kernel, target, binding)
+            except ClaimError as error:
+                # Without its traceback, which would keep the tensors alive.
+                self._executed[key] = ClaimError(error.code, str(error))
+        return self._executed[key]
+
+
+_VERDICTS = {
+    Code.KERNEL_CLAIM_FALSE: "is false",
+    Code.KERNEL_CLAIM_SIZE: "is refused",
+    Code.KERNEL_FAILED: "failed",
+    Code.KERNEL_UNCHECKED: "is unchecked",
+}

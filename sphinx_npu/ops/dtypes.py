@@ -1,0 +1,60 @@
+"""Dtype names, as NumPy and as Ascend pages spell them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from sphinx_npu.findings import did_you_mean
+
+_FROM_NUMPY = "bool float16 float32 float64 complex64 complex128"
+_INTEGERS = "int8 int16 int32 int64 uint8 uint16 uint32 uint64"
+_FROM_ML_DTYPES = "bfloat16 int4 uint4 float8_e4m3fn float8_e5m2 float4_e2m1fn"
+
+#: None where the hardware has a dtype that NumPy lacks.
+IMPLEMENTATIONS: dict[str, np.dtype[Any] | None] = {
+    **{name: np.dtype(name) for name in f"{_FROM_NUMPY} {_INTEGERS}".split()},
+    **{name: np.dtype(getattr(ml_dtypes, name)) for name in _FROM_ML_DTYPES.split()},
+    "hifloat8": None,
+    "float4_e1m2": None,
+}
+_ALIASES = {
+    "half": "float16",
+    "fp16": "float16",
+    "float": "float32",
+    "fp32": "float32",
+    "double": "float64",
+    "bf16": "bfloat16",
+    "int4b": "int4",
+    "fp8_e4m3fn": "float8_e4m3fn",
+    "fp8_e5m2": "float8_e5m2",
+    "float4_e2m1": "float4_e2m1fn",
+}
+
+
+def canonical(spelling: str) -> str:
+    """`float16` for `half`, `FLOAT16` or `float16_t`."""
+    name = spelling.lower().removesuffix("_t")
+    name = _ALIASES.get(name, name)
+    if name not in IMPLEMENTATIONS:
+        raise ValueError(f"unknown dtype {spelling!r}{did_you_mean(name, IMPLEMENTATIONS)}")
+    return name
+
+
+def is_exact(name: str) -> bool:
+    return name == "bool" or "int" in name
+
+
+def tolerance(name: str) -> float:
+    """The relative error that rounding to this dtype may explain."""
+    if is_exact(name):
+        return 0.0
+    # The floor leaves room for literals that were typed with seven digits.
+    limits = ml_dtypes.finfo(IMPLEMENTATIONS[name])  # type: ignore[no-untyped-call]
+    return max(2 * float(limits.eps), 1e-6)
+
+
+def describe(dtype: str, shape: tuple[int, ...]) -> str:
+    return f"{dtype}[{','.join(map(str, shape))}]"

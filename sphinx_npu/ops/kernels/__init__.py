@@ -1,0 +1,1 @@
+"""The built-in reference kernels. Every module here is loaded."""

@@ -1,0 +1,60 @@
+"""A kernel's signature as text and as tables, for one product or several."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sphinx_npu.ops.annotations import DType
+from sphinx_npu.ops.definition import REQUIRED, Kernel, ScalarSpec, TensorSpec
+from sphinx_npu.products.target import Target
+
+
+def supported_dtypes(
+    kernel: Kernel, targets: Sequence[Target]
+) -> dict[DType, dict[str, list[str]]]:
+    """For each variable, its dtypes, and for each of those the products that have it."""
+    found: dict[DType, dict[str, list[str]]] = {tensor.dtype: {} for tensor in kernel.tensors}
+    for target in targets:
+        for binding in kernel.bindings(target):
+            for variable, choices in found.items():
+                products = choices.setdefault(binding[variable], [])
+                products += [] if target.label in products else [target.label]
+    return found
+
+
+def signature(kernel: Kernel, targets: Sequence[Target]) -> str:
+    """Such as `aclnnGlu(self: T, dim: int = -1) -> T where T: float16 | float32`."""
+    unions = {v: " | ".join(names) for v, names in supported_dtypes(kernel, targets).items()}
+    uses = Counter(tensor.dtype for tensor in kernel.tensors)
+    shared = [variable for variable in unions if uses[variable] > 1 and "|" in unions[variable]]
+    names = {v: "T" if len(shared) == 1 else f"T{number}" for number, v in enumerate(shared, 1)}
+
+    def annotation(spec: TensorSpec | ScalarSpec) -> str:
+        if isinstance(spec, ScalarSpec):
+            return spec.type_name
+        dtype = names.get(spec.dtype, unions[spec.dtype])
+        return f"{f'({dtype})' if '|' in dtype else dtype}{spec.axes or '[...]'}"
+
+    def parameter(spec: TensorSpec | ScalarSpec) -> str:
+        text = ": ".join(filter(None, (spec.name, annotation(spec))))
+        return text if spec.default is REQUIRED else f"{text} = {spec.default!r}"
+
+    parameters = ", ".join(map(parameter, kernel.parameters.values()))
+    where = ", ".join(f"{name}: {unions[variable]}" for variable, name in names.items())
+    call = f"{kernel.name}({parameters}) -> {annotation(kernel.result)}"
+    return f"{call} where {where}" if where else call
+
+
+def combination_rows(kernel: Kernel, targets: Sequence[Target]) -> list[list[list[str]]]:
+    """Each table of dtypes that vary together: a header, then rows that end in their products."""
+    tables = []
+    for table in kernel.tables:
+        if len(table.columns) > 1:
+            users = [[t.name for t in kernel.tensors if t.dtype is v] for v in table.columns]
+            rows = [[*map(", ".join, users), ""]]
+            for row in table.rows:
+                if products := [target.label for target in targets if row.holds_for(target)]:
+                    rows.append([*map(" | ".join, row.choices), ", ".join(products)])
+            tables.append(rows)
+    return tables

@@ -1,0 +1,103 @@
+import contextlib
+import io
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import HealthCheck, settings
+from sphinx.cmd.build import build_main
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+_FINDING = re.compile(r"^(.+?):(\d+): .*\[npu\.([\w-]+)\]$", re.MULTILINE)
+
+
+@dataclass
+class Built:
+    status: int
+    stdout: str
+    stderr: str
+    out: Path
+
+    @property
+    def findings(self):
+        """Each as `file:line code`."""
+        found = _FINDING.findall(self.stderr)
+        return [f"{Path(path).name}:{line} {code}" for path, line, code in found]
+
+    def soup(self, page="index"):
+        html = BeautifulSoup((self.out / f"{page}.html").read_text("utf-8"), "html.parser")
+        for permalink in html.select("a.headerlink"):
+            permalink.decompose()
+        return html.select_one("[role=main]")
+
+    def text(self, page="index"):
+        return " ".join(self.soup(page).get_text().split())
+
+    def files(self):
+        """The content of every published file."""
+        paths = (path for path in sorted(self.out.rglob("*")) if path.is_file())
+        return {
+            name: path.read_bytes()
+            for path in paths
+            if not (name := path.relative_to(self.out).as_posix()).startswith(
+                (".doctrees", ".buildinfo")
+            )
+        }
+
+    def holding(self, word):
+        """The files that have the word in their name or content. Caches count."""
+        found = []
+        for path in (path for path in self.out.rglob("*") if path.is_file()):
+            data = path.read_bytes()
+            if path.name == "objects.inv":
+                data = zlib.decompress(data.split(b"\n", 4)[4])
+            if word.lower().encode() in data.lower() + path.name.lower().encode():
+                found.append(path.relative_to(self.out).as_posix())
+        return found
+
+
+@dataclass
+class Project:
+    root: Path
+
+    @property
+    def src(self):
+        return self.root / "src"
+
+    def write(self, files, conf=None):
+        if conf is not None or not (self.src / "conf.py").exists():
+            files = {"conf.py": f'extensions = ["sphinx_npu"]\n{dedent(conf or "")}', **files}
+        for name, content in files.items():
+            path = self.src / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            data = content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode()
+            path.write_bytes(data)
+        return self
+
+    def build(self, *options, out="out"):
+        stdout, stderr = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
+            try:
+                status = build_main(["--no-color", *options, str(self.src), str(self.root / out)])
+            except SystemExit as stopped:
+                status = stopped.code
+        assert "Traceback" not in stderr.getvalue(), stderr.getvalue()
+        return Built(status, stdout.getvalue(), stderr.getvalue(), self.root / out)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_target(monkeypatch):
+    monkeypatch.delenv("NPU_TARGET", raising=False)

@@ -1,0 +1,121 @@
+import pytest
+
+from sphinx_npu.products.catalog import Catalog, SettingError
+from sphinx_npu.products.conditions import ConditionError, parse
+from sphinx_npu.products.target import choose_target
+
+PAGE = {
+    "index.md": """
+    # T
+
+    {npu:only}`for950 <950>` {npu:only}`for910b <910b>` {npu:only}`for310p <310p>`
+    """
+}
+
+
+@pytest.mark.parametrize(
+    ("condition", "products"),
+    [
+        ("950", "950"),
+        ('npu="a2，ASCEND950"', "950 910b"),
+        ("ascend910_93", "A3"),
+        ("ascend910", "910"),
+        ("not 950, 950", "950 A3 910b 910"),
+        ("950 or A3 and 910b", "950"),
+        ("(950 OR A3) and not 950", "A3"),
+        ("cloud and not not A3", "A3"),
+        ("not (950 or typo)", ""),
+        ("not (950 and typo)", "A3 910b 910"),
+    ],
+)
+def test_conditions(condition, products):
+    catalog = Catalog(groups={"cloud": ["950", "A3"]})
+    candidates = ["950", "A3", "910b", "910"]
+    holding = [p for p in candidates if choose_target(catalog, [p]).shows(parse(condition))]
+    assert holding == products.split()
+
+
+@pytest.mark.parametrize("text", ["", "950 A3", "950 and", "(950", "950)", "not", "(" * 999 + "a"])
+def test_unreadable_conditions(text):
+    with pytest.raises(ConditionError):
+        parse(text)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"products": ["xpu2"]}, "must be a dictionary"),
+        ({"products": {"xpu2": {"nmae": "X"}}}, "unknown key 'nmae'"),
+        ({"products": {"xpu2": {"name": 2}}}, "must be a string"),
+        ({"products": {"my chip": {}}}, "cannot be a name"),
+        ({"products": {"xpu2": {"aliases": ["A2"]}}}, "already names"),
+        ({"groups": {"cloud": ["951"]}}, "did you mean 950"),
+        ({"groups": {"950": ["A3"]}}, "already names"),
+        ({"flags": ["all"]}, "cannot be a name"),
+    ],
+)
+def test_wrong_settings(settings, message):
+    with pytest.raises(SettingError, match=message):
+        Catalog(**settings)
+
+
+def test_a_builtin_id_extends_that_product():
+    catalog = Catalog({"910B": {"values": {"cores": 2}}, 950: {"aliases": ["A5"]}})
+    assert len(catalog.products) == 9
+    assert catalog.product("a2").values == {"cores": 2}
+    assert catalog.product("a2").soc == "ascend910b"
+    assert catalog.product("a5").id == "950"
+
+
+@pytest.mark.parametrize(
+    ("options", "environment", "text", "named"),
+    [
+        ("-t 910b -D npu_target=950", "310p", "for910b", "910b"),
+        ("-D npu_target=950", "310p", "for950", "950"),
+        ("", "310P", "for310p", "310p"),
+        ("-t A2 -t ascend910b -t draft -t v2 -t 2026", "", "for910b", "910b"),
+        ("-t draft", "", "for950 for910b for310p", "all products"),
+    ],
+)
+def test_choosing_a_product(project, monkeypatch, options, environment, text, named):
+    monkeypatch.setenv("NPU_TARGET", environment)
+    built = project.write(PAGE).build("-W", *options.split())
+    assert (built.status, built.text()) == (0, f"T {text}")
+    assert f"building for {named}" in built.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "environment", "message"),
+    [
+        ("-t 910b -t 950", "", "910b and 950"),
+        ("-t 910c", "", "did you mean 910"),
+        ("-t Ascend910B3", "", "unknown product"),
+        ("-t 910b,950", "", "unknown product"),
+        ("-t xpu3", "", "did you mean xpu2"),
+        ("-t cloud", "", "is a group"),
+        ("-D npu_target=draft", "", "npu_target: unknown product 'draft'"),
+        ("", "nope", "NPU_TARGET: unknown product 'nope'"),
+    ],
+)
+def test_a_wrong_choice_stops_the_build(project, monkeypatch, options, environment, message):
+    monkeypatch.setenv("NPU_TARGET", environment)
+    conf = 'npu_products = {"xpu2": {}}\nnpu_groups = {"cloud": "950,A3"}'
+    built = project.write(PAGE, conf).build(*options.split())
+    assert built.status == 2
+    assert message in built.stderr
+    assert "950, A3, 910b, 910, 310p, 310b, x90, 9030, IPV350, xpu2" in built.stderr
+    assert built.files() == {}
+
+
+def test_own_products_groups_and_flags(project):
+    conf = """
+    npu_products = {"xpu2": {"name": "XPU <2>"}}
+    npu_groups = {"edge": ["xpu2", "310b"]}
+    npu_flags = ["beta"]
+    """
+    project.write({"index.md": "# T\n\n{npu:only}`a <edge>` {npu:only}`b <beta>` c"}, conf)
+    assert project.build("-W", "-t", "XPU2").text() == "T a c"
+    built = project.build("-W", "-t", "xpu2", "-t", "beta")
+    assert built.text() == "T a b c"
+    assert "(XPU &lt;2&gt;)</title>" in (built.out / "index.html").read_text()
+    assert project.build("-W", "-t", "950").text() == "T c"
