@@ -123,7 +123,7 @@ def test_an_unchanged_project_is_not_read_or_written_again(project):
     project.write({**SITE, "child.md": "# C\n\n{npu:op}`aclnnGlu`"}).build("-t", "950")
     built = project.build("-t", "950")
     assert "0 added, 0 changed, 0 removed" in built.stdout
-    assert "writing output" not in built.stdout
+    assert "no targets are out of date" in built.stdout
 
 
 def test_parallel_equals_serial(project):

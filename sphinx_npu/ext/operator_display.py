@@ -138,7 +138,7 @@ def _table(rows: Sequence[Sequence[str]]) -> nodes.table:
         nodes.row("", *(nodes.entry("", nodes.paragraph("", str(cell))) for cell in row))
         for row in rows
     ]
-    columns = [nodes.colspec(colwidth=1) for _cell in rows[0]]
+    columns = [nodes.colspec(colwidth=100 // len(rows[0])) for _cell in rows[0]]
     parts = nodes.thead("", header), nodes.tbody("", *body)
     group = nodes.tgroup("", *columns, *parts, cols=len(columns))
     return nodes.table("", group, classes=["colwidths-auto", "npu-dtypes"])

@@ -107,6 +107,9 @@ class Outline:
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
+    """Each block before its children, in the order of the source."""
+    stack = list(blocks)[::-1]
+    while stack:
+        block = stack.pop()
         yield block
-        yield from walk(block.children)
+        stack += block.children[::-1]

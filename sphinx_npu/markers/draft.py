@@ -14,11 +14,9 @@ MARKUP = "\1"
 
 Range: TypeAlias = tuple[int, int]
 
-_UNMASK = str.maketrans("", "", HIDDEN + MARKUP)
-
 
 def unmasked(view: str) -> str:
-    return view.translate(_UNMASK)
+    return view.replace(HIDDEN, "").replace(MARKUP, "")
 
 
 class Lines:

@@ -12,13 +12,14 @@ _MASK = f"{HIDDEN}{MARKUP}"
 _LINE_PREFIX = re.compile(rf"[ \t>{MARKUP}]*")
 _FILL = rf"(?:[\s{_MASK}、，,]|{BREAK}|&nbsp;)*+"
 _WRAPPER = re.compile(
+    r"(?=[<*_~\[（]| \()(?:"  # Spares trying each alternative at every character.
     rf"<(?P<tag>{FORMATTING_TAGS}|summary)(?:\s[^<>]*)?>{_FILL}</(?P=tag)>"
     rf"|<li(?:\s[^<>]*)?>{_FILL}(?=<li\b|</[uo]l>)"
     rf"|<details\b[^<>]*>{_FILL}(?:<summary\b(?:(?!</summary>).){{0,2000}}</summary>)?"
     rf"(?P<body>{_FILL})</details>"
     rf"|(?<![*_~\\])(?P<mark>\*{{1,3}}|__?|~~)[{_MASK}]++(?P=mark)(?![*_~])"
     rf"|(?<![!\]\\])\[[{_MASK}]++\]\((?:[^()\n]|\([^()\n]*\))*+\)"
-    rf"|（{_FILL}）| \([{_MASK}]++\)",
+    rf"|（{_FILL}）| \([{_MASK}]++\))",
     re.IGNORECASE | re.DOTALL,
 )
 _ANCHOR = re.compile(r"<a\s(?![^<>]*href)", re.IGNORECASE)

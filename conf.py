@@ -1,0 +1,39 @@
+"""The manual. It builds from the top of the repository, or from docs/ with `-c .`."""
+
+from sphinx_npu import __version__
+from sphinx_npu.findings import Code
+from sphinx_npu.products.catalog import Catalog
+
+project = "sphinx_npu"
+release = __version__
+extensions = ["sphinx_npu"]
+html_show_copyright = False
+myst_enable_extensions = ["colon_fence", "substitution"]
+myst_heading_anchors = 3
+
+npu_products = {"xpu2": {"name": "XPU2", "values": {"block_size": 64}}}
+npu_groups = {"kirin": ["x90", "9030"]}
+npu_flags = ["preview"]
+npu_kernels = ["docs/example_kernels.py"]
+
+
+def table(header, rows):
+    return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["-"] * len(header), *rows))
+
+
+myst_substitutions = {
+    "codes": table(
+        ["Code", "Severity", "Meaning"],
+        [[f"`{code.slug}`", code.severity, code.meaning] for code in Code],
+    ),
+    "products": table(
+        ["Id", "Also", "Name"],
+        [[f"`{p.id}`", ", ".join(p.handles[1:]), p.name] for p in Catalog().products],
+    ),
+}
+
+
+def setup(app):
+    if app.srcdir == app.confdir:
+        app.config.root_doc = "docs/index"
+        app.config.include_patterns = ["docs/**"]

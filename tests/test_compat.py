@@ -1,0 +1,41 @@
+"""One test for each use of Sphinx's internals in ext/compat.py."""
+
+import json
+
+from test_build import PNG
+
+from sphinx_npu.ext.compat import read_conf
+
+
+def test_is_set(project):
+    project.write({"index.md": "# T"}, 'html_title = "Mine"')
+    assert b"Mine</title>" in project.build("-t", "950").files()["index.html"]
+    project.write({}, "")
+    assert b"Ours</title>" in project.build("-t", "950", "-Dhtml_title=Ours").files()["index.html"]
+    assert b"950DT)</title>" in project.build("-t", "950").files()["index.html"]
+
+
+def test_read_conf(tmp_path):
+    (tmp_path / "conf.py").write_text("beta = 'beta' in tags\ntags.add('950')")
+    namespace, tags = read_conf(tmp_path / "conf.py", ["beta"])
+    assert (namespace["beta"], sorted(tags)) == (True, ["950", "beta"])
+
+
+def test_filter_warnings(project):
+    page = '# T\n<!-- npu="950" -->\n\n\n<!-- end -->\n{ref}`missing`'
+    assert "index.md:6: WARNING" in project.write({"index.md": page}).build("-t", "A3").stderr
+
+
+def test_rename_images(project):
+    page = "---\norphan: true\n---\n![](p.png)"
+    project.write({"index.md": "# T", "b/b.md": page, "b/p.png": PNG + b"b"}).build()
+    files = project.write({"a/a.md": page, "a/p.png": PNG + b"a"}).build().files()
+    assert (files["_images/p.png"], files["_images/p1.png"]) == (PNG + b"a", PNG + b"b")
+
+
+def test_complete_search_index(project):
+    other = "---\norphan: true\n---\n# Other\n\n```{index} entry\n```\n"
+    project.write({"index.md": "# T\n\nfirst", "other.md": other}).build()
+    script = project.write({"index.md": "# T\n\nsecond"}).build().files()["searchindex.js"]
+    index = json.loads(script[script.index(b"(") + 1 : -1])
+    assert (list(index["terms"]), list(index["indexentries"])) == (["second"], ["entry"])

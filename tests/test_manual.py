@@ -1,0 +1,55 @@
+"""The manual builds in every way that it promises."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from conftest import Built
+
+from sphinx_npu.findings import Code
+from sphinx_npu.products.catalog import Catalog
+
+ROOT = Path(__file__).parent.parent
+
+
+def run(module, *arguments, **environment):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("product", [*(product.id for product in Catalog().products), "xpu2"])
+def test_the_manual_builds_for_every_product(tmp_path, product):
+    run("sphinx", "-W", "-t", product, "-c", ".", "docs", tmp_path)
+    built = Built(0, "", "", tmp_path)
+    assert ("bfloat16" in built.text()) == (product in {"950", "A3", "910b"})
+    assert ("reduce.html" in built.files()) == (product == "xpu2")
+    assert all(code.slug in built.text("reference") for code in Code)
+
+
+def test_read_the_docs_default_command(tmp_path):
+    configuration = yaml.safe_load((ROOT / ".readthedocs.yaml").read_text())
+    assert configuration["sphinx"]["configuration"] == "conf.py"
+    options = "-T", "-W", "--keep-going", "-b", "html", "-d", tmp_path / "doctrees"
+    log = run("sphinx", *options, "-D", "language=en", ".", tmp_path / "html", NPU_TARGET="310p")
+    assert "building for 310p" in log
+    assert "docs/index.html" in (tmp_path / "html/index.html").read_text()
+    assert "float64" in Built(0, "", "", tmp_path / "html").text("docs/index")
+
+
+def test_the_read_the_docs_file_passes_the_schema():
+    schema = "--builtin-schema", "vendor.readthedocs"
+    assert "ok" in run("check_jsonschema", *schema, ".readthedocs.yaml")
+
+
+def test_ci_runs_the_test_command_of_the_readme():
+    [command] = [
+        line for line in (ROOT / "README.md").read_text().splitlines() if "bin/tox" in line
+    ]
+    assert command in (ROOT / ".ci/run").read_text().splitlines()
