@@ -83,6 +83,8 @@ class Project:
         return self
 
     def build(self, *options, out="out"):
+        if "-W" in options:
+            options = ("--keep-going", *options)  # The default from Sphinx 8.1 on.
         stdout, stderr = io.StringIO(), io.StringIO()
         with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
             try:

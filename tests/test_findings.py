@@ -67,10 +67,8 @@ def test_sphinx_warnings_keep_the_lines_of_included_files(project):
         "b.rst": "B\n=\n\n.. include:: c.inc\n",
         "c.inc": ".. npu:only:: 950\n\n   one\n\n:bad:`role`\n",
     }
-    places = sphinx_places(project.write(files).build("-t", "A3"))
-    # MyST 5 gives the page's name with the included file's line.
-    assert {place.replace("index.md", "a.inc") for place in places} == {
-        "a.inc:9",
-        "a.inc:11",
-        "c.inc:5",
-    }
+    ours = sphinx_places(project.write(files).build("-t", "A3"))
+    # MyST's versions differ in how they name a place in an included file, so ask this one.
+    stock = sphinx_places(project.build("-D", "extensions=myst_parser", out="stock"))
+    assert len(ours) == 3
+    assert ours == sorted([*(place for place in stock if not place.startswith("c.")), "c.inc:5"])

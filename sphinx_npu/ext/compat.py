@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sphinx.builders.html import StandaloneHTMLBuilder
-from sphinx.config import Config, eval_config_file
+from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.util.logging import NAMESPACE, WarningStreamHandler
 from sphinx.util.tags import Tags
@@ -22,7 +22,8 @@ def is_set(config: Config, name: str) -> bool:
 def read_conf(path: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
     """The namespace of a conf.py, and the tags after it ran."""
     live_tags = Tags(list(tags))
-    return eval_config_file(path.resolve(), live_tags), list(live_tags)
+    config = Config.read(path.resolve().parent, overrides={}, tags=live_tags)
+    return config._raw_config, list(live_tags)
 
 
 def filter_warnings(log_filter: Callable[[logging.LogRecord], bool]) -> None:
