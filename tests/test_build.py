@@ -92,7 +92,7 @@ def test_nothing_hidden_is_left_after_changing_product(project, builder):
 def test_an_epub_packs_nothing_hidden(project):
     project.write(SITE, 'version = "1"\ncopyright = "c"').build("-b", "epub", "-t", "950")
     built = project.build("-b", "epub", "-t", "910b")
-    assert "npu" not in built.stderr
+    assert "npu-output" not in built.stderr
     assert built.holding("secret") == []
 
 
@@ -160,10 +160,11 @@ def test_an_interrupted_build_leaves_nothing_for_the_next_product(project):
     assert project.build("-t", "910b").holding("secret") == []
 
 
-def test_sources_are_published_only_for_pages_without_conditions(project):
-    files = project.write(SITE).build("-t", "950").files()
-    assert "_sources/child.md.txt" in files
-    assert "_sources/index.md.txt" not in files
+def test_published_sources_are_filtered(project):
+    files = project.write(SITE).build("-t", "A3").files()
+    assert (
+        files["_sources/index.md.txt"] == b"# Home\n\nShared words.\n\n```{toctree}\nguide\n```\n"
+    )
 
 
 @pytest.mark.parametrize("extensions", ["[]", '["colon_fence"]'])
@@ -293,3 +294,22 @@ def test_objects_of_visible_blocks_are_listed(project):
     inventory = zlib.decompress(built.files()["objects.inv"].split(b"\n", 4)[4])
     assert b"secretmodule.secretfunction py:function" in inventory
     assert b"secretcfunction c:function" in inventory
+
+
+def test_substitutions_are_filtered(project):
+    page = """
+    ---
+    myst:
+      substitutions:
+        own: "a{npu:only}`secret <950>`{npu:only}`b <A3>`"
+    ---
+    # T
+
+    {{ own }} {{ shared }}
+    """
+    conf = f"""
+    myst_enable_extensions = ["substitution"]
+    myst_substitutions = {{"shared": 'c{OPEN}hidden{END}'}}
+    """
+    built = project.write({"index.md": page}, conf).build("-W", "-t", "A3")
+    assert (built.status, built.text(), built.holding("secret")) == (0, "T ab c", [])

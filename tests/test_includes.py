@@ -46,6 +46,8 @@ three
         ("md", "literalinclude part.md", "", "one two three four"),
         ("md", "literalinclude part.md", "lines 1-8, emphasize-lines 3", "one two"),
         ("md", "raw html", "file part.md", "one two three four"),
+        ("md", "csv-table Title", "file part.csv", "Title one two"),
+        ("rst", "csv-table Title", "file /part.csv", "Title one two"),
         ("rst", "include part.rst", "", "one two three four"),
         ("rst", "include part.rst", "start-line 6, end-line 9", "two"),
         ("rst", "include part.rst", "start-after .. start", "two three four"),
@@ -63,6 +65,7 @@ def test_included_files_are_filtered(project, page, directive, options, text):
     else:
         source = "\n   ".join([f"T\n=\n\n.. {name}:: {argument}", *lines]) + "\n"
     files = {f"index.{page}": source, "part.md": MARKDOWN, "part.rst": RST}
+    files["part.csv"] = 'one,two<!-- npu="950" id1 -->secret<!-- end id1 -->'
     built = project.write(files, 'exclude_patterns = ["part.*"]').build("-W", "-t", "A3")
     assert (built.status, built.stderr) == (0, "")
     assert built.text() == f"T {text}".strip()

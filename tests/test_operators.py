@@ -111,6 +111,17 @@ def test_without_a_product_a_claim_is_labelled(project, around, label):
         ),
         (
             {
+                "index.md": "# T\n\n"
+                + "".join(
+                    f":::{{npu:only}} {p}\n```{{include}} a.inc\n```\n:::\n" for p in ("950", "910")
+                ),
+                "a.inc": f"{{npu:op}}`{CLAIM}`",
+            },
+            "a.inc:1",
+        ),
+        ({"index.md": "# T\n<table><tr>\n<td>\n{npu:op}`Matmul(A=1)`</table>"}, "index.md:4"),
+        (
+            {
                 "index.md": f'# T\n\n<!-- npu="A3" -->{{npu:op}}`{CLAIM}`<!-- end -->\n'
                 f'<!-- npu="310p" -->{{npu:op}}`{CLAIM}`<!-- end -->'
             },

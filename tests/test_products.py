@@ -91,6 +91,7 @@ def test_choosing_a_product(project, monkeypatch, options, environment, text, na
         ("-t 910c", "", "did you mean 910"),
         ("-t Ascend910B3", "", "unknown product"),
         ("-t 910b,950", "", "unknown product"),
+        ("-t npu_910b", "", "unknown product"),
         ("-t xpu3", "", "did you mean xpu2"),
         ("-t cloud", "", "is a group"),
         ("-D npu_target=draft", "", "npu_target: unknown product 'draft'"),
@@ -117,5 +118,5 @@ def test_own_products_groups_and_flags(project):
     assert project.build("-W", "-t", "XPU2").text() == "T a c"
     built = project.build("-W", "-t", "xpu2", "-t", "beta")
     assert built.text() == "T a b c"
-    assert "(XPU &lt;2&gt;)</title>" in (built.out / "index.html").read_text()
+    assert "(XPU ‹2›)</title>" in (built.out / "index.html").read_text()
     assert project.build("-W", "-t", "950").text() == "T c"

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from sphinx_npu.markers.blocks import Syntax
-from sphinx_npu.markers.tree import Sources
-from sphinx_npu.products.catalog import Catalog, SettingError
+from sphinx_npu.markers.sources import Sources
+from sphinx_npu.products.catalog import Catalog, SettingError, words
 from sphinx_npu.products.target import Target, choose_target
 
 _SYNTAXES = {".md": Syntax.MARKDOWN, ".markdown": Syntax.MARKDOWN, ".rst": Syntax.RST}
@@ -51,7 +51,10 @@ class Project:
                     pages[name if stem in pages else stem] = path
         root_page = self.settings.get("root_doc", "index" if "index" in pages else "README")
         encoding = self.settings.get("source_encoding", "utf-8").removesuffix("-sig")
-        return Sources(root, pages, syntaxes, root_page, encoding, _glob_matches)
+        sources = Sources(root, pages, syntaxes, root_page, encoding, _glob_matches)
+        named = words("npu_nav", self.settings.get("npu_nav") or [])
+        sources.choose_menus(named, forge=self.settings.get("npu_forge") is not False)
+        return sources
 
 
 def find_conf(path: Path) -> Path | None:

@@ -13,7 +13,8 @@ from sphinx_npu.cli.project import Project, find_conf, source_files
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.markers.handout import Handout, hand_out, page_text
 from sphinx_npu.markers.references import MAY_REFER
-from sphinx_npu.markers.tree import TreeFilter, Unreadable, read_source
+from sphinx_npu.markers.sources import Unreadable, read_source
+from sphinx_npu.markers.tree import TreeFilter
 from sphinx_npu.products.catalog import SettingError
 
 

@@ -2,30 +2,49 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from sphinx.application import Sphinx
 
+from sphinx_npu.ext.addresses import setup_addresses
+from sphinx_npu.ext.code import setup_code
 from sphinx_npu.ext.config import setup_config
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import setup_html
 from sphinx_npu.ext.links import setup_links
+from sphinx_npu.ext.math import setup_math
+from sphinx_npu.ext.navigation import setup_navigation
 from sphinx_npu.ext.only import setup_only
 from sphinx_npu.ext.operator_display import setup_operator_display
 from sphinx_npu.ext.operators import setup_operators
 from sphinx_npu.ext.output import setup_output
 from sphinx_npu.ext.pages import setup_pages
+from sphinx_npu.ext.parser import setup_parser
 from sphinx_npu.ext.reporting import setup_reporting
+from sphinx_npu.ext.search import setup_search
+from sphinx_npu.ext.sidebar import setup_sidebar
 from sphinx_npu.ext.source import setup_source
+from sphinx_npu.ext.tables import setup_tables
 
 
 def setup_extension(app: Sphinx) -> None:
     if "myst_nb" not in app.config.extensions:  # It brings its own MyST.
         app.setup_extension("myst_parser")
+        setup_parser(app)
+    app.add_message_catalog("sphinx_npu", Path(__file__).with_name("locales"))
     app.add_domain(NpuDomain)
     setup_config(app)
     setup_pages(app)
     setup_source(app)
     setup_only(app)
+    setup_addresses(app)
     setup_links(app)
+    setup_navigation(app)
+    setup_sidebar(app)
+    setup_code(app)
+    setup_math(app)
+    setup_tables(app)
+    setup_search(app)
     setup_operators(app)
     setup_operator_display(app)
     setup_html(app)

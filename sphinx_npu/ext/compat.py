@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from sphinx import locale
+from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
@@ -17,6 +19,20 @@ from sphinx.util.tags import Tags
 def is_set(config: Config, name: str) -> bool:
     """Whether conf.py or `-D` gives the setting."""
     return name in config._raw_config or name in config.overrides
+
+
+def set_language(app: Sphinx, language: str) -> None:
+    """Change the language after Sphinx has loaded the messages of the one before."""
+    app.config.language = language
+    for catalog in ("sphinx", "sphinx_npu"):
+        locale.translators.pop(("general", catalog), None)
+    app._init_i18n()
+    app.add_message_catalog("sphinx_npu", Path(__file__).with_name("locales"))
+
+
+def stop_copying_sources(builder: StandaloneHTMLBuilder) -> None:
+    """Keep the links to `_sources`, but leave the files to us."""
+    builder.copysource = False
 
 
 def read_conf(path: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:

@@ -11,16 +11,19 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
 
+from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext import compat
+from sphinx_npu.ext.defaults import apply_defaults
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import stop
 from sphinx_npu.ext.state import Build
-from sphinx_npu.products.catalog import Catalog, SettingError
+from sphinx_npu.markers.sources import FRONT_PAGES
+from sphinx_npu.products.catalog import Catalog, SettingError, words
 from sphinx_npu.products.target import Target, choose_target
 
 logger = logging.getLogger(__name__)
 
-_ROOT_PAGES = ("index", "README", "readme", "Readme", "docs/index", "docs/README")
+_ROOT_PAGES = (*FRONT_PAGES, "docs/index", "docs/README")
 
 
 def setup_config(app: Sphinx) -> None:
@@ -29,6 +32,9 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_products", {}, "env", types=Any)
     app.add_config_value("npu_groups", {}, "env", types=Any)
     app.add_config_value("npu_flags", [], "env", types=Any)
+    app.add_config_value("npu_forge", None, "env", types=Any)
+    app.add_config_value("npu_nav", [], "", types=Any)
+    app.add_config_value("npu_repo_url", None, "", types=Any)
     app.add_config_value("npu_kernels", [], "", types=Any)
     app.add_config_value("npu_max_elements", 2**27, "", types=Any)
     # After Sphinx has settled source_suffix, at 800.
@@ -41,21 +47,44 @@ def _configure(app: Sphinx, config: Config) -> None:
         target = choose_target(catalog, app.tags, config.npu_target)
         config.npu_kernels = _module_names(config.npu_kernels)
         config.npu_max_elements = _size(config.npu_max_elements)
+        config.npu_nav = words("npu_nav", config.npu_nav or [])
+        forge = _switch("npu_forge", config.npu_forge)
+        repository = _repository(app, config.npu_repo_url)
     except SettingError as error:
         stop(str(error), status=2)
     logger.info("sphinx_npu: building for %s", target)
     config.npu_target = target.product.id if target.product else None
+    if config.root_doc == "index":
+        config.root_doc = _root_page(Path(app.srcdir), list(config.source_suffix))
+    apply_defaults(app, config, forge)
     if target.product:
         app.tags.add(target.product.id)
         if not compat.is_set(config, "html_title"):
-            config.html_title = f"{config.html_title} ({target.product.title(config.language)})"
-    if config.root_doc == "index":
-        config.root_doc = _root_page(Path(app.srcdir), list(config.source_suffix))
-    app.connect("builder-inited", partial(_start_build, target), priority=100)
+            # Some themes escape the title and some do not, so it must need no escaping.
+            name = target.product.title(config.language).translate(str.maketrans('<>"', "‹›”"))
+            config.html_title = f"{config.html_title} ({name})"
+    app.connect("builder-inited", partial(_start_build, target, repository), priority=100)
 
 
-def _start_build(target: Target, app: Sphinx) -> None:
-    NpuDomain.of(app.env).build = Build(replace(target, tags=frozenset(app.tags)), app.builder)
+def _start_build(target: Target, repository: Repository, app: Sphinx) -> None:
+    target = replace(target, tags=frozenset(app.tags))
+    NpuDomain.of(app.env).build = Build(target, app.builder, repository)
+
+
+def _switch(name: str, value: object) -> bool | None:
+    spellings = {"none": None, "1": True, "true": True, "0": False, "false": False}
+    if str(value).lower() not in spellings:
+        raise SettingError(f"{name} must be True, False or None, not {value!r}")
+    return spellings[str(value).lower()]
+
+
+def _repository(app: Sphinx, url: object) -> Repository:
+    if url is not None and not isinstance(url, str):
+        raise SettingError(f"npu_repo_url must be a string, not {url!r}")
+    repository = Repository.around(Path(app.srcdir), url)
+    if url and repository.url is None:
+        raise SettingError("npu_repo_url must be a web address such as https://host/org/repo")
+    return repository
 
 
 def _root_page(srcdir: Path, suffixes: list[str]) -> str:

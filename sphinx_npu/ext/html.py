@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,11 @@ from urllib.parse import quote
 
 from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
-from sphinx.util.fileutil import copy_asset
 
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import report
+from sphinx_npu.ext.source import filtered_source
 from sphinx_npu.markers.selection import select
 
 _STATIC = Path(__file__).with_name("static")
@@ -28,30 +29,41 @@ _REDIRECT = """<!DOCTYPE html>
 
 
 def setup_html(app: Sphinx) -> None:
-    app.connect("html-page-context", _prepare_page)
+    app.connect("html-page-context", _link_source)
     app.connect("html-collect-pages", _complete_search_index)
-    app.connect("write-started", _copy_static)
+    app.connect("builder-inited", _prepare_builder)
     app.connect("build-finished", _filter_downloads)
     app.connect("build-finished", _write_front_door)
 
 
-def _copy_static(app: Sphinx, builder: object) -> None:
-    """Before the pages, which name each file with its checksum."""
-    if isinstance(builder, StandaloneHTMLBuilder) and NpuDomain.of(app.env).build.outcomes:
-        copy_asset(_STATIC, Path(app.outdir, "_static"), force=True)
+def _prepare_builder(app: Sphinx) -> None:
+    if isinstance(app.builder, StandaloneHTMLBuilder):
+        app.config.html_static_path = [*app.config.html_static_path, str(_STATIC)]
+        app.add_css_file("sphinx_npu.css", priority=700)
+        if app.builder.name in {"html", "dirhtml"}:
+            compat.stop_copying_sources(app.builder)
 
 
-def _prepare_page(
+def _link_source(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Sphinx would publish the file as it is, with every product's text."""
     domain = NpuDomain.of(app.env)
-    record = domain.pages.get(page)
-    if record and record.conditional and context.get("sourcename"):
-        # Sphinx would copy the file as it is, with every product's text.
-        Path(app.outdir, "_sources", context["sourcename"]).unlink(missing_ok=True)
-        context["sourcename"] = ""
-    if domain.build.outcomes:
-        app.add_css_file("sphinx_npu.css")
+    if page not in domain.pages:
+        return
+    original, filtered = Path(app.env.doc2path(page)), filtered_source(app.env, page)
+    if app.config.npu_forge and (url := domain.build.repository.url_of(original)):
+        context["theme_source_view_link"] = context.get("theme_source_view_link") or url
+    if not context.get("sourcename"):
+        return
+    copy = Path(app.outdir, "_sources", context["sourcename"])
+    if domain.pages[page].has_unfiltered_text or app.builder.name not in {"html", "dirhtml"}:
+        if domain.pages[page].has_unfiltered_text or filtered.exists():
+            copy.unlink(missing_ok=True)
+            context["sourcename"] = ""
+        return
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(filtered if filtered.exists() else original, copy)
 
 
 def _complete_search_index(app: Sphinx) -> list[tuple[str, dict[str, Any], str]]:

@@ -1,12 +1,10 @@
-"""Links to pages and places that the target does not see."""
+"""Links between pages: to anchors of any kind, to what the filter took, and to nothing."""
 
 from __future__ import annotations
 
-import posixpath
-from collections import Counter
-from pathlib import Path
+import re
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote
 
 from docutils import nodes
 from sphinx import addnodes
@@ -18,18 +16,40 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join
 from sphinx.util.nodes import clean_astext, make_refnode
 
+from sphinx_npu.dialect.myst import ALIASES
+from sphinx_npu.ext.addresses import OURS
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.state import Destination, Link, Reading, digest
+from sphinx_npu.ext.locating import Locator
+from sphinx_npu.ext.state import Destination, Link, PageRecord, digest
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.anchors import labels, last_name, normalised
 
-#: How far below its paragraph's first line a link is looked for.
-_PARAGRAPH_LINES = 200
+_PROBLEMS = {
+    Code.LINK_FILTERED: "leads to text that is not for {target}",
+    Code.LINK_MISSING: "leads to no page",
+    Code.LINK_ANCHOR: "names an anchor that the page lacks",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a link becomes. Without a page, plain text."""
+
+    page: str | None = None
+    anchor: str = ""
+    problem: Code | None = None
+
+    def message(self, written: str, target: str) -> str:
+        assert self.problem is not None
+        becomes = "a link to the page" if self.page else "plain text"
+        problem = _PROBLEMS[self.problem].format(target=target)
+        return f"the link to {written!r} {problem}; it becomes {becomes}"
 
 
 def setup_links(app: Sphinx) -> None:
     app.add_transform(UnlinkWhileReading)
-    app.add_post_transform(UnlinkFiltered)
+    app.add_post_transform(ResolveLinks)
+    app.connect("doctree-read", _record_anchors)
     app.connect("doctree-read", _record_links)
     app.connect("env-updated", _check_links)
 
@@ -40,131 +60,140 @@ class UnlinkWhileReading(SphinxTransform):
     default_priority = 200  # Before docutils resolves references.
 
     def apply(self, **kwargs: Any) -> None:
-        domain = NpuDomain.of(self.env)
-        record, tree = domain.pages[self.env.docname], domain.build.tree
-        locator = _Locator(domain.build.reading)
+        build, locator = NpuDomain.of(self.env).build, Locator(self.env)
         for node in list(self.document.findall(nodes.reference)):
             if isinstance(node, addnodes.download_reference):
                 written = node["reftarget"]
-                file = tree.sources.file(self.env.docname, written)
-                filtered = tree.sources.page_at.get(file) in tree.withheld
+                file = build.tree.sources.file(self.env.docname, written)
+                filtered = build.tree.sources.page_at.get(file) in build.tree.withheld
             elif written := node.get("refname"):
                 is_defined = written in self.document.nameids
-                filtered = not is_defined and digest(written) in record.hidden_anchors
+                filtered = not is_defined and digest(written) in locator.record.hidden_anchors
             else:
                 continue
             if filtered:
-                message = _message(written, None, domain.build.target.label)
-                record.findings.append(
-                    Finding(*locator.locate(node, written), Code.LINK_FILTERED, message)
-                )
+                message = Verdict(problem=Code.LINK_FILTERED).message(written, build.target.label)
+                locator.report(locator.link(node, written), Code.LINK_FILTERED, message)
                 node.parent.replace(node, nodes.Text(node.astext()))
 
 
-class UnlinkFiltered(SphinxPostTransform):
+class ResolveLinks(SphinxPostTransform):
     default_priority = 5  # Before MyST's resolver and Sphinx's.
 
     def run(self, **kwargs: Any) -> None:
         for node in list(self.document.findall(addnodes.pending_xref)):
             origin = node.get("refdoc", self.env.docname)
             destination = _destination(node, origin, self.config.nitpicky)
-            if destination and (page := _filtered_page(self.env, destination, origin)):
-                node.replace_self(self._replacement(node, origin, page))
+            if destination and (verdict := _judge(self.env, destination, origin)):
+                node.replace_self(self._replacement(node, origin, verdict))
 
-    def _replacement(self, node: addnodes.pending_xref, origin: str, page: str) -> nodes.Element:
-        has_own_text = node.get("refexplicit") and node.astext()
-        content = node[0].children if has_own_text else [nodes.Text(_written(node))]
-        text = nodes.inline("", "", *content)
-        if page == origin or page not in self.env.all_docs:
+    def _replacement(self, node: nodes.Element, origin: str, verdict: Verdict) -> nodes.Element:
+        if node.get("refexplicit") and node[0].children:
+            text = nodes.inline("", "", *node[0].children)
+        elif verdict.page:
+            text = nodes.inline("", clean_astext(self.env.titles[verdict.page]))
+        else:
+            text = nodes.inline("", _written(node))
+        if verdict.page is None:
             return text
-        if not has_own_text:
-            text = nodes.inline("", clean_astext(self.env.titles[page]))
+        builder = NpuDomain.of(self.env).build.builder
         try:
-            return make_refnode(NpuDomain.of(self.env).build.builder, origin, page, "", text)
+            return make_refnode(builder, origin, verdict.page, verdict.anchor, text)
         except NoUri:
             return text
 
 
-def _destination(node: addnodes.pending_xref, origin: str, nitpicky: bool) -> Destination | None:
-    kind, target = node.get("reftype"), node.get("reftarget", "")
+def _destination(node: nodes.Element, origin: str, nitpicky: bool) -> Destination | None:
+    kind, target, is_ours = node.get("reftype"), node.get("reftarget", ""), OURS in node.attributes
     if kind == "myst" and node.get("refdomain") == "doc":
-        return Destination(page=target, anchor=node.get("reftargetid"))
+        return Destination(target, node.get("reftargetid"), is_ours=is_ours)
     if kind == "doc":
-        return Destination(page=docname_join(origin, target))
+        return Destination(docname_join(origin, target))
     if kind in {"myst", "any"}:
         page, _, anchor = target.partition("#")
-        return Destination(docname_join(origin, page.removesuffix(".html")), anchor, target)
+        page = docname_join(origin, page.removesuffix(".html"))
+        return Destination(page, anchor, target, is_ours)
     # Sphinx says nothing of a missing API object either, unless it is nitpicky.
     return Destination(name=target) if node.get("refwarn") or nitpicky else None
 
 
-def _filtered_page(env: BuildEnvironment, destination: Destination, origin: str) -> str | None:
-    """The page in which the destination would lie, if the filter took it away."""
+def _judge(env: BuildEnvironment, destination: Destination, origin: str) -> Verdict | None:
+    """None leaves the link to MyST and Sphinx."""
     domain = NpuDomain.of(env)
     page, anchor, name = destination.page, destination.anchor, destination.name
-
-    def hides(page: str | None, anchor: str) -> bool:
-        record = domain.pages.get(page or "")
-        return record is not None and digest(normalised(anchor)) in record.hidden_anchors
-
+    if name and page and (found := _find_anchor(domain.pages[origin], name, loosely=False)):
+        return Verdict(origin, found)
     if name and normalised(name) in domain.build.visible_names:
         return None
-    if page in domain.build.tree.withheld or (anchor and hides(page, anchor)):
-        return page
-    if name is None or page in env.all_docs:
+    if page in domain.build.tree.withheld:
+        return Verdict(problem=Code.LINK_FILTERED)
+    if page in env.all_docs:
+        return _judge_anchor(domain, page, anchor, origin, destination) if anchor else None
+    if name is None:
+        return Verdict(problem=Code.LINK_MISSING) if destination.is_ours else None
+
+    local = _judge_anchor(domain, origin, name, origin, destination) if page else None
+    if local and local.problem is not Code.LINK_ANCHOR:
+        return local
+    homes = (domain.build.label_pages.get(digest(normalised(n))) for n in (name, last_name(name)))
+    if home := next(filter(None, homes), None):
+        return Verdict(
+            home if home != origin and home in env.all_docs else None, "", Code.LINK_FILTERED
+        )
+    return local
+
+
+def _judge_anchor(
+    domain: NpuDomain, page: str, anchor: str, origin: str, destination: Destination
+) -> Verdict | None:
+    record, fallback = domain.pages[page], page if page != origin else None
+    if found := _find_anchor(record, anchor, loosely=False):
+        return Verdict(page, found)
+    if digest(normalised(anchor)) in record.hidden_anchors:
+        return Verdict(fallback, problem=Code.LINK_FILTERED)
+    if not destination.is_ours:
         return None
-    if page is not None and hides(origin, name):
-        return origin
-    pages = domain.build.label_pages
-    return pages.get(digest(normalised(name))) or pages.get(digest(normalised(last_name(name))))
+    if found := _find_anchor(record, anchor, loosely=True):
+        return Verdict(page, found)
+    return Verdict(fallback, problem=Code.LINK_ANCHOR)
 
 
-def _written(node: addnodes.pending_xref) -> str:
+def _find_anchor(record: PageRecord, name: str, *, loosely: bool) -> str | None:
+    if not loosely:
+        return record.anchors.get(name)
+
+    # Forges differ in the case and the punctuation that they keep in a slug.
+    def bare(text: str) -> str:
+        return re.sub(r"^user-content-|[\W_]", "", text.lower())
+
+    wanted = bare(name)
+    return next(
+        (id_ for each, id_ in record.anchors.items() if wanted and bare(each) == wanted), None
+    )
+
+
+def _written(node: nodes.Element) -> str:
     return "#".join(filter(None, (node.get("reftarget"), node.get("reftargetid"))))
 
 
-def _message(written: str, page: str | None, target: str) -> str:
-    becomes = f"a link to the page {page}" if page else "plain text"
-    return f"the link to {written!r} leads to text that is not for {target}; it becomes {becomes}"
-
-
-class _Locator:
-    """The parsers give a link the first line of its paragraph. This finds its own."""
-
-    def __init__(self, reading: Reading | None) -> None:
-        assert reading is not None
-        self.reading = reading
-        self.lines: dict[Path, list[str]] = {}
-        self.seen: Counter[tuple[Path, int, str]] = Counter()
-
-    def locate(self, node: nodes.Element, written: str) -> tuple[str, int]:
-        while node.line is None and node.parent is not None:
-            node = node.parent
-        path, first = self.reading.original(node.source), node.line or 1
-        if path not in self.lines:
-            selection = self.reading.filtered.files.get(path)
-            self.lines[path] = selection.text.split("\n") if selection else []
-        needle = posixpath.basename(written).rpartition("#")[2].lower()
-        earlier = self.seen[path, first, needle]
-        self.seen[path, first, needle] += 1
-        for index in range(first - 1, min(first + _PARAGRAPH_LINES, len(self.lines[path]))):
-            line = unquote(self.lines[path][index]).lower()
-            earlier -= sum(line.count(f"{needle}{end}") for end in ".)>`_#")
-            if earlier < 0:
-                return self.reading.locate(node.source, index + 1)
-            if not line.strip():
-                break
-        return self.reading.locate(node.source, first)
+def _record_anchors(app: Sphinx, doctree: nodes.document) -> None:
+    """In an ordinary project, only those that MyST does not know."""
+    ids: dict[str, str] = {}
+    aliases: dict[str, str] = {}
+    for node in doctree.findall(nodes.Element):
+        for name, id_ in node.attributes.pop(ALIASES, {}).items():
+            aliases.setdefault(name, id_)
+        if app.config.npu_forge and node["ids"]:
+            ids |= {id_: id_ for id_ in node["ids"]}
+    NpuDomain.of(app.env).pages[app.env.docname].anchors = aliases | ids
 
 
 def _record_links(app: Sphinx, doctree: nodes.document) -> None:
-    domain, docname = NpuDomain.of(app.env), app.env.docname
-    locator = _Locator(domain.build.reading)
+    locator = Locator(app.env)
     for node in doctree.findall(addnodes.pending_xref):
-        if destination := _destination(node, docname, app.config.nitpicky):
+        if destination := _destination(node, app.env.docname, app.config.nitpicky):
             written = _written(node)
-            link = Link(destination, written, *locator.locate(node, written))
-            domain.pages[docname].links.append(link)
+            locator.record.links.append(Link(destination, written, *locator.link(node, written)))
 
 
 def _check_links(app: Sphinx, env: BuildEnvironment) -> None:
@@ -183,8 +212,7 @@ def _check_links(app: Sphinx, env: BuildEnvironment) -> None:
 
     for origin, record in domain.pages.items():
         for link in record.links:
-            if home := _filtered_page(env, link.destination, origin):
-                linked = home if home != origin and home in env.all_docs else None
-                message = _message(link.written, linked, build.target.label)
-                build.findings.append(Finding(link.path, link.line, Code.LINK_FILTERED, message))
-                record.conditional = True
+            verdict = _judge(env, link.destination, origin)
+            if verdict and verdict.problem:
+                message = verdict.message(link.written, build.target.label)
+                build.findings.append(Finding(link.path, link.line, verdict.problem, message))

@@ -44,7 +44,7 @@ def _shows(
 ) -> bool:
     domain = NpuDomain.of(env)
     record, reading = domain.pages[env.docname], domain.build.reading
-    record.conditional = True
+    record.has_unfiltered_text = True
 
     def report(offset: int, code: Code, message: str) -> None:
         assert reading is not None

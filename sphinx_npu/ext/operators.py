@@ -21,7 +21,7 @@ from sphinx.util.nodes import make_id
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.state import Build, OperatorUse, Reading
 from sphinx_npu.findings import Finding
-from sphinx_npu.markers.selection import Mention
+from sphinx_npu.markers.tree import Place
 from sphinx_npu.ops.checker import Checker
 from sphinx_npu.ops.claims import operator_name
 from sphinx_npu.ops.loading import load_kernels
@@ -75,28 +75,24 @@ def _note_use(
     assert reading is not None
     path, line = reading.locate(source, line)
     audience = [p for p, tree in build.product_trees.items() if env.docname not in tree.withheld]
-    if found := _find_mention(reading, text, Path(path), line):
-        file, mention = found
-        path, line = str(file), mention.line
+    if place := _find_place(reading, text, Path(path), line):
+        path, line = str(place.path), place.mention.line
         if build.target.product is None:
-            audience = [p for p in audience if _sees(build, reading, p, file, mention)]
+            audience = [product for product in audience if _sees(build, reading, product, place)]
     uses = domain.pages[env.docname].uses
     uses.append(OperatorUse(text, path, line, tuple(audience)))
     return env.docname, len(uses) - 1
 
 
-def _find_mention(
-    reading: Reading, text: str, path: Path, line: int
-) -> tuple[Path, Mention] | None:
+def _find_place(reading: Reading, text: str, path: Path, line: int) -> Place | None:
     """The place in the source. Parsers only know the line on which its paragraph starts."""
     if reading.mentions is None:
         reading.mentions = {}
-        for file, selection in reading.filtered.files.items():
-            for mention in selection.mentions:
-                reading.mentions.setdefault(_squeezed(mention.text), []).append((file, mention))
+        for place in reading.filtered.mentions:
+            reading.mentions.setdefault(_squeezed(place.mention.text), []).append(place)
     best = min(
         reading.mentions.get(_squeezed(text), []),
-        key=lambda place: (place[0] != path, place in reading.claimed, place[1].line < line),
+        key=lambda place: (place.path != path, place in reading.claimed, place.mention.line < line),
         default=None,
     )
     if best:
@@ -108,12 +104,12 @@ def _squeezed(text: str) -> str:
     return "".join(text.replace("\\", "").split())
 
 
-def _sees(build: Build, reading: Reading, product: str, file: Path, mention: Mention) -> bool:
+def _sees(build: Build, reading: Reading, product: str, place: Place) -> bool:
     if product not in reading.seen_by:
         source = reading.filtered.files[build.tree.sources.pages[reading.docname]].source
-        files = build.product_trees[product].page(reading.docname, source).files
-        reading.seen_by[product] = {(f, m) for f in files for m in files[f].mentions}
-    return (file, mention) in reading.seen_by[product]
+        filtered = build.product_trees[product].page(reading.docname, source)
+        reading.seen_by[product] = set(filtered.mentions)
+    return place in reading.seen_by[product]
 
 
 def _check_uses(app: Sphinx, env: BuildEnvironment) -> None:

@@ -124,6 +124,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
             env.titles[page].astext(),
             env.toctree_includes.get(page),
             sorted(domain.pages[page].hidden_anchors),
+            domain.pages[page].anchors,
         )
         for page in sorted(env.found_docs)
     ]
@@ -133,7 +134,9 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
         for page, record in domain.pages.items()
         if record.uses
     }
-    site = digest(site, bool(operators))
+    entries = build.tree.navigation.root.walk() if build.tree.navigation else ()
+    menu = [(e.title, e.page, e.anchor, e.address, len(e.children)) for e in entries]
+    site = digest(site, menu, build.repository)
     return Manifest(target=str(build.target), parts=parts, site=site, operators=operators)
 
 

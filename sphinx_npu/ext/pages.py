@@ -15,7 +15,8 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import report, stop
 from sphinx_npu.ext.state import digest
 from sphinx_npu.markers.blocks import Syntax
-from sphinx_npu.markers.tree import Sources, TreeFilter
+from sphinx_npu.markers.sources import FRONT_PAGES, Sources
+from sphinx_npu.markers.tree import TreeFilter
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +52,8 @@ def _withhold_pages(
         encoding=config.source_encoding,
         matches=patmatch,
     )
+    for name in sources.choose_menus(config.npu_nav, config.npu_forge):
+        stop(f"npu_nav names {name!r}, which is no page in {sources.root}", status=2)
     build.tree = TreeFilter(sources, build.target)
     build.product_trees = {
         target.label: build.tree if build.target.product else TreeFilter(sources, target)
@@ -70,7 +73,9 @@ def _withhold_pages(
 
     # Tags are no settings, so Sphinx would reuse what it read for another product.
     trees = (build.tree, *build.product_trees.values())
-    reader = digest(str(build.target), [sorted(tree.withheld) for tree in trees])
+    fronts = [page for page in sources.pages if page.rpartition("/")[2] in FRONT_PAGES]
+    withheld_sets = [sorted(tree.withheld) for tree in trees]
+    reader = digest(str(build.target), withheld_sets, fronts, build.repository)
     if reader == domain.data["reader"]:
         return set()
     domain.data["reader"] = reader

@@ -14,7 +14,8 @@ from sphinx_npu.ext.state import LineMap, PageRecord, Reading, digest
 from sphinx_npu.markers.anchors import anchors, labels
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.selection import Selection, select
-from sphinx_npu.markers.tree import Filtered, Sources
+from sphinx_npu.markers.sources import Sources
+from sphinx_npu.markers.tree import Filtered
 
 
 def setup_source(app: Sphinx) -> None:
@@ -40,7 +41,8 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
             env.note_included(original)
         return copy
 
-    reading.filtered = tree.page(docname, text[0], relocate)
+    source = text[0]
+    reading.filtered = tree.page(docname, source, relocate)
     text[0] = reading.filtered.files[path].text
     for file, selection in reading.filtered.files.items():
         if file != path:
@@ -48,6 +50,18 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
         if selection.used_tags:
             env.note_reread()
     _fill_record(domain.pages[docname], reading, tree.sources)
+    kept = filtered_source(env, docname)
+    kept.unlink(missing_ok=True)
+    if reading.filtered.files[path].changed and app.config.html_copy_source:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        # Filtered again if it includes files, or it would name their filtered copies.
+        own = tree.page(docname, source).files[path].text if reading.originals else text[0]
+        kept.write_text(own, "utf-8")
+
+
+def filtered_source(env: BuildEnvironment, docname: str) -> Path:
+    """Where the text of a page that the filter changed waits to be published."""
+    return Path(env.doctreedir, COPIES, "pages", f"{docname}.source")
 
 
 def _write_copy(env: BuildEnvironment, original: Path, text: str) -> Path:
@@ -69,8 +83,7 @@ def _fill_record(record: PageRecord, reading: Reading, sources: Sources) -> None
     for read, original in ({file: file for file in files} | reading.originals).items():
         if numbers := files[original].line_numbers:
             record.line_maps[str(read)] = LineMap(str(original), numbers)
-    record.conditional = any(selection.changed for selection in files.values())
-    if record.conditional:
+    if any(selection.changed for selection in files.values()):
         hidden_files = map(sources.text_or_nothing, reading.filtered.hidden_files)
         everything = "\n".join([*(selection.source for selection in files.values()), *hidden_files])
         shown = "\n".join(selection.text for selection in files.values())
@@ -94,7 +107,7 @@ def _filter_included(app: Sphinx, relative_path: Path, parent: str, text: list[s
     sources = build.tree.sources
     page = Path(app.env.doc2path(app.env.docname))
     syntax = sources.syntax_of(path) or sources.syntax_of(page) or Syntax.RST
-    text[0] = _filter_fragment(app, text[0], syntax, str(path))
+    text[0] = filter_fragment(app.env, text[0], syntax, str(path))
 
 
 def _connect_autodoc(app: Sphinx, config: object) -> None:
@@ -106,15 +119,18 @@ def _filter_docstring(
     app: Sphinx, what: str, name: str, obj: object, options: object, lines: list[str]
 ) -> None:
     text = "\n".join(lines)
-    filtered = _filter_fragment(app, text, Syntax.RST, f"docstring of {name}")
+    filtered = filter_fragment(app.env, text, Syntax.RST, f"docstring of {name}")
     if filtered != text:
         lines[:] = [*filtered.split("\n"), ""]
 
 
-def _filter_fragment(app: Sphinx, text: str, syntax: Syntax, path: str) -> str:
-    domain = NpuDomain.of(app.env)
+def filter_fragment(env: BuildEnvironment, text: str, syntax: Syntax, path: str) -> str:
+    """Filter text that reaches the page being read from elsewhere."""
+    domain = NpuDomain.of(env)
     selection = select(text, syntax, domain.build.target, path)
-    domain.pages[app.env.docname].findings += selection.findings
+    record = domain.pages[env.docname]
+    record.findings += selection.findings
+    record.has_unfiltered_text |= selection.changed
     if selection.used_tags:
-        app.env.note_reread()
+        env.note_reread()
     return selection.text

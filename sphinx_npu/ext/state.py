@@ -11,9 +11,9 @@ from pathlib import Path
 
 from sphinx.builders import Builder
 
+from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.findings import Finding
-from sphinx_npu.markers.selection import Mention
-from sphinx_npu.markers.tree import Filtered, TreeFilter
+from sphinx_npu.markers.tree import Filtered, Place, TreeFilter
 from sphinx_npu.ops.checker import Checker, Outcome
 from sphinx_npu.products.target import Target
 
@@ -29,6 +29,8 @@ class Destination:
     page: str | None = None
     anchor: str | None = None
     name: str | None = None
+    #: Whether it is for us, not MyST, to say that nothing is there.
+    is_ours: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,19 @@ class PageRecord:
     line_maps: dict[str, LineMap] = field(default_factory=dict)
     #: The included file of each warning that MyST gives under the page's name, by line and kind.
     warning_sources: dict[tuple[int, str], str] = field(default_factory=dict)
-    #: Whether the source holds anything that the target must not be handed.
-    conditional: bool = False
+    #: Whether a condition escaped the filter, so that even the filtered source holds hidden text.
+    has_unfiltered_text: bool = False
     #: Digests of the names that the filter took from the page.
     hidden_anchors: set[str] = field(default_factory=set)
     hidden_labels: set[str] = field(default_factory=set)
+    #: The id that each name after a `#` stands for.
+    anchors: dict[str, str] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     uses: list[OperatorUse] = field(default_factory=list)
+    #: Where it shows a picture that is a Git LFS pointer: the picture, and the file and line.
+    pointers: list[tuple[str, str, int]] = field(default_factory=list)
+    #: What it was given from the navigation.
+    place: str = ""
     #: The anchor of each `npu:operator` entry.
     entries: dict[str, str] = field(default_factory=dict)
 
@@ -81,9 +89,9 @@ class Reading:
     #: The author's file for each filtered copy.
     originals: dict[Path, Path] = field(default_factory=dict)
     #: The page's mentions by their text, and as each product sees them. Made on first use.
-    mentions: dict[str, list[tuple[Path, Mention]]] | None = None
-    seen_by: dict[str, set[tuple[Path, Mention]]] = field(default_factory=dict)
-    claimed: set[tuple[Path, Mention]] = field(default_factory=set)
+    mentions: dict[str, list[Place]] | None = None
+    seen_by: dict[str, set[Place]] = field(default_factory=dict)
+    claimed: set[Place] = field(default_factory=set)
 
     def original(self, source: str | None) -> Path:
         path = Path(source or "").absolute()
@@ -102,6 +110,7 @@ class Reading:
 class Build:
     target: Target
     builder: Builder
+    repository: Repository
     tree: TreeFilter = field(init=False)
     #: The tree of each product that the build covers.
     product_trees: dict[str, TreeFilter] = field(init=False)

@@ -27,7 +27,7 @@ _STOP = (
 )
 _KEY = r"\s*+npu(?:[-_]?type)?\s*+"
 _CANDIDATE = re.compile(
-    rf"(?P<start>{_START})(?:(?P<open>{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<end>\s*+/?end)"
+    rf"(?P<start>{_START})(?:(?P<open>(?:\s*+(?:{_NUMBERED})\s)?{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<end>\s*+/?end)"
     r"|(?P<slot>\s*+@ref\b))|(?P<tag><\s?/?\s?cann[-_]filter\b)",
     re.IGNORECASE,
 )

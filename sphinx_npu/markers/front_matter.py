@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import yaml
 
-from sphinx_npu.markers.blocks import Block, Kind
+from sphinx_npu.markers.blocks import Block, Kind, Syntax
 from sphinx_npu.markers.draft import Range
 
+_LATE_FRONT_MATTER = re.compile(r"\s+(?P<yaml>---[ \t]*\n(?:.+\n){1,50}?---)[ \t]*$", re.M)
 _SLOPPY_ENTRY = re.compile(r"^npu[ \t]*[:：=](?P<value>.*)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -18,11 +19,15 @@ class PageCondition:
     condition: str
     #: Its source, starting with the entry itself.
     ranges: list[Range]
+    is_misplaced: bool = False
 
 
 def page_condition(text: str, blocks: list[Block]) -> PageCondition | None:
     if blocks and blocks[0].kind is Kind.FRONT_MATTER:
         return _from_yaml(text, blocks[0])
+    if late := _LATE_FRONT_MATTER.match(text):
+        found = _from_yaml(text, Block(Kind.FRONT_MATTER, Syntax.MARKDOWN, [late.span("yaml")]))
+        return found and replace(found, is_misplaced=True)
     return _from_field(text, blocks)
 
 

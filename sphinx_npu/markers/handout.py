@@ -14,10 +14,13 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Block, Kind, walk
 from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.selection import Selection
-from sphinx_npu.markers.tree import Filtered, TreeFilter, Unreadable, read_source
+from sphinx_npu.markers.sources import Unreadable, read_source
+from sphinx_npu.markers.tree import Filtered, TreeFilter
 
 _ADDRESS = r"<(?P<bracketed>[^<>\n]+)>|(?P<bare>(?:[^\s()]|\([^\s()]*\))++)"
-_LINK = re.compile(rf"(?<![!\\])\[(?P<text>[^\[\]\n]*)\]\((?:{_ADDRESS})[^()\n]*\)")
+_LINK = re.compile(
+    rf"(?<![!\\])\[(?P<text>(?:[^\[\]\n]|\[[^\[\]\n]*\])*+)\]\((?:{_ADDRESS})[^()\n]*\)"
+)
 _FILE_NAME = re.compile(
     rf"\]\([ \t]*(?:{_ADDRESS})"
     r"""|\b(?:src|href|poster)\s*=\s*(?:"(?P<double>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<no>[^\s>]+))"""
@@ -51,6 +54,8 @@ def page_text(tree: TreeFilter, page: str, text: str) -> Filtered:
                 ):
                     draft.erase(link.start(), link.start("text"))
                     draft.erase(link.end("text"), link.end())
+                    if not link["text"]:
+                        draft.insert(link.start(), file.stem)
 
     return tree.page(page, text, editor=unlink if tree.withheld and "](" in text else None)
 

@@ -19,6 +19,12 @@ from sphinx_npu.markers.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, OPTION
 _FENCE = re.compile(
     r"(?P<fence>`{3,}+(?!.*`)|~{3,}|:{3,})\s*(?:\{(?P<name>[^}\s]+)\})?(?P<rest>.*)"
 )
+# With slips such as `{ npu:only }` or `npu-only`, which would otherwise publish the body.
+_ONLY_FENCE = re.compile(
+    r"(?P<fence>`{3,}+(?!.*`)|~{3,}|:{3,})"
+    r"\s*[{｛(]?\s*npu\s*[-_:：. ]+\s*only\b\s*[}｝)]?(?P<rest>.*)",
+    re.IGNORECASE,
+)
 _DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _UNDERLINE = re.compile(r"[\s>]*(?:=+|-+)\s*")
 _ALERT = re.compile(r"(?:\s*>)+\s*\[!\w+\]")
@@ -88,6 +94,9 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         return False
     if silent or _content(state, start).startswith("<!--"):
         return True
+    fences = (n for n in range(start + 1, state.line) if _ONLY_FENCE.match(_content(state, n)))
+    state.line = next(fences, state.line)
+    state.tokens[-1].map = [start, state.line]
     seams, depth, counted = state.env["ordered_seams"], 0, start
     for index in range(bisect_right(seams, start), bisect_right(seams, state.line - 1)):
         line = seams[index]
@@ -118,10 +127,11 @@ def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> boo
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A fence of backticks, tildes or colons. A directive's body is parsed as part of the page."""
-    opening = _FENCE.match(_content(state, start))
+    only = _ONLY_FENCE.match(_content(state, start))
+    opening = only or _FENCE.match(_content(state, start))
     if not opening or state.sCount[start] - state.blkIndent >= 4:
         return False
-    fence, name = opening["fence"], (opening["name"] or "").lower()
+    fence, name = opening["fence"], "npu:only" if only else (opening["name"] or "").lower()
     if fence[0] == ":" and not name and not opening["rest"].strip():
         return False
     if silent:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft, Range, unmasked
 
-MAY_REFER = re.compile(r"(?:toctree|include|raw)(?:\}| ?::)")
+MAY_REFER = re.compile(r"(?:toctree|include|raw|csv-table)(?:\}| ?::)")
+#: docutils' own, which read a `:file:` from beside the file that they stand in.
+DATA_DIRECTIVES = {"raw", "csv-table"}
 _TITLED = re.compile(r".+?<(?P<target>[^<]*)>")
 
 
@@ -37,7 +39,7 @@ class Include:
         block = self.directive
         if block.name == "literalinclude" or {"literal", "code"} & block.options.keys():
             return None
-        if block.name == "raw":
+        if block.name in DATA_DIRECTIVES:
             return Syntax.MARKDOWN
         if (parser := block.options.get("parser")) and block.syntax is Syntax.RST:
             is_markdown = re.search("myst|mark", parser.value, re.IGNORECASE)
@@ -69,6 +71,6 @@ def includes(draft: Draft, blocks: list[Block]) -> Iterator[Include]:
         if block.name in {"include", "literalinclude"} and block.argument[:1] not in {"", "<"}:
             name = (block.inner, block.inner + len(block.argument))
             yield Include(block, block.argument, name, visible)
-        elif block.name == "raw" and (file := block.options.get("file")) and file.value:
+        elif block.name in DATA_DIRECTIVES and (file := block.options.get("file")) and file.value:
             start = draft.text.find(file.value, *file.range)
             yield Include(block, file.value, (start, start + len(file.value)), visible)

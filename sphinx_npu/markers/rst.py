@@ -25,7 +25,7 @@ _MAX_DEPTH = 60
 _BULLET = re.compile(r"(?:[-*+•‣⁃]|\(?(?:\d{1,9}|#|[a-zA-Z])\)|(?:\d{1,9}|#|[a-z])\.)(?: +|$)")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?(?P<name>\w+(?:[-.+:]\w+)*) ?::(?: +|$)")
 # One colon, or no space, would make a comment or prose of it and publish or lose the body.
-_DAMAGED_ONLY = re.compile(r"\.\. *(?P<name>npu:only) *:{0,2} *", re.IGNORECASE)
+_DAMAGED_ONLY = re.compile(r"\.\. *npu *[-_:：]+ *only *[:：]{0,2} *", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"\.\. +\[(?P<name>[^\]\s]+)\](?: +|$)")
 _FIELD = re.compile(r":(?P<name>[^:`\s][^:`]*):(?: +|$)")
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*")
@@ -164,7 +164,7 @@ class _Reader:
 
     def _explicit(self, rows: list[Range], index: int) -> tuple[Block, int] | None:
         line = self._content(rows[index])
-        if opening := _DIRECTIVE.match(line) or _DAMAGED_ONLY.match(line):
+        if opening := _DAMAGED_ONLY.match(line) or _DIRECTIVE.match(line):
             return self._directive(rows, index, opening)
         if footnote := _FOOTNOTE.match(line):
             return self._container(Kind.FOOTNOTE, rows, index, footnote)
@@ -180,7 +180,8 @@ class _Reader:
     ) -> tuple[Block, int]:
         after = self._indented_end(rows, index)
         block = self._block(Kind.DIRECTIVE, rows[index:after])
-        block.name, block.inner = opening["name"].lower(), block.start + opening.end()
+        block.name = opening.groupdict().get("name", "npu:only").lower()
+        block.inner = block.start + opening.end()
         block.argument = opening.string[opening.end() :].strip()
         body = self.dedented(rows[index + 1 : after])
         taken = 0

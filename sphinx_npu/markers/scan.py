@@ -20,7 +20,7 @@ CELL_BORDER = re.compile(r"(?<!\\)\|")
 _MARKER_LINE = re.compile(rf"^[ \t>]*+{MARKUP}[ \t{MARKUP}]*+$", re.MULTILINE)
 #: Options that quote the text at which an included file is cut.
 _LANDMARKS = {"start-after", "start-at", "end-before", "end-at"}
-_PROSE = {Kind.PARAGRAPH, Kind.HEADING, Kind.LINE, Kind.HTML}
+_PROSE = {Kind.PARAGRAPH, Kind.HEADING, Kind.LINE, Kind.HTML, Kind.FRONT_MATTER}
 
 
 @dataclass
@@ -48,7 +48,7 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
     indented = set(_alone_and_indented(candidates, result.blocks, masked, lines))
     for block in walk(result.blocks):
         if block.kind is Kind.CODE:
-            inside = between(block.start, _code_end(block, masked, lines))
+            inside = between(_code_start(block, lines), _code_end(block, masked, lines))
             shown.update(i for i in inside if _column(text, lines, starts[i]) >= block.indent)
         elif block.kind is Kind.INDENTED_CODE:
             indented.update(between(*_with_marker_lines(block, masked, lines)))
@@ -58,7 +58,7 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
             for span in code_spans(block, run, offset):
                 if span.role.startswith("npu:"):
                     result.roles.append(span)
-                elif block.kind is not Kind.HTML:
+                elif block.kind not in {Kind.HTML, Kind.FRONT_MATTER}:
                     shown.update(between(span.start, span.end))
 
     ignored = shown | indented
@@ -82,6 +82,12 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
 def _column(text: str, lines: Lines, offset: int) -> int:
     start = lines.around(offset)[0]
     return len(text[start : min(offset, start + 200)].expandtabs(4))
+
+
+def _code_start(block: Block, lines: Lines) -> int:
+    """A directive's caption is no code."""
+    options = (option.range[1] for option in block.options.values())
+    return max([lines.around(block.start)[1], *options]) if block.name else block.start
 
 
 def _code_end(block: Block, masked: str, lines: Lines) -> int:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from sphinx_npu.findings import Code, Finding, in_order
-from sphinx_npu.markers.blocks import Block, Syntax, walk
-from sphinx_npu.markers.draft import Draft
+from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
+from sphinx_npu.markers.draft import Draft, unmasked
 from sphinx_npu.markers.render import render
 from sphinx_npu.markers.scan import scan
 from sphinx_npu.markers.tidy import tidy
@@ -21,7 +21,8 @@ from sphinx_npu.products.target import Target
 Editor: TypeAlias = Callable[[Draft, list[Block]], None]
 
 MAY_BE_CONDITIONAL = re.compile(
-    r"npu(?:[-_]?type)?[\"']?\s*[=＝:：\"'“‘]|cann[-_]filter|@ref|only\s?[}:]|[-–—!]\s*/?end",
+    r"npu(?:[-_]?type)?[\"']?\s*[=＝:：\"'“‘]|cann[-_]filter|@ref"
+    r"|only\s?[}:]|npu[-_. ]only|[-–—!]\s*/?end",
     re.IGNORECASE,
 )
 
@@ -44,6 +45,9 @@ class Selection:
     line_numbers: list[int] | None = None
     findings: list[Finding] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
+    #: Every product's headings: the line in `text` of those that are left, and the words that
+    #: all products share. Only for Markdown that the filter changed.
+    headings: list[tuple[int | None, str]] = field(default_factory=list)
     #: The page as a whole is not for this target, or nothing is left of it.
     withheld: bool = False
     used_tags: bool = False
@@ -92,6 +96,7 @@ def select(
         tidy(draft, blocks, target.catalog)
         result, selection.line_numbers = render(draft, blocks, syntax)
         selection.withheld = not result.strip()
+        selection.headings = list(_headings(draft, blocks, withholder, selection.line_numbers))
         selection.text = result.replace("\n", "\r\n") if "\r\n" in source else result
 
     selection.findings = in_order(
@@ -106,6 +111,21 @@ def select(
         if not draft.is_hidden(offset)
     ]
     return selection
+
+
+def _headings(
+    draft: Draft, blocks: list[Block], withholder: Withholder, line_numbers: list[int]
+) -> Iterator[tuple[int | None, str]]:
+    spans = sorted(withholder.conditional)
+    for block in walk(blocks):
+        if block.kind is Kind.HEADING and block.syntax is Syntax.MARKDOWN:
+            start, end = block.inner, draft.lines.around(block.inner)[1]
+            shared = Draft(draft.full[start:end])
+            for first, last in spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]:
+                shared.hide(first - start, min(last, end) - start)
+            title = unmasked(shared.view()).strip() or unmasked(shared.text)
+            line = bisect_right(line_numbers, draft.lines.index(start) + 1)
+            yield line if draft.result(start, end).strip() else None, title.rstrip("# \t")
 
 
 def _normalised(source: str, syntax: Syntax) -> str:

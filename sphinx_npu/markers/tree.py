@@ -3,110 +3,40 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
-from sphinx_npu.findings import Code, Finding
+from sphinx_npu.findings import Finding
 from sphinx_npu.markers import clipping
 from sphinx_npu.markers.blocks import Block, Syntax
 from sphinx_npu.markers.draft import Draft
-from sphinx_npu.markers.references import MAY_REFER, Entry, Include, includes, toctree_entries
-from sphinx_npu.markers.selection import MAY_BE_CONDITIONAL, Editor, Selection, select
+from sphinx_npu.markers.menus import MENU_NAME, MenuReader, Navigation
+from sphinx_npu.markers.references import (
+    DATA_DIRECTIVES,
+    MAY_REFER,
+    Include,
+    includes,
+    toctree_entries,
+)
+from sphinx_npu.markers.selection import Editor, Mention, Selection, select
+from sphinx_npu.markers.sources import Sources, Unreadable, read_source
 from sphinx_npu.products.target import Target
 
-# A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
-_MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|<|[:`~]{3}|\.\.|[{:]npu)|^:npu:", re.I | re.M)
 _ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 _MAX_INCLUDE_DEPTH = 20
 
 
-class Unreadable(Exception):
-    def __init__(self, path: Path, line: int, cause: str) -> None:
-        self.finding = Finding(str(path), line, Code.SOURCE_UNREADABLE, cause)
-        super().__init__(str(self.finding))
+@dataclass(frozen=True)
+class Place:
+    """A mention, once for each time that its file is included."""
 
-
-def read_source(path: Path, encoding: str = "utf-8") -> str:
-    """The file's text, with its line ends as they are."""
-    try:
-        data = path.read_bytes()
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        cause = f"this is not {encoding.removesuffix('-sig')} text ({error.reason}); it is left out"
-        raise Unreadable(path, line, cause) from None
-    except (OSError, LookupError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise Unreadable(path, 1, f"cannot read this file ({cause}); it is left out") from None
-
-
-@dataclass
-class Sources:
-    """The pages of a project, named as in a toctree."""
-
-    root: Path
-    pages: Mapping[str, Path]
-    syntaxes: Mapping[str, Syntax]
-    root_page: str = "index"
-    encoding: str = "utf-8"
-    #: Whether a toctree's glob pattern matches a page's name.
-    matches: Callable[[str, str], object] = lambda name, pattern: Path(name).match(pattern)
-
-    def syntax_of(self, path: Path) -> Syntax | None:
-        name = path.name.lower()
-        return next(
-            (s for suffix, s in self.syntaxes.items() if name.endswith(suffix.lower())), None
-        )
-
-    def text_or_nothing(self, path: Path) -> str:
-        try:
-            return read_source(path, self.encoding)
-        except Unreadable:
-            return ""
-
-    def resolve(self, page: str, target: str) -> str:
-        """A path as Sphinx reads it in a page: from the root if it starts with a slash."""
-        return posixpath.normpath(posixpath.join("/", page, "..", target)).lstrip("/")
-
-    def file(self, page: str, target: str) -> Path:
-        folder = self.root if target.startswith("/") else (self.root / page).parent
-        path = folder / target.lstrip("/")
-        try:
-            return path.resolve()
-        except (OSError, RuntimeError, ValueError):  # A loop of links, or no possible name.
-            return path
-
-    def listed_by(self, page: str, entry: Entry) -> list[str]:
-        name = self.resolve(page, entry.target)
-        if entry.is_glob:
-            return [other for other in self.pages if other != page and self.matches(other, name)]
-        name = next((name.removesuffix(s) for s in self.syntaxes if name.endswith(s)), name)
-        return [name] if name in self.pages else []
-
-    @cached_property
-    def page_at(self) -> dict[Path, str]:
-        return {Path(os.path.realpath(path)): page for page, path in self.pages.items()}
-
-    @cached_property
-    def survey(self) -> dict[str, str | Unreadable]:
-        """The pages that may bear on which pages exist for a product, with their text."""
-        found: dict[str, str | Unreadable] = {}
-        for page, path in self.pages.items():
-            try:
-                text = read_source(path, self.encoding) if self.syntax_of(path) else ""
-            except Unreadable as error:
-                found[page] = error
-                continue
-            if MAY_REFER.search(text) or (
-                _MAY_VANISH.search(text) and MAY_BE_CONDITIONAL.search(text)
-            ):
-                found[page] = text
-        return found
+    path: Path
+    mention: Mention
+    #: The offsets of the directives through which it reaches the page.
+    route: tuple[int, ...]
 
 
 @dataclass
@@ -114,6 +44,7 @@ class Filtered:
     """A page for one target, with the files that it includes."""
 
     files: dict[Path, Selection] = field(default_factory=dict)
+    mentions: list[Place] = field(default_factory=list)
     #: The pages that its toctrees and includes name, and whether the target sees that.
     edges: list[tuple[str, bool]] = field(default_factory=list)
     #: Files that only hidden text includes.
@@ -137,7 +68,10 @@ class TreeFilter:
         self.withheld: set[str] = set()
         #: What is wrong in those pages, which nothing else will read.
         self.findings: list[Finding] = []
+        self.navigation: Navigation | None = None
         self._find_withheld()
+        if sources.menus:
+            self._follow_menus()
 
     def page(
         self, page: str, text: str, relocate: Relocate | None = None, editor: Editor | None = None
@@ -162,6 +96,32 @@ class TreeFilter:
         self.withheld = self._with_unreached(withheld, surveyed)
         for page in self.withheld & surveyed.keys():
             self.findings += surveyed[page].findings
+
+    def _follow_menus(self) -> None:
+        """Read the navigation, and withhold the pages that only its hidden entries list."""
+        everything = self._navigation(Target(self.target.catalog), self.sources.menus, set())
+        menus = list(self.sources.menus)
+        if self.sources.may_add_menus and 10 * len(everything.places) < len(self.sources.pages):
+            named = (page for page in self.sources.pages if MENU_NAME.fullmatch(page))
+            menus += [p for p in named if p not in everything.menus and self.sources.is_menu(p)]
+            everything = self._navigation(Target(self.target.catalog), menus, set())
+        self.navigation = self._navigation(self.target, menus, self.withheld)
+        for page in everything.places.keys() - self.navigation.places.keys():
+            if not _ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
+                self.withheld.add(page)
+
+    def _navigation(self, target: Target, menus: Sequence[str], withheld: set[str]) -> Navigation:
+        sources = self.sources
+
+        def text_of(page: str) -> str:
+            if page not in menus and not sources.is_menu(page):
+                return ""
+            if (key := (page, str(target))) not in sources.menu_texts:
+                text = sources.text_or_nothing(sources.pages[page])
+                sources.menu_texts[key] = select(text, Syntax.MARKDOWN, target, page).text
+            return sources.menu_texts[key]
+
+        return MenuReader(text_of, sources.page_for, withheld).read(sources.root_page, menus)
 
     def _with_unreached(self, withheld: set[str], surveyed: dict[str, Filtered]) -> set[str]:
         """Add the pages that are listed or included, but only by what the target does not see."""
@@ -190,6 +150,7 @@ class _PageWalk:
         self.relocate = relocate
         self.result = Filtered()
         self.open: list[Path] = []
+        self.route: list[int] = []
 
     def visit(self, path: Path, text: str, syntax: Syntax, then: Editor | None = None) -> Selection:
         def edit(draft: Draft, blocks: list[Block]) -> None:
@@ -203,6 +164,7 @@ class _PageWalk:
         editor = edit if then or MAY_REFER.search(text) else None
         selection = select(text, syntax, self.tree.target, str(path), editor)
         self.result.files[self.open.pop()] = selection
+        self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]
         return selection
 
     def _drop_entries(self, draft: Draft, blocks: list[Block]) -> None:
@@ -214,9 +176,8 @@ class _PageWalk:
 
     def _follow(self, draft: Draft, include: Include) -> None:
         path = self.sources.file(self.page, include.target)
-        # `raw` is docutils' own, and knows neither the page nor the root.
         is_raw = include.directive.name == "raw"
-        if is_raw:
+        if include.directive.name in DATA_DIRECTIVES and (is_raw or include.target[0] != "/"):
             path = Path(os.path.realpath(self.open[-1].parent / include.target))
         if include.parsed_as and path in self.sources.page_at:
             self.result.edges.append((self.sources.page_at[path], include.visible))
@@ -232,7 +193,9 @@ class _PageWalk:
         except Unreadable:
             return  # The directive will fail too, and say why.
         if include.parsed_as:
+            self.route.append(include.directive.start)
             selection = self.visit(path, text, syntax)
+            self.route.pop()
         else:
             selection = select(text, syntax, self.tree.target, str(path))
             self.result.files.setdefault(path, selection)

@@ -17,7 +17,10 @@ from sphinx_npu.products.target import Target
 
 ONLY_ROLE = re.compile(r"(?P<text>.*)\s<(?P<condition>.*)>\s*", re.DOTALL)
 ONLY_ROLE_USAGE = "npu:only needs a space and then its condition, as in `some text <910b>`"
-_RST_OPENING = re.compile(r"\.\. +[\w:]+? ?::(?!\S)")
+_OPENING = {
+    Syntax.MARKDOWN: re.compile(r"[`~:]+\s*\{(?:npu:)?only\}", re.IGNORECASE),
+    Syntax.RST: re.compile(r"\.\. +(?:npu:)?only ?::(?!\S)", re.IGNORECASE),
+}
 _TEXT_ON_NEXT_LINE = re.compile(r"\n *+(?!```|~~~|:::)\S")
 _SPECIAL = {
     Syntax.MARKDOWN: re.compile(
@@ -56,6 +59,8 @@ class Withholder:
         self.target = target
         self.report = report
         self.hidden: list[Range] = []
+        #: The text of every span and role, shown or not.
+        self.conditional: list[Range] = []
         self.shows_page = True
         #: Whether a condition named one of Sphinx's tags, which differ from builder to builder.
         self.used_tags = False
@@ -66,6 +71,7 @@ class Withholder:
             self.draft.erase(marker.start, marker.end)
         for span in scan.spans:
             opener, end = span.opener, span.closer.start if span.closer else len(self.draft.text)
+            self.conditional.append((opener.end, end))
             if not (self._shows(opener.condition, opener.start) and span.closer):
                 self.hidden.append((opener.end, end))
         for role in scan.roles:
@@ -73,6 +79,9 @@ class Withholder:
                 self._role(role)
         if page := page_condition(self.draft.text, scan.blocks):
             self.shows_page = self._shows(page.condition, page.ranges[0][0])
+            if page.is_misplaced:
+                message = "front matter must start on the first line; its `npu` is honoured"
+                self.report(page.ranges[0][0], Code.MARKER_MALFORMED, message)
             for start, end in page.ranges:
                 self.draft.erase(start, end)
         blocks = self._splice(scan.blocks, len(self.draft.text))
@@ -93,10 +102,14 @@ class Withholder:
             self.report(role.start, Code.MARKER_UNREADABLE, f"{ONLY_ROLE_USAGE}; it is withheld")
         text = parts["text"].rstrip() if parts else role.content
         start, end = role.content_start, role.content_start + len(text)
+        condition = re.sub(r"\n[ \t>]*", " ", parts["condition"]) if parts else None
+        shown = self._shows(condition, role.start)
+        if shown and role.block.kind is Kind.FRONT_MATTER:
+            return  # Escapes would break the YAML, and the role works where it is substituted.
         for markup in (*role.block.clip(role.start, start), *role.block.clip(end, role.end)):
             self.draft.erase(*markup)
-        condition = re.sub(r"\n[ \t>]*", " ", parts["condition"]) if parts else None
-        if not self._shows(condition, role.start):
+        self.conditional.append((start, end))
+        if not shown:
             self.hidden += role.block.clip(start, end)
             return
         # A role's content is plain text, and must stay so outside the role.
@@ -126,6 +139,8 @@ class Withholder:
         if not isinstance(shown, bool):
             self.draft.replace(block.inner, self.draft.lines.around(block.start)[1], str(shown))
             return False
+        if not _OPENING[block.syntax].match(self.draft.text, block.start):
+            self.report(block.start, Code.MARKER_MALFORMED, "damaged directive read as npu:only")
         if block.syntax is Syntax.RST:
             self._unwrap_rst(block)
         else:
@@ -153,9 +168,6 @@ class Withholder:
 
     def _unwrap_rst(self, block: Block) -> None:
         text = self.draft.text
-        if not _RST_OPENING.match(text, block.start):
-            message = "damaged directive read as `.. npu:only::`"
-            self.report(block.start, Code.MARKER_MALFORMED, message)
         if _TEXT_ON_NEXT_LINE.match(text, block.end):
             # Only its indentation kept the body's last paragraph from running on.
             self.draft.insert(block.end, "\n")

@@ -56,8 +56,8 @@ class Catalog:
         for name, entry in (*builtin.items(), *_items("npu_products", products)):
             self._add_product(name, entry)
         for name, members in _items("npu_groups", groups):
-            self._add_group(name, _words(f"npu_groups[{name!r}]", members))
-        self.flags = frozenset(self._unused("npu_flags", f) for f in _words("npu_flags", flags))
+            self._add_group(name, words(f"npu_groups[{name!r}]", members))
+        self.flags = frozenset(self._unused("npu_flags", f) for f in words("npu_flags", flags))
 
     @property
     def products(self) -> list[Product]:
@@ -113,7 +113,7 @@ class Catalog:
                     raise SettingError(f"{where}[{key!r}] must be a string, not {value!r}")
                 changes[key] = value
             elif key in {"aliases", "spellings"}:
-                changes[key] = (*getattr(product, key), *_words(f"{where}[{key!r}]", value))
+                changes[key] = (*getattr(product, key), *words(f"{where}[{key!r}]", value))
             elif key == "values":
                 changes[key] = {**product.values, **dict(_items(f"{where}['values']", value))}
             else:
@@ -159,7 +159,7 @@ def _items(where: str, value: object) -> list[tuple[str, object]]:
     return [(str(key), item) for key, item in value.items()]
 
 
-def _words(where: str, value: object) -> list[str]:
+def words(where: str, value: object) -> list[str]:
     if isinstance(value, str):
         value = value.replace("，", ",").split(",")
     if not isinstance(value, list | tuple | set | frozenset):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -71,8 +72,8 @@ def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None)
     for tag in tags:
         if tag.casefold() in catalog.groups:
             raise SettingError(f"-t {tag}: this is a group; choose one product. {choices}")
-        parts = [part for part in tag.replace(",", " ").split() if not catalog.knows(tag)]
-        if any(catalog.knows(part) or catalog.resembles_product(part) for part in parts):
+        names_one = any(catalog.members(part) for part in re.split(r"[\W_]+", tag))
+        if not catalog.knows(tag) and (names_one or catalog.resembles_product(tag)):
             raise SettingError(
                 f"-t {tag}: {_sentence(catalog.describe_unknown(tag))} {choices} "
                 "To use it as a plain tag, list it in npu_flags."

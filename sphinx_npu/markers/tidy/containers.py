@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
+from itertools import pairwise
 from typing import TypeAlias
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
@@ -41,19 +42,37 @@ _ANY_TAG = re.compile(r"</?(?:t[dhr]|thead|tbody|table|details)\b[^<>]*>", re.IG
 def prune(draft: Draft, blocks: list[Block]) -> States:
     states: States = {}
     for block in reversed(list(walk(blocks))):
+        _drop_bare_terms(draft, block.children, states)
         states[block] = _state(draft, block, states)
+    _drop_bare_terms(draft, blocks, states)
     return states
 
 
+def _drop_bare_terms(draft: Draft, blocks: list[Block], states: States) -> None:
+    """In reStructuredText, a term without its definition would take the next one."""
+    for term, definition in pairwise(blocks):
+        kinds = term.syntax, term.kind, definition.kind, states[definition]
+        if kinds == (Syntax.RST, Kind.PARAGRAPH, Kind.QUOTE, State.LOST) and (
+            draft.lines.index(term.end) + 1 == draft.lines.index(definition.start)
+        ):
+            draft.hide_all(term.ranges)
+            states[term] = State.LOST
+
+
 def drop_unused_footnotes(draft: Draft, blocks: list[Block]) -> None:
-    """Drop a footnote whose references are all hidden."""
+    """Drop a footnote whose references are all hidden, and the references to an emptied one."""
     notes = [block for block in walk(blocks) if block.kind is Kind.FOOTNOTE]
     view = draft.view() if notes else ""
     for note in notes:
         label = re.escape(note.name)
         reference = rf"\[\^{label}\](?!:)" if note.syntax is Syntax.MARKDOWN else rf"\[{label}\]_"
         is_citation = note.syntax is Syntax.RST and not re.match(r"[#\d]", note.name)
-        if not is_citation and re.search(reference, draft.full) and not re.search(reference, view):
+        content = draft.view(note.inner, note.end)
+        if HIDDEN in content and not says_something(content):
+            draft.hide_all(match.span() for match in re.finditer(f" ?{reference}", view))
+        elif (
+            not is_citation and re.search(reference, draft.full) and not re.search(reference, view)
+        ):
             draft.hide_all(note.ranges)
 
 
@@ -69,6 +88,9 @@ def _state(draft: Draft, block: Block, states: States) -> State:
         return _text_state(draft, block)
     if block.kind is Kind.HTML:
         return State.KEPT if says_something(_ANY_TAG.sub("", view)) else State.LOST
+    if block.name == "replace" and not draft.result(block.inner, block.end).strip():
+        # docutils refuses an empty substitution.
+        draft.replace(block.inner, block.inner + 1, "\N{ZERO WIDTH SPACE}")
     if not block.children or block.kind in {Kind.CELL, Kind.DRAWN_TABLE}:
         return State.KEPT
 
@@ -98,7 +120,12 @@ def _text_state(draft: Draft, block: Block) -> State:
             return State.KEPT
         draft.hide_all(block.ranges)
         return State.LOST
-    if says_something(draft.view_of(block.ranges)):
+    view = draft.view_of(block.ranges)
+    announces_code = block.syntax is Syntax.RST and view.rstrip().endswith("::")
+    if says_something(view) or announces_code:
+        for line in draft.lines.split(block.start, block.end) if len(block.ranges) == 1 else ():
+            if HIDDEN in draft.view(*line) and draft.result(*line).strip() == ":":
+                draft.hide(*line)  # A definition with nothing left.
         return State.KEPT
     for start, end in block.ranges:
         # Tags stay: an anchor may be linked to, and another tag may close one opened above.

@@ -13,7 +13,8 @@ _FORMATTING = re.compile(
     rf"</?(?:{FORMATTING_TAGS}|br)(?:\s[^<>]*)?/?>|<!--(?:(?!<!--).)*?-->|&(?:nbsp|bull|e[mn]sp);",
     re.IGNORECASE | re.DOTALL,
 )
-_WORTH_KEEPING = re.compile(r"[^\s>、，,;；。.:：•\\]")
+JOINER = r"[/和及与或]|\b(?:and|or)\b"
+_NOTHING = re.compile(rf"(?:\[[ xX]\])?(?:[\s>、，,;；。.:：•\\]|{JOINER})*+")
 _INVISIBLE = re.compile(
     r"(?:\s|<a\s[^<>]*>\s*</a>|<a\s[^<>]*/>|<!--(?:(?!-->).)*-->)*+", re.IGNORECASE | re.DOTALL
 )
@@ -25,7 +26,7 @@ def plain(view: str) -> str:
 
 
 def says_something(view: str) -> bool:
-    return bool(_WORTH_KEEPING.search(plain(view)))
+    return not _NOTHING.fullmatch(plain(view))
 
 
 def is_invisible(view: str) -> bool:

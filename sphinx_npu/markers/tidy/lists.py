@@ -8,7 +8,7 @@ from sphinx_npu.markers.blocks import Block, Kind, Syntax
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, unmasked
 from sphinx_npu.markers.tidy.containers import State, States
 
-_NUMBER = re.compile(r"\(?(?P<number>\d+)(?P<rest>[.)] *)")
+_NUMBER = re.compile(r"\(?(?P<number>\d+|[a-zA-Z])(?P<rest>[.)] *)")
 _INDENT = re.compile(rf"(?:[ \t{MARKUP}]*>)*+(?P<spaces>[ \t{MARKUP}]*+)")
 
 
@@ -98,7 +98,8 @@ class _Numbering:
         match = _NUMBER.match(self.draft.text, item.start, item.inner)
         if not match:
             return
-        number = int(match["number"])
+        is_letter = match["number"].isalpha()
+        number = ord(match["number"]) if is_letter else int(match["number"])
         if (
             self.written is None
             or number < self.next - 1
@@ -110,6 +111,7 @@ class _Numbering:
             self.lost_one = True
             return
         if self.lost_one and self.next < number and not self.draft.is_hidden(item.start):
-            text = f"{self.next}{match['rest']}".ljust(match.end() - match.start("number"))
+            label = chr(self.next) if is_letter else self.next
+            text = f"{label}{match['rest']}".ljust(match.end() - match.start("number"))
             self.draft.replace(match.start("number"), match.end(), text)
         self.next += 1

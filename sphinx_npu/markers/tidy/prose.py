@@ -6,7 +6,7 @@ import re
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, unmasked
-from sphinx_npu.markers.tidy.content import BREAK, FORMATTING_TAGS
+from sphinx_npu.markers.tidy.content import BREAK, FORMATTING_TAGS, JOINER
 
 _MASK = f"{HIDDEN}{MARKUP}"
 _LINE_PREFIX = re.compile(rf"[ \t>{MARKUP}]*")
@@ -17,19 +17,22 @@ _WRAPPER = re.compile(
     rf"|<li(?:\s[^<>]*)?>{_FILL}(?=<li\b|</[uo]l>)"
     rf"|<details\b[^<>]*>{_FILL}(?:<summary\b(?:(?!</summary>).){{0,2000}}</summary>)?"
     rf"(?P<body>{_FILL})</details>"
-    rf"|(?<![*_~\\])(?P<mark>\*{{1,3}}|__?|~~)[{_MASK}]++(?P=mark)(?![*_~])"
+    rf"|(?<![*_~\\])(?P<mark>\*{{1,3}}|(?<!\w)__?|~~)[{_MASK}]++(?P=mark)(?![*_~])"
     rf"|(?<![!\]\\])\[[{_MASK}]++\]\((?:[^()\n]|\([^()\n]*\))*+\)"
     rf"|（{_FILL}）| \([{_MASK}]++\))",
     re.IGNORECASE | re.DOTALL,
 )
 _ANCHOR = re.compile(r"<a\s(?![^<>]*href)", re.IGNORECASE)
-_GLUE = re.compile(rf"(?P<break>{BREAK}|\\(?=\n))|(?P<separator>[、，,])|{HIDDEN}+", re.IGNORECASE)
-_GAP = re.compile(rf"(?:[ \t{_MASK}、，,]|{BREAK}|\\?\n[ \t>]*)++", re.IGNORECASE)
+# A word or a slash only counts as a separator where it stands alone between two spans.
+_SEPARATOR = rf"[、，,]|(?:(?<=[{_MASK}])|(?<=[{_MASK}] ))(?:{JOINER})(?= ?[{_MASK}])"
+_GLUE = re.compile(rf"(?P<break>{BREAK}|\\(?=\n))|(?P<separator>{_SEPARATOR})|{HIDDEN}+", re.I)
+_GAP = re.compile(rf"(?:[ \t{_MASK}]|{_SEPARATOR}|{BREAK}|\\?\n[ \t>]*)++", re.IGNORECASE)
 _BLOCK_TAG = r"</?(?:t[dhr]|tbody|table|li|[uo]l|p|div|d[dt]|summary)(?:\s[^<>]*)?>"
 _AFTER_BLOCK_TAG = re.compile(rf"{_BLOCK_TAG}\Z", re.IGNORECASE)
 _BEFORE_BLOCK_TAG = re.compile(_BLOCK_TAG, re.IGNORECASE)
 _SPACED_CUT = re.compile(rf"[ \t{_MASK}]++")
-_EMPHASIS = re.compile(r"(?<!\\)\*+")
+# Not a star between spaces, which multiplies.
+_EMPHASIS = re.compile(r"(?<![\\*])\*++(?! )|(?<![\\* ])\*++")
 _FENCE = re.compile(r"`+|~+|:+")
 _CUT_FOLLOWS = re.compile(rf"[\s>]*{MARKUP}")
 _RUNNING_TEXT = {Kind.PARAGRAPH, Kind.HEADING, Kind.HTML}
@@ -145,9 +148,15 @@ def _trim_spaces(draft: Draft, start: int, end: int) -> None:
                 continue  # The author's own hard break.
             spaces = [line_start + i for i in range(first, last) if view[i] in " \t"]
             touches_emphasis = "*" in view[first - 1] + view[last : last + 1]
-            bare = not first or ends_line or (touches_emphasis and _is_emphasised(view, first))
+            bare = not first or ends_line or view[last] in ")）"
+            bare = bare or (touches_emphasis and _is_emphasised(view, first))
             draft.hide_all((offset, offset + 1) for offset in spaces[0 if bare else 1 :])
 
 
 def _is_emphasised(view: str, offset: int) -> bool:
-    return len(_EMPHASIS.findall(view, max(0, offset - 500), offset)) % 2 == 1
+    runs = [
+        run
+        for run in _EMPHASIS.finditer(view, max(0, offset - 500), offset + 1)
+        if run.start() < offset
+    ]
+    return len(runs) % 2 == 1

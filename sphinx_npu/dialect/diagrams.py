@@ -1,0 +1,26 @@
+"""Mermaid diagrams, drawn during the build so that readers need no script."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64encode
+from html import escape
+
+
+class DiagramError(ValueError):
+    pass
+
+
+def diagram_html(source: str) -> str:
+    import mmdr  # Large, and most projects have no diagram.
+
+    try:
+        svg = mmdr.render(source).svg()
+    except (ValueError, RuntimeError) as error:
+        raise DiagramError(" ".join(str(error).split())[:200]) from None
+    box = re.search(r'viewBox="\S+ \S+ ([\d.]+)', svg)
+    width = f' width="{round(float(box[1]))}"' if box else ""
+    # As a picture, the SVG can run no script and its ids clash with nothing.
+    data = b64encode(svg.encode()).decode()
+    picture = f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(source)}"{width}>'
+    return f'<div class="mermaid npu-diagram">{picture}</div>\n'

@@ -1,0 +1,42 @@
+"""Raw HTML to markdown-it tokens, so that MyST renders it like the Markdown around it.
+
+`weaving` writes a stretch of mixed HTML and Markdown as HTML alone, with placeholders for the
+Markdown. An HTML5 parser mends that as a browser would, and `reading` walks the result.
+"""
+
+from __future__ import annotations
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markdown_it.utils import EnvType
+
+from sphinx_npu.dialect.html import tags
+from sphinx_npu.dialect.html.reading import Reader
+from sphinx_npu.dialect.html.weaving import Weaver
+
+_VERBATIM = re.compile(r"\s*<(?:script|style|textarea|svg|math|!|\?)", re.IGNORECASE)
+
+
+def convert_block(md: MarkdownIt, env: EnvType, token: Token) -> list[Token]:
+    if _VERBATIM.match(token.content) or _is_left_to_myst(md, token.content):
+        return [token]
+    if not md.options.get("forge") and not tags.needs_repair(token.content):
+        return [token]
+    weaver = Weaver(md, token.map[0] if token.map else 0)
+    weaver.add_block(token.content, env)
+    return Reader(md, weaver).blocks()
+
+
+def convert_inline(md: MarkdownIt, tokens: list[Token]) -> list[Token]:
+    weaver = Weaver(md, 0)
+    weaver.add_tokens(tokens)
+    return Reader(md, weaver).inlines()
+
+
+def _is_left_to_myst(md: MarkdownIt, html: str) -> bool:
+    enabled = md.options["myst_config"].enable_extensions
+    if "html_admonition" in enabled and re.match(r"\s*<div[^<>]*admonition", html):
+        return True
+    return "html_image" in enabled and html.lstrip().startswith("<img")

@@ -1,0 +1,277 @@
+"""MyST's parser and renderer, extended. This is the only module that leans on their insides."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from html import escape
+from typing import Any, ClassVar, cast
+
+from docutils import nodes
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from myst_parser.config.main import TopmatterReadError, merge_file_level, read_topmatter
+from myst_parser.mdit_to_docutils.sphinx_ import SphinxRenderer
+from myst_parser.parsers.mdit import create_md_parser
+from myst_parser.parsers.sphinx_ import MystParser
+from myst_parser.warnings_ import create_warning
+from sphinx import addnodes
+from sphinx.util.nodes import clean_astext
+
+from sphinx_npu.dialect import rules, tables
+from sphinx_npu.dialect.addresses import is_remote
+from sphinx_npu.dialect.rules.outline import FALLBACK_TITLE
+from sphinx_npu.dialect.slugs import Slugs, slugify
+
+#: The attribute of a link or picture that the project still has to look for: its address.
+ADDRESS = "npu_address"
+#: The attribute with the tag's own HTML, for a link or picture that turns out not to be ours.
+RAW_TAG = "npu_raw"
+#: The attribute of a node that maps further names for links to its ids.
+ALIASES = "npu_aliases"
+_TASK = re.compile(r"\[([ xX])\] ")
+
+
+@dataclass
+class PageOptions:
+    forge: bool
+    #: For a page without a heading.
+    title: str
+    #: See `Slugs`.
+    headings: Iterable[tuple[int | None, str]]
+    #: Is told the slugs of the headings that the filter took.
+    note_hidden: Callable[[list[str]], None]
+    #: Filters text that comes from elsewhere than the page.
+    filter: Callable[[str], str]
+
+
+class ForgeParser(MystParser):
+    @abstractmethod
+    def page_options(self, document: nodes.document) -> PageOptions: ...
+
+    def parse(self, inputstring: str, document: nodes.document) -> None:
+        config = document.settings.env.myst_config
+        is_page = not str(document["source"]).endswith(":<translated>")
+        try:
+            front_matter = read_topmatter(inputstring) or {}
+        except TopmatterReadError:
+            front_matter = {}  # The renderer reports it.
+        if front_matter:
+
+            def warn(kind: Any, message: str) -> None:
+                create_warning(document, message, kind, line=1, append_to=document)
+
+            config = merge_file_level(config, front_matter, warn)
+
+        page = self.page_options(document)
+        md = create_md_parser(config, ForgeRenderer).use(rules.repairs)
+        md.options["document"] = document
+        if page.forge:
+            md.use(rules.forge)
+        md.options["page"] = page
+        md.options["slugs"] = slugs = Slugs((n, _plain(md, title)) for n, title in page.headings)
+        page.note_hidden(slugs.hidden)
+        if page.forge and is_page and not (config.title_to_header and "title" in front_matter):
+            md.options[FALLBACK_TITLE] = str(front_matter.get("title") or page.title)
+        md.options["page_source"] = document["source"]
+        md.render(inputstring)
+
+
+def _plain(md: MarkdownIt, title: str) -> str:
+    """A heading's text, without its markup."""
+    [inline] = md.parseInline(title)
+    texts = {"text", "code_inline", "myst_role", "math_inline"}
+    return "".join(token.content for token in inline.children or [] if token.type in texts)
+
+
+class ForgeRenderer(SphinxRenderer):
+    _ADMONITIONS: ClassVar[dict[str, type[nodes.Element]]] = {
+        kind: getattr(nodes, kind) for kind in set(rules.alerts.KINDS.values())
+    }
+
+    _substitutions = 0
+
+    @property
+    def _forge(self) -> bool:
+        return bool(self.md.options.get("forge"))
+
+    def _wrap(self, node: nodes.Element, token: SyntaxTreeNode) -> None:
+        self.add_line_and_source_path(node, token)
+        with self.current_node_context(node, append=True):
+            self.render_children(token)
+
+    def render_paragraph(self, token: SyntaxTreeNode) -> None:
+        content = token.children[0].children if token.children else []
+        if not content:
+            return
+        if all(child.type in {"anchor", "softbreak"} for child in content):
+            for child in content:
+                if child.type == "anchor":
+                    self.render_anchor(child)
+            return
+        task = content[0].type == "text" and _TASK.match(content[0].content)
+        if task and self._forge and isinstance(self.current_node, nodes.list_item):
+            box = "☐ " if task[1] == " " else "☑ "
+            content[0].token.content = box + content[0].content[task.end() :]  # type: ignore[union-attr]
+        super().render_paragraph(token)
+
+    def render_blockquote(self, token: SyntaxTreeNode) -> None:
+        if "alert" not in token.meta:
+            return super().render_blockquote(token)
+        kind, title = token.meta["alert"]
+        alert = nodes.admonition(classes=[kind]) if title else self._ADMONITIONS[kind]()
+        if title:
+            alert += nodes.title(title)
+            with self.current_node_context(cast(nodes.title, alert[0])):
+                self.nested_render_text(title, token.map[0] - 1 if token.map else 0, inline=True)
+        return self._wrap(alert, token)
+
+    def render_hardbreak(self, token: SyntaxTreeNode) -> None:
+        super().render_hardbreak(token)
+        last = self.current_node[-1]
+        if isinstance(last, nodes.raw):
+            # MyST's \\ would end the row of a table, and fails at the start of a paragraph.
+            last[:] = [nodes.Text("\\leavevmode\\newline\n")]
+
+    def render_hr(self, token: SyntaxTreeNode) -> None:
+        if not self._forge:
+            return super().render_hr(token)
+        # docutils allows its transitions in few places.
+        return self.current_node.append(nodes.raw("", '<hr class="docutils">\n', format="html"))
+
+    def render_s(self, token: SyntaxTreeNode) -> None:
+        self.current_node.append(nodes.raw("", "<s>", format="html"))
+        self.render_children(token)
+        self.current_node.append(nodes.raw("", "</s>", format="html"))
+
+    def render_fence(self, token: SyntaxTreeNode) -> None:
+        if self._forge and token.info.strip() == "math":
+            return self.render_math_block(token)
+        return super().render_fence(token)
+
+    def render_footnote_ref(self, token: SyntaxTreeNode) -> None:
+        label = token.meta["label"]
+        if self._forge and f":{label}" not in self.md_env.get("footnotes", {}).get("refs", {}):
+            return self.current_node.append(nodes.Text(f"[^{label}]"))
+        return super().render_footnote_ref(token)
+
+    def render_term(self, token: SyntaxTreeNode) -> None:
+        self._wrap(nodes.inline(classes=["npu-term"]), token)
+
+    def render_subscript(self, token: SyntaxTreeNode) -> None:
+        self._wrap(nodes.subscript(), token)
+
+    def render_superscript(self, token: SyntaxTreeNode) -> None:
+        self._wrap(nodes.superscript(), token)
+
+    def render_html_run(self, token: SyntaxTreeNode) -> None:
+        """Text between raw tags, which a paragraph of ours would nest wrongly with."""
+        run = nodes.inline(classes=[])
+        self._wrap(run, token)
+        if any(isinstance(child, nodes.raw) for child in run.children):
+            self.current_node.replace(run, run.children)
+        if not isinstance(self.current_node, nodes.title):
+            self.current_node.append(nodes.raw("", "\\par\n", format="latex"))
+
+    def render_anchor(self, token: SyntaxTreeNode) -> None:
+        name = token.content.strip()
+        anchor = re.sub(r"\s+", "-", name)
+        if anchor in self.document.ids or not anchor:
+            return
+        node: nodes.Element = self.current_node
+        while isinstance(node, nodes.Inline):
+            node = node.parent
+        if not (isinstance(node, nodes.title) and isinstance(node := node.parent, nodes.section)):
+            node = nodes.target()
+            self.current_node.append(node)
+        node["ids"].append(anchor)
+        node.attributes.setdefault(ALIASES, {})[name] = anchor
+        self.document.ids[anchor] = node
+
+    def generate_heading_target(
+        self, token: SyntaxTreeNode, level: int, node: nodes.Element, title_node: nodes.Element
+    ) -> None:
+        if title_node.children and isinstance(title_node[-1], nodes.Text):
+            title_node[-1] = nodes.Text(str(title_node[-1]).rstrip())
+        slugs: Slugs = self.md.options["slugs"]
+        title = clean_astext(title_node)
+        is_own = self.document["source"] == self.md.options["page_source"]
+        slug = slugs.take(node.line if is_own and "invented" not in token.meta else None, title)
+        # The first id is the permalink, so the heading's own anchors must wait.
+        aliases = node.attributes.setdefault(ALIASES, {})
+        anchors = list(aliases.values())
+        node["ids"] = [each for each in node["ids"] if each not in anchors]
+        if self._forge and self.document.ids.setdefault(slug, node) is node:
+            node["ids"].append(slug)
+        super().generate_heading_target(token, level, node, title_node)
+        node["ids"] += [anchor for anchor in anchors if anchor not in node["ids"]]
+        # MyST numbers repeated headings without those that the filter took.
+        if self._forge or (slugs.hidden and level <= self.md_config.heading_anchors):
+            for name in {slug, slugify(title)}.difference(slugs.hidden):
+                aliases.setdefault(name, slug if self._forge else node["ids"][0])
+
+    def render_substitution(self, token: SyntaxTreeNode, inline: bool) -> None:
+        self._substitutions += 1
+        super().render_substitution(token, inline)
+        self._substitutions -= 1
+
+    def nested_render_text(self, text: str, *args: Any, **kwargs: Any) -> None:
+        if self._substitutions:
+            text = self.md.options["page"].filter(text)
+        super().nested_render_text(text, *args, **kwargs)
+
+    def render_link(self, token: SyntaxTreeNode) -> None:
+        href = str(token.attrGet("href") or "")
+        is_html = "html" in token.meta
+        is_local = not is_remote(href)
+        if is_local and (self._forge or is_html):
+            link = addnodes.pending_xref(refdoc=self.sphinx_env.docname, reftype="myst")
+            link[ADDRESS] = self._handle_relative_docs(href)
+            link[RAW_TAG] = _tag("a", token.meta["html"]) if is_html else ""
+            link["refexplicit"] = bool(token.children)
+            self.add_line_and_source_path(link, token)
+            with self.current_node_context(link, append=True):
+                self._wrap(nodes.inline(classes=["xref", "myst"]), token)
+        elif is_html and not self._forge:
+            self.current_node.append(nodes.raw("", _tag("a", token.meta["html"]), format="html"))
+            self.render_children(token)
+            self.current_node.append(nodes.raw("", "</a>", format="html"))
+        elif self._forge and not href.startswith(("project:", "path:", "inv:")):
+            self.render_link_url(token)
+        else:
+            super().render_link(token)
+
+    def render_image(self, token: SyntaxTreeNode) -> None:
+        super().render_image(token)
+        image = cast(nodes.image, self.current_node[-1])
+        image[ADDRESS] = image["uri"]
+        image[RAW_TAG] = _tag("img", token.meta["html"]) if "html" in token.meta else ""
+
+    def render_html_table(self, token: SyntaxTreeNode) -> None:
+        table = nodes.table(classes=["colwidths-auto", "npu-table", *token.meta["classes"]])
+        self.add_line_and_source_path(table, token)
+        self.current_node.append(table)
+        rows = []
+        for child in token.children:
+            if child.type == "html_caption":
+                with self.current_node_context(table):
+                    self._wrap(nodes.title(), child)
+                continue
+            rows.append(tables.Row(child.meta["group"], child.meta["in_head"]))
+            for cell in child.children:
+                entry = nodes.entry(classes=cell.meta["classes"])
+                with self.current_node_context(table):
+                    self._wrap(entry, cell)
+                table.remove(entry)
+                spans = cell.meta["rows"], cell.meta["columns"]
+                rows[-1].cells.append(tables.Cell(entry, *spans, cell.meta["is_header"]))
+        if group := tables.table_group(rows):
+            table += group
+        else:
+            self.current_node.remove(table)
+
+
+def _tag(name: str, attributes: dict[str, str]) -> str:
+    return "<" + " ".join([name, *(f'{k}="{escape(v)}"' for k, v in attributes.items())]) + ">"

@@ -1,0 +1,65 @@
+"""The settings that suit a forge tree. None overrides the user's."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from sphinx_npu.ext import compat
+from sphinx_npu.markers.sources import Unreadable, is_forge_page, read_source
+
+_FORGE = {
+    "html_theme": "furo",
+    "html_show_copyright": False,
+    "html_scaled_image_link": False,
+    # As on a forge: `--flag` keeps its dashes, and a fence without a language is plain text.
+    "smartquotes": False,
+    "highlight_language": "none",
+    "exclude_patterns": [".*", "**/.*", "_build", "**/node_modules", "**/site-packages"],
+}
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_NOT_PROSE = re.compile(r"\]\([^)]*\)|<[^>]*>|```.*?```", re.DOTALL)
+_PLAIN_TITLE = re.compile(r"\A\s*# +([^<{\[\n]+?)\s*(?:<a .*)?$", re.MULTILINE)
+
+
+def apply_defaults(app: Sphinx, config: Config, forge: bool | None) -> None:
+    candidates = (Path(app.srcdir, config.root_doc + suffix) for suffix in config.source_suffix)
+    root = next(filter(Path.is_file, candidates), None)
+    if forge is None:
+        forge = root is not None and is_forge_page(root, config.source_encoding)
+    config.npu_forge = forge
+    if not forge:
+        return
+
+    text = _text(root, config.source_encoding)
+    defaults: dict[str, object] = dict(_FORGE)
+    if config.copyright:
+        del defaults["html_show_copyright"]
+    if title := _PLAIN_TITLE.match(text):
+        defaults["project"] = title[1]
+    if not compat.is_set(config, "project") and not config.release:
+        defaults["html_title"] = defaults.get("project", config.project)
+    for name, value in defaults.items():
+        if not compat.is_set(config, name):
+            setattr(config, name, value)
+    if not compat.is_set(config, "language") and _is_chinese(text):
+        compat.set_language(app, "zh_CN")
+    if "sphinx_copybutton" not in app.extensions:
+        app.setup_extension("sphinx_copybutton")
+        # It waits for the event that is already under way.
+        app.extensions["sphinx_copybutton"].module.add_to_context(app, config)
+
+
+def _text(path: Path | None, encoding: str) -> str:
+    try:
+        return read_source(path, encoding) if path else ""
+    except Unreadable:
+        return ""
+
+
+def _is_chinese(text: str) -> bool:
+    prose = _NOT_PROSE.sub("", text)
+    return len(_CHINESE.findall(prose)) > max(len(re.findall("[A-Za-z]+", prose)), 20)

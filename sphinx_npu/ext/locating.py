@@ -1,0 +1,57 @@
+"""The parsers give an inline node the first line of its paragraph. This finds its own."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from pathlib import Path
+from urllib.parse import unquote
+
+from docutils import nodes
+from sphinx.environment import BuildEnvironment
+
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.findings import Code, Finding
+
+_PARAGRAPH_LINES = 200
+_LINK_ENDS = ".)>`_#\"' "
+
+
+class Locator:
+    """For the page being read. Ask in the order of the text, so that repeats are told apart."""
+
+    def __init__(self, env: BuildEnvironment) -> None:
+        domain = NpuDomain.of(env)
+        assert domain.build.reading is not None
+        self.reading = domain.build.reading
+        self.record = domain.pages[env.docname]
+        self.lines: dict[Path, list[str]] = {}
+        self.seen: Counter[tuple[Path, int, str]] = Counter()
+
+    def link(self, node: nodes.Element, address: str) -> tuple[str, int]:
+        last_part = re.split("[/#]", unquote(address).rstrip("/"))[-1]
+        return self._locate(node, last_part, _LINK_ENDS)
+
+    def text(self, node: nodes.Element, text: str = "") -> tuple[str, int]:
+        return self._locate(node, text.strip().partition("\n")[0], "")
+
+    def report(self, place: tuple[str, int], code: Code, message: str) -> None:
+        self.record.findings.append(Finding(*place, code, message))
+
+    def _locate(self, node: nodes.Element, needle: str, ends: str) -> tuple[str, int]:
+        while not (node.line and node.source) and node.parent is not None:
+            node = node.parent
+        path, first, needle = self.reading.original(node.source), node.line or 1, needle.lower()
+        if path not in self.lines:
+            selection = self.reading.filtered.files.get(path)
+            self.lines[path] = selection.text.split("\n") if selection else []
+        earlier = self.seen[path, first, needle]
+        self.seen[path, first, needle] += 1
+        for index in range(first - 1, min(first + _PARAGRAPH_LINES, len(self.lines[path]))):
+            line = unquote(self.lines[path][index]).lower()
+            earlier -= sum(line.count(needle + end) for end in ends or [""])
+            if earlier < 0:
+                return self.reading.locate(node.source, index + 1)
+            if not line.strip():
+                break
+        return self.reading.locate(node.source, first)

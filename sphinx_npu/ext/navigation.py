@@ -1,0 +1,91 @@
+"""Give Sphinx the menus as hidden toctrees, for previous and next and for the one-file builders."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.transforms import SphinxTransform
+
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.state import digest
+from sphinx_npu.markers.menus import Navigation
+
+
+def setup_navigation(app: Sphinx) -> None:
+    app.add_transform(DropWithheldEntries)
+    # After the pages are chosen, and before Sphinx collects toctrees.
+    app.connect("env-get-outdated", _moved_pages, priority=950)
+    app.connect("doctree-read", _add_toctree, priority=400)
+
+
+def _children(navigation: Navigation | None, page: str) -> list[str]:
+    if navigation is None or page not in navigation.places:
+        return []
+    return [entry.page or "" for entry in navigation.pages_under(navigation.places[page])]
+
+
+def _place(navigation: Navigation | None, page: str) -> str:
+    """All that a page's doctree takes from the navigation."""
+    entry = navigation and navigation.places.get(page)
+    is_menu = navigation and page in navigation.menus
+    return digest(entry and entry.title, is_menu, _children(navigation, page))
+
+
+def _moved_pages(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+    domain = NpuDomain.of(env)
+    navigation = domain.build.tree.navigation
+    return [
+        page for page, record in domain.pages.items() if record.place != _place(navigation, page)
+    ]
+
+
+def _add_toctree(app: Sphinx, doctree: nodes.document) -> None:
+    domain, page = NpuDomain.of(app.env), app.env.docname
+    navigation = domain.build.tree.navigation
+    domain.pages[page].place = _place(navigation, page)
+    if navigation:
+        # On a forge, a page needs no menu to be worth having.
+        app.env.metadata[page]["orphan"] = ""
+    if children := _children(navigation, page):
+        toctree = addnodes.toctree(
+            parent=page,
+            entries=[(None, child) for child in children],
+            includefiles=children,
+            maxdepth=-1,
+            caption=None,
+            glob=False,
+            hidden=True,
+            includehidden=False,
+            numbered=0,
+            titlesonly=True,
+        )
+        sections = [child for child in doctree.children if isinstance(child, nodes.section)]
+        (sections[-1] if sections else doctree).append(toctree)
+
+
+class DropWithheldEntries(SphinxTransform):
+    """As from a toctree, a page that is not for the product leaves a menu silently."""
+
+    default_priority = 160  # Once links know their pages.
+
+    def apply(self, **kwargs: Any) -> None:
+        tree = NpuDomain.of(self.env).build.tree
+        if not (tree.withheld and tree.navigation and self.env.docname in tree.navigation.menus):
+            return
+        for item in list(self.document.findall(nodes.list_item))[::-1]:
+            first = item.next_node(
+                lambda n: (
+                    isinstance(n, addnodes.pending_xref | nodes.Text) and bool(n.astext().strip())
+                )
+            )
+            if isinstance(first, addnodes.pending_xref) and first["reftarget"] in tree.withheld:
+                lists = (nodes.bullet_list, nodes.enumerated_list)
+                heirs = [heir for c in item.children if isinstance(c, lists) for heir in c.children]
+                parent = item.parent
+                parent.replace(item, heirs)
+                if not parent.children:
+                    parent.parent.remove(parent)

@@ -1,0 +1,60 @@
+"""Column widths for tables that were written for a wide window."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from docutils import nodes
+from docutils.utils import column_width
+from sphinx.application import Sphinx
+from sphinx.transforms.post_transforms import SphinxPostTransform
+
+#: Chinese wraps anywhere, so without a least width a browser sets such cells as thin ribbons.
+_WIDTH_CLASSES = ((120, "npu-long"), (30, "npu-medium"))
+_TALL = 1500
+
+
+def setup_tables(app: Sphinx) -> None:
+    app.connect("doctree-read", _classify_cells)
+    app.add_post_transform(FitTablesToPage)
+
+
+def _our_tables(doctree: nodes.document) -> Iterator[nodes.table]:
+    return (table for table in doctree.findall(nodes.table) if "npu-table" in table["classes"])
+
+
+def _classify_cells(app: Sphinx, doctree: nodes.document) -> None:
+    for table in doctree.findall(nodes.table):
+        if app.config.npu_forge and "npu-table" not in table["classes"]:
+            table["classes"].append("npu-table")
+        for entry in table.findall(nodes.entry) if "npu-table" in table["classes"] else ():
+            size = len(entry.astext().encode())
+            entry["classes"] += [name for least, name in _WIDTH_CLASSES if size > least][:1]
+
+
+class FitTablesToPage(SphinxPostTransform):
+    """Paper cannot scroll: share its width by content, and let a tall table break."""
+
+    default_priority = 300
+    formats = ("latex",)
+
+    def run(self, **kwargs: Any) -> None:
+        for table in _our_tables(self.document):
+            if "colwidths-given" in table["classes"]:
+                continue
+            group = next(child for child in table.children if isinstance(child, nodes.tgroup))
+            columns = [child for child in group.children if isinstance(child, nodes.colspec)]
+            widths = [4] * len(columns)
+            for row in (row for part in group.children[len(columns) :] for row in part.children):
+                if len(row.children) == len(columns):
+                    widths = list(
+                        map(max, widths, (column_width(e.astext()) for e in row.children))
+                    )
+            for column, width in zip(columns, widths, strict=True):
+                column["colwidth"] = round(10 * min(width, 200) ** 0.5)
+            table["classes"] = [name for name in table["classes"] if name != "colwidths-auto"]
+            table["classes"].append("colwidths-given")
+            is_nested = isinstance(table.parent, nodes.entry) or group.next_node(nodes.table)
+            if len(table.astext().encode()) > _TALL and not is_nested:
+                table["classes"].append("longtable")

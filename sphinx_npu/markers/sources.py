@@ -1,0 +1,156 @@
+"""The pages of a project, as files."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from sphinx_npu.findings import Code, Finding
+from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.menus import TOCTREE, is_menu
+from sphinx_npu.markers.references import MAY_REFER, Entry
+from sphinx_npu.markers.selection import MAY_BE_CONDITIONAL
+
+#: The pages that stand for their folder.
+FRONT_PAGES = ("index", "README", "readme", "Readme")
+# A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
+_MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|<|[:`~]{3}|\.\.|[{:]npu)|^:npu:", re.I | re.M)
+
+
+class Unreadable(Exception):
+    def __init__(self, path: Path, line: int, cause: str) -> None:
+        self.finding = Finding(str(path), line, Code.SOURCE_UNREADABLE, cause)
+        super().__init__(str(self.finding))
+
+
+def is_forge_page(path: Path, encoding: str) -> bool:
+    """Whether a root page is Markdown without a toctree."""
+    try:
+        text = read_source(path, encoding)
+    except Unreadable:
+        return False
+    return path.suffix.lower() in {".md", ".markdown"} and not TOCTREE.search(text)
+
+
+def read_source(path: Path, encoding: str = "utf-8") -> str:
+    """The file's text, with its line ends as they are."""
+    wanted = encoding.removesuffix("-sig").upper()
+    try:
+        data = path.read_bytes()
+        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or 4 * data[:400].count(0) > len(
+            data[:400]
+        )
+        if is_wide and not wanted.startswith(("UTF-16", "UTF-32")):
+            raise Unreadable(path, 1, f"this is UTF-16 and is left out; save it as {wanted}")
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        is_gbk = "\ufffd" not in error.object.decode("gb18030", "replace")
+        cause = "seems to be GBK" if is_gbk else f"is not valid {wanted} ({error.reason})"
+        raise Unreadable(path, line, f"this {cause} and is left out; save it as {wanted}") from None
+    except (OSError, LookupError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise Unreadable(path, 1, f"cannot read this file ({cause}); it is left out") from None
+
+
+@dataclass
+class Sources:
+    """The pages of a project, named as in a toctree."""
+
+    root: Path
+    pages: Mapping[str, Path]
+    syntaxes: Mapping[str, Syntax]
+    root_page: str = "index"
+    encoding: str = "utf-8"
+    #: Whether a toctree's glob pattern matches a page's name.
+    matches: Callable[[str, str], object] = lambda name, pattern: Path(name).match(pattern)
+
+    #: The pages whose lists are the navigation, and whether others may be looked for.
+    menus: Sequence[str] = ()
+    may_add_menus: bool = False
+    #: Filtered menus by page and target, since every product's tree reads the same ones.
+    menu_texts: dict[tuple[str, str], str] = field(default_factory=dict)
+    _is_menu: dict[str, bool] = field(default_factory=dict)
+
+    def choose_menus(self, named: Sequence[str], forge: bool) -> list[str]:
+        """Use the files of `npu_nav`, or else a forge tree's root page. Returns unknown files."""
+        pages = {name: self.page_for("", name) for name in named}
+        self.menus = [page for page in pages.values() if page]
+        root = self.pages.get(self.root_page)
+        if not named and forge and root and is_forge_page(root, self.encoding):
+            self.menus, self.may_add_menus = [self.root_page], True
+        return [name for name, page in pages.items() if page is None]
+
+    def is_menu(self, page: str) -> bool:
+        if page not in self._is_menu:
+            path = self.pages[page]
+            is_markdown = self.syntax_of(path) is Syntax.MARKDOWN
+            self._is_menu[page] = is_markdown and is_menu(self.text_or_nothing(path))
+        return self._is_menu[page]
+
+    def page_for(self, origin: str, address: str) -> str | None:
+        """The page that a link's address names. That of a folder is its README."""
+        path = unquote(re.split("[#?]", address)[0]).replace("\\", "/")
+        name = posixpath.normpath(posixpath.join(posixpath.dirname(origin), path)).lstrip("/")
+        if not path or name.startswith("../"):
+            return None
+        stems = [name.removesuffix(s) for s in (*self.syntaxes, ".html") if name.endswith(s)]
+        fronts = [posixpath.normpath(posixpath.join(name, front)) for front in FRONT_PAGES]
+        return next((page for page in (*stems, *fronts, name) if page in self.pages), None)
+
+    def syntax_of(self, path: Path) -> Syntax | None:
+        name = path.name.lower()
+        return next(
+            (s for suffix, s in self.syntaxes.items() if name.endswith(suffix.lower())), None
+        )
+
+    def text_or_nothing(self, path: Path) -> str:
+        try:
+            return read_source(path, self.encoding)
+        except Unreadable:
+            return ""
+
+    def resolve(self, page: str, target: str) -> str:
+        """A path as Sphinx reads it in a page: from the root if it starts with a slash."""
+        return posixpath.normpath(posixpath.join("/", page, "..", target)).lstrip("/")
+
+    def file(self, page: str, target: str) -> Path:
+        folder = self.root if target.startswith("/") else (self.root / page).parent
+        path = folder / target.lstrip("/")
+        try:
+            return path.resolve()
+        except (OSError, RuntimeError, ValueError):  # A loop of links, or no possible name.
+            return path
+
+    def listed_by(self, page: str, entry: Entry) -> list[str]:
+        name = self.resolve(page, entry.target)
+        if entry.is_glob:
+            return [other for other in self.pages if other != page and self.matches(other, name)]
+        name = next((name.removesuffix(s) for s in self.syntaxes if name.endswith(s)), name)
+        return [name] if name in self.pages else []
+
+    @cached_property
+    def page_at(self) -> dict[Path, str]:
+        return {Path(os.path.realpath(path)): page for page, path in self.pages.items()}
+
+    @cached_property
+    def survey(self) -> dict[str, str | Unreadable]:
+        """The pages that may bear on which pages exist for a product, with their text."""
+        found: dict[str, str | Unreadable] = {}
+        for page, path in self.pages.items():
+            try:
+                text = read_source(path, self.encoding) if self.syntax_of(path) else ""
+            except Unreadable as error:
+                found[page] = error
+                continue
+            if MAY_REFER.search(text) or (
+                _MAY_VANISH.search(text) and MAY_BE_CONDITIONAL.search(text)
+            ):
+                found[page] = text
+        return found
