@@ -35,6 +35,7 @@ class Code(Enum):
     LINK_ANCHOR = "link-anchor", _WARNING, "A link names an anchor that its page lacks."
     LINK_PICTURE = "link-picture", _WARNING, "A picture is missing, or outside the source tree."
     LINK_LFS_POINTER = "link-lfs-pointer", _WARNING, "Pictures are Git LFS pointers."
+    MARKUP_UNPAIRED = "markup-unpaired", _WARNING, "Stars or dollars are left as text."
     MATH_UNREADABLE = "math-unreadable", _WARNING, "A formula cannot be set. Its TeX is shown."
     DIAGRAM_UNREADABLE = "diagram-unreadable", _WARNING, "A Mermaid fence is shown as text."
     KERNEL_UNKNOWN = "kernel-unknown", _ERROR, "No kernel has the operator's name."

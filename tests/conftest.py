@@ -9,6 +9,7 @@ from textwrap import dedent
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import HealthCheck, settings
+from sphinx import locale
 from sphinx.cmd.build import build_main
 
 settings.register_profile(
@@ -16,6 +17,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+PNG = bytes.fromhex(
+    "89504e470d0a1a0a0000000d4948445200000001000000010806000000"
+    "1f15c4890000000d49444154789c63f8ffff3f0005fe02fea735818400000000"
+    "49454e44ae426082"
+)
 _FINDING = re.compile(r"^(.+?):(\d+): .*\[npu\.([\w-]+)\]$", re.MULTILINE)
 
 
@@ -33,13 +39,16 @@ class Built:
         return [f"{Path(path).name}:{line} {code}" for path, line, code in found]
 
     def soup(self, page="index"):
-        html = BeautifulSoup((self.out / f"{page}.html").read_text("utf-8"), "html.parser")
+        html = BeautifulSoup(self.html(page), "html.parser")
         for permalink in html.select("a.headerlink"):
             permalink.decompose()
         return html.select_one("[role=main]")
 
     def text(self, page="index"):
         return " ".join(self.soup(page).get_text().split())
+
+    def html(self, page="index"):
+        return (self.out / f"{page}.html").read_text("utf-8")
 
     def files(self):
         """The content of every published file."""
@@ -98,6 +107,12 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def fresh_translations():
+    """Sphinx keeps the first language of a process."""
+    locale.translators.clear()
 
 
 @pytest.fixture(autouse=True)

@@ -3,13 +3,9 @@
 import zlib
 
 import pytest
+from conftest import PNG
 
 OPEN, END = '<!-- npu="950" id1 -->', "<!-- end id1 -->"
-PNG = bytes.fromhex(
-    "89504e470d0a1a0a0000000d4948445200000001000000010806000000"
-    "1f15c4890000000d49444154789c63f8ffff3f0005fe02fea735818400000000"
-    "49454e44ae426082"
-)
 SITE = {
     "index.md": f"""
     # Home

@@ -2,7 +2,7 @@
 
 import json
 
-from test_build import PNG
+from conftest import PNG
 
 from sphinx_npu.ext.compat import read_conf
 
@@ -39,3 +39,17 @@ def test_complete_search_index(project):
     script = project.write({"index.md": "# T\n\nsecond"}).build().files()["searchindex.js"]
     index = json.loads(script[script.index(b"(") + 1 : -1])
     assert (list(index["terms"]), list(index["indexentries"])) == (["second"], ["entry"])
+
+
+def test_set_language(project):
+    page = "# 标题\n\n" + "这是一段中文。" * 5 + "\n\n> [!NOTE]\n> {npu:op}`ReduceAny`"
+    built = project.write({"index.md": page}).build("-W")
+    assert 'lang="zh-CN"' in built.html()
+    assert built.text().endswith("备注 ReduceAny (不支持)")
+    assert 'lang="en"' in project.write({}, 'language = "en"').build().html()
+
+
+def test_stop_copying_sources(project):
+    built = project.write({"index.md": "# T{npu:only}`x <950>`\n"}).build("-t", "A3")
+    assert built.files()["_sources/index.md.txt"] == b"# T\n"
+    assert "_sources/index.md.txt" in built.html()

@@ -31,7 +31,12 @@ ADDRESS = "npu_address"
 RAW_TAG = "npu_raw"
 #: The attribute of a node that maps further names for links to its ids.
 ALIASES = "npu_aliases"
+_HTML_ID = re.compile(r"""<\w[^<>]*?\sid\s*=\s*["']?([^"'\s<>]+)""")
 _TASK = re.compile(r"\[([ xX])\] ")
+
+
+class html_run(nodes.inline):
+    """Text among raw tags. In HTML it has no tag of its own, which would nest wrongly with them."""
 
 
 @dataclass
@@ -76,6 +81,7 @@ class ForgeParser(MystParser):
         if page.forge and is_page and not (config.title_to_header and "title" in front_matter):
             md.options[FALLBACK_TITLE] = str(front_matter.get("title") or page.title)
         md.options["page_source"] = document["source"]
+        md.options["page_text"] = inputstring
         md.render(inputstring)
 
 
@@ -153,7 +159,8 @@ class ForgeRenderer(SphinxRenderer):
 
     def render_footnote_ref(self, token: SyntaxTreeNode) -> None:
         label = token.meta["label"]
-        if self._forge and f":{label}" not in self.md_env.get("footnotes", {}).get("refs", {}):
+        is_own = self.document["source"] == self.md.options["page_source"]
+        if self._forge and is_own and f"[^{label}]:" not in self.md.options["page_text"]:
             return self.current_node.append(nodes.Text(f"[^{label}]"))
         return super().render_footnote_ref(token)
 
@@ -167,13 +174,16 @@ class ForgeRenderer(SphinxRenderer):
         self._wrap(nodes.superscript(), token)
 
     def render_html_run(self, token: SyntaxTreeNode) -> None:
-        """Text between raw tags, which a paragraph of ours would nest wrongly with."""
-        run = nodes.inline(classes=[])
-        self._wrap(run, token)
-        if any(isinstance(child, nodes.raw) for child in run.children):
-            self.current_node.replace(run, run.children)
+        self._wrap(html_run(), token)
         if not isinstance(self.current_node, nodes.title):
             self.current_node.append(nodes.raw("", "\\par\n", format="latex"))
+
+    def render_html_block(self, token: SyntaxTreeNode) -> None:
+        super().render_html_block(token)
+        # The ids of HTML that stays raw are on the page too.
+        if ids := _HTML_ID.findall(re.sub(r"(?s)<!--.*?-->", "", token.content)):
+            aliases = self.current_node.attributes.setdefault(ALIASES, {})
+            aliases |= {id_: id_ for id_ in ids}
 
     def render_anchor(self, token: SyntaxTreeNode) -> None:
         name = token.content.strip()

@@ -11,6 +11,7 @@ from sphinx_npu.ext.code import setup_code
 from sphinx_npu.ext.config import setup_config
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import setup_html
+from sphinx_npu.ext.leftovers import setup_leftovers
 from sphinx_npu.ext.links import setup_links
 from sphinx_npu.ext.math import setup_math
 from sphinx_npu.ext.navigation import setup_navigation
@@ -43,6 +44,7 @@ def setup_extension(app: Sphinx) -> None:
     setup_sidebar(app)
     setup_code(app)
     setup_math(app)
+    setup_leftovers(app)
     setup_tables(app)
     setup_search(app)
     setup_operators(app)

@@ -107,7 +107,8 @@ class ResolveAddresses(SphinxTransform):
         forge = self.config.npu_forge
         if raw_tag and not forge and (is_remote(address) or self._is_static(address)):
             node.replace_self(nodes.raw("", raw_tag, format="html"))
-        if is_remote(address) or address.endswith(".*") or node.parent is None:
+            return
+        if is_remote(address) or address.endswith(".*"):
             return
         spellings = self._file(address), self._file(quote(address))
         file = next(filter(os.path.isfile, spellings), None)
@@ -145,7 +146,7 @@ class ResolveAddresses(SphinxTransform):
 
 def _stand_in(node: nodes.image, address: str) -> nodes.inline:
     name = node.get("alt") or node.get("title") or Path(unquote(address)).name
-    return nodes.inline("", f"{_('Picture')}: {name}", classes=["npu-no-picture"])
+    return nodes.inline("", _("Picture: %s") % name, classes=["npu-no-picture"])
 
 
 def _is_pointer(file: Path) -> bool:

@@ -30,17 +30,23 @@ class Locator:
 
     def link(self, node: nodes.Element, address: str) -> tuple[str, int]:
         last_part = re.split("[/#]", unquote(address).rstrip("/"))[-1]
-        return self._locate(node, last_part, _LINK_ENDS)
+        return self._find(node, last_part, _LINK_ENDS) or self._start(node)
 
     def text(self, node: nodes.Element, text: str = "") -> tuple[str, int]:
-        return self._locate(node, text.strip().partition("\n")[0], "")
+        return self.exactly(node, text.strip().partition("\n")[0]) or self._start(node)
+
+    def exactly(self, node: nodes.Element, text: str) -> tuple[str, int] | None:
+        return self._find(node, text, "")
 
     def report(self, place: tuple[str, int], code: Code, message: str) -> None:
         self.record.findings.append(Finding(*place, code, message))
 
-    def _locate(self, node: nodes.Element, needle: str, ends: str) -> tuple[str, int]:
-        while not (node.line and node.source) and node.parent is not None:
-            node = node.parent
+    def _start(self, node: nodes.Element) -> tuple[str, int]:
+        node = _with_line(node)
+        return self.reading.locate(node.source, node.line)
+
+    def _find(self, node: nodes.Element, needle: str, ends: str) -> tuple[str, int] | None:
+        node = _with_line(node)
         path, first, needle = self.reading.original(node.source), node.line or 1, needle.lower()
         if path not in self.lines:
             selection = self.reading.filtered.files.get(path)
@@ -54,4 +60,10 @@ class Locator:
                 return self.reading.locate(node.source, index + 1)
             if not line.strip():
                 break
-        return self.reading.locate(node.source, first)
+        return None
+
+
+def _with_line(node: nodes.Element) -> nodes.Element:
+    while not (node.line and node.source) and node.parent is not None:
+        node = node.parent
+    return node

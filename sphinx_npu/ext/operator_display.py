@@ -81,7 +81,7 @@ class Display:
         for dtype, products in outcome.partial_dtypes.items():
             yield from _remark(nodes.Text(f"{dtype}: "), *self._products(products))
         if outcome.unchecked:
-            yield from _remark(nodes.Text(f"{_('unchecked')}: {', '.join(outcome.unchecked)}"))
+            yield from _remark(nodes.Text(_("unchecked: %s") % ", ".join(outcome.unchecked)))
 
     def entry(self) -> list[nodes.Element]:
         outcome = self.outcome
@@ -105,7 +105,9 @@ class Display:
         supported = supported_dtypes(kernel, [self.build.product_trees[p].target for p in products])
         rows = [[_("Tensor"), _("Shape"), _("Dtypes")]]
         for tensor in kernel.tensors:
-            shape = f"{_('rank')} {tensor.rank}" if tensor.rank else _("any")
+            shape = _("any")
+            if rank := tensor.rank:
+                shape = _("rank %d to %d") % (rank.least, rank.most)
             dtypes = [
                 dtype if having == products else f"{dtype} ({', '.join(having)})"
                 for dtype, having in supported[tensor.dtype].items()

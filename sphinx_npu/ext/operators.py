@@ -57,7 +57,7 @@ class OperatorDirective(ObjectDescription[str]):
         self.state.document.note_explicit_target(signode)
         NpuDomain.of(self.env).pages[self.env.docname].entries.setdefault(name, anchor)
         if "no-index-entry" not in self.options:
-            entry = f"{name} ({_('operator')})"
+            entry = _("%s (operator)") % name
             self.indexnode["entries"].append(("single", entry, anchor, "", None))
 
     def transform_content(self, content_node: addnodes.desc_content) -> None:

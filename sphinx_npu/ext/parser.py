@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from sphinx_npu.dialect.myst import ForgeParser, PageOptions
+from sphinx_npu.dialect.myst import ForgeParser, PageOptions, html_run
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.source import filter_fragment
 from sphinx_npu.ext.state import digest
@@ -17,6 +17,11 @@ from sphinx_npu.markers.sources import FRONT_PAGES
 
 def setup_parser(app: Sphinx) -> None:
     app.add_source_parser(Parser, override=True)
+    app.add_node(html_run, html=(_write_nothing, _write_nothing))
+
+
+def _write_nothing(writer: object, node: html_run) -> None:
+    """Only its children are written."""
 
 
 class Parser(ForgeParser):

@@ -101,14 +101,16 @@ class _Sidebar:
     def _more(self, parent: Entry, count: int, level: int) -> str:
         """Leads to the menu, which lists them all."""
         href = escape(self._page_href(parent.children[0].menu))
-        link = f'<a class="reference internal" href="{href}">… {_("%d more") % count}</a>'
+        text = _("%d more") % count
+        link = f'<a class="reference internal" href="{href}">… {text}</a>'
         return f'<li class="toctree-l{level} npu-more">{link}</li>\n'
 
     def _href(self, entry: Entry) -> str | None:
         domain = NpuDomain.of(self.app.env)
         if entry.page:
             anchor = domain.pages[entry.page].anchors.get(unquote(entry.anchor))
-            return self._page_href(entry.page) + (f"#{quote(anchor)}" if anchor else "")
+            href = self._page_href(entry.page)
+            return f"{href.rstrip('#')}#{quote(anchor)}" if anchor else href
         if entry.children:
             pages = (inner.page for inner in entry.walk() if inner.page)
             return self._page_href(next(pages, entry.menu))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from markdown_it import MarkdownIt
 
-from sphinx_npu.dialect.rules import alerts, autolinks, emphasis, html, math, outline, paths
+from sphinx_npu.dialect.rules import alerts, autolinks, emphasis, html, math, outline, paths, slips
 
 
 def repairs(md: MarkdownIt) -> None:
@@ -21,4 +21,4 @@ def forge(md: MarkdownIt) -> None:
     md.enable("strikethrough")
     # A line that starts with % or +++ would vanish.
     md.disable(["myst_line_comment", "myst_block_break"], ignoreInvalid=True)
-    md.use(math.plugin).use(outline.plugin)
+    md.use(math.plugin).use(outline.plugin).use(slips.plugin)

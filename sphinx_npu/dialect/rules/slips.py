@@ -1,0 +1,75 @@
+"""Slips whose intent is plain, and which would leave markup on the page or break its layout."""
+
+from __future__ import annotations
+
+import re
+from textwrap import dedent
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+
+_DELIMITER_ROW = re.compile(r"^[ \t]*(?=.*\|)[| \t]*:?-{2,}[-:| \t]*$", re.MULTILINE)
+_NOT_CODE = re.compile(r"\A\s*</(?:div|details)>|^ *```", re.MULTILINE)
+_DIV = re.compile(r"<(/?)div\b[^<>]*>", re.IGNORECASE)
+
+
+def plugin(md: MarkdownIt) -> None:
+    md.core.ruler.after("block", "npu_slips", _read_again)
+    md.core.ruler.push("npu_stray_divs", _drop_stray_closers)
+
+
+def _read_again(state: StateCore) -> None:
+    tokens: list[Token] = []
+    for token in state.tokens:
+        tokens.append(token)
+        if token.type == "code_block" and _is_indented_markdown(token.content):
+            tokens[-1:] = _blocks(state, dedent(token.content), token)
+        elif token.type == "paragraph_close" and (table := _mended_table(tokens[-2].content)):
+            blocks = _blocks(state, table, tokens[-3])
+            if any(block.type == "table_open" for block in blocks):
+                tokens[-3:] = blocks
+    state.tokens[:] = tokens
+
+
+def _is_indented_markdown(code: str) -> bool:
+    is_table = code.lstrip().startswith("|") and _DELIMITER_ROW.search(code)
+    return bool(is_table or _NOT_CODE.search(code)) and "<!--" not in code
+
+
+def _mended_table(text: str) -> str | None:
+    """A table whose rows start with two pipes, or whose second row has too many or few cells."""
+    if "|" not in text or not (found := _DELIMITER_ROW.search(text)) or not found.start():
+        return None
+    lines = text.split("\n")
+    index = text.count("\n", 0, found.start())
+    if all(line.lstrip().startswith("||") for line in lines[index - 1 : index + 1]):
+        lines = [re.sub(r"^\s*\|\|", "|", line) for line in lines]
+    cells = re.split(r"(?<!\\)\|", lines[index - 1].strip().strip("|"))
+    lines[index] = "|" + "---|" * len(cells)
+    return "\n".join(lines)
+
+
+def _blocks(state: StateCore, text: str, replaced: Token) -> list[Token]:
+    blocks: list[Token] = []
+    state.md.block.parse(text, state.md, state.env, blocks)
+    first = replaced.map[0] if replaced.map else 0
+    for block in blocks:
+        block.level += replaced.level
+        block.map = block.map and [line + first for line in block.map]
+    return blocks
+
+
+def _drop_stray_closers(state: StateCore) -> None:
+    """One </div> too many would close a box of the theme."""
+    options = state.md.options
+
+    def balanced(tag: re.Match[str]) -> str:
+        depth = options.get("open_divs", 0) + (-1 if tag[1] else 1)
+        options["open_divs"] = max(depth, 0)
+        return tag[0] if depth >= 0 else ""
+
+    for block in state.tokens if "npu_in_html" not in state.env else ():
+        for token in block.children or [block]:
+            if token.type in {"html_inline", "html_block"} and not token.meta.get("balanced"):
+                token.content, token.meta["balanced"] = _DIV.sub(balanced, token.content), True
