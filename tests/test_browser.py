@@ -12,7 +12,7 @@ from conftest import Project
 from playwright.sync_api import expect, sync_playwright
 
 THEMES = ["furo", "pydata_sphinx_theme", "sphinx_rtd_theme"]
-WIDE_ROW = "".join(f"<td>第{n}列的说明比较长，要够宽才能读得下去。</td>" for n in range(10))
+WIDE_ROW = "<td>这一列的说明比较长，要够宽才能读得下去。</td>" * 10
 PAGES = {
     "aclnnGlu": "计算门控线性单元。失败时返回161002。先调用两段式接口。",
     "aclnnGluBackward": "aclnnGlu的反向，与aclnnGlu配合使用。\n\n## aclnnGlu\n\n错误码：161002",

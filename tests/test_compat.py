@@ -12,7 +12,7 @@ def test_is_set(project):
     assert b"Mine</title>" in project.build("-t", "950").files()["index.html"]
     project.write({}, "")
     assert b"Ours</title>" in project.build("-t", "950", "-Dhtml_title=Ours").files()["index.html"]
-    assert b"950DT)</title>" in project.build("-t", "950").files()["index.html"]
+    assert b"(950)</title>" in project.build("-t", "950").files()["index.html"]
 
 
 def test_read_conf(tmp_path):

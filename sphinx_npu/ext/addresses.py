@@ -19,7 +19,7 @@ from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.locating import Locator
 from sphinx_npu.findings import Code, Finding
 
-#: The attribute of a link whose destination is for us to find or to miss.
+#: The attribute of a link whose destination is for us to find or to miss: its address.
 OURS = "npu_link"
 #: Files that a reader opens rather than browses in the repository.
 _ATTACHMENTS = frozenset(
@@ -78,10 +78,10 @@ class ResolveAddresses(SphinxTransform):
             node.replace_self([tags[0], *node[0].children, tags[1]])
         elif page or not (path or fragment):
             page = page or self.env.docname
-            node.attributes |= {OURS: True, "refdomain": "doc", "reftarget": page}
+            node.attributes |= {OURS: unquote(address), "refdomain": "doc", "reftarget": page}
             node["reftargetid"] = fragment or None
         elif not path or (is_missing and not {*"/."} & {*path}):
-            node.attributes |= {OURS: True, "refdomain": None}
+            node.attributes |= {OURS: unquote(address), "refdomain": None}
             node["reftarget"] = unquote(path) or fragment
         else:
             node.replace_self(self._file_link(node, address, file, is_missing))

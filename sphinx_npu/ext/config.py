@@ -60,9 +60,7 @@ def _configure(app: Sphinx, config: Config) -> None:
     if target.product:
         app.tags.add(target.product.id)
         if not compat.is_set(config, "html_title"):
-            # Some themes escape the title and some do not, so it must need no escaping.
-            name = target.product.title(config.language).translate(str.maketrans('<>"', "‹›”"))
-            config.html_title = f"{config.html_title} ({name})"
+            config.html_title = f"{config.html_title} ({target.product.id})"
     app.connect("builder-inited", partial(_start_build, target, repository), priority=100)
 
 

@@ -61,5 +61,6 @@ def _text(path: Path | None, encoding: str) -> str:
 
 
 def _is_chinese(text: str) -> bool:
+    """A Chinese list of APIs is mostly Latin names, so a modest share is enough."""
     prose = _NOT_PROSE.sub("", text)
-    return len(_CHINESE.findall(prose)) > max(len(re.findall("[A-Za-z]+", prose)), 20)
+    return len(_CHINESE.findall(prose)) > max(len(re.findall(r"[A-Za-z]\w*", prose)) // 2, 20)

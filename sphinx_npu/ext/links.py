@@ -173,7 +173,8 @@ def _find_anchor(record: PageRecord, name: str, *, loosely: bool) -> str | None:
 
 
 def _written(node: nodes.Element) -> str:
-    return "#".join(filter(None, (node.get("reftarget"), node.get("reftargetid"))))
+    parts = node.get("reftarget"), node.get("reftargetid")
+    return node.get(OURS) or "#".join(filter(None, parts))
 
 
 def _record_anchors(app: Sphinx, doctree: nodes.document) -> None:
