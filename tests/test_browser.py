@@ -17,7 +17,7 @@ PAGES = {
     "aclnnGlu": "计算门控线性单元。失败时返回161002。先调用两段式接口。",
     "aclnnGluBackward": "aclnnGlu的反向，与aclnnGlu配合使用。\n\n## aclnnGlu\n\n错误码：161002",
     "aclnnElu&aclnnInplaceElu": "在核函数中调用。",
-    "搬运": "<table><tr><td>完成一次数据搬运操作</td></tr></table>\n\n```cpp\nrun(); // 核函数\n```",
+    "搬运": "<table><tr><td>一次数据搬运操作</td></tr></table>\n\n```cpp\nrun(); // 核函数\n```",
     "数据": "数据很多，搬运很慢。不同于aclnnElu。",
     "wide": f"## 一\n\n<table><tr>{WIDE_ROW}</tr></table>\n\n## 二\n\n$$\n{'x+' * 200}y\n$$",
     **{f"page{n}": "正文" for n in range(60)},

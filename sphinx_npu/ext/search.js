@@ -38,9 +38,14 @@ if (typeof Search !== "undefined") {
     // "aclnnElu&aclnnInplaceElu" is the page of both.
     if (words.every((word) => parts.includes(word))) return 60 - Math.min(parts.length, 20);
     const text = parts.join(" ");
-    if (words.every((word) => text.includes(word))) return 20 + (10 * words.join("").length) / text.length;
-    return 0;
+    if (!words.every((word) => text.includes(word))) return 0;
+    return 20 + (10 * words.join("").length) / text.length;
   };
+
+  // A formula would show twice in a summary: as set, and as TeX.
+  const htmlToText = Search.htmlToText;
+  Search.htmlToText = (html, anchor) =>
+    htmlToText(html.replace(/<annotation\b.*?<\/annotation>/gs, ""), anchor);
 
   Search._parseQuery = (query) => {
     const pieces = query.split(/\s+/);
@@ -75,7 +80,8 @@ if (typeof Search !== "undefined") {
       const anchor = !inTitle && sections.get(page) ? `#${sections.get(page)}` : "";
       const isOwnFile = titleScore(docnames[page].split("/").pop(), words) > 30;
       const depth = docnames[page].split("/").length;
-      const score = inTitle + 3 * isOwnFile + 5 * sections.has(page) + exactness - depth / 100;
+      const hints = 3 * isOwnFile + 5 * sections.has(page) + 2 * title.includes(query.trim());
+      const score = inTitle + hints + exactness - depth / 100;
       results.push([docnames[page], title, anchor, null, score, filenames[page], "text"]);
     }
     for (const result of words.flatMap((word) => Search.performObjectSearch(word, wordSet))) {

@@ -90,7 +90,7 @@ class _Sidebar:
         is_current = self.path[:1] == [entry]
         href = "#" if is_current else self._href(entry)
         title = entry.title or (entry.page and clean_astext(self.app.env.titles[entry.page]))
-        kind = "external" if entry.address and not entry.children else "internal"
+        kind = "external" if href and entry.address and not entry.children else "internal"
         link_classes = ("current " if is_current else "") + f"reference {kind}"
         address = f' href="{escape(href)}"' if href else ""
         yield f'<li class="{classes}"><a class="{link_classes}"{address}>{escape(title or "")}</a>'

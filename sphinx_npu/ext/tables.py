@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,16 +46,18 @@ class FitTablesToPage(SphinxPostTransform):
                 continue
             group = next(child for child in table.children if isinstance(child, nodes.tgroup))
             columns = [child for child in group.children if isinstance(child, nodes.colspec)]
-            widths = [4] * len(columns)
-            for row in (row for part in group.children[len(columns) :] for row in part.children):
-                if len(row.children) == len(columns):
-                    widths = list(
-                        map(max, widths, (column_width(e.astext()) for e in row.children))
-                    )
-            for column, width in zip(columns, widths, strict=True):
-                column["colwidth"] = round(10 * min(width, 200) ** 0.5)
+            rows = [row for part in group.children[len(columns) :] for row in part.children]
+            full_rows = [row.children for row in rows if len(row.children) == len(columns)]
+            for index, column in enumerate(columns):
+                column["colwidth"] = max([20, *(_share(row[index].astext()) for row in full_rows)])
             table["classes"] = [name for name in table["classes"] if name != "colwidths-auto"]
             table["classes"].append("colwidths-given")
             is_nested = isinstance(table.parent, nodes.entry) or group.next_node(nodes.table)
             if len(table.astext().encode()) > _TALL and not is_nested:
                 table["classes"].append("longtable")
+
+
+def _share(text: str) -> int:
+    """Long text wraps, so it needs less than its length. A long name does not."""
+    longest_word = max(map(len, re.findall(r"[!-~]+", text)), default=0)
+    return round(max(10 * min(column_width(text), 200) ** 0.5, 6 * min(longest_word, 25)))

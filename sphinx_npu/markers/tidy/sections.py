@@ -2,40 +2,39 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
 from sphinx_npu.markers.blocks import Block, Kind
 from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.tidy.containers import State, States
 
 
 def prune(draft: Draft, blocks: list[Block], states: States) -> None:
-    headings = [index for index, block in enumerate(blocks) if block.kind is Kind.HEADING]
-    title = next((index for index in headings if states[blocks[index]] is State.KEPT), None)
-    for index in reversed(headings):
-        heading = blocks[index]
-        is_title = index == title and (heading.level == 1 or index == 0)
-        if states[heading] is State.KEPT and not is_title and _emptied(blocks, index, states):
-            states[heading] = State.LOST
-            draft.hide_all(heading.ranges)
+    title = next((b for b in blocks if b.kind is Kind.HEADING and states[b] is State.KEPT), None)
+    # The next block that shows. Under a hidden heading, text joins the section above.
+    following: Block | None = None
+    for index, block in reversed(list(enumerate(blocks))):
+        if states[block] is not State.KEPT or block.kind is Kind.FOOTNOTE:
+            continue
+        is_title = block is title and (block.level == 1 or index == 0)
+        is_bare = following is None or 0 < following.level <= block.level
+        if block.kind is Kind.HEADING and is_bare and not is_title and _lost(blocks, index, states):
+            states[block] = State.LOST
+            draft.hide_all(block.ranges)
             while index and blocks[index - 1].kind is Kind.LABEL:
                 index -= 1
                 draft.hide_all(blocks[index].ranges)
+        else:
+            following = block
     _prune_rules(draft, blocks, states)
 
 
-def _emptied(blocks: list[Block], index: int, states: States) -> bool:
-    """Whether the section lost content, and no text has come to stand under its heading."""
-    level, lost, in_own_section = blocks[index].level, False, True
-    for block in islice(blocks, index + 1, None):
-        if block.kind is Kind.HEADING and block.level <= level:
-            if states[block] is State.KEPT:
-                break
-            in_own_section = False
-        elif states[block] is State.KEPT and block.kind is not Kind.FOOTNOTE:
-            return False
-        lost |= in_own_section and states[block] is State.LOST
-    return lost
+def _lost(blocks: list[Block], heading: int, states: States) -> bool:
+    """Whether the filter took something from the section, as the author wrote it."""
+    for index in range(heading + 1, len(blocks)):
+        if 0 < blocks[index].level <= blocks[heading].level:
+            break
+        if states[blocks[index]] is State.LOST:
+            return True
+    return False
 
 
 def _prune_rules(draft: Draft, blocks: list[Block], states: States) -> None:
