@@ -7,6 +7,7 @@ from sphinx_npu.products.catalog import Catalog
 project = "sphinx_npu"
 release = __version__
 extensions = ["sphinx_npu"]
+html_theme = "furo"
 html_show_copyright = False
 myst_enable_extensions = ["colon_fence", "substitution"]
 myst_heading_anchors = 3

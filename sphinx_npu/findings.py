@@ -30,6 +30,7 @@ class Code(Enum):
     MARKER_IN_RST = "marker-in-rst", _ERROR, "A comment marker stands in reStructuredText."
     UNKNOWN_PRODUCT = "unknown-product", _WARNING, "A name is no product, group or flag."
     SOURCE_UNREADABLE = "source-unreadable", _ERROR, "A file cannot be read or decoded."
+    SOURCE_RESERVED = "source-reserved", _WARNING, "A page has the name of one of Sphinx's own."
     LINK_FILTERED = "link-filtered", _WARNING, "A link leads to what this product does not see."
     LINK_MISSING = "link-missing", _WARNING, "A link leads to no page or file."
     LINK_ANCHOR = "link-anchor", _WARNING, "A link names an anchor that its page lacks."

@@ -44,6 +44,12 @@ def cells(built):
         ("<table><tr><td>a<td>b<tr><tr><td>c</tr><td>d<td>e</table>", ["a|b", "c|", "d|e"]),
         ("<table><thread><tr><th>A</th></tr></thread><tr><td>a</td></tr></table>", ["#A", "a"]),
         ("<table><thead><tr><th>A</th></tr></thead></table>", ["A"]),
+        ("Text: <table><tr><td>a</td></tr>\n\n<tr><td>b</td></tr></table>", ["a", "b"]),
+        ("<!-- c --><table><tr><td>a</td></tr></table>", ["a"]),
+        ("<table><tr><td>\n\n```\n<td>\n\n# c\n```\n\n<td>b</table>", ["<td> # c|b"]),
+        ("<table><tr><td>\n\n### Head\n\n</td><td>b</td></tr></table>", ["Head|b"]),
+        ("<table><tr><td>__gm__ T<td><code>a *b* \\_</code></table>", ["__gm__ T|a *b* \\_"]),
+        ("<table><tr><td>[0, 1](闭区间)<td><b><ul><li>a</ul></b></table>", ["[0, 1](闭区间)|a"]),
         ("<table>\n<tr><td>a</td></tr>\n\n    <tr><td>b</td></tr>\n\n</table>", ["a", "b"]),
         ("- item\n\n  <table>\n<tr><td>a</td></tr>\n</table>", ["a"]),
         ('<div style="overflow-x: auto">\n<table><tr><td>a</td></tr></table>\n</div>', ["a"]),
@@ -58,8 +64,57 @@ def test_raw_tables_become_tables(project, conf, html, rows):
 
 
 def test_an_unclosed_table_ends_before_the_prose(project):
-    built = build(project, "<table><tr><td>a</td></tr>\n\nAfter.\n\n## Next", "", "-W")
-    assert (cells(built), built.text()) == (["a"], "T a After. Next")
+    body = "<table><tr><td>a</td></tr>\n\nAfter.\n\n<table><tr><td>b\n\n## Next"
+    built = build(project, body, "", "-W")
+    assert (cells(built), built.text()) == (["a"], "T a After. b Next")
+    assert built.soup().h2
+
+
+@pytest.mark.parametrize("builder", ["text", "man", "latex"])
+def test_nested_tables_in_other_builders(project, builder):
+    body = "<table><tr><td><table><tr><td>inner<td>cell</table></table>"
+    assert build(project, body, "", "-W", "-b", builder).holding("inner")
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "selector"),
+    [
+        ("<br>\n## Head\n\n[top](#top)", "Head top", "h2"),
+        ('<h2 align="center" id="x">参数</h2>\n[a](#参数) [b](#x)', "参数 a b", "section#参数"),
+        (
+            "<details><summary>S</summary>\n```c\nint *a;\n```\n</details>",
+            "Sint *a;",
+            "details pre",
+        ),
+        ("<div>\n| A |\n| - |\n| a |\n\n</div>", "A a", "table"),
+        ("<script>\nis a tag\n\n## Next", "<script> is a tag Next", "h2"),
+        ("```{.cpp}\nint a;\n```\n\n(可选)=", "int a; (可选)=", "pre .kt"),
+        ("<code>__aicore__</code>", "__aicore__", "code"),
+        (
+            "PID是$$，\n\n- 一\n\n又$$。$A_B和$C，$5和$10",
+            "PID是$$， 一 又$$。$A_B和$C，$5和$10",
+            "li",
+        ),
+        ("![](p.png =100x) ![](p.png 't')", "", "img + img"),
+    ],
+)
+def test_nothing_of_a_forge_page_is_lost(project, source, text, selector):
+    built = build(project, source, "", "-W", files={"p.png": PNG})
+    assert built.text() == f"T {text}".strip()
+    assert built.soup().select(selector)
+
+
+def test_unknown_roles_and_directives_keep_their_text(project):
+    built = build(project, "a{name}`_x`\n\n```{r}\nplot(x)\n```")
+    assert built.text() == "T a{name}_x plot(x)"
+    assert re.findall(r":(\d+): WARNING: Unknown", built.stderr) == ["3", "5"]
+
+
+def test_odd_file_names(project):
+    files = {"C#.md": "---\n\n# C\n\nText.\n\n---\n\nMore.", "search.md": "# S"}
+    built = build(project, "[c](C%23.md)", files=files)
+    assert (built.findings, crawl(built.out)) == (["search.md:1 source-reserved"], [])
+    assert built.text("C#") == "C Text. More."
 
 
 CELLS = """<table><caption>Cap</caption><tr id="row"><th>A</th><th>B</th></tr>
@@ -161,6 +216,17 @@ def test_pictures_are_found(project, conf, source):
     assert built.files()["_images/示 意.png"] == PNG
     assert len(built.soup().select("img")) == 1
     assert ("120" in str(built.soup().img)) == ("120" in source)
+    assert crawl(built.out) == []
+
+
+def test_an_ordinary_project_keeps_its_ids_and_links_to_the_right_heading(project):
+    other = '# O\n\n<!-- npu="950" -->\n## Use\n\nx\n<!-- end -->\n\n## Use\n\ny\n\n## 小节\n\nz'
+    body = '[a](other.md#use-1) <a href="other.md#小节">b</a>\n\n```{toctree}\nother\n```'
+    built = build(
+        project, body, "myst_heading_anchors = 2", "-W", "-t", "A3", files={"other.md": other}
+    )
+    assert built.soup().select_one("p a")["href"] == "other.html#use"
+    assert built.soup("other").select("section")[-1]["id"] == "id1"
     assert crawl(built.out) == []
 
 
@@ -318,6 +384,11 @@ def test_an_ordinary_project_looks_as_before(project):
     <b>raw</b> <a href="genindex.html" class="button">index</a> <img src="_static/logo.png">
 
     <div class="box"><p style="margin:0">*raw*</p><my-widget></my-widget></div>
+
+    <pre><a href="genindex.html">a</a>
+       b   c</pre>
+
+    <a onclick="go()" class="button">go</a> <a href="https://h.example" class="icon"></a>
 
     <details><summary>More</summary>
 

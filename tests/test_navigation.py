@@ -9,7 +9,7 @@ TREE = {
     # Home
 
     - News with a [link](unlisted.md).
-    - [Start](start.md): first steps.
+    - 📖 1.1 [Start](start.md 'title'): first steps.
       - [Install](<set up.md>)
     - Operators
       - [All of them](ops/)

@@ -75,10 +75,15 @@ def test_only_a_checkout_knows_that_a_file_is_missing(project):
 
 
 def test_a_picture_from_outside_is_not_copied(project):
-    project.write({"index.md": "# T\n\n![a](../a.png)\n![b](b.png)", "../a.png": PNG})
+    project.write(
+        {
+            "index.md": "# T\n\n![a](../a.png)\n![b](b.png)\n![](../a.*) [c](path:../a.png)",
+            "../a.png": PNG,
+        }
+    )
     (project.src / "b.png").symlink_to(project.root / "a.png")
     built = project.build()
-    assert built.findings == ["index.md:3 link-picture", "index.md:4 link-picture"]
+    assert built.findings == [f"index.md:{line} link-picture" for line in (3, 4, 5)]
     assert PNG not in built.files().values()
 
 

@@ -10,6 +10,7 @@ from html import escape
 from typing import Any, ClassVar, cast
 
 from docutils import nodes
+from docutils.parsers.rst import directives, roles
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from myst_parser.config.main import TopmatterReadError, merge_file_level, read_topmatter
@@ -32,6 +33,7 @@ RAW_TAG = "npu_raw"
 #: The attribute of a node that maps further names for links to its ids.
 ALIASES = "npu_aliases"
 _HTML_ID = re.compile(r"""<\w[^<>]*?\sid\s*=\s*["']?([^"'\s<>]+)""")
+_FRONT_MATTER = re.compile(r"---+\s*\n(?:---|[\w\"-]+:)")
 _TASK = re.compile(r"\[([ xX])\] ")
 
 
@@ -75,6 +77,8 @@ class ForgeParser(MystParser):
         md.options["document"] = document
         if page.forge:
             md.use(rules.forge)
+            if not front_matter and not _FRONT_MATTER.match(inputstring):
+                md.disable("front_matter", ignoreInvalid=True)  # It is a rule.
         md.options["page"] = page
         md.options["slugs"] = slugs = Slugs((n, _plain(md, title)) for n, title in page.headings)
         page.note_hidden(slugs.hidden)
@@ -155,7 +159,31 @@ class ForgeRenderer(SphinxRenderer):
     def render_fence(self, token: SyntaxTreeNode) -> None:
         if self._forge and token.info.strip() == "math":
             return self.render_math_block(token)
+        braced = re.match(r"\s*\{([^{}:]*)\}", token.info)
+        if self._forge and braced and token.token and not self._is_directive(braced[1]):
+            if not braced[1].startswith("."):
+                super().render_fence(token)  # For its warning. It would drop the content.
+            token.token.info = braced[1].strip(". ")
         return super().render_fence(token)
+
+    def _is_directive(self, name: str) -> bool:
+        found, _ = directives.directive(name, self.language_module_rst, self.document)
+        return found is not None or name == "eval-rst"
+
+    def render_myst_role(self, token: SyntaxTreeNode) -> None:
+        name = token.meta["name"]
+        super().render_myst_role(token)
+        if self._forge and ":" not in name and not self._is_role(name):
+            # MyST has warned, and would drop the text.
+            self.current_node += [nodes.Text(f"{{{name}}}"), nodes.literal("", token.content)]
+
+    def _is_role(self, name: str) -> bool:
+        return roles.role(name, self.language_module_rst, 0, self.reporter)[0] is not None
+
+    def render_myst_target(self, token: SyntaxTreeNode) -> None:
+        if self._forge and not token.content.isascii():
+            return self.current_node.append(nodes.paragraph("", f"({token.content})="))
+        return super().render_myst_target(token)
 
     def render_footnote_ref(self, token: SyntaxTreeNode) -> None:
         label = token.meta["label"]
@@ -217,10 +245,8 @@ class ForgeRenderer(SphinxRenderer):
             node["ids"].append(slug)
         super().generate_heading_target(token, level, node, title_node)
         node["ids"] += [anchor for anchor in anchors if anchor not in node["ids"]]
-        # MyST numbers repeated headings without those that the filter took.
-        if self._forge or (slugs.hidden and level <= self.md_config.heading_anchors):
-            for name in {slug, slugify(title)}.difference(slugs.hidden):
-                aliases.setdefault(name, slug if self._forge else node["ids"][0])
+        for name in sorted({slug, slugify(title)}.difference(slugs.hidden)):
+            aliases.setdefault(name, slug if self._forge else node["ids"][0])
 
     def render_substitution(self, token: SyntaxTreeNode, inline: bool) -> None:
         self._substitutions += 1

@@ -37,19 +37,26 @@ class ResolveAddresses(SphinxTransform):
     default_priority = 150  # Before anything else looks at links.
 
     def apply(self, **kwargs: Any) -> None:
-        found = [n for n in self.document.findall(nodes.Element) if ADDRESS in n.attributes]
-        if not found:
-            return
+        kinds = nodes.image | addnodes.pending_xref | addnodes.download_reference
+        found = [node for node in self.document.findall(nodes.Element) if isinstance(node, kinds)]
         self.build = NpuDomain.of(self.env).build
         self.sources = self.build.tree.sources
         self.locator = Locator(self.env)
         # Pictures first: a link around one may be replaced by its content.
         for node in sorted(found, key=lambda node: not isinstance(node, nodes.image)):
-            address, raw_tag = node.attributes.pop(ADDRESS), node.attributes.pop(RAW_TAG)
+            address, raw_tag = node.attributes.pop(ADDRESS, None), node.attributes.pop(RAW_TAG, "")
             if isinstance(node, nodes.image):
-                self._picture(node, address, raw_tag)
-            else:
+                if address is not None or self.config.npu_forge:
+                    self._picture(node, node["uri"], raw_tag)
+            elif address is not None:
                 self._link(node, address, raw_tag)
+            elif isinstance(node, addnodes.download_reference) and self.config.npu_forge:
+                self._download(node, node["reftarget"])
+
+    def _download(self, node: nodes.Element, address: str) -> None:
+        file = self._file(address)
+        if not is_remote(address) and not self._name_in_tree(file):
+            node.replace_self(self._file_link(node, address, file, not file.exists()))
 
     def _file(self, address: str) -> Path:
         page = Path(self.env.doc2path(self.env.docname))
@@ -108,7 +115,10 @@ class ResolveAddresses(SphinxTransform):
         if raw_tag and not forge and (is_remote(address) or self._is_static(address)):
             node.replace_self(nodes.raw("", raw_tag, format="html"))
             return
-        if is_remote(address) or address.endswith(".*"):
+        is_pattern = address.endswith(".*") and (
+            not forge or self._name_in_tree(self._file(address))
+        )
+        if is_remote(address) or is_pattern:
             return
         spellings = self._file(address), self._file(quote(address))
         file = next(filter(os.path.isfile, spellings), None)

@@ -64,6 +64,8 @@ def _link_source(
         return
     copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(filtered if filtered.exists() else original, copy)
+    if {*"#?%"} & {*context["sourcename"]}:
+        context["sourcename"] = quote(context["sourcename"])
 
 
 def _complete_search_index(app: Sphinx) -> list[tuple[str, dict[str, Any], str]]:

@@ -84,8 +84,19 @@ class ResolveLinks(SphinxPostTransform):
         for node in list(self.document.findall(addnodes.pending_xref)):
             origin = node.get("refdoc", self.env.docname)
             destination = _destination(node, origin, self.config.nitpicky)
-            if destination and (verdict := _judge(self.env, destination, origin)):
+            verdict = destination and _judge(self.env, destination, origin)
+            if verdict and not self._is_left_to_myst(node, verdict):
                 node.replace_self(self._replacement(node, origin, verdict))
+
+    def _is_left_to_myst(self, node: nodes.Element, verdict: Verdict) -> bool:
+        """MyST also finds its own slugs and labels, and gives an empty link their title."""
+        if OURS in node.attributes or verdict.problem or verdict.page is None:
+            return False
+        slugs = self.env.metadata[verdict.page].get("myst_slugs", {})
+        written = node.get("reftargetid") or ""
+        is_slug = written in slugs and slugs[written][1] == verdict.anchor
+        is_label = normalised(written) in NpuDomain.of(self.env).build.visible_names
+        return is_slug or "reflocalid" in node or (is_label and not node.get("refexplicit"))
 
     def _replacement(self, node: nodes.Element, origin: str, verdict: Verdict) -> nodes.Element:
         if node.get("refexplicit") and node[0].children:
@@ -121,7 +132,7 @@ def _judge(env: BuildEnvironment, destination: Destination, origin: str) -> Verd
     """None leaves the link to MyST and Sphinx."""
     domain = NpuDomain.of(env)
     page, anchor, name = destination.page, destination.anchor, destination.name
-    if name and page and (found := _find_anchor(domain.pages[origin], name, loosely=False)):
+    if destination.is_ours and name and (found := domain.pages[origin].anchors.get(name)):
         return Verdict(origin, found)
     if name and normalised(name) in domain.build.visible_names:
         return None
@@ -147,22 +158,20 @@ def _judge_anchor(
     domain: NpuDomain, page: str, anchor: str, origin: str, destination: Destination
 ) -> Verdict | None:
     record, fallback = domain.pages[page], page if page != origin else None
-    if found := _find_anchor(record, anchor, loosely=False):
+    if found := record.anchors.get(anchor):
         return Verdict(page, found)
     if digest(normalised(anchor)) in record.hidden_anchors:
         return Verdict(fallback, problem=Code.LINK_FILTERED)
     if not destination.is_ours:
         return None
-    if found := _find_anchor(record, anchor, loosely=True):
-        return Verdict(page, found)
+    if (found := _similar_anchor(record, anchor)) or anchor.lower() == "top":
+        return Verdict(page, found or "")
     return Verdict(fallback, problem=Code.LINK_ANCHOR)
 
 
-def _find_anchor(record: PageRecord, name: str, *, loosely: bool) -> str | None:
-    if not loosely:
-        return record.anchors.get(name)
+def _similar_anchor(record: PageRecord, name: str) -> str | None:
+    """Forges differ in the case and the punctuation that they keep in a slug."""
 
-    # Forges differ in the case and the punctuation that they keep in a slug.
     def bare(text: str) -> str:
         return re.sub(r"^user-content-|[\W_]", "", text.lower())
 
@@ -178,14 +187,12 @@ def _written(node: nodes.Element) -> str:
 
 
 def _record_anchors(app: Sphinx, doctree: nodes.document) -> None:
-    """In an ordinary project, only those that MyST does not know."""
     ids: dict[str, str] = {}
     aliases: dict[str, str] = {}
     for node in doctree.findall(nodes.Element):
         for name, id_ in node.attributes.pop(ALIASES, {}).items():
             aliases.setdefault(name, id_)
-        if app.config.npu_forge and node["ids"]:
-            ids |= {id_: id_ for id_ in node["ids"]}
+        ids.update((id_, id_) for id_ in node["ids"])
     NpuDomain.of(app.env).pages[app.env.docname].anchors = aliases | ids
 
 

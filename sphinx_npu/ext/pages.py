@@ -14,6 +14,7 @@ from sphinx.util.matching import patmatch
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import report, stop
 from sphinx_npu.ext.state import digest
+from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.sources import FRONT_PAGES, Sources
 from sphinx_npu.markers.tree import TreeFilter
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 #: Inside the doctree folder: filtered copies of included files.
 COPIES = "npu-included"
+_RESERVED = {"search", "genindex"}
 
 
 def setup_pages(app: Sphinx) -> None:
@@ -63,6 +65,12 @@ def _withhold_pages(
     _check_root(app, sources, build.tree)
 
     withheld = build.tree.withheld
+    if config.npu_forge and app.builder.format == "html":
+        for page in _RESERVED & (sources.pages.keys() - withheld):
+            message = f"Sphinx writes its own {page}.html over this page; rename the file"
+            build.findings.append(
+                Finding(str(sources.pages[page]), 1, Code.SOURCE_RESERVED, message)
+            )
     if withheld:
         logger.info("[%d pages are not for this build] ", len(withheld), nonl=True)
     removed |= withheld & env.all_docs.keys()

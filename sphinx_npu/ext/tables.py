@@ -19,6 +19,7 @@ _TALL = 1500
 def setup_tables(app: Sphinx) -> None:
     app.connect("doctree-read", _classify_cells)
     app.add_post_transform(FitTablesToPage)
+    app.add_post_transform(FlattenNestedTables)
 
 
 def _our_tables(doctree: nodes.document) -> Iterator[nodes.table]:
@@ -55,6 +56,21 @@ class FitTablesToPage(SphinxPostTransform):
             is_nested = isinstance(table.parent, nodes.entry) or group.next_node(nodes.table)
             if len(table.astext().encode()) > _TALL and not is_nested:
                 table["classes"].append("longtable")
+
+
+class FlattenNestedTables(SphinxPostTransform):
+    """These writers cannot put a table in a table, so each inner row becomes a paragraph."""
+
+    default_priority = 300
+    formats = ("text", "man", "texinfo")
+
+    def run(self, **kwargs: Any) -> None:
+        for outer in list(self.document.findall(nodes.table))[::-1]:
+            for inner in list(outer.findall(nodes.table, include_self=False)):
+                rows = (
+                    " | ".join(e.astext() for e in row.children) for row in inner.findall(nodes.row)
+                )
+                inner.parent.replace(inner, [nodes.paragraph("", row) for row in rows])
 
 
 def _share(text: str) -> int:

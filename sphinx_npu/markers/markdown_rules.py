@@ -29,6 +29,7 @@ _DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _UNDERLINE = re.compile(r"[\s>]*(?:=+|-+)\s*")
 _ALERT = re.compile(r"(?:\s*>)+\s*\[!\w+\]")
 _CONTAINER_TAG = re.compile(r"<(/?)(?:table|ul|ol|dl|div|pre|summary|center)\b", re.IGNORECASE)
+_TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
 _BLOCK_TAG = re.compile(r"</?(?:t[dhr]|thead|tbody|tfoot|table|col|colgroup|li|ul|ol)\b", re.I)
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
@@ -70,7 +71,7 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _content(state: StateBlock, line: int) -> str:
+def line_of(state: StateBlock, line: int) -> str:
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
 
 
@@ -79,8 +80,8 @@ def _seam(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if not silent or line not in state.env["seams"]:
         return False
     if state.parentType == "table":
-        new_table = line + 1 < end and _DELIMITER_ROW.fullmatch(_content(state, line + 1))
-        if "|" in _content(state, line) and not new_table:
+        new_table = line + 1 < end and _DELIMITER_ROW.fullmatch(line_of(state, line + 1))
+        if "|" in line_of(state, line) and not new_table:
             return False
     elif state.src.count("$$", state.bMarks[min(state.line, line)], state.bMarks[line]) % 2:
         return False
@@ -92,9 +93,20 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """An HTML block, which also ends at a seam where Markdown follows complete HTML."""
     if not html_block(state, start, end, silent):
         return False
-    if silent or _content(state, start).startswith("<!--"):
-        return True
-    fences = (n for n in range(start + 1, state.line) if _ONLY_FENCE.match(_content(state, n)))
+    if not silent and not line_of(state, start).startswith("<!--"):
+        _end_early(state, start)
+    if not silent:
+        _count_tables(state, start)
+    return True
+
+
+def _count_tables(state: StateBlock, start: int) -> None:
+    slashes = _TABLE_TAG.findall(state.src, state.bMarks[start], state.eMarks[state.line - 1])
+    state.env["tables"] = max(0, state.env.get("tables", 0) + 2 * slashes.count("") - len(slashes))
+
+
+def _end_early(state: StateBlock, start: int) -> None:
+    fences = (n for n in range(start + 1, state.line) if _ONLY_FENCE.match(line_of(state, n)))
     state.line = next(fences, state.line)
     state.tokens[-1].map = [start, state.line]
     seams, depth, counted = state.env["ordered_seams"], 0, start
@@ -103,15 +115,14 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         tags = _CONTAINER_TAG.findall(state.src, state.bMarks[counted], state.bMarks[line])
         depth, counted = depth + tags.count("") - tags.count("/"), line
         # A table with a blank line in it continues in a block that does not open it.
-        inside = _BLOCK_TAG.match(_content(state, start)) and not re.search(
-            r"</(?:table|ul|ol)>\s*$", _content(state, line - 1), re.IGNORECASE
+        inside = _BLOCK_TAG.match(line_of(state, start)) and not re.search(
+            r"</(?:table|ul|ol)>\s*$", line_of(state, line - 1), re.IGNORECASE
         )
-        if depth <= 0 and not inside and not _BLOCK_TAG.match(_content(state, line)):
+        if depth <= 0 and not inside and not _BLOCK_TAG.match(line_of(state, line)):
             state.env["fragile"].add(line)
             state.line = line
             state.tokens[-1].map = [start, line]
             break
-    return True
 
 
 def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -119,16 +130,17 @@ def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> boo
         return False
     token = state.tokens[-1]
     token.meta["indent"] = state.bsCount[start] + state.blkIndent + 4
-    if _BLOCK_TAG.match(_content(state, start)):
+    if state.env.get("tables") or _BLOCK_TAG.match(line_of(state, start)):
         # The rest of an HTML table after a blank line: code only by accident.
         token.type = "html_block"
+        _count_tables(state, start)
     return True
 
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A fence of backticks, tildes or colons. A directive's body is parsed as part of the page."""
-    only = _ONLY_FENCE.match(_content(state, start))
-    opening = only or _FENCE.match(_content(state, start))
+    only = _ONLY_FENCE.match(line_of(state, start))
+    opening = only or _FENCE.match(line_of(state, start))
     if not opening or state.sCount[start] - state.blkIndent >= 4:
         return False
     fence, name = opening["fence"], "npu:only" if only else (opening["name"] or "").lower()
@@ -156,7 +168,7 @@ def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def _find_closing(state: StateBlock, start: int, end: int, fence: str) -> tuple[int, bool]:
     for line in range(start + 1, end):
-        content = _content(state, line).rstrip()
+        content = line_of(state, line).rstrip()
         if content and state.sCount[line] < state.blkIndent:
             return line, False
         if (
@@ -171,10 +183,10 @@ def _find_closing(state: StateBlock, start: int, end: int, fence: str) -> tuple[
 def _skip_options(state: StateBlock, line: int, end: int, name: str) -> int:
     if name in {"", "npu:only", "only", "eval-rst"}:
         return line
-    if line < end and _content(state, line).rstrip() == "---":
-        closers = (n for n in range(line + 1, end) if _content(state, n).rstrip() == "---")
+    if line < end and line_of(state, line).rstrip() == "---":
+        closers = (n for n in range(line + 1, end) if line_of(state, n).rstrip() == "---")
         return next(closers, line - 1) + 1
-    while line < end and OPTION.match(_content(state, line)):
+    while line < end and OPTION.match(line_of(state, line)):
         line += 1
     return line
 

@@ -14,10 +14,10 @@ from markdown_it import MarkdownIt
 
 TOCTREE = re.compile(r"^[ \t>]*(?:[`~:]{3,}\s*\{toctree\}|\.\. toctree::)", re.MULTILINE)
 MENU_NAME = re.compile(r"(?:.*/)?(?:_?sidebar|summary|toc|menu(?:[_-].*)?|.*[_-]menu)", re.I)
-_LINK_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+[*_]*(?:\[|<a\s)")
+_LINK_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+[^\w\[<]*(?:\[|<a\s)")
 _LEADING_LINK = re.compile(
-    r"[*_]*(?:\[(?P<text>(?:\\.|\[[^\]]*\]|[^\]\\])*)\]"
-    r"\(\s*(?:<(?P<bracketed>[^>]*)>|(?P<bare>(?:\\.|\([^()]*\)|[^()\"])*))"
+    r"(?:[^\w\[<!]|[\d_])*(?:\[(?P<text>(?:\\.|\[[^\]]*\]|[^\]\\])*)\]"
+    r"\(\s*(?:<(?P<bracketed>[^>]*)>|(?P<bare>(?:\\.|\([^()]*\)|(?! ')[^()\"])*))"
     r"""|<a\s[^>]*?href=["'](?P<href>[^"']*)[^>]*>(?P<inner>.*?)</a>)""",
     re.IGNORECASE,
 )

@@ -16,13 +16,14 @@ from sphinx_npu.dialect.html import tags
 from sphinx_npu.dialect.html.reading import Reader
 from sphinx_npu.dialect.html.weaving import Weaver
 
-_VERBATIM = re.compile(r"\s*<(?:script|style|textarea|svg|math|!|\?)", re.IGNORECASE)
+_DECLARATION = re.compile(r"\s*<[!?]")
 
 
 def convert_block(md: MarkdownIt, env: EnvType, token: Token) -> list[Token]:
-    if _VERBATIM.match(token.content) or _is_left_to_myst(md, token.content):
+    html = tags.OPAQUE.sub("", token.content)
+    if not html.strip() or _DECLARATION.match(html) or _is_left_to_myst(md, html):
         return [token]
-    if not md.options.get("forge") and not tags.needs_repair(token.content):
+    if not md.options.get("forge") and not tags.needs_repair(html):
         return [token]
     weaver = Weaver(md, token.map[0] if token.map else 0)
     weaver.add_block(token.content, env)

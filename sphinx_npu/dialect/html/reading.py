@@ -17,6 +17,7 @@ _WRAPPERS = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "term": "
 _WRAPPERS |= {"sub": "subscript", "sup": "superscript", "s": "s", "del": "s", "strike": "s"}
 _SPACE = re.compile(r"[ \t\r\n]+")
 _BREAKS = {"softbreak", "hardbreak"}
+_BLOCK_TOKENS = {"paragraph_open", "fence", "html_table_open"}
 _MAX_DEPTH = 40
 
 
@@ -47,6 +48,7 @@ class Reader:
         self.html = "".join(weaver.parts)
         self.line = weaver.line - self.html.count("\n")
         self.depth = 0
+        self.in_block = 0
 
     def blocks(self) -> list[Token]:
         return self._flow(self._body(), "html_run")
@@ -99,7 +101,7 @@ class Reader:
         if node.tag == "pre" or self.depth > _MAX_DEPTH:
             code = Token("fence", "code", 0, map=[line, line + 1], content=self._text(node))
             return [*self._anchors(node.css("[id], a[name]")), code]
-        self.depth += 1
+        self.depth, self.in_block = self.depth + 1, self.in_block + 1
         if node.tag == "table":
             tokens = self._table(node)
         elif node.tag in {"ul", "ol"}:
@@ -110,7 +112,7 @@ class Reader:
             )
         else:
             tokens = self._flow(_children(node))
-        self.depth -= 1
+        self.depth, self.in_block = self.depth - 1, self.in_block - 1
         return [*self._anchors([node]), *tokens]
 
     def _list(self, node: LexborNode) -> list[Token]:
@@ -158,14 +160,17 @@ class Reader:
             "rows": _number(cell, "rowspan"),
             "columns": _number(cell, "colspan"),
             "is_header": cell.tag == "th",
-            "classes": [f"text-{alignment}" for alignment in alignments[-1:]],
+            "classes": [f"text-{alignment}" for alignment in alignments[-1:]]
+            + (cell.attributes.get("class") or "").split(),
         }
         anchors = self._anchors([row, cell] if cell.mem_id == first.mem_id else [cell])
         return _pair("html_cell", [*anchors, *self._flow(_children(cell))], line, meta=meta)
 
     def _inline(self, node: LexborNode) -> list[Token]:
         if node.tag == "-text":
-            return [Token("text", "", 0, content=_SPACE.sub(" ", node.text_content or ""))]
+            # Outside a block of ours, a raw <pre> may be open.
+            text = node.text_content or ""
+            return [Token("text", "", 0, content=_SPACE.sub(" ", text) if self.in_block else text)]
         if node.tag == PLACEHOLDER:
             stored = self._stored(node)
             if stored and stored[0].nesting > 0 and not stored[0].block:
@@ -185,6 +190,8 @@ class Reader:
         if node.tag in {"code", "tt", "kbd"} and node.css_first("a[href]") is None:
             return [Token("code_inline", "code", 0, content=self._text(node))]
         content = self._content(node)
+        if any(token.type in _BLOCK_TOKENS for token in content):
+            return content  # LaTeX cannot make a list bold.
         if node.tag in _WRAPPERS:
             return _pair(_WRAPPERS[node.tag], content)
         href = attributes.get("href", "").strip()
@@ -196,6 +203,9 @@ class Reader:
     def _image(self, attributes: dict[str, str]) -> Token:
         alt = Token("text", "", 0, content=attributes.get("alt", ""))
         attrs: dict[str, str | int | float] = {"src": attributes.get("src", "").strip()}
+        attrs |= {name: attributes[name] for name in ("class", "title") if attributes.get(name)}
+        if attributes.get("align") in {"left", "right"}:
+            attrs["align"] = attributes["align"]
         for name in ("width", "height"):
             sizes = f"{name}:{attributes.get(name)};{attributes.get('style')}"
             units = "px|em|%" if name == "width" else "px|em"
@@ -215,15 +225,22 @@ class Reader:
         return "".join(self._texts(node)).replace("\xa0", " ")
 
     def _texts(self, node: LexborNode) -> Iterator[str]:
-        for child in node.traverse(include_text=True):
-            if child.tag == "-text":
-                yield child.text_content or ""
-            elif child.tag == "br":
-                yield "\n"
-            elif child.tag == PLACEHOLDER:
-                for token in self._stored(child):
-                    if token.type != "html_inline":
+        """The text as typed: in code, what Markdown took for emphasis was none."""
+        pending: list[LexborNode | str] = [node]
+        while pending:
+            child = pending.pop()
+            if isinstance(child, str):
+                yield child
+            elif child.tag in {"-text", "br"}:
+                yield "\n" if child.tag == "br" else child.text_content or ""
+            else:
+                for token in self._stored(child) if child.tag == PLACEHOLDER else ():
+                    if token.type in {"em_open", "strong_open"}:
+                        pending.append(token.markup)
+                        yield token.markup
+                    elif token.type != "html_inline":
                         yield "\n" if token.type in _BREAKS else token.content
+                pending += _children(child)[::-1]
 
     def _anchors(self, nodes: Iterable[LexborNode]) -> list[Token]:
         return [
@@ -238,7 +255,8 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     """Without the white space that only indents the HTML."""
 
     def is_space(token: Token) -> bool:
-        return token.type == "softbreak" or (token.type == "text" and not token.content.strip(" "))
+        is_blank = token.type == "text" and not token.content.strip(" \t\n")
+        return is_blank or token.type == "softbreak"
 
     shown = [index for index, token in enumerate(tokens) if not is_space(token)]
     if not shown:

@@ -9,6 +9,14 @@ TAG = re.compile(
     r"""(?P<attributes>(?:[\s/](?:"[^"]{0,2000}"|'[^'<>]*'|[^<>])*+)?)>"""
 )
 
+#: Elements whose content is no HTML text.
+OPAQUE = re.compile(
+    r"<!--.*?-->|<(?P<opaque>script|style|svg|math|textarea)\b.*?</(?P=opaque)\s*>",
+    re.IGNORECASE | re.DOTALL,
+)
+_LINK_TO_PAGE = re.compile(r"""href\s*=\s*["']?(?![\w+.-]+:|//)[^"'#]*\.(?:md|rst)\b""", re.I)
+_BARE_ANCHOR = re.compile(r"""(?:\s+(?:name|id)\s*=\s*(?:"[^"]*"|'[^']*'|[^\s/]+))+[\s/]*""", re.I)
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -40,9 +48,16 @@ def needs_repair(html: str) -> bool:
     """Whether a block of an ordinary project holds anything that stock MyST gets wrong."""
     for tag in TAG.finditer(html):
         name = tag["name"].lower()
-        if name in {"table", "a", "img", "term"} or (name not in KNOWN and "-" not in name):
-            return "<svg" not in html and "<script" not in html
+        if name in {"table", "img", "term"} or (name not in KNOWN and "-" not in name):
+            return True
+        if name == "a" and is_ours(tag["attributes"]):
+            return True
     return False
+
+
+def is_ours(attributes: str) -> bool:
+    """Whether an <a> links to a source page or is a mere anchor. Others already work."""
+    return bool(_LINK_TO_PAGE.search(attributes) or _BARE_ANCHOR.fullmatch(attributes))
 
 
 def is_text(tag: re.Match[str], closed: set[str]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from html import escape, unescape
 from textwrap import dedent
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -15,9 +16,12 @@ from sphinx_npu.dialect.html import tags
 #: The element that stands for stored tokens, and the attribute that holds a tag's line.
 PLACEHOLDER, LINE = "npu-token", "npu-line"
 
-_OPAQUE = r"<!--.*?-->|<(?P<opaque>script|style|svg|math|textarea)\b.*?</(?P=opaque)\s*>"
-_CODE = r"(?P<code>`[^`\n<]*(?:<(?!/?t[dhr]\b)[^`\n<]*)*`)"
-_PIECE = re.compile(rf"{_OPAQUE}|{_CODE}|{tags.TAG.pattern}", re.IGNORECASE | re.DOTALL)
+_CODE = r"(?P<code>^[ \t]*```.*?^[ \t]*```|`[^`\n<]*(?:<(?!/?t[dhr]\b)[^`\n<]*)*`)"
+_PIECE = re.compile(
+    rf"{tags.OPAQUE.pattern}|{_CODE}|{tags.TAG.pattern}", re.IGNORECASE | re.DOTALL | re.MULTILINE
+)
+_CODE_ELEMENT = re.compile(r"(<code\b[^<>]*>)(.*?)(?=</code>)", re.IGNORECASE | re.DOTALL)
+_ADDRESS = re.compile(r"^#|/|\.[A-Za-z]{1,5}(?:#|$)|^mailto:")
 _MAY_BE_MARKDOWN = re.compile(r"[*_`$\[\\<~]|://")
 _MARKDOWN_BLOCKS = re.compile(r"\n[ \t]*\n\s*[^\s<]|\n[ \t]*(?:[-*] |\d\. |```)")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]*)")
@@ -34,7 +38,8 @@ class Weaver:
         self._tables = 0
         self._in_cell = False
         self._in_pre = False
-        self._raw_anchors = 0
+        #: For each open <a>, whether it goes to the parser.
+        self._anchors: list[bool] = []
 
     def add_block(self, html: str, env: EnvType) -> None:
         self._closed = {name.lower() for name in _CLOSING.findall(html)}
@@ -79,7 +84,8 @@ class Weaver:
                 token.map = token.map and [line + self.line for line in token.map]
             self._store(*blocks)
         else:
-            [inline] = self.md.parseInline(text, {**env, "npu_in_html": True})
+            source = _CODE_ELEMENT.sub(lambda code: code[1] + _inert(code[2]), text)
+            [inline] = self.md.parseInline(source, {**env, "npu_in_html": True})
             self.add_tokens(_cautious(inline.children or []))
         self.line += text.count("\n")
 
@@ -95,6 +101,8 @@ class Weaver:
         name, is_closing = tag["name"].lower(), bool(tag["slash"])
         if self._tables and not self._in_cell and name not in tags.KNOWN:
             return  # A misspelt <thead>, which a browser would not show either.
+        if name == "source" and "srcset" in tag["attributes"] and self.md.options.get("forge"):
+            return  # The browser would prefer its file, which is not copied, to the <img>.
         if tags.is_text(tag, self._closed):
             self.parts.append(escape(unescape(tag[0]), quote=False))
         elif self._is_read(name, tag):
@@ -108,19 +116,19 @@ class Weaver:
 
     def _is_read(self, name: str, tag: re.Match[str]) -> bool:
         """Other tags pass through as they are, since they may be closed in another block."""
+        if name == "a":
+            if tag["slash"]:
+                return self._anchors.pop() if self._anchors else False
+            is_read = bool(self._tables or self.md.options.get("forge"))
+            self._anchors.append(
+                is_read or ("a" in self._closed and tags.is_ours(tag["attributes"]))
+            )
+            return self._anchors[-1]
         if self._tables:
-            return name in tags.BLOCKS | tags.ALWAYS_READ | tags.FORMATTING and name not in {
+            return name in (tags.BLOCKS | tags.ALWAYS_READ | tags.FORMATTING) - {
                 "details",
                 "summary",
             }
-        if name == "a":
-            # One that closes in a later block wraps whole blocks, which no node can.
-            if tag["slash"]:
-                is_raw, self._raw_anchors = self._raw_anchors > 0, max(self._raw_anchors - 1, 0)
-                return not is_raw and any(part.startswith("<a ") for part in self.parts[-200:])
-            is_raw = "a" not in self._closed and "href" in tag["attributes"]
-            self._raw_anchors += is_raw
-            return not is_raw
         if name == "table" or name in tags.ALWAYS_READ:
             return True
         is_balanced = name in self._closed or name == "li"
@@ -144,14 +152,24 @@ class Weaver:
         self.stored.append(list(tokens))
 
 
+def _inert(text: str) -> str:
+    return re.sub(r"[*_`$\[\\~]", lambda match: f"&#{ord(match[0])};", text)
+
+
 def _cautious(tokens: list[Token]) -> list[Token]:
     """In raw HTML a forge shows stars as they are, so `(*_1, N, *_2)` was never emphasis."""
     openings: list[int] = []
     for index, token in enumerate(tokens):
         if token.type.startswith("math_"):
             token.content = unescape(token.content)
-        if token.type in {"em_open", "strong_open"}:
+        if token.type in {"em_open", "strong_open", "link_open"}:
             openings.append(index)
+        elif token.type == "link_close":
+            start = openings.pop()
+            address = str(tokens[start].attrs["href"])
+            if not _ADDRESS.search(address):  # As in `[0, 1](closed)`.
+                tokens[start] = Token("text", "", 0, content="[")
+                tokens[index] = Token("text", "", 0, content=f"]({unquote(address)})")
         elif token.type in {"em_close", "strong_close"}:
             start = openings.pop()
             if not _is_meant(tokens, start, index):
@@ -166,7 +184,7 @@ def _is_meant(tokens: list[Token], start: int, end: int) -> bool:
         return tokens[index].content if inside else ""
 
     before, first, after = text(start - 1)[-1:], text(start + 1)[:1], text(end + 1)[:1]
-    if before.isascii() and before.isalnum():
+    if (before.isascii() and before.isalnum()) or tokens[start].markup == "__":  # As in __gm__.
         return False
     if tokens[start].type == "strong_open":
         return True

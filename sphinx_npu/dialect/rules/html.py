@@ -10,10 +10,13 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from sphinx_npu.dialect.html import convert_block, convert_inline
+from sphinx_npu.markers.markdown_rules import line_of
 
 _TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
 _WRAPPER = re.compile(r"(?:</?(?:div|center|p|br|a|style|details|summary)\b[^<>]*>\s*)*", re.I)
-_NEW_BLOCK = re.compile(r"#{1,6} ")
+_HEADING = re.compile(r"#{1,6} ")
+_TABLE_PART = re.compile(r"(?<!`)<(/?)(table|t[dhr])\b", re.IGNORECASE)
+_AFTER_PROSE = re.compile(r"[^#|`]*<table\b[^<>]*>\s*(?:<(?:t[rhb]|col)|$)", re.IGNORECASE)
 _INTERRUPTS = ["paragraph", "reference", "blockquote"]
 
 
@@ -22,20 +25,12 @@ def plugin(md: MarkdownIt) -> None:
     md.core.ruler.after("npu_autolinks", "npu_html", _convert)
 
 
-def _line(state: StateBlock, line: int) -> str:
-    return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-
-
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A table runs to its closing tag, past blank lines and whatever its indentation."""
-    if not state.src.startswith("<", state.bMarks[start] + state.tShift[start]):
-        return False
     first = start
-    while first + 1 < end and _line(state, first) and _WRAPPER.fullmatch(_line(state, first)):
+    while first + 1 < end and line_of(state, first) and _WRAPPER.fullmatch(line_of(state, first)):
         first += 1
-    wrapper = _WRAPPER.match(_line(state, first))
-    opening = _TABLE_TAG.match(_line(state, first), wrapper.end() if wrapper else 0)
-    if not opening or opening[1] or state.sCount[start] - state.blkIndent >= 4:
+    if not _opens_table(line_of(state, first)) or state.sCount[start] - state.blkIndent >= 4:
         return False
     if not silent:
         state.line = _table_end(state, first, end)
@@ -45,27 +40,38 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
+def _opens_table(line: str) -> bool:
+    if "<" not in line:
+        return False
+    wrapper = _WRAPPER.match(line)
+    if opening := _TABLE_TAG.match(line, wrapper.end() if wrapper else 0):
+        return not opening[1]
+    return bool(_AFTER_PROSE.match(line)) and "</table" not in line.lower()
+
+
 def _table_end(state: StateBlock, start: int, end: int) -> int:
-    depth, prose = 0, None
+    """A table that is never closed ends before the prose, where a browser would run on."""
+    depth, in_cell, in_fence = 0, False, False
+    prose: int | None = None
     for line in range(start, end):
-        text = _line(state, line)
-        after_blank = line > start and state.isEmpty(line - 1)
-        if after_blank and prose is None and text and not text.startswith("<"):
-            prose = line
-        if after_blank and _NEW_BLOCK.match(text) and state.sCount[line] <= state.blkIndent:
-            break
-        if prose and re.search(r"</t[dh]>", text, re.IGNORECASE):
-            prose = None  # It was Markdown inside a cell.
-        elif prose and _TABLE_TAG.match(text) and not text.startswith("</"):
-            break
-        slashes = _TABLE_TAG.findall(text)
-        depth += slashes.count("") - slashes.count("/")
+        text = line_of(state, line)
+        in_fence ^= text.startswith("```")
+        if in_fence:
+            continue
+        tags = [(bool(slash), name.lower()) for slash, name in _TABLE_PART.findall(text)]
+        is_prose = line > start and state.isEmpty(line - 1) and text[:1] not in {"", "<"}
+        if is_prose and (not in_cell or _HEADING.match(text)):
+            prose = prose or line
+        if tags and line > start:
+            if tags[0] == (False, "table") and (prose or not in_cell):
+                return prose or line
+            prose = None
+        for is_closing, name in tags:
+            depth += (name == "table") * (-1 if is_closing else 1)
+            in_cell = is_closing if name == "table" else name != "tr" and not is_closing
         if depth <= 0:
             return line + 1
-    else:
-        line = end
-    # Never closed. A browser would put the rest of the page into the last cell.
-    return prose or line
+    return prose or end
 
 
 def _convert(state: StateCore) -> None:

@@ -12,6 +12,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from sphinx_npu.markers.markdown_rules import line_of
+
 _MAX_LINES = 300
 _NOT_DOLLARS = re.compile(r"(`+).*?\1|\\.")
 _NEW_BLOCK = re.compile(r"#{1,6} |```|<table\b")
@@ -31,22 +33,20 @@ def plugin(md: MarkdownIt) -> None:
     md.core.ruler.push("npu_math", _lift_displays)
 
 
-def _line(state: StateBlock, line: int) -> str:
-    return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-
-
 def _leaves_open(line: str) -> bool:
     return "$$" in line and _NOT_DOLLARS.sub("", line).count("$$") % 2 == 1
 
 
 def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Keep a formula's lines together, even where they look like lists or underlines."""
-    if not _leaves_open(_line(state, start)):
+    if not _leaves_open(line_of(state, start)):
         return False
-    is_open = True
+    # Two dollars in the middle of a sentence must not pair with others paragraphs below.
+    is_open, first = True, line_of(state, start).rstrip()
+    stands_apart = first.startswith("$$") or first.endswith("$$")
     for last in range(start + 1, min(end, start + _MAX_LINES)):
-        line = _line(state, last)
-        if _NEW_BLOCK.match(line):
+        line = line_of(state, last)
+        if _NEW_BLOCK.match(line) or (not line and not stands_apart):
             return False
         if is_open := is_open != _leaves_open(line):
             continue
@@ -54,7 +54,7 @@ def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             lines = [start, last + 1]
             state.push("paragraph_open", "p", 1).map = lines
             inline = state.push("inline", "", 0)
-            inline.content = "\n".join(_line(state, n) for n in range(*lines)).strip()
+            inline.content = "\n".join(line_of(state, n) for n in range(*lines)).strip()
             inline.map, inline.children = lines, []
             state.push("paragraph_close", "p", -1)
             state.line = last + 1
@@ -85,11 +85,8 @@ def _is_formula(match: re.Match[str]) -> bool:
     tex, after = match["tex"], match.string[match.end() : match.end() + 1]
     if tex is None:
         return True
-    if (
-        after.isascii()
-        and after.isalnum()
-        and (tex[-1] in " /:=-，、" or ("\\" not in tex and " " in tex))
-    ):
+    is_prose = tex[-1] in " /:=-" or not tex[-1].isascii() or (" " in tex and "\\" not in tex)
+    if is_prose and after.isascii() and after.isalnum():
         return False
     return bool(tex.strip()) and (tex[0].isspace() == tex[-1].isspace() or bool(_TEX.search(tex)))
 

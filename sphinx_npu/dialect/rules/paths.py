@@ -1,4 +1,4 @@
-"""`![](my picture.png)`: a destination with spaces, which CommonMark leaves as text."""
+"""`![](my picture.png)`: a destination with spaces or a size, which CommonMark leaves as text."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from markdown_it.rules_core import StateCore
 _SPACED = re.compile(
     r"(?P<code>`+).*?(?P=code)"
     r"|(?<=\]\()(?=[^)\n\"]*\S \S)(?P<path>(?:[^()<>\"\n]|\([^()\n]*\))+?"
-    r"\.(?:png|jpe?g|gif|svg|webp|bmp|md)(?:#[^\s()]*)?)(?=(?: +\"[^\"\n]*\")? *\))",
+    r"\.(?:png|jpe?g|gif|svg|webp|bmp|md)(?:#[^()\"'\n]*?)?)"
+    r"(?: +=\d*%?x\d*%?)?(?=(?: +\"[^\"\n]*\"| +'[^'\n]*')? *\))",
     re.IGNORECASE,
 )
 
