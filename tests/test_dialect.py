@@ -71,8 +71,8 @@ def test_an_unclosed_table_ends_before_the_prose(project):
 
 
 @pytest.mark.parametrize("builder", ["text", "man", "latex"])
-def test_nested_tables_in_other_builders(project, builder):
-    body = "<table><tr><td><table><tr><td>inner<td>cell</table></table>"
+def test_odd_tables_in_other_builders(project, builder):
+    body = "<table><tr><td><table><tr><td>inner<td>cell</table></table>\n\n| A |\n| - |"
     assert build(project, body, "", "-W", "-b", builder).holding("inner")
 
 

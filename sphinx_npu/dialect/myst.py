@@ -24,6 +24,7 @@ from sphinx.util.nodes import clean_astext
 from sphinx_npu.dialect import rules, tables
 from sphinx_npu.dialect.addresses import is_remote
 from sphinx_npu.dialect.rules.outline import FALLBACK_TITLE
+from sphinx_npu.dialect.rules.slips import FOOTNOTES
 from sphinx_npu.dialect.slugs import Slugs, slugify
 
 #: The attribute of a link or picture that the project still has to look for: its address.
@@ -85,7 +86,6 @@ class ForgeParser(MystParser):
         if page.forge and is_page and not (config.title_to_header and "title" in front_matter):
             md.options[FALLBACK_TITLE] = str(front_matter.get("title") or page.title)
         md.options["page_source"] = document["source"]
-        md.options["page_text"] = inputstring
         md.render(inputstring)
 
 
@@ -111,6 +111,12 @@ class ForgeRenderer(SphinxRenderer):
         self.add_line_and_source_path(node, token)
         with self.current_node_context(node, append=True):
             self.render_children(token)
+
+    def render_inline(self, token: SyntaxTreeNode) -> None:
+        # MyST gives lines only to the outermost inline tokens, and HTML can nest them.
+        for child in token.token.children or [] if token.token else ():
+            child.map = child.map or (list(token.map) if token.map else None)
+        super().render_inline(token)
 
     def render_paragraph(self, token: SyntaxTreeNode) -> None:
         content = token.children[0].children if token.children else []
@@ -187,8 +193,7 @@ class ForgeRenderer(SphinxRenderer):
 
     def render_footnote_ref(self, token: SyntaxTreeNode) -> None:
         label = token.meta["label"]
-        is_own = self.document["source"] == self.md.options["page_source"]
-        if self._forge and is_own and f"[^{label}]:" not in self.md.options["page_text"]:
+        if self._forge and label not in self.md.options[FOOTNOTES]:
             return self.current_node.append(nodes.Text(f"[^{label}]"))
         return super().render_footnote_ref(token)
 

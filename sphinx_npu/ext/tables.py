@@ -42,6 +42,9 @@ class FitTablesToPage(SphinxPostTransform):
     formats = ("latex",)
 
     def run(self, **kwargs: Any) -> None:
+        for head in list(self.document.findall(nodes.thead)):
+            if head is head.parent[-1]:  # A pipe table may have no body, but LaTeX needs one.
+                head.replace_self(nodes.tbody("", *head.children))
         for table in _our_tables(self.document):
             if "colwidths-given" in table["classes"]:
                 continue

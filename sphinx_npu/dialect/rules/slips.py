@@ -12,6 +12,9 @@ from markdown_it.token import Token
 
 from sphinx_npu.markers.markdown_rules import line_of
 
+#: The option that holds the labels of the page's footnotes. Any other `[^0-9]` is text.
+FOOTNOTES = "footnote_labels"
+
 _DELIMITER_ROW = re.compile(r"^[ \t]*(?=.*\|)[| \t]*:?-{2,}[-:| \t]*$", re.MULTILINE)
 _NOT_CODE = re.compile(r"\A\s*</(?:div|details)>|^ *```", re.MULTILINE)
 # The filter took these for samples, so they must stay in code.
@@ -27,6 +30,7 @@ def plugin(md: MarkdownIt) -> None:
     md.block.ruler.at("html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]})
     md.core.ruler.after("block", "npu_slips", _read_again)
     md.core.ruler.push("npu_stray_divs", _drop_stray_closers)
+    md.core.ruler.push("npu_footnotes", _note_footnotes)
 
 
 def _html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -98,6 +102,11 @@ def _blocks(state: StateCore, text: str, replaced: Token) -> list[Token]:
         block.level += replaced.level
         block.map = block.map and [line + first for line in block.map]
     return blocks
+
+
+def _note_footnotes(state: StateCore) -> None:
+    notes = (token for token in state.tokens if token.type == "footnote_reference_open")
+    state.md.options.setdefault(FOOTNOTES, set()).update(note.meta["label"] for note in notes)
 
 
 def _drop_stray_closers(state: StateCore) -> None:
