@@ -309,3 +309,17 @@ def test_substitutions_are_filtered(project):
     """
     built = project.write({"index.md": page}, conf).build("-W", "-t", "A3")
     assert (built.status, built.text(), built.holding("secret")) == (0, "T ab c", [])
+
+
+def test_translations_are_filtered(project):
+    catalog = """
+    msgid ""
+    msgstr "Content-Type: text/plain; charset=UTF-8\\n"
+
+    msgid "Hello."
+    msgstr "Hallo{npu:only}` hidden <950>`{npu:only}` Welt <A3>`."
+    """
+    files = {"index.md": "# T\n\nHello.", "locales/de/LC_MESSAGES/index.po": catalog}
+    conf = 'language = "de"\nsuppress_warnings = ["i18n"]'
+    built = project.write(files, conf).build("-W", "-t", "A3")
+    assert (built.status, built.text()) == (0, "T Hallo Welt.")

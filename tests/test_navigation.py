@@ -61,7 +61,8 @@ def test_the_root_pages_lists_are_the_navigation(project, theme):
     ]
     assert reading_order(built) == ["README", "start", "set up", "ops/README", "src/glu", "child"]
     assert built.soup("unlisted").h1.get_text() == "Unlisted"
-    assert [name for name in built.holding("secret") if name.endswith((".html", ".js"))] == []
+    assert [name for name in built.holding("secret") if not name.startswith("_static")] == []
+    assert built.soup("README").select_one("li li a[href='child.html']")
     assert crawl(built.out) == []
 
 
@@ -76,6 +77,11 @@ def test_npu_nav_names_other_menus(project, setting):
     files = TREE | {"docs/list.md": "# List\n\n1. [Glu](../src/glu.md)\n2. [Child](/child.md)"}
     built = project.write(files, f"npu_nav = {setting}").build("-t", "950")
     assert sidebar(built, "child") == ["1 Glu", "1 Child"]
+
+
+def test_a_menu_is_the_root_where_there_is_no_readme(project):
+    built = project.write({"menu_api.md": "# API\n\n- [A](a.md)", "a.md": "# A"}).build("-W")
+    assert (reading_order(built, "menu_api"), crawl(built.out)) == (["menu_api", "a"], [])
 
 
 def test_a_missing_menu_stops_the_build(project):

@@ -73,6 +73,11 @@ class ForgeParser(MystParser):
 
             config = merge_file_level(config, front_matter, warn)
 
+        if is_page:
+            document.settings.npu_myst_config = config if "myst" in front_matter else None
+        else:  # A translated message shares the settings of its page, but not its front matter.
+            config = getattr(document.settings, "npu_myst_config", None) or config
+
         page = self.page_options(document)
         md = create_md_parser(config, ForgeRenderer).use(rules.repairs)
         md.options["document"] = document

@@ -71,11 +71,8 @@ class ResolveAddresses(SphinxTransform):
     def _link(self, node: nodes.Element, address: str, raw_tag: str) -> None:
         path, _, fragment = address.partition("#")
         fragment, file = unquote(fragment), self._file(path)
-        name = (
-            file.relative_to(self.sources.root).as_posix()
-            if file.is_relative_to(self.sources.root)
-            else None
-        )
+        root = self.sources.root
+        name = file.relative_to(root).as_posix() if file.is_relative_to(root) else None
         page = self.sources.page_for("", quote(name)) if name and path else None
         is_missing = not os.path.exists(file)  # noqa: PTH110 (pathlib raises for a long name)
         if name and not page and is_missing and self.sources.syntax_of(file):

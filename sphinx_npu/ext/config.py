@@ -17,6 +17,7 @@ from sphinx_npu.ext.defaults import apply_defaults
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import stop
 from sphinx_npu.ext.state import Build
+from sphinx_npu.markers.menus import MENU_NAME
 from sphinx_npu.markers.sources import FRONT_PAGES
 from sphinx_npu.products.catalog import Catalog, SettingError, words
 from sphinx_npu.products.target import Target, choose_target
@@ -55,7 +56,7 @@ def _configure(app: Sphinx, config: Config) -> None:
     logger.info("sphinx_npu: building for %s", target)
     config.npu_target = target.product.id if target.product else None
     if config.root_doc == "index":
-        config.root_doc = _root_page(Path(app.srcdir), list(config.source_suffix))
+        config.root_doc = _root_page(Path(app.srcdir), list(config.source_suffix), config.npu_nav)
     apply_defaults(app, config, forge)
     if target.product:
         app.tags.add(target.product.id)
@@ -85,8 +86,12 @@ def _repository(app: Sphinx, url: object) -> Repository:
     return repository
 
 
-def _root_page(srcdir: Path, suffixes: list[str]) -> str:
-    found = (p for p in _ROOT_PAGES if any((srcdir / f"{p}{s}").is_file() for s in suffixes))
+def _root_page(srcdir: Path, suffixes: list[str], menus: list[str]) -> str:
+    named_menus = sorted(
+        path.stem for path in srcdir.glob("*.md") if MENU_NAME.fullmatch(path.stem)
+    )
+    candidates = (*_ROOT_PAGES, *(menu.removesuffix(".md") for menu in menus), *named_menus)
+    found = (p for p in candidates if any((srcdir / f"{p}{s}").is_file() for s in suffixes))
     return next(found, "index")
 
 

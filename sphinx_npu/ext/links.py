@@ -221,6 +221,8 @@ def _check_links(app: Sphinx, env: BuildEnvironment) -> None:
     for origin, record in domain.pages.items():
         for link in record.links:
             verdict = _judge(env, link.destination, origin)
+            if verdict and verdict.problem is Code.LINK_ANCHOR and "#" not in link.written:
+                verdict = Verdict(problem=Code.LINK_MISSING)  # A bare word, tried as a label last.
             if verdict and verdict.problem:
                 message = verdict.message(link.written, build.target.label)
                 build.findings.append(Finding(link.path, link.line, verdict.problem, message))

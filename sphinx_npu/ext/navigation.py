@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
-from sphinx.transforms import SphinxTransform
 
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import digest
@@ -16,7 +13,6 @@ from sphinx_npu.markers.menus import Navigation
 
 
 def setup_navigation(app: Sphinx) -> None:
-    app.add_transform(DropWithheldEntries)
     # After the pages are chosen, and before Sphinx collects toctrees.
     app.connect("env-get-outdated", _moved_pages, priority=950)
     app.connect("doctree-read", _add_toctree, priority=400)
@@ -65,27 +61,3 @@ def _add_toctree(app: Sphinx, doctree: nodes.document) -> None:
         )
         sections = [child for child in doctree.children if isinstance(child, nodes.section)]
         (sections[-1] if sections else doctree).append(toctree)
-
-
-class DropWithheldEntries(SphinxTransform):
-    """As from a toctree, a page that is not for the product leaves a menu silently."""
-
-    default_priority = 160  # Once links know their pages.
-
-    def apply(self, **kwargs: Any) -> None:
-        tree = NpuDomain.of(self.env).build.tree
-        if not (tree.withheld and tree.navigation and self.env.docname in tree.navigation.menus):
-            return
-        for item in list(self.document.findall(nodes.list_item))[::-1]:
-            first = item.next_node(
-                lambda n: (
-                    isinstance(n, addnodes.pending_xref | nodes.Text) and bool(n.astext().strip())
-                )
-            )
-            if isinstance(first, addnodes.pending_xref) and first["reftarget"] in tree.withheld:
-                lists = (nodes.bullet_list, nodes.enumerated_list)
-                heirs = [heir for c in item.children if isinstance(c, lists) for heir in c.children]
-                parent = item.parent
-                parent.replace(item, heirs)
-                if not parent.children:
-                    parent.parent.remove(parent)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from html import unescape
 from typing import TypeAlias
@@ -155,11 +155,19 @@ def parse_lists(text: str) -> tuple[Item, ...]:
     return tuple(stack[0][1])
 
 
+def leading_link(text: str) -> Item | None:
+    """The link with which a list item's text starts."""
+    link = _LEADING_LINK.match(text)
+    if link is None:
+        return None
+    address = link["bracketed"] or link["bare"] or link["href"] or ""
+    address = unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", address.strip()))
+    return Item(_plain(link["text"] or link["inner"] or ""), address)
+
+
 def _items(text: str, children: tuple[Item, ...]) -> Sequence[Item]:
-    if link := _LEADING_LINK.match(text):
-        address = link["bracketed"] or link["bare"] or link["href"] or ""
-        address = unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", address.strip()))
-        return [Item(_plain(link["text"] or link["inner"] or ""), address, children)]
+    if link := leading_link(text):
+        return [replace(link, children=children)]
     title = _plain(text.partition("\n")[0]).rstrip(":：")
     is_group = children and 0 < len(title) <= _MAX_GROUP_TITLE
     return [Item(title, None, children)] if is_group else children

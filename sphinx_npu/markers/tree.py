@@ -11,9 +11,9 @@ from pathlib import Path
 
 from sphinx_npu.findings import Finding
 from sphinx_npu.markers import clipping
-from sphinx_npu.markers.blocks import Block, Syntax
+from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft
-from sphinx_npu.markers.menus import MENU_NAME, MenuReader, Navigation
+from sphinx_npu.markers.menus import MENU_NAME, MenuReader, Navigation, leading_link
 from sphinx_npu.markers.references import (
     DATA_DIRECTIVES,
     MAY_REFER,
@@ -155,13 +155,17 @@ class _PageWalk:
     def visit(self, path: Path, text: str, syntax: Syntax, then: Editor | None = None) -> Selection:
         def edit(draft: Draft, blocks: list[Block]) -> None:
             self._drop_entries(draft, blocks)
+            if prunes_menu:
+                self._drop_menu_items(draft, blocks)
             for include in includes(draft, blocks):
                 self._follow(draft, include)
             if then:
                 then(draft, blocks)
 
+        navigation = self.tree.navigation
+        prunes_menu = self.tree.withheld and navigation and self.page in navigation.menus
         self.open.append(path)
-        editor = edit if then or MAY_REFER.search(text) else None
+        editor = edit if then or prunes_menu or MAY_REFER.search(text) else None
         selection = select(text, syntax, self.tree.target, str(path), editor)
         self.result.files[self.open.pop()] = selection
         self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]
@@ -173,6 +177,15 @@ class _PageWalk:
             self.result.edges += [(page, entry.visible) for page in listed]
             if listed and self.tree.withheld.issuperset(listed):
                 draft.hide_all(entry.line.ranges)
+
+    def _drop_menu_items(self, draft: Draft, blocks: list[Block]) -> None:
+        for item in walk(blocks):
+            first = item.children[0] if item.kind is Kind.ITEM and item.children else None
+            link = first and leading_link(draft.result(first.start, first.end))
+            if link and self.sources.page_for(self.page, link.address or "") in self.tree.withheld:
+                # Its sublist stays, and moves up.
+                for child in item.children:
+                    draft.hide_all([] if child.kind is Kind.LIST else child.ranges)
 
     def _follow(self, draft: Draft, include: Include) -> None:
         path = self.sources.file(self.page, include.target)
