@@ -147,7 +147,8 @@ def test_a_table_is_whole_in_latex(project):
     [tex] = [data.decode() for name, data in built.files().items() if name.endswith(".tex")]
     table = tex[tex.index("\\begin{tabular") : tex.index("\\end{tabular")]
     assert all(word in table for word in ("multirow", "two", "bold", "x_1 < 2", "second", "end"))
-    assert table.count("\\\\\n") == 3
+    # Sphinx 9.2 ends a row that a cell spans with \\* to keep it on the page.
+    assert sum(line.endswith((r"\\", r"\\*")) for line in table.splitlines()) == 3
 
 
 @pytest.mark.parametrize("conf", ["", ORDINARY], ids=["forge", "ordinary"])
