@@ -323,3 +323,9 @@ def test_translations_are_filtered(project):
     conf = 'language = "de"\nsuppress_warnings = ["i18n"]'
     built = project.write(files, conf).build("-W", "-t", "A3")
     assert (built.status, built.text()) == (0, "T Hallo Welt.")
+
+
+def test_an_output_folder_inside_the_source_is_no_source(project):
+    project.write(SITE).build("-t", "950", out="src/site")
+    built = project.build("-W", "-t", "910b", out="src/site")
+    assert (built.status, built.holding("secret")) == (0, [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -58,6 +59,10 @@ def _configure(app: Sphinx, config: Config) -> None:
     if config.root_doc == "index":
         config.root_doc = _root_page(Path(app.srcdir), list(config.source_suffix), config.npu_nav)
     apply_defaults(app, config, forge)
+    # They hold copies of pages for some product, which must never be read as sources.
+    own_folders = (Path(f) for f in (app.outdir, app.doctreedir) if app.srcdir in f.parents)
+    excluded = [glob.escape(folder.relative_to(app.srcdir).as_posix()) for folder in own_folders]
+    config.exclude_patterns = [*config.exclude_patterns, *excluded]
     if target.product:
         app.tags.add(target.product.id)
         if not compat.is_set(config, "html_title"):
