@@ -124,6 +124,7 @@ class ResolveAddresses(SphinxTransform):
             node.replace_self(_stand_in(node, address))
         elif file and (self._name_in_tree(file) or not forge):
             node["uri"] = "/" + Path(os.path.relpath(file, self.sources.root)).as_posix()
+            node["classes"] += ["npu-picture"] if forge else []
         elif forge:
             self._missing_picture(node, address, file or spellings[0])
         elif raw_tag:
