@@ -34,13 +34,13 @@ class Repository:
             top = None
         docs = (f.parent for f in (folder, *folder.parents[:3]) if f.name in {"doc", "docs"})
         root = Path(top).resolve() if top else next(docs, folder)
-        is_remote = url is None and top is not None
-        if is_remote:
+        asks_git = url is None and top is not None
+        if asks_git:
             remotes = (_git(folder, "remote") or "").split()
             remote = "origin" if "origin" in remotes or not remotes else remotes[0]
             url = _git(folder, "config", f"remote.{remote}.url")
         url = _web_address(url or "")
-        if url and (is_remote or _BARE_REPOSITORY.fullmatch(url)):
+        if url and (asks_git or _BARE_REPOSITORY.fullmatch(url)):
             branch = top and _git(folder, "symbolic-ref", "--short", "-q", "HEAD")
             revision = branch or (top and _git(folder, "rev-parse", "HEAD")) or "master"
             url = f"{url}/blob/{quote(revision)}"

@@ -25,7 +25,8 @@ from sphinx_npu.dialect import rules, tables
 from sphinx_npu.dialect.addresses import is_remote
 from sphinx_npu.dialect.rules.outline import FALLBACK_TITLE
 from sphinx_npu.dialect.rules.slips import FOOTNOTES
-from sphinx_npu.dialect.slugs import Slugs, slugify
+from sphinx_npu.dialect.slugs import Slugs
+from sphinx_npu.markers.anchors import slugify
 
 #: The attribute of a link or picture that the project still has to look for: its address.
 ADDRESS = "npu_address"

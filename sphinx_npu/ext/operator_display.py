@@ -18,6 +18,7 @@ from sphinx_npu.ext.state import Build
 from sphinx_npu.ops.checker import Outcome, Status
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.signatures import combination_rows, supported_dtypes
+from sphinx_npu.products.target import Target
 
 
 def setup_operator_display(app: Sphinx) -> None:
@@ -94,15 +95,15 @@ class Display:
         content[-1]["classes"].append("npu-signature")
         if remarks := list(self.remarks()):
             content.append(nodes.paragraph("", "", *remarks))
-        content.append(_table(self._tensor_rows(kernel)))
+        content.append(_table(self._tensor_rows(kernel, targets)))
         for header, *rows in combination_rows(kernel, targets):
             width = len(header) - bool(self.build.target.product)
             content.append(_table([row[:width] for row in ([*header[:-1], _("Products")], *rows)]))
         return content
 
-    def _tensor_rows(self, kernel: Kernel) -> list[list[str]]:
+    def _tensor_rows(self, kernel: Kernel, targets: Sequence[Target]) -> list[list[str]]:
         products = self.outcome.products
-        supported = supported_dtypes(kernel, [self.build.product_trees[p].target for p in products])
+        supported = supported_dtypes(kernel, targets)
         rows = [[_("Tensor"), _("Shape"), _("Dtypes")]]
         for tensor in kernel.tensors:
             shape = _("any")

@@ -61,10 +61,10 @@ class OperatorDirective(ObjectDescription[str]):
             self.indexnode["entries"].append(("single", entry, anchor, "", None))
 
     def transform_content(self, content_node: addnodes.desc_content) -> None:
-        placeholders = [nodes.container() for _signature in self.get_signatures()]
-        for placeholder, signature in zip(placeholders, self.get_signatures(), strict=True):
+        for index, signature in enumerate(self.get_signatures()):
+            placeholder = nodes.container()
             placeholder[USE] = _note_use(self.env, signature, *self.get_source_info())
-        content_node[:0] = placeholders
+            content_node.insert(index, placeholder)
 
 
 def _note_use(

@@ -197,7 +197,7 @@ def _delete(folder: Path, name: str, checksum: str) -> None:
     path = folder / name
     if not path.is_file() or not path.resolve().is_relative_to(folder):
         return
-    if checksum in {_PENDING, _checksum(path)}:
+    if checksum == _PENDING or checksum == _checksum(path):
         path.unlink()
         while (path := path.parent) != folder and not any(path.iterdir()):
             path.rmdir()

@@ -47,10 +47,14 @@ def anchors(text: str) -> set[str]:
     seen: Counter[str] = Counter()
     for atx, underlined, _ in _HEADING.findall(text):
         title = _NOT_IN_TITLE.sub("", (atx or underlined).rstrip()).strip().lower()
-        slug = re.sub(r"[^\w\- ]", "", title).replace(" ", "-")
+        slug = slugify(title)
         names |= {f"{slug}-{seen[slug]}" if seen[slug] else slug, title, make_id(title)}
         seen[slug] += 1
     return set(map(normalised, names)) - {""}
+
+
+def slugify(title: str) -> str:
+    return re.sub(r"[^\w\- ]", "", title.strip().lower()).replace(" ", "-")
 
 
 def normalised(name: str) -> str:

@@ -29,7 +29,7 @@ _DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _UNDERLINE = re.compile(r"[\s>]*(?:=+|-+)\s*")
 _ALERT = re.compile(r"(?:\s*>)+\s*\[!\w+\]")
 _CONTAINER_TAG = re.compile(r"<(/?)(?:table|ul|ol|dl|div|pre|summary|center)\b", re.IGNORECASE)
-_TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
+TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
 _BLOCK_TAG = re.compile(r"</?(?:t[dhr]|thead|tbody|tfoot|table|col|colgroup|li|ul|ol)\b", re.I)
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
@@ -101,7 +101,7 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _count_tables(state: StateBlock, start: int) -> None:
-    slashes = _TABLE_TAG.findall(state.src, state.bMarks[start], state.eMarks[state.line - 1])
+    slashes = TABLE_TAG.findall(state.src, state.bMarks[start], state.eMarks[state.line - 1])
     state.env["tables"] = max(0, state.env.get("tables", 0) + 2 * slashes.count("") - len(slashes))
 
 

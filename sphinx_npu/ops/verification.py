@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -75,10 +75,10 @@ class _Run:
         return ", ".join(self.binding.values())
 
     def check_all(self, result: Verification, max_elements: int) -> None:
-        matched = [self._matches(case) for case in self._numbered("example")]
+        matched = [self._matches(case) for case in self._numbered("example", self.kernel.examples)]
         if not any(matched):
             result.unchecked.add(self.dtype_names)
-        for case in self._numbered("reject"):
+        for case in self._numbered("reject", self.kernel.rejects):
             self._is_rejected(case)
         if self.kernel.probes:
             self.current = "a probe"
@@ -89,8 +89,7 @@ class _Run:
                 self.current = f"the probe with {case.note}" if case.note else "a probe"
                 self._matches(case)
 
-    def _numbered(self, kind: str) -> Iterator[Case]:
-        cases = self.kernel.examples if kind == "example" else self.kernel.rejects
+    def _numbered(self, kind: str, cases: Iterable[Case]) -> Iterator[Case]:
         for number, case in enumerate(cases, 1):
             self.current = f"{kind} {number}"
             yield case

@@ -25,6 +25,8 @@ _ADDRESS = re.compile(r"^#|/|\.[A-Za-z]{1,5}(?:#|$)|^mailto:")
 _MAY_BE_MARKDOWN = re.compile(r"[*_`$\[\\<~]|://")
 _MARKDOWN_BLOCKS = re.compile(r"\n[ \t]*\n\s*[^\s<]|\n[ \t]*(?:[-*] |\d\. |```)")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]*)")
+_READ_IN_TABLES = (tags.BLOCKS | tags.ALWAYS_READ | tags.FORMATTING) - {"details", "summary"}
+_READ_IN_FORGE = tags.FORMATTING | tags.LISTS | {"pre"}
 
 
 class Weaver:
@@ -125,15 +127,11 @@ class Weaver:
             )
             return self._anchors[-1]
         if self._tables:
-            return name in (tags.BLOCKS | tags.ALWAYS_READ | tags.FORMATTING) - {
-                "details",
-                "summary",
-            }
+            return name in _READ_IN_TABLES
         if name == "table" or name in tags.ALWAYS_READ:
             return True
         is_balanced = name in self._closed or name == "li"
-        readable = tags.FORMATTING | tags.LISTS | {"pre"}
-        return bool(self.md.options.get("forge")) and name in readable and is_balanced
+        return bool(self.md.options.get("forge")) and name in _READ_IN_FORGE and is_balanced
 
     def _track(self, name: str, is_closing: bool) -> None:
         if name == "table":

@@ -10,9 +10,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from sphinx_npu.dialect.html import convert_block, convert_inline
-from sphinx_npu.markers.markdown_rules import line_of
+from sphinx_npu.markers.markdown_rules import TABLE_TAG, line_of
 
-_TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
 _WRAPPER = re.compile(r"(?:</?(?:div|center|p|br|a|style|details|summary)\b[^<>]*>\s*)*", re.I)
 _HEADING = re.compile(r"#{1,6} ")
 _TABLE_PART = re.compile(r"(?<!`)<(/?)(table|t[dhr])\b", re.IGNORECASE)
@@ -44,7 +43,7 @@ def _opens_table(line: str) -> bool:
     if "<" not in line:
         return False
     wrapper = _WRAPPER.match(line)
-    if opening := _TABLE_TAG.match(line, wrapper.end() if wrapper else 0):
+    if opening := TABLE_TAG.match(line, wrapper.end() if wrapper else 0):
         return not opening[1]
     return bool(_AFTER_PROSE.match(line)) and "</table" not in line.lower()
 
