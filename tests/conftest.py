@@ -12,6 +12,8 @@ from hypothesis import HealthCheck, settings
 from sphinx import locale
 from sphinx.cmd.build import build_main
 
+from sphinx_npu.ops import dtypes
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
@@ -118,3 +120,9 @@ def fresh_translations():
 @pytest.fixture(autouse=True)
 def no_ambient_target(monkeypatch):
     monkeypatch.delenv("NPU_TARGET", raising=False)
+
+
+@pytest.fixture
+def no_hifloat8(monkeypatch):
+    """As without the extra."""
+    monkeypatch.setitem(dtypes.IMPLEMENTATIONS, "hifloat8", None)

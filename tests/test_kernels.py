@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.checker import Checker, Status
 from sphinx_npu.ops.kernels.reduce_any import reduce_any
-from sphinx_npu.ops.loading import load_kernels
+from sphinx_npu.ops.runner import Limits, Runner
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import choose_target
 
 CATALOG = Catalog({"xpu2": {"values": {"block_size": 64}}})
-CHECKER = Checker(load_kernels([], Path(), CATALOG)[0], 2**27)
+CHECKER = Checker(Runner([], Path(), CATALOG, Limits(), Cache(None)))
 
 
 def examine(product, text):

@@ -56,7 +56,7 @@ def test_a_product_that_lacks_the_operator(project):
 
 
 @pytest.mark.parametrize(("product", "rows"), [("910b", 13), ("950", 18), ("310p", 5)])
-def test_matmul_lists_the_combinations_of_the_product(project, product, rows):
+def test_matmul_lists_the_combinations_of_the_product(project, product, rows, no_hifloat8):
     project.write({"index.md": "# T\n\n```{npu:operator} Matmul\n```"})
     built = project.build("-W", "-t", product)
     assert len(built.soup().select("table")[1].select("tbody tr")) == rows
@@ -139,7 +139,7 @@ def test_the_signature_of_all_products_says_who_has_what(project):
     assert built.text().endswith("(950, A3, 910b, 910, 310p) (bfloat16: 950, A3, 910b)")
 
 
-def test_an_unimplemented_dtype_is_unchecked(project):
+def test_an_unimplemented_dtype_is_unchecked(project, no_hifloat8):
     built = project.write(page("Matmul(A: hifloat8[2,2], B: hifloat8[2,2])")).build("-t", "950")
     assert (built.status, built.findings) == (0, ["index.md:3 kernel-unchecked"])
     assert built.text().endswith("(unchecked: hifloat8)")

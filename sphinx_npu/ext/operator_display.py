@@ -88,7 +88,7 @@ class Display:
         outcome = self.outcome
         if outcome.status in {Status.FAILED, Status.UNAVAILABLE}:
             return [nodes.paragraph("", "", *self.remarks())]
-        kernel = self.build.checker.kernels[outcome.operator]
+        kernel = self.build.checker.runner.kernels[outcome.operator]
         targets = [self.build.product_trees[product].target for product in outcome.products]
         content: list[nodes.Element] = [nodes.paragraph("", "", *_with_code(kernel.summary))]
         content.append(nodes.literal_block(outcome.text, outcome.text, language="python"))

@@ -22,9 +22,10 @@ from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.state import Build, OperatorUse, Reading
 from sphinx_npu.findings import Finding
 from sphinx_npu.markers.tree import Place
+from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.checker import Checker
 from sphinx_npu.ops.claims import operator_name
-from sphinx_npu.ops.loading import load_kernels
+from sphinx_npu.ops.runner import Limits, Runner
 
 logger = logging.getLogger(__name__)
 
@@ -115,11 +116,12 @@ def _sees(build: Build, reading: Reading, product: str, place: Place) -> bool:
 def _check_uses(app: Sphinx, env: BuildEnvironment) -> None:
     domain = NpuDomain.of(env)
     build = domain.build
-    kernels, findings = load_kernels(
-        app.config.npu_kernels, Path(app.confdir), build.target.catalog
+    limits = Limits(app.config.npu_max_elements)
+    runner = Runner(
+        app.config.npu_kernels, Path(app.confdir), build.target.catalog, limits, Cache(None)
     )
-    build.findings += findings
-    build.checker = Checker(kernels, app.config.npu_max_elements)
+    build.findings += runner.findings
+    build.checker = Checker(runner)
     build.outcomes = {}
     for record in domain.pages.values():
         for use in record.uses:
@@ -128,6 +130,7 @@ def _check_uses(app: Sphinx, env: BuildEnvironment) -> None:
             build.findings += [
                 Finding(use.path, use.line, *problem) for problem in outcome.problems
             ]
+    runner.worker.close()
     if build.outcomes:
         totals = Counter(outcome.status.name.lower() for outcome in build.outcomes.values())
         summary = ", ".join(f"{count} {status}" for status, count in sorted(totals.items()))

@@ -142,7 +142,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
 
 def _entry_of(domain: NpuDomain, name: str) -> object:
     """What an operator's entry shows beyond its signature."""
-    kernel = domain.build.checker.kernels.get(name.strip())
+    kernel = domain.build.checker.runner.kernels.get(name.strip())
     if kernel is None:
         return None
     rows = [table.rows for table in kernel.tables]

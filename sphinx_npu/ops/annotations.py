@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -82,10 +82,28 @@ class Rank:
 
 
 class Axes:
-    """A size or a name for each axis, as in `Axes("1 N")`. Axes with one name have one size."""
+    """A size or a name for each axis, as in `Axes("1 N")`. Axes with one name have one size.
+
+    One name may have a star, and then stands for any number of axes: `Axes("*B M K")`.
+    """
 
     def __init__(self, names: str) -> None:
         self.names = tuple(names.replace(",", " ").split())
+        stars = [index for index, name in enumerate(self.names) if name.startswith("*")]
+        if len(stars) > 1:
+            raise ValueError(f"Axes({names!r}) has more than one name with a star")
+        self._star = stars[0] if stars else None
+
+    def allows_rank(self, rank: int) -> bool:
+        return rank == len(self.names) if self._star is None else rank >= len(self.names) - 1
+
+    def split(self, shape: tuple[int, ...]) -> list[tuple[str, tuple[int, ...]]]:
+        """The sizes that fall to each name. The rank must be allowed."""
+        parts: list[tuple[int, ...]] = [(size,) for size in shape]
+        if self._star is not None:
+            starred = slice(self._star, self._star + len(shape) - len(self.names) + 1)
+            parts[starred] = [shape[starred]]
+        return list(zip(self.names, parts, strict=True))
 
     def __str__(self) -> str:
         return f"[{','.join(self.names)}]"
@@ -94,3 +112,14 @@ class Axes:
 @dataclass(frozen=True)
 class Value:
     """Marks a parameter that gets the product's value of the same name."""
+
+
+@dataclass(frozen=True)
+class CType:
+    """A parameter's type in the C prototype, where it is not the usual one for its annotation."""
+
+    spelling: str
+
+
+#: A number that aclnn passes as an `aclScalar`.
+Scalar: TypeAlias = Annotated[float, CType("const aclScalar *")]

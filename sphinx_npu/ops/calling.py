@@ -3,88 +3,153 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor
-from sphinx_npu.ops.definition import Binding, Kernel, Rejected, TensorSpec, require
-from sphinx_npu.products.target import Target
+from sphinx_npu.ops.definition import Binding, Kernel, TensorSpec
+from sphinx_npu.ops.shapes import Sizes
+
+#: A tensor, a list of them, or an optional one that is absent.
+Result: TypeAlias = Tensor | list[Tensor] | None
+_stated: ContextVar[dict[str, None] | None] = ContextVar("stated", default=None)
+
+
+class Rejected(ValueError):
+    """The operator does not accept these arguments."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(f"{reason} ({detail})" if detail else reason)
+        self.reason = reason
 
 
 class KernelFault(Exception):
     """The kernel is wrong, whatever the page says."""
 
 
-def check_shapes(kernel: Kernel, shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...] | None:
-    """Reject shapes that the annotations forbid. Returns the result's shape if they fix it."""
-    sizes: dict[str, int] = {}
-    for tensor in kernel.tensors[:-1]:
-        if tensor.name in shapes:
-            _check_shape(tensor, shapes[tensor.name], sizes)
-    axes = kernel.result.axes
-    if axes and all(name in sizes or name.isdecimal() for name in axes.names):
-        return tuple(int(sizes.get(name, name)) for name in axes.names)
-    return None
+def require(holds: object, reason: str, detail: str = "") -> None:
+    """State a constraint. A call that breaks it is rejected, with this reason.
+
+    Entries list the reasons, so what is particular to one call belongs in `detail`.
+    """
+    if (stated := _stated.get()) is not None:
+        stated[reason] = None
+    if not holds:
+        raise Rejected(reason, detail)
 
 
-def _check_shape(tensor: TensorSpec, shape: tuple[int, ...], sizes: dict[str, int]) -> None:
-    if rank := tensor.rank:
-        reason = f"{tensor.name} must have rank {rank}, not {len(shape)}"
-        require(rank.least <= len(shape) <= rank.most, reason)
-    if axes := tensor.axes:
-        reason = f"{tensor.name} must have the shape {axes}, not {dtypes.describe('', shape)}"
-        require(len(shape) == len(axes.names), reason)
-        for name, size in zip(axes.names, shape, strict=True):
-            if name.isdecimal():
-                require(size == int(name), reason)
-            else:
-                require(sizes.setdefault(name, size) == size, f"{reason}: {name} is {sizes[name]}")
+@contextmanager
+def noting_constraints(stated: dict[str, None]) -> Iterator[None]:
+    token = _stated.set(stated)
+    try:
+        yield
+    finally:
+        _stated.reset(token)
+
+
+def items(value: Any) -> list[Any]:
+    """The tensors of an argument or a result."""
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def each(function: Callable[[Any], Any], value: Any) -> Any:
+    """An argument or a result, with the function applied to its tensors."""
+    if isinstance(value, list):
+        return list(map(function, value))
+    return None if value is None else function(value)
+
+
+def check_shapes(kernel: Kernel, arguments: Mapping[str, object]) -> Sizes:
+    """Reject shapes that the annotations forbid. A tensor is anything that has a `shape`."""
+    sizes = Sizes()
+    for spec in kernel.inputs:
+        for index, tensor in enumerate(items(arguments.get(spec.name))):
+            if reason := sizes.mismatch(spec, tensor.shape, index):
+                raise Rejected(reason)
+    return sizes
 
 
 def call(
-    kernel: Kernel, target: Target, binding: Binding, arguments: Mapping[str, object]
-) -> Tensor:
-    """The kernel's result, as it gave it. Raises `Rejected` or `KernelFault`."""
-    shapes = {name: a.shape for name, a in arguments.items() if isinstance(a, np.ndarray)}
-    shape = check_shapes(kernel, shapes)
-    chosen = {
-        name: dtypes.IMPLEMENTATIONS[binding[variable]]
-        for name, variable in kernel.dtype_parameters.items()
-    }
+    kernel: Kernel, values: Mapping[str, object], binding: Binding, arguments: Mapping[str, object]
+) -> list[Result]:
+    """The kernel's results. Raises `Rejected` or `KernelFault`."""
+    sizes = check_shapes(kernel, arguments)
+    given = {spec.name: None for spec in kernel.inputs if spec.is_optional} | dict(arguments)
+    for name, variable in kernel.dtype_parameters.items():
+        given[name] = dtypes.IMPLEMENTATIONS[binding[variable]]
+    for spec in kernel.inputs if kernel.widen else ():
+        if spec.name in given:
+            given[spec.name] = each(lambda t: t.astype(dtypes.wider(t.dtype)), given[spec.name])
     try:
         with np.errstate(all="ignore"):
-            result = kernel(**arguments, **chosen, **values_for(kernel, target))
-    except Rejected:
+            returned = kernel(**given, **values)
+    except (Rejected, MemoryError):
         raise
     except (Exception, SystemExit) as error:
         raise KernelFault(f"the kernel raised {describe_error(error, kernel.place[0])}") from None
 
-    if not isinstance(result, np.ndarray | np.generic):
-        raise KernelFault(f"the kernel returned a {type(result).__name__}, not a tensor")
-    if shape is not None and result.shape != shape:
-        declared = f"{kernel.result.axes} is {dtypes.describe('', shape)}"
-        raise KernelFault(f"the kernel returned {describe(result)}, but {declared}")
-    return np.asarray(result)
+    count = len(kernel.results)
+    if count > 1 and not (isinstance(returned, tuple) and len(returned) == count):
+        raise KernelFault(f"the kernel did not return a tuple of {count} results")
+    results = []
+    for spec, value in zip(kernel.results, returned if count > 1 else [returned], strict=True):
+        dtype = dtypes.IMPLEMENTATIONS[binding[spec.dtype]] if kernel.widen else None
+        results.append(_result(spec, value, dtype))
+        _check_result_shapes(spec, results[-1], arguments.get(spec.name), sizes)
+    return results
 
 
-def values_for(kernel: Kernel, target: Target) -> dict[str, object]:
-    assert target.product is not None
-    return {name: target.product.values[name] for name in kernel.values}
+def _result(spec: TensorSpec, value: object, dtype: np.dtype[Any] | None) -> Result:
+    if value is None and spec.is_optional:
+        return None
+    kind = list if spec.is_list else np.ndarray | np.generic
+    wrong = [] if isinstance(value, kind) else [value]
+    wrong += [item for item in items(value) if not isinstance(item, np.ndarray | np.generic)]
+    if wrong:
+        wanted = "a list of tensors" if spec.is_list else "a tensor"
+        raise KernelFault(f"the kernel returned a {type(wrong[0]).__name__}, not {wanted}")
+    with np.errstate(all="ignore"):
+        result: Result = each(lambda t: np.asarray(t).astype(dtype or t.dtype, copy=False), value)
+    return result
 
 
-def describe(tensor: Tensor | np.generic) -> str:
+def _check_result_shapes(spec: TensorSpec, result: Result, place: object, sizes: Sizes) -> None:
+    """`place` is the input that an in-place operator overwrites."""
+    if place is not None and [t.shape for t in items(result)] != [t.shape for t in items(place)]:
+        raise Rejected("the result must have the shape of the input that it overwrites")
+    for index, tensor in enumerate(items(result)):
+        if reason := sizes.mismatch(spec, tensor.shape, index):
+            raise KernelFault(f"the kernel returned {describe(tensor)}, but {reason}")
+
+
+def check_result_dtypes(
+    kernel: Kernel, results: Sequence[Result], chosen: Binding, bindings: Sequence[Binding]
+) -> None:
+    """Hold the results to what the signature allows for the dtypes that the kernel was given."""
+    for spec, result in zip(kernel.results, results, strict=True):
+        for tensor in items(result):
+            if tensor.dtype.name == chosen[spec.dtype]:
+                continue
+            alike = (b for b in bindings if all(b[v] == chosen[v] for v in kernel.chosen_variables))
+            if tensor.dtype.name not in (allowed := {binding[spec.dtype] for binding in alike}):
+                declared = " or ".join(sorted(allowed))
+                raise KernelFault(
+                    f"the kernel returned {describe(tensor)}, but declares {declared}"
+                )
+
+
+def describe(tensor: Tensor) -> str:
     return dtypes.describe(tensor.dtype.name, tensor.shape)
 
 
 def describe_error(error: BaseException, file: str) -> str:
     """One line: the exception, and the last place in `file` that it passed."""
     text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
-    line = last_line_in(error, file)
-    return f"{text} ({file}:{line})" if line else text
-
-
-def last_line_in(error: BaseException, file: str) -> int | None:
     frames = traceback.extract_tb(error.__traceback__)
-    return next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)
+    line = next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)
+    return f"{text} ({file}:{line})" if line else text

@@ -25,7 +25,7 @@ Probes: TypeAlias = Callable[[Mapping[str, object]], Iterable[Case]]
 
 
 def case(*, out: object = None, **arguments: object) -> Case:
-    """A call by parameter name, with tensors as nested lists, and its result."""
+    """A call by parameter name, with tensors as nested lists, and its result or a tuple of them."""
     return Case(arguments, out)
 
 

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from sphinx_npu.findings import Code, did_you_mean
-from sphinx_npu.ops import execution
-from sphinx_npu.ops.calling import values_for
-from sphinx_npu.ops.claims import Claim, ClaimSyntaxError, normalised, operator_name, parse_claim
+from sphinx_npu.ops import dtypes, matching
+from sphinx_npu.ops.claims import (
+    Claim,
+    ClaimSyntaxError,
+    normalised,
+    operator_name,
+    parse_claim,
+    spelled_results,
+)
 from sphinx_npu.ops.definition import Binding, Kernel
-from sphinx_npu.ops.execution import ClaimError
+from sphinx_npu.ops.matching import ClaimError, false
+from sphinx_npu.ops.runner import Runner, unimplemented
 from sphinx_npu.ops.signatures import signature, supported_dtypes
-from sphinx_npu.ops.verification import Verification, unimplemented, verify
 from sphinx_npu.products.target import Target
 
 
@@ -42,13 +48,8 @@ class Outcome:
 
 
 class Checker:
-    """Runs each kernel and each claim once a build, however many pages use it."""
-
-    def __init__(self, kernels: Mapping[str, Kernel], max_elements: int) -> None:
-        self.kernels = kernels
-        self.max_elements = max_elements
-        self._verified: dict[tuple[str, str], Verification] = {}
-        self._executed: dict[str, ClaimError | None] = {}
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
 
     def examine(self, text: str, audience: Sequence[Target]) -> Outcome:
         """`audience` holds one target for each product that sees the text."""
@@ -61,7 +62,7 @@ class Checker:
             if claim.arguments is None:
                 errors = self._signature(outcome, kernel, audience)
             else:
-                execution.check_form(claim, kernel, self.max_elements)
+                matching.check_form(claim, kernel, self.runner.limits.max_elements)
                 errors = self._claim(outcome, claim, kernel, audience)
         except ClaimSyntaxError as error:
             outcome.problems.append((Code.KERNEL_CLAIM_SYNTAX, f"cannot read {text}: {error}"))
@@ -82,10 +83,10 @@ class Checker:
         return outcome
 
     def _kernel(self, name: str) -> Kernel:
-        if name not in self.kernels:
-            hint = did_you_mean(name, self.kernels) or "; list its module in npu_kernels"
+        if name not in self.runner.kernels:
+            hint = did_you_mean(name, self.runner.kernels) or "; list its module in npu_kernels"
             raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
-        return self.kernels[name]
+        return self.runner.kernels[name]
 
     def _signature(
         self, outcome: Outcome, kernel: Kernel, audience: Sequence[Target]
@@ -94,7 +95,7 @@ class Checker:
         if not targets:
             outcome.status = Status.UNAVAILABLE
             return []
-        runs = [(target, self._verify(kernel, target)) for target in targets]
+        runs = [(target, self.runner.verify(kernel, target)) for target in targets]
         if errors := [
             (t, ClaimError(Code.KERNEL_FAILED, run.fault)) for t, run in runs if run.fault
         ]:
@@ -118,43 +119,39 @@ class Checker:
         self, outcome: Outcome, claim: Claim, kernel: Kernel, audience: Sequence[Target]
     ) -> list[tuple[Target, ClaimError]]:
         if not audience:
-            raise ClaimError(Code.KERNEL_CLAIM_FALSE, "no product sees this claim")
+            raise false("no product sees this claim")
         lacking, errors = [], []
         for target in audience:
             try:
-                binding = execution.matching_binding(claim, kernel, target)
+                binding = matching.matching_binding(claim, kernel, target)
             except ClaimError as error:
                 lacking.append((target, error))
                 continue
             outcome.products.append(target.label)
-            if fault := self._verify(kernel, target).fault:
+            if fault := self.runner.verify(kernel, target).fault:
                 errors.append((target, ClaimError(Code.KERNEL_FAILED, fault)))
             elif missing := sorted(unimplemented(binding)):
                 outcome.status, outcome.unchecked = Status.UNCHECKED, missing
-                reason = f"NumPy has no {' or '.join(missing)}, so the kernel did not run"
+                reason = f"{dtypes.why_missing(missing)}, so the kernel did not run"
                 errors.append((target, ClaimError(Code.KERNEL_UNCHECKED, reason)))
             elif failure := self._execute(claim, kernel, target, binding):
                 errors.append((target, failure))
         return errors if outcome.products else lacking
 
-    def _verify(self, kernel: Kernel, target: Target) -> Verification:
-        key = kernel.name, target.label
-        if key not in self._verified:
-            self._verified[key] = verify(kernel, target, self.max_elements)
-        return self._verified[key]
-
     def _execute(
         self, claim: Claim, kernel: Kernel, target: Target, binding: Binding
     ) -> ClaimError | None:
-        key = repr((claim, list(binding.values()), values_for(kernel, target)))
-        if key not in self._executed:
-            self._executed[key] = None
-            try:
-                execution.execute(claim, kernel, target, binding)
-            except ClaimError as error:
-                # Without its traceback, which would keep the tensors alive.
-                self._executed[key] = ClaimError(error.code, str(error))
-        return self._executed[key]
+        [run] = self.runner.execute(kernel, target, [(binding, claim.arguments or {})])
+        if run.is_too_large:
+            return ClaimError(Code.KERNEL_CLAIM_SIZE, "its tensors do not fit in memory")
+        if run.fault:
+            return ClaimError(Code.KERNEL_FAILED, run.fault)
+        if run.rejected:
+            return false(f"the operator rejects it: {run.rejected}")
+        if claim.results and run.results != claim.results:
+            actual, claimed = spelled_results(run.results), spelled_results(claim.results)
+            return false(f"the kernel returned {actual}, not {claimed}")
+        return None
 
 
 _VERDICTS = {

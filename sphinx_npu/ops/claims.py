@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.annotations import Tensor
 
 _MAX_RANK = 32
 _MAX_DEPTH = 8
@@ -26,6 +31,17 @@ class ClaimSyntaxError(ValueError):
 class TensorType:
     dtype: str
     shape: tuple[int, ...]
+    #: Its numbers, flat, where they are known. Others are drawn at random.
+    data: tuple[Any, ...] | None = None
+
+    @classmethod
+    def of(cls, tensor: Tensor, *, with_data: bool = False) -> TensorType:
+        data = None
+        if with_data:
+            is_native = tensor.dtype.kind in "biuc" or tensor.dtype == np.float64
+            plain = np.int64 if dtypes.is_exact(tensor.dtype.name) else np.float64
+            data = tuple((tensor if is_native else tensor.astype(plain)).ravel().tolist())
+        return cls(tensor.dtype.name, tensor.shape, data)
 
     def __str__(self) -> str:
         return dtypes.describe(self.dtype, self.shape)
@@ -36,18 +52,46 @@ class TensorType:
         return prod(max(length, 1) for length in self.shape)
 
 
+#: A tensor, a list of them, or an optional one that is absent.
+Typed: TypeAlias = TensorType | list[TensorType] | None
+
+
+def is_typed(value: object) -> bool:
+    """Literal sequences are tuples, so a list holds tensors."""
+    return isinstance(value, TensorType | list)
+
+
+def spelled(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(spelled, value))}]"
+    return str(value) if isinstance(value, TensorType) else repr(value)
+
+
+def spelled_results(results: Sequence[Typed]) -> str:
+    text = ", ".join(map(spelled, results))
+    return f"({text})" if len(results) > 1 else text
+
+
 @dataclass(frozen=True)
 class Claim:
     operator: str
-    #: None for a bare name. A value is a `TensorType` or a literal.
+    #: None for a bare name. A value is `Typed` or a literal.
     arguments: dict[str, object] | None = None
-    result: TensorType | None = None
-    result_name: str | None = None
+    results: tuple[Typed, ...] = ()
+    #: For each result, the name that the claim gives it.
+    result_names: tuple[str | None, ...] = ()
+
+    def __str__(self) -> str:
+        arguments = (
+            f"{name}{': ' if is_typed(value) else '='}{spelled(value)}"
+            for name, value in (self.arguments or {}).items()
+        )
+        call = f"{self.operator}({', '.join(arguments)})"
+        return f"{call} -> {spelled_results(self.results)}" if self.results else call
 
     @property
-    def tensors(self) -> dict[str, TensorType]:
-        items = (self.arguments or {}).items()
-        return {name: value for name, value in items if isinstance(value, TensorType)}
+    def tensors(self) -> dict[str, Any]:
+        return {name: value for name, value in (self.arguments or {}).items() if is_typed(value)}
 
 
 def operator_name(text: str) -> str:
@@ -73,13 +117,9 @@ class _Parser:
         if self.tokens:
             self.expect(r"\(", "'('")
             arguments = self.arguments()
-            name = result = None
-            if self.accept("->"):
-                if self.tokens[-2:-1] == [":"]:
-                    name = self.expect(_NAME, "the result's name")
-                    self.tokens.pop()
-                result = self.tensor()
-            claim = Claim(claim.operator, arguments, result, name)
+            named = self.results() if self.accept("->") else []
+            results, names = tuple(typed for _, typed in named), tuple(name for name, _ in named)
+            claim = Claim(claim.operator, arguments, results, names)
         if self.tokens:
             raise ClaimSyntaxError(f"expected the end, found {self.tokens[-1]!r}")
         return claim
@@ -91,9 +131,34 @@ class _Parser:
             if name in arguments:
                 raise ClaimSyntaxError(f"{name} is given twice")
             sign = self.expect("[:=]", f"':' and a tensor, or '=' and a value, after {name}")
-            arguments[name] = self.tensor() if sign == ":" else self.literal(0)
+            arguments[name] = self.typed() if sign == ":" else self.literal(0)
             self.separator(")")
         return arguments
+
+    def results(self) -> list[tuple[str | None, Typed]]:
+        if not self.accept("("):
+            return [self.result()]
+        results: list[tuple[str | None, Typed]] = []
+        while not (results and self.accept(")")):
+            results.append(self.result())
+            self.separator(")")
+        return results
+
+    def result(self) -> tuple[str | None, Typed]:
+        name = None
+        if self.tokens[-2:-1] == [":"]:
+            name = self.expect(_NAME, "the result's name")
+            self.tokens.pop()
+        return name, None if self.accept("None") else self.typed()
+
+    def typed(self) -> Typed:
+        if not self.accept("["):
+            return self.tensor()
+        tensors: list[TensorType] = []
+        while not (tensors and self.accept("]")):
+            tensors.append(self.tensor())
+            self.separator("]")
+        return tensors
 
     def tensor(self) -> TensorType:
         spelling = self.expect(_NAME, "a dtype")

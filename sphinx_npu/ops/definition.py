@@ -1,51 +1,56 @@
-"""The `kernel` decorator, and what it reads from a function."""
+"""What is known of a kernel without running it."""
 
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from types import NoneType, UnionType
-from typing import Annotated, Any, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from sphinx_npu.ops.annotations import Axes, DType, Rank, Table, Tensor, Value
+from sphinx_npu.ops.annotations import Axes, DType, Rank, Table
 from sphinx_npu.ops.cases import Case, Probes
 from sphinx_npu.products import conditions
 from sphinx_npu.products.target import Target
 
 REQUIRED = inspect.Parameter.empty
 Binding: TypeAlias = dict[DType, str]
-_T = TypeVar("_T")
+_FIELD = re.compile(r"^:param (\w+):(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 
 
-class Rejected(ValueError):
-    """The operator does not accept these arguments."""
-
-
-def require(holds: object, reason: str) -> None:
-    """State a constraint. A call that breaks it is rejected, with this reason."""
-    if not holds:
-        raise Rejected(reason)
-
-
-@dataclass(frozen=True)
-class TensorSpec:
+@dataclass(frozen=True, kw_only=True)
+class Spec:
     name: str
+    default: object = REQUIRED
+    #: Its type in C, if the kernel names one.
+    ctype: str | None = None
+    #: Whether it comes after the results in C, which a kernel says by making it keyword-only.
+    is_trailing: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TensorSpec(Spec):
     dtype: DType
     rank: Rank | None
     axes: Axes | None
-    default: object = REQUIRED
+    is_list: bool = False
+    is_optional: bool = False
+
+    def allows_rank(self, rank: int) -> bool:
+        if self.rank and not self.rank.least <= rank <= self.rank.most:
+            return False
+        return self.axes is None or self.axes.allows_rank(rank)
 
 
-@dataclass(frozen=True)
-class ScalarSpec:
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class ScalarSpec(Spec):
     #: The types that it takes. Empty if it takes any.
     types: tuple[type, ...]
-    default: object = REQUIRED
+    #: The type of its items, if it is a sequence.
+    item: type | None = None
 
     @property
     def type_name(self) -> str:
@@ -58,13 +63,17 @@ class Kernel:
     function: Callable[..., Any]
     condition: conditions.Condition | None
     parameters: dict[str, TensorSpec | ScalarSpec]
-    result: TensorSpec
+    #: A result with the name of a parameter is written in its place.
+    results: tuple[TensorSpec, ...]
     #: Parameters that the build fills: with a product's value, or with a variable's dtype.
     values: tuple[str, ...]
     dtype_parameters: dict[str, DType]
     examples: Sequence[Case]
     rejects: Sequence[Case]
     probes: Probes | None
+    widen: bool
+    formula: str
+    prototype: str
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         return self.function(*args, **kwargs)
@@ -74,19 +83,51 @@ class Kernel:
         return " ".join((inspect.getdoc(self.function) or "").partition("\n\n")[0].split())
 
     @property
+    def descriptions(self) -> dict[str, str]:
+        fields = _FIELD.findall(inspect.getdoc(self.function) or "")
+        return {name: " ".join(text.split()) for name, text in fields}
+
+    @property
     def place(self) -> tuple[str, int]:
         code = inspect.unwrap(self.function).__code__
         return code.co_filename, code.co_firstlineno
 
-    @property
-    def tensors(self) -> list[TensorSpec]:
-        """The inputs, and last the result."""
-        return [*(p for p in self.parameters.values() if isinstance(p, TensorSpec)), self.result]
+    @cached_property
+    def inputs(self) -> list[TensorSpec]:
+        return [spec for spec in self.parameters.values() if isinstance(spec, TensorSpec)]
 
-    @property
+    @cached_property
+    def outputs(self) -> list[TensorSpec]:
+        """The results that have a tensor of their own."""
+        return [result for result in self.results if result.name not in self.parameters]
+
+    @cached_property
+    def tensors(self) -> list[TensorSpec]:
+        return [*self.inputs, *self.outputs]
+
+    @cached_property
+    def arguments(self) -> list[TensorSpec | ScalarSpec]:
+        """The parameters and outputs, in the order of the C prototype."""
+        leading = [spec for spec in self.parameters.values() if not spec.is_trailing]
+        trailing = [spec for spec in self.parameters.values() if spec.is_trailing]
+        return [*leading, *self.outputs, *trailing]
+
+    @cached_property
     def tables(self) -> list[Table]:
-        variables = (*(tensor.dtype for tensor in self.tensors), *self.dtype_parameters.values())
+        specs = (*self.inputs, *self.results)
+        variables = (*(spec.dtype for spec in specs), *self.dtype_parameters.values())
         return list(dict.fromkeys(variable.table for variable in variables))
+
+    @cached_property
+    def variables(self) -> list[DType]:
+        """In the order of every binding."""
+        return [variable for table in self.tables for variable in table.columns]
+
+    @cached_property
+    def chosen_variables(self) -> list[DType]:
+        """Those that a call settles. The dtype of any other result is seen by running."""
+        given = [*self.inputs, *self.results] if self.widen else self.inputs
+        return [*(spec.dtype for spec in given), *self.dtype_parameters.values()]
 
     def product_names(self) -> Iterator[str]:
         rows = (row for table in self.tables for row in table.rows)
@@ -97,81 +138,19 @@ class Kernel:
         values = target.product.values if target.product else {}
         return [name for name in self.values if name not in values]
 
+    def values_on(self, target: Target) -> dict[str, object]:
+        assert target.product is not None
+        return {name: target.product.values[name] for name in self.values}
+
     def bindings(self, target: Target) -> list[Binding]:
         """Every choice of dtypes on this product. None, if it lacks the operator."""
         if self.missing_values(target) or (
             self.condition and target.shows(self.condition) is not True
         ):
             return []
+        overwritten = [
+            (r, spec) for r in self.results for spec in self.inputs if spec.name == r.name
+        ]
         choices = product(*(table.bindings(target) for table in self.tables))
-        return [{k: v for part in parts for k, v in part.items()} for parts in choices]
-
-
-def kernel(
-    name: str,
-    *,
-    examples: Sequence[Case],
-    npu: str | None = None,
-    rejects: Sequence[Case] = (),
-    probes: Probes | None = None,
-    result: str = "out",
-) -> Callable[[Callable[..., Tensor]], Kernel]:
-    """Make a typed NumPy function the reference for the operator `name`."""
-    if not examples or any(example.out is None for example in examples):
-        raise ValueError(f"{name} needs examples, each with its result as out=")
-    condition = conditions.parse(str(npu)) if npu else None
-
-    def define(function: Callable[..., Tensor]) -> Kernel:
-        hints = get_type_hints(function, include_extras=True)
-        parameters: dict[str, TensorSpec | ScalarSpec] = {}
-        values, dtype_parameters = [], {}
-        for key, parameter in inspect.signature(function).parameters.items():
-            types, marks = _unpack(hints.get(key))
-            if np.ndarray in types:
-                parameters[key] = _tensor(key, marks, parameter.default)
-            elif _find(Value, marks):
-                values.append(key)
-            elif variable := _find(DType, marks):
-                dtype_parameters[key] = variable
-            else:
-                parameters[key] = ScalarSpec(key, types, parameter.default)
-        for example in (*examples, *rejects):
-            if unknown := example.arguments.keys() - parameters.keys():
-                raise ValueError(f"a case of {name} names no parameter: {', '.join(unknown)}")
-        return Kernel(
-            name=name,
-            function=function,
-            condition=condition,
-            parameters=parameters,
-            result=_tensor(result, _unpack(hints.get("return"))[1], REQUIRED),
-            values=tuple(values),
-            dtype_parameters=dtype_parameters,
-            examples=examples,
-            rejects=rejects,
-            probes=probes,
-        )
-
-    return define
-
-
-def _unpack(hint: object) -> tuple[tuple[type, ...], tuple[object, ...]]:
-    """The classes that an annotation allows, and its marks."""
-    origin, arguments = get_origin(hint), get_args(hint)
-    if origin is Annotated:
-        return _unpack(arguments[0])[0], arguments[1:]
-    if origin in {Union, UnionType}:
-        types, marks = zip(*map(_unpack, arguments), strict=True)
-        return sum(types, ()), sum(marks, ())
-    kind = origin or hint
-    return (kind,) if isinstance(kind, type) and kind is not Any else (), ()
-
-
-def _find(kind: type[_T], marks: tuple[object, ...]) -> _T | None:
-    return next((mark for mark in marks if isinstance(mark, kind)), None)
-
-
-def _tensor(name: str, marks: tuple[object, ...], default: object) -> TensorSpec:
-    dtype = _find(DType, marks)
-    if dtype is None:
-        raise ValueError(f"the tensor {name} needs a dtype, as in Annotated[Tensor, DType(...)]")
-    return TensorSpec(name, dtype, _find(Rank, marks), _find(Axes, marks), default)
+        merged = ({k: v for part in parts for k, v in part.items()} for parts in choices)
+        return [b for b in merged if all(b[r.dtype] == b[spec.dtype] for r, spec in overwritten)]

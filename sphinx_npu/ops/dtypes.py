@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import ml_dtypes
@@ -9,16 +10,23 @@ import numpy as np
 
 from sphinx_npu.findings import did_you_mean
 
+try:
+    import en_dtypes
+except ImportError:
+    en_dtypes = None  # type: ignore[assignment, unused-ignore]
+
 _FROM_NUMPY = "bool float16 float32 float64 complex64 complex128"
 _INTEGERS = "int8 int16 int32 int64 uint8 uint16 uint32 uint64"
 _FROM_ML_DTYPES = "bfloat16 int4 uint4 float8_e4m3fn float8_e5m2 float4_e2m1fn"
+_FROM_ML_DTYPES += " float6_e2m3fn float6_e3m2fn float8_e8m0fnu"
+_FROM_EN_DTYPES = ("hifloat8", "float4_e1m2")
 
 #: None where the hardware has a dtype that NumPy lacks.
 IMPLEMENTATIONS: dict[str, np.dtype[Any] | None] = {
     **{name: np.dtype(name) for name in f"{_FROM_NUMPY} {_INTEGERS}".split()},
     **{name: np.dtype(getattr(ml_dtypes, name)) for name in _FROM_ML_DTYPES.split()},
-    "hifloat8": None,
-    "float4_e1m2": None,
+    **{name: np.dtype(getattr(en_dtypes, name)) if en_dtypes else None for name in _FROM_EN_DTYPES},
+    **dict.fromkeys(["complex32", "uint1", "int2", "string"]),
 }
 _ALIASES = {
     "half": "float16",
@@ -30,7 +38,13 @@ _ALIASES = {
     "int4b": "int4",
     "fp8_e4m3fn": "float8_e4m3fn",
     "fp8_e5m2": "float8_e5m2",
+    "fp8_e8m0": "float8_e8m0fnu",
+    "float8_e8m0": "float8_e8m0fnu",
+    "float6_e2m3": "float6_e2m3fn",
+    "float6_e3m2": "float6_e3m2fn",
     "float4_e2m1": "float4_e2m1fn",
+    "fp4x2_e2m1": "float4_e2m1fn",
+    "fp4x2_e1m2": "float4_e1m2",
 }
 
 
@@ -52,8 +66,23 @@ def tolerance(name: str) -> float:
     if is_exact(name):
         return 0.0
     # The floor leaves room for literals that were typed with seven digits.
-    limits = ml_dtypes.finfo(IMPLEMENTATIONS[name])  # type: ignore[no-untyped-call]
-    return max(2 * float(limits.eps), 1e-6)
+    library: Any = en_dtypes if name in _FROM_EN_DTYPES else ml_dtypes
+    return max(2 * float(library.finfo(IMPLEMENTATIONS[name]).eps), 1e-6)
+
+
+def wider(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The dtype in which to compute, so that only the result is rounded."""
+    if is_exact(dtype.name):
+        return dtype
+    if dtype.kind == "c":
+        return np.dtype(np.complex128)
+    return np.dtype(np.float32 if dtype.itemsize < 4 else np.float64)
+
+
+def why_missing(names: Iterable[str]) -> str:
+    names = sorted(names)
+    hint = " without sphinx_npu[hifloat8]" if set(names) <= set(_FROM_EN_DTYPES) else ""
+    return f"NumPy has no {' or '.join(names)}{hint}"
 
 
 def describe(dtype: str, shape: tuple[int, ...]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib
 import pkgutil
 import runpy
@@ -9,7 +10,9 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from sphinx_npu.findings import Code, Finding
@@ -18,38 +21,67 @@ from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.products.catalog import Catalog
 
 
-def load_kernels(
-    modules: Sequence[str], folder: Path, catalog: Catalog
-) -> tuple[dict[str, Kernel], list[Finding]]:
-    """`folder` holds conf.py. A user's kernel replaces a built-in one of the same name."""
-    kernels: dict[str, Kernel] = {}
-    for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
-        kernels |= {k.name: k for k in _kernels_in(vars(importlib.import_module(module.name)))}
+@dataclass
+class Library:
+    builtin: dict[str, Kernel] = field(default_factory=dict)
+    own: dict[str, Kernel] = field(default_factory=dict)
+    problems: list[Finding] = field(default_factory=list)
+    #: The project's files that importing its kernels read.
+    files: set[Path] = field(default_factory=set)
 
-    own: dict[str, Kernel] = {}
-    findings = []
-    with _fresh_imports(folder, modules):
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """A user's kernel replaces a built-in one of the same name."""
+        return self.builtin | self.own
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the code that a run depends on."""
+        numeric = ("numpy", "ml_dtypes", "en_dtypes")
+        versions = [getattr(sys.modules.get(name), "__version__", None) for name in numeric]
+        digest = hashlib.sha256(repr((versions, sorted(self.own))).encode())
+        own = {*self.files, *(Path(kernel.place[0]) for kernel in self.own.values())}
+        for path in (*sorted(Path(__file__).parent.rglob("*.py")), *sorted(own)):
+            with suppress(OSError):
+                digest.update(path.read_bytes())
+        return digest.hexdigest()
+
+    def findings(self, catalog: Catalog) -> list[Finding]:
+        return self.problems + [
+            Finding(*kernel.place, Code.UNKNOWN_PRODUCT, catalog.describe_unknown(name))
+            for kernel in self.own.values()
+            for name in kernel.product_names()
+            if not catalog.knows(name)
+        ]
+
+
+def load_kernels(modules: Sequence[str], folder: Path) -> Library:
+    """`folder` holds conf.py."""
+    library = Library()
+    for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
+        found = _kernels_in(vars(importlib.import_module(module.name)))
+        library.builtin |= {kernel.name: kernel for kernel in found}
+
+    with _fresh_imports(folder, modules, library.files):
         for name in modules:
             try:
                 found = _kernels_in(_namespace(name, folder))
             except (Exception, SystemExit) as error:
-                findings.append(_import_finding(name, error, folder))
+                library.problems.append(_import_finding(name, error, folder))
                 continue
+            if name.endswith(".py"):
+                library.files.add(folder / name)
             if not found:
                 message = f"npu_kernels lists {name}, which defines no kernel"
-                findings.append(Finding(*_setting_place(folder), Code.KERNEL_IMPORT, message))
+                library.problems.append(
+                    Finding(*setting_place(folder), Code.KERNEL_IMPORT, message)
+                )
             for kernel in found:
-                if own.setdefault(kernel.name, kernel).place != kernel.place:
-                    path, line = own[kernel.name].place
+                if library.own.setdefault(kernel.name, kernel).place != kernel.place:
+                    path, line = library.own[kernel.name].place
                     message = f"{kernel.name} already has a kernel, at {path}:{line}"
-                    findings.append(Finding(*kernel.place, Code.KERNEL_IMPORT, message))
-    findings += [
-        Finding(*kernel.place, Code.UNKNOWN_PRODUCT, catalog.describe_unknown(name))
-        for kernel in own.values()
-        for name in kernel.product_names()
-        if not catalog.knows(name)
-    ]
-    return kernels | own, findings
+                    library.problems.append(Finding(*kernel.place, Code.KERNEL_IMPORT, message))
+    return library
 
 
 def _kernels_in(namespace: Mapping[str, object]) -> list[Kernel]:
@@ -63,8 +95,8 @@ def _namespace(name: str, folder: Path) -> Mapping[str, object]:
 
 
 @contextmanager
-def _fresh_imports(folder: Path, modules: Sequence[str]) -> Iterator[None]:
-    """Import from `folder`, reading the sources as they are now.
+def _fresh_imports(folder: Path, modules: Sequence[str], read: set[Path]) -> Iterator[None]:
+    """Import from `folder`, reading the sources as they are now. They are added to `read`.
 
     Python trusts bytecode whose source has the same size and second, which a quick edit can keep.
     """
@@ -85,11 +117,12 @@ def _fresh_imports(folder: Path, modules: Sequence[str]) -> Iterator[None]:
                 file = Path(getattr(sys.modules[name], "__file__", None) or "/")
                 is_local = file.is_relative_to(folder) and "site-packages" not in file.parts
                 if name.partition(".")[0] in packages or (is_local and "sphinx_npu" not in name):
+                    read.add(file)
                     del sys.modules[name]
 
 
 def _import_finding(module: str, error: BaseException, folder: Path) -> Finding:
-    place = _setting_place(folder)
+    place = setting_place(folder)
     stem = Path(module).stem if module.endswith(".py") else module.rpartition(".")[2]
     for frame in traceback.extract_tb(error.__traceback__):
         if stem in {Path(frame.filename).stem, Path(frame.filename).parent.name}:
@@ -100,7 +133,7 @@ def _import_finding(module: str, error: BaseException, folder: Path) -> Finding:
     return Finding(*place, Code.KERNEL_IMPORT, f"cannot load the kernels of {module}: {cause}")
 
 
-def _setting_place(folder: Path) -> tuple[str, int]:
+def setting_place(folder: Path) -> tuple[str, int]:
     conf = folder / "conf.py"
     lines = conf.read_text("utf-8", "replace").splitlines() if conf.is_file() else []
     return str(conf), next((n for n, line in enumerate(lines, 1) if "npu_kernels" in line), 1)

@@ -14,7 +14,9 @@ def supported_dtypes(
     kernel: Kernel, targets: Sequence[Target]
 ) -> dict[DType, dict[str, list[str]]]:
     """For each variable, its dtypes, and for each of those the products that have it."""
-    found: dict[DType, dict[str, list[str]]] = {tensor.dtype: {} for tensor in kernel.tensors}
+    found: dict[DType, dict[str, list[str]]] = {
+        tensor.dtype: {} for tensor in (*kernel.inputs, *kernel.results)
+    }
     for target in targets:
         for binding in kernel.bindings(target):
             for variable, choices in found.items():
@@ -26,7 +28,7 @@ def supported_dtypes(
 def signature(kernel: Kernel, targets: Sequence[Target]) -> str:
     """Such as `aclnnGlu(self: T, dim: int = -1) -> T where T: float16 | float32`."""
     unions = {v: " | ".join(names) for v, names in supported_dtypes(kernel, targets).items()}
-    uses = Counter(tensor.dtype for tensor in kernel.tensors)
+    uses = Counter(tensor.dtype for tensor in (*kernel.inputs, *kernel.results))
     shared = [variable for variable in unions if uses[variable] > 1 and "|" in unions[variable]]
     names = {v: "T" if len(shared) == 1 else f"T{number}" for number, v in enumerate(shared, 1)}
 
@@ -34,7 +36,9 @@ def signature(kernel: Kernel, targets: Sequence[Target]) -> str:
         if isinstance(spec, ScalarSpec):
             return spec.type_name
         dtype = names.get(spec.dtype, unions[spec.dtype])
-        return f"{f'({dtype})' if '|' in dtype else dtype}{spec.axes or '[...]'}"
+        text = f"{f'({dtype})' if '|' in dtype else dtype}{spec.axes or '[...]'}"
+        text = f"list[{text}]" if spec.is_list else text
+        return f"{text} | None" if spec.is_optional and spec.default is REQUIRED else text
 
     def parameter(spec: TensorSpec | ScalarSpec) -> str:
         text = ": ".join(filter(None, (spec.name, annotation(spec))))
@@ -42,7 +46,8 @@ def signature(kernel: Kernel, targets: Sequence[Target]) -> str:
 
     parameters = ", ".join(map(parameter, kernel.parameters.values()))
     where = ", ".join(f"{name}: {unions[variable]}" for variable, name in names.items())
-    call = f"{kernel.name}({parameters}) -> {annotation(kernel.result)}"
+    results = ", ".join(map(annotation, kernel.results))
+    call = f"{kernel.name}({parameters}) -> {f'({results})' if kernel.results[1:] else results}"
     return f"{call} where {where}" if where else call
 
 

@@ -1,18 +1,30 @@
-"""Run a kernel against its own cases, in every dtype that a product supports."""
+"""Run a kernel on its own cases, in each choice of dtypes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor
-from sphinx_npu.ops.calling import KernelFault, call, describe, describe_error, values_for
+from sphinx_npu.ops.calling import (
+    KernelFault,
+    Rejected,
+    Result,
+    call,
+    check_result_dtypes,
+    describe,
+    describe_error,
+    each,
+    items,
+    noting_constraints,
+)
 from sphinx_npu.ops.cases import Case
-from sphinx_npu.ops.definition import Binding, Kernel, Rejected, TensorSpec
-from sphinx_npu.products.target import Target
+from sphinx_npu.ops.claims import Claim, TensorType
+from sphinx_npu.ops.definition import Binding, Kernel
 
 
 @dataclass
@@ -20,18 +32,24 @@ class Verification:
     fault: str | None = None
     #: What could not be run, such as a dtype's name.
     unchecked: set[str] = field(default_factory=set)
+    #: The reasons of the `require` calls that the cases reached, in order.
+    constraints: dict[str, None] = field(default_factory=dict)
+    #: For each reason, a call that was rejected for it.
+    refusals: dict[str, Claim] = field(default_factory=dict)
+    #: A call of an example, with the numbers that went in and came out.
+    worked: Claim | None = None
 
 
-def verify(kernel: Kernel, target: Target, max_elements: int) -> Verification:
+def verify(
+    kernel: Kernel, values: Mapping[str, object], bindings: Sequence[Binding], max_elements: int
+) -> Verification:
     result = Verification()
-    bindings = kernel.bindings(target)
-    for binding in bindings:
-        if missing := unimplemented(binding):
-            result.unchecked |= missing
-            continue
-        run = _Run(kernel, target, binding, allowed_results(kernel, bindings, binding))
+    # The first run gives the worked example, which reads best in float32.
+    for binding in sorted(bindings, key=lambda b: -list(b.values()).count("float32")):
+        run = _Run(kernel, values, binding, bindings, result)
         try:
-            run.check_all(result, max_elements)
+            with noting_constraints(result.constraints):
+                run.check_all(max_elements)
         except KernelFault as fault:
             result.fault = f"{run.current} in {run.dtype_names}: {fault}"
         except Exception as error:
@@ -41,32 +59,39 @@ def verify(kernel: Kernel, target: Target, max_elements: int) -> Verification:
     return result
 
 
-def unimplemented(binding: Binding) -> set[str]:
-    return {name for name in binding.values() if dtypes.IMPLEMENTATIONS[name] is None}
+def tensors_of(kernel: Kernel, case: Case, binding: Binding) -> dict[str, Any] | None:
+    """A case's arguments. None if these dtypes cannot hold its numbers."""
+    arguments: dict[str, Any] = dict(case.arguments)
+    for spec in kernel.inputs:
+        if (value := arguments.get(spec.name)) is None:
+            continue
+        tensors = [
+            _cast(item, binding[spec.dtype]) for item in (value if spec.is_list else [value])
+        ]
+        if any(tensor is None for tensor in tensors):
+            return None
+        arguments[spec.name] = tensors if spec.is_list else tensors[0]
+    return arguments
 
 
-def allowed_results(kernel: Kernel, bindings: list[Binding], chosen: Binding) -> set[str]:
-    """The result dtypes that the signature allows for the dtypes that the kernel was given."""
-    given = [*(tensor.dtype for tensor in kernel.tensors[:-1]), *kernel.dtype_parameters.values()]
-    return {
-        binding[kernel.result.dtype]
-        for binding in bindings
-        if all(binding[variable] == chosen[variable] for variable in given)
-    }
-
-
-def check_result_dtype(result: Tensor, allowed: set[str]) -> None:
-    if result.dtype.name not in allowed:
-        declared = " or ".join(sorted(allowed))
-        raise KernelFault(f"the kernel returned {describe(result)}, but declares {declared}")
+def _cast(numbers: object, dtype: str) -> Tensor | None:
+    literal = np.asarray(numbers)
+    if literal.dtype.kind == "c" and not dtype.startswith("complex"):
+        return None
+    with np.errstate(all="ignore"):
+        tensor = literal.astype(dtypes.IMPLEMENTATIONS[dtype])
+    if dtypes.is_exact(dtype) and (tensor.astype(literal.dtype) != literal).any():
+        return None
+    return None if dtype.startswith("uint") and (literal < 0).any() else tensor
 
 
 @dataclass
 class _Run:
     kernel: Kernel
-    target: Target
+    values: Mapping[str, object]
     binding: Binding
-    result_dtypes: set[str]
+    bindings: Sequence[Binding]
+    result: Verification
     #: The case at hand, for messages.
     current: str = ""
 
@@ -74,17 +99,17 @@ class _Run:
     def dtype_names(self) -> str:
         return ", ".join(self.binding.values())
 
-    def check_all(self, result: Verification, max_elements: int) -> None:
+    def check_all(self, max_elements: int) -> None:
         matched = [self._matches(case) for case in self._numbered("example", self.kernel.examples)]
         if not any(matched):
-            result.unchecked.add(self.dtype_names)
+            self.result.unchecked.add(self.dtype_names)
         for case in self._numbered("reject", self.kernel.rejects):
             self._is_rejected(case)
         if self.kernel.probes:
             self.current = "a probe"
-            for case in self.kernel.probes(values_for(self.kernel, self.target)):
+            for case in self.kernel.probes(self.values):
                 if any(np.size(np.asarray(v)) > max_elements for v in case.arguments.values()):
-                    result.unchecked.add(f"probes above {max_elements} elements")
+                    self.result.unchecked.add(f"probes above {max_elements} elements")
                     break
                 self.current = f"the probe with {case.note}" if case.note else "a probe"
                 self._matches(case)
@@ -96,20 +121,36 @@ class _Run:
 
     def _matches(self, case: Case) -> bool:
         """False if these dtypes cannot hold the case's numbers."""
-        if (arguments := self._arguments(case)) is None:
+        kernel = self.kernel
+        if (arguments := tensors_of(kernel, case, self.binding)) is None:
             return False
+        # Taken before the call, which may write to its inputs.
+        shown = None if self.result.worked else self._as_claimed(arguments, with_data=True)
         try:
-            result = call(self.kernel, self.target, self.binding, arguments)
+            results = call(kernel, self.values, self.binding, arguments)
         except Rejected as reason:
             raise KernelFault(f"the kernel rejected it: {reason}") from None
-        check_result_dtype(result, self.result_dtypes)
-        expected = np.asarray(case.out)
-        if result.shape != expected.shape:
-            shape = dtypes.describe("", expected.shape)
-            raise KernelFault(f"the kernel returned {describe(result)}, expected the shape {shape}")
-        if not self._is_close(result, expected):
-            raise KernelFault(f"the kernel returned {_brief(result)}, expected {_brief(expected)}")
+        check_result_dtypes(kernel, results, self.binding, self.bindings)
+        expected: Any = case.out if len(results) > 1 else [case.out]
+        for result, literal in zip(results, expected, strict=True):
+            self._compare(result, literal)
+        if shown is not None:
+            computed = [each(lambda t: TensorType.of(t, with_data=True), r) for r in results]
+            self.result.worked = Claim(kernel.name, shown, tuple(computed))
         return True
+
+    def _compare(self, result: Result, literal: Any) -> None:
+        wanted = [] if literal is None else literal if isinstance(result, list) else [literal]
+        if len(items(result)) != len(wanted):
+            counts = f"{len(items(result))} tensors, expected {len(wanted)}"
+            raise KernelFault(f"the kernel returned {counts}")
+        for tensor, expected in zip(items(result), map(np.asarray, wanted), strict=True):
+            if tensor.shape != expected.shape:
+                shape = f"the shape {dtypes.describe('', expected.shape)}"
+                raise KernelFault(f"the kernel returned {describe(tensor)}, expected {shape}")
+            if not self._is_close(tensor, expected):
+                numbers = f"{_brief(tensor)}, expected {_brief(expected)}"
+                raise KernelFault(f"the kernel returned {numbers}")
 
     def _is_close(self, result: Tensor, expected: Tensor) -> bool:
         if dtypes.is_exact(result.dtype.name):
@@ -119,25 +160,25 @@ class _Run:
         return np.allclose(wide, expected, rtol=tolerance, atol=tolerance / 16, equal_nan=True)
 
     def _is_rejected(self, case: Case) -> None:
-        if (arguments := self._arguments(case)) is None:
+        if (arguments := tensors_of(self.kernel, case, self.binding)) is None:
             return
         try:
-            call(self.kernel, self.target, self.binding, arguments)
-        except Rejected:
+            call(self.kernel, self.values, self.binding, arguments)
+        except Rejected as rejected:
+            refused = Claim(self.kernel.name, self._as_claimed(arguments, with_data=False))
+            self.result.refusals.setdefault(rejected.reason, refused)
             return
         raise KernelFault("the kernel accepted it")
 
-    def _arguments(self, case: Case) -> dict[str, object] | None:
-        arguments = dict(case.arguments)
-        for name, value in case.arguments.items():
-            spec = self.kernel.parameters[name]
-            if isinstance(spec, TensorSpec) and value is not None:
-                dtype, literal = self.binding[spec.dtype], np.asarray(value)
-                with np.errstate(all="ignore"):
-                    arguments[name] = tensor = literal.astype(dtypes.IMPLEMENTATIONS[dtype])
-                if dtypes.is_exact(dtype) and (tensor.astype(literal.dtype) != literal).any():
-                    return None
-        return arguments
+    def _as_claimed(self, arguments: Mapping[str, Any], *, with_data: bool) -> dict[str, object]:
+        claimed = {name: arguments[name] for name in self.kernel.parameters if name in arguments}
+        for name in claimed.keys() & {spec.name for spec in self.kernel.inputs}:
+            claimed[name] = each(lambda t: TensorType.of(t, with_data=with_data), claimed[name])
+        # A claim keeps lists for tensors.
+        for name in claimed.keys() - {spec.name for spec in self.kernel.inputs}:
+            if isinstance(claimed[name], list):
+                claimed[name] = tuple(claimed[name])
+        return claimed
 
 
 def _brief(tensor: Tensor) -> str:

@@ -37,6 +37,8 @@ TA, TB, TBias, TC = combinations(
 @kernel(
     "Matmul",
     result="C",
+    formula=r"C = A B + \mathrm{Bias}",
+    prototype="template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>\nclass Matmul;",
     examples=[
         case(A=[[1, 2], [3, -4]], B=[[2, 0], [1, 3]], Bias=[[1, -2]], out=[[5, 4], [3, -14]]),
         case(A=[[1, 2, 3, 4]], B=[[1, 0], [1, 0], [0, 1], [0, 1]], out=[[3, 7]]),

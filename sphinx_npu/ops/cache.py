@@ -1,0 +1,54 @@
+"""Results of earlier runs, by a digest of all that they depend on."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+_VERSION = 1
+
+
+class Cache:
+    """It only saves time: a file that is missing, damaged or unwritable is no error."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self._stored: dict[str, Any] | None = None
+        self._used: dict[str, Any] = {}
+
+    def get(self, parts: object, compute: Callable[[], _T]) -> _T:
+        """`parts` must show all of its content in its `repr`."""
+        key = hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()
+        if key not in self._used:
+            stored = self._load()
+            self._used[key] = stored[key] if key in stored else compute()
+        result: _T = self._used[key]
+        return result
+
+    def save(self, spare: int = 0) -> None:
+        """Keep what this run used, and the `spare` latest results of other runs."""
+        if self.path is None or not (self._used or self.path.exists()):
+            return
+        unused = [item for item in self._load().items() if item[0] not in self._used]
+        results = dict(unused[-spare:] if spare else []) | self._used
+        if results.keys() == self._load().keys():
+            return
+        partial = self.path.with_name(f"{self.path.name}.{os.getpid()}")
+        with suppress(OSError):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(pickle.dumps((_VERSION, results)))
+            partial.replace(self.path)
+
+    def _load(self) -> dict[str, Any]:
+        if self._stored is None:
+            self._stored = {}
+            with suppress(Exception):  # Unpickling can raise anything.
+                version, results = pickle.loads(self.path.read_bytes() if self.path else b"")
+                self._stored = dict(results) if version == _VERSION else {}
+        return self._stored

@@ -1,0 +1,44 @@
+"""Hold shapes to a kernel's `Rank` and `Axes` marks."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TypeAlias
+
+from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.definition import TensorSpec
+
+Shape: TypeAlias = tuple[int, ...]
+
+
+class Sizes:
+    """What the names of axes stand for in one call."""
+
+    def __init__(self) -> None:
+        #: By place in the lists of tensors, since lists go together item by item.
+        self._known: dict[int, dict[str, Shape]] = defaultdict(dict)
+
+    def mismatch(self, spec: TensorSpec, shape: Shape, index: int = 0) -> str | None:
+        """Why the tensor cannot have this shape. If it can, its sizes are noted."""
+        if spec.rank and not spec.rank.least <= len(shape) <= spec.rank.most:
+            return f"{spec.name} must have rank {spec.rank}, not {len(shape)}"
+        if spec.axes is None:
+            return None
+        reason = f"{spec.name} must have the shape {spec.axes}, not {dtypes.describe('', shape)}"
+        if not spec.axes.allows_rank(len(shape)):
+            return reason
+        for name, sizes in spec.axes.split(shape):
+            if name.isdecimal() and sizes != (int(name),):
+                return reason
+            if (known := self._known[index].setdefault(name, sizes)) != sizes:
+                return (
+                    f"{reason}: {name} is {dtypes.describe('', known) if '*' in name else known[0]}"
+                )
+        return None
+
+    def shape_of(self, spec: TensorSpec) -> Shape | None:
+        """The shape of a result, if the inputs fix it."""
+        if spec.axes is None or spec.is_list:
+            return None
+        parts = [(int(n),) if n.isdecimal() else self._known[0].get(n) for n in spec.axes.names]
+        return None if None in parts else tuple(size for part in parts for size in part or ())
