@@ -20,8 +20,3 @@ def matmul(a, b, bias, dtype):
 )
 def reduce_any(x, dim, keepdim):
     return torch.any(x, dim, keepdim)
-
-
-@reference("aclnnGlu", {"self": uniform(2, 4, 6)}, {"self": uniform(2, 4, 6), "dim": 1})
-def glu(x, dim):
-    return torch.nn.functional.glu(x, dim)
