@@ -12,11 +12,13 @@ if TYPE_CHECKING:
 
 
 class Severity(StrEnum):
+    #: Shown, but fails neither `check` nor a build with `-W`.
+    ADVICE = "advice"
     WARNING = "warning"
     ERROR = "error"
 
 
-_WARNING, _ERROR = Severity.WARNING, Severity.ERROR
+_ADVICE, _WARNING, _ERROR = Severity.ADVICE, Severity.WARNING, Severity.ERROR
 
 
 class Code(Enum):
@@ -39,11 +41,20 @@ class Code(Enum):
     MARKUP_UNPAIRED = "markup-unpaired", _WARNING, "Stars or dollars are left as text."
     MATH_UNREADABLE = "math-unreadable", _WARNING, "A formula cannot be set. Its TeX is shown."
     DIAGRAM_UNREADABLE = "diagram-unreadable", _WARNING, "A Mermaid fence is shown as text."
+    SIGNATURE_SYNTAX = "signature-syntax", _WARNING, "A prototype is no valid C."
+    SIGNATURE_HEADER = "signature-header", _WARNING, "A prototype differs from its header."
+    SIGNATURE_TABLE = "signature-table", _WARNING, "A parameter table differs from its prototype."
+    SIGNATURE_HEADING = "signature-heading", _WARNING, "A heading names the wrong function."
+    SIGNATURE_DTYPE = "signature-dtype", _WARNING, "A dtype is misspelt, or the page denies it."
+    SIGNATURE_NOTE = "signature-note", _WARNING, "A note names an absent parameter or product."
+    SIGNATURE_EXAMPLE = "signature-example", _WARNING, "An example breaks its page's rules."
+    KERNEL_PAGE = "kernel-page", _WARNING, "The kernel refuses what an existing page claims."
+    KERNEL_GOLDEN = "kernel-golden", _ADVICE, "A golden disagrees with its page, or went wrong."
     KERNEL_UNKNOWN = "kernel-unknown", _ERROR, "No kernel has the operator's name."
     KERNEL_CLAIM_SYNTAX = "kernel-claim-syntax", _ERROR, "A claim cannot be read."
     KERNEL_CLAIM_FALSE = "kernel-claim-false", _ERROR, "A claim does not hold."
     KERNEL_CLAIM_SIZE = "kernel-claim-size", _ERROR, "A claim is too large to run."
-    KERNEL_FAILED = "kernel-failed", _ERROR, "A kernel raised, or missed its own examples."
+    KERNEL_FAILED = "kernel-failed", _ERROR, "A kernel raised, hung, crashed or missed a case."
     KERNEL_IMPORT = "kernel-import", _ERROR, "A module of kernels cannot be loaded."
     KERNEL_UNCHECKED = "kernel-unchecked", _WARNING, "A claim uses a dtype that NumPy lacks."
 

@@ -7,14 +7,16 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from sphinx_npu import __version__
-from sphinx_npu.cli import select
+from sphinx_npu.cli import check, select
 from sphinx_npu.products.catalog import SettingError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = ArgumentParser(prog="sphinx-npu", description="Tools for multi-product NPU docs.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    select.add_parser(parser.add_subparsers(required=True, metavar="COMMAND").add_parser)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (check, select):
+        command.add_parser(commands.add_parser)
     arguments = parser.parse_args(argv)
     try:
         return int(arguments.run(arguments))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -11,13 +12,22 @@ from typing import Any
 
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.sources import Sources
-from sphinx_npu.products.catalog import Catalog, SettingError, words
+from sphinx_npu.products.catalog import ALL, Catalog, SettingError, words
 from sphinx_npu.products.target import Target, choose_target
 
 _SYNTAXES = {".md": Syntax.MARKDOWN, ".markdown": Syntax.MARKDOWN, ".rst": Syntax.RST}
 _FILETYPES = {"markdown": Syntax.MARKDOWN, "restructuredtext": Syntax.RST}
 #: A build's output holds some product's text, and is no source.
 _BUILD_SIGNS = (".buildinfo", ".npu-output.json", "environment.pickle", "pyvenv.cfg")
+
+
+def add_project_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-t", "--tag", action="append", default=[], help="a product or a flag; may be repeated"
+    )
+    conf = parser.add_mutually_exclusive_group()
+    conf.add_argument("-c", "--conf-dir", type=Path, metavar="DIR", help="the folder of conf.py")
+    conf.add_argument("-C", "--isolated", action="store_true", help="use no conf.py")
 
 
 @dataclass
@@ -27,15 +37,26 @@ class Project:
     folder: Path | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
 
+    @staticmethod
+    def conf_for(arguments: Namespace, path: Path) -> Path | None:
+        if arguments.conf_dir is None:
+            return None if arguments.isolated else _find_conf(path)
+        conf: Path = arguments.conf_dir.resolve() / "conf.py"
+        if not conf.is_file():
+            raise SettingError(f"{arguments.conf_dir} holds no conf.py")
+        return conf
+
     @classmethod
     def load(cls, conf: Path | None, tags: Sequence[str]) -> Project:
-        settings: Mapping[str, Any] = {}
-        if conf:
-            settings, tags = _run_conf(conf, tags)
+        settings, all_tags = _run_conf(conf, tags) if conf else ({}, list(tags))
         catalog = Catalog(
             settings.get("npu_products"), settings.get("npu_groups"), settings.get("npu_flags", ())
         )
-        target = choose_target(catalog, tags, settings.get("npu_target"))
+        target = choose_target(catalog, all_tags, settings.get("npu_target"))
+        # Sphinx lets any tag pass. Here one that means nothing would hand out every product's text.
+        for tag in tags if target.product is None else ():
+            if tag != ALL and not catalog.knows(tag):
+                raise SettingError(f"-t {tag}: {catalog.describe_unknown(tag)}")
         return cls(target, conf.parent if conf else None, settings)
 
     def sources(self, root: Path, files: Sequence[Path]) -> Sources:
@@ -57,7 +78,7 @@ class Project:
         return sources
 
 
-def find_conf(path: Path) -> Path | None:
+def _find_conf(path: Path) -> Path | None:
     """The nearest conf.py, up to the top of the repository or the working directory."""
     start = path if path.is_dir() else path.parent
     folders = [start, *start.parents]

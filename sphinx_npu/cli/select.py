@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from sphinx_npu.cli.project import Project, find_conf, source_files
+from sphinx_npu.cli.project import Project, add_project_options, source_files
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.markers.handout import Handout, hand_out, page_text
 from sphinx_npu.markers.references import MAY_REFER
@@ -22,16 +22,11 @@ def add_parser(add: Callable[..., ArgumentParser]) -> None:
     summary = "write the source as one product sees it"
     parser = add("select", help=summary, description=summary)
     parser.add_argument("path", type=Path, metavar="PATH", help="a page, or a folder of pages")
-    parser.add_argument(
-        "-t", "--tag", action="append", default=[], help="a product or a flag; may be repeated"
-    )
+    add_project_options(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="OUT", help="a file, a folder or a .zip to write"
     )
     parser.add_argument("-W", "--fail-on-warning", action="store_true", help="exit 1 on warnings")
-    conf = parser.add_mutually_exclusive_group()
-    conf.add_argument("-c", "--conf-dir", type=Path, metavar="DIR", help="the folder of conf.py")
-    conf.add_argument("-C", "--isolated", action="store_true", help="use no conf.py")
     parser.set_defaults(run=run)
 
 
@@ -42,30 +37,13 @@ def run(arguments: Namespace) -> int:
         raise SettingError(f"{arguments.path}: no such file or folder")
     if output and path.is_relative_to(output) and (path.is_dir() or output in {path, path.parent}):
         raise SettingError(f"-o {arguments.output} would overwrite the source")
-    project = Project.load(_conf(arguments, path), arguments.tag)
-    # Sphinx lets any tag pass. Here one that means nothing would hand out every product's text.
-    for tag in arguments.tag:
-        if (
-            project.target.product is None
-            and tag != "all"
-            and not project.target.catalog.knows(tag)
-        ):
-            raise SettingError(f"-t {tag}: {project.target.catalog.describe_unknown(tag)}")
+    project = Project.load(Project.conf_for(arguments, path), arguments.tag)
 
     findings = (_select_folder if path.is_dir() else _select_file)(project, path, output)
     for finding in in_order(findings):
         print(finding, file=sys.stderr)
     failing = {Severity.ERROR, Severity.WARNING} if arguments.fail_on_warning else {Severity.ERROR}
     return int(any(finding.code.severity in failing for finding in findings))
-
-
-def _conf(arguments: Namespace, path: Path) -> Path | None:
-    if arguments.conf_dir is None:
-        return None if arguments.isolated else find_conf(path)
-    conf: Path = arguments.conf_dir.resolve() / "conf.py"
-    if not conf.is_file():
-        raise SettingError(f"{arguments.conf_dir} holds no conf.py")
-    return conf
 
 
 def _select_file(project: Project, path: Path, output: Path | None) -> list[Finding]:

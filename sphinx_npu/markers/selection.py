@@ -35,6 +35,7 @@ class Mention:
     #: Where it stands in the source.
     offset: int
     line: int
+    is_entry: bool
 
 
 @dataclass
@@ -78,7 +79,7 @@ def select(
     """Filter a page. `path` only labels the findings."""
     if editor is None and not MAY_BE_CONDITIONAL.search(source):
         return Selection(source, source)
-    text = _normalised(source, syntax)
+    text = normalised(source, syntax)
     draft, findings = Draft(text), []
 
     def report(offset: int, code: Code, message: str) -> None:
@@ -103,11 +104,11 @@ def select(
         Finding(path, draft.lines.index(offset) + 1, code, message)
         for offset, code, message in findings
     )
-    mentions = [(role.start, role.content) for role in page.roles if role.role == "npu:op"]
-    mentions += [(b.start, b.argument) for b in walk(blocks) if b.name == "npu:operator"]
+    mentions = [(r.start, r.content, False) for r in page.roles if r.role == "npu:op"]
+    mentions += [(b.start, b.argument, True) for b in walk(blocks) if b.name == "npu:operator"]
     selection.mentions = [
-        Mention(re.sub(r"\n[ \t>]*", " ", content), offset, draft.lines.index(offset) + 1)
-        for offset, content in sorted(mentions)
+        Mention(re.sub(r"\n[ \t>]*", " ", content), offset, draft.lines.index(offset) + 1, entry)
+        for offset, content, entry in sorted(mentions)
         if not draft.is_hidden(offset)
     ]
     return selection
@@ -128,7 +129,7 @@ def _headings(
             yield line if draft.result(start, end).strip() else None, title.rstrip("# \t")
 
 
-def _normalised(source: str, syntax: Syntax) -> str:
+def normalised(source: str, syntax: Syntax) -> str:
     """The text as the parsers see it, and free of our two mask characters."""
     text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     text = re.sub("[\0\1]", "\ufffd", text)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -58,6 +59,11 @@ class Prototype:
             for base, p in zip(bases, self.parameters, strict=True)
         ]
         return f"{self.result} {self.name}(\n" + ",\n".join(lines) + ")"
+
+    def at(self, line: int) -> Prototype:
+        """With all of it on this line."""
+        parameters = tuple(replace(parameter, line=line) for parameter in self.parameters)
+        return replace(self, parameters=parameters, line=line)
 
     @property
     def names(self) -> list[str]:
@@ -116,6 +122,7 @@ def _parameters(text: str, line: int) -> tuple[list[Parameter], list[tuple[int, 
     return parameters, errors
 
 
+@lru_cache(maxsize=4096)
 def parse_parameter(text: str) -> Parameter | None:
     """Such as `const aclTensor *self`. The name may be missing."""
     root = cpp.parse(f"void f({text});")

@@ -93,15 +93,24 @@ class Catalog:
         rest, count = self._prose_names.subn("", _squeezed(text))
         return count > 0 and not re.sub(_BETWEEN_NAMES, "", rest)
 
+    def named_in(self, text: str) -> list[str]:
+        """The ids of the products that prose names."""
+        found = self._prose_names.findall(_squeezed(text))
+        return list(dict.fromkeys(self._spellings[spelling] for spelling in found))
+
     @cached_property
-    def _prose_names(self) -> re.Pattern[str]:
-        spellings = {
-            _squeezed(spelling)
+    def _spellings(self) -> dict[str, str]:
+        return {
+            _squeezed(spelling): product.id
             for product in self.products
             for spelling in (*product.handles, product.name, product.name_zh, *product.spellings)
             if spelling
         }
-        return re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+
+    @cached_property
+    def _prose_names(self) -> re.Pattern[str]:
+        longest_first = sorted(self._spellings, key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, longest_first)))
 
     def _add_product(self, name: str, entry: object) -> None:
         where = f"npu_products[{name!r}]"
@@ -165,3 +174,10 @@ def words(where: str, value: object) -> list[str]:
     if not isinstance(value, list | tuple | set | frozenset):
         raise SettingError(f"{where} must be a list of names, not {value!r}")
     return [word for item in value if (word := str(item).strip())]
+
+
+def switch(name: str, value: object) -> bool | None:
+    spellings = {"none": None, "1": True, "true": True, "0": False, "false": False}
+    if str(value).lower() not in spellings:
+        raise SettingError(f"{name} must be True, False or None, not {value!r}")
+    return spellings[str(value).lower()]

@@ -1,112 +1,35 @@
-"""Raw HTML tables. Their source is edited in place, so tags are found by position, not parsed."""
+"""Raw HTML tables. Their source is edited in place."""
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from sphinx_npu.markers.blocks import Block, Kind, walk
-from sphinx_npu.markers.draft import HIDDEN, Draft, Range, unmasked
+from sphinx_npu.markers.blocks import Block
+from sphinx_npu.markers.draft import HIDDEN, Draft, unmasked
 from sphinx_npu.markers.tidy import grid
 from sphinx_npu.markers.tidy.content import plain
+from sphinx_npu.markers.tidy.table_source import (
+    Element,
+    HtmlTable,
+    html_tables,
+    place,
+    span_attribute,
+)
 from sphinx_npu.products.catalog import Catalog
-
-_TAG = re.compile(r"<(/?)(table|thead|tbody|tfoot|tr|td|th|col)(?:\s[^<>]*)?/?>", re.IGNORECASE)
-_MAX_SPAN = 1000
-
-
-@dataclass(eq=False)
-class _Element:
-    """A row or a cell. Either tag may be missing from the source, and is then empty."""
-
-    name: str
-    opening: Range
-    closing: Range = (0, 0)
-    cells: list[_Element] = field(default_factory=list)
-    in_head: bool = False
-
-    @property
-    def whole(self) -> Range:
-        return self.opening[0], self.closing[1]
-
-    @property
-    def content(self) -> Range:
-        return self.opening[1], self.closing[0]
-
-
-@dataclass
-class _Table:
-    start: int
-    end: int = 0
-    rows: list[_Element] = field(default_factory=list)
-    cols: list[Range] = field(default_factory=list)
-    #: Tags such as <tbody>, which stay as long as the table does.
-    frame: list[Range] = field(default_factory=list)
-    row: _Element | None = None
-    cell: _Element | None = None
-    in_head: bool = False
-
-    def take(self, name: str, is_closing: bool, tag: Range) -> None:
-        here = (tag[0], tag[0])
-        if self.cell:
-            self.cell.closing = tag if is_closing and name in {"td", "th"} else here
-            self.cell = None
-        if name in {"td", "th"}:
-            if not is_closing:
-                self.cell = _Element(name, tag)
-                (self.row or self._start_row(here)).cells.append(self.cell)
-            return
-        if self.row:
-            self.row.closing = tag if is_closing and name == "tr" else here
-            self.row = None
-        if name == "col":
-            self.cols += [] if is_closing else [tag]
-        elif name != "tr":
-            self.frame.append(tag)
-            self.in_head = name == "thead" and not is_closing
-        elif not is_closing:
-            self._start_row(tag)
-
-    def _start_row(self, opening: Range) -> _Element:
-        self.row = _Element("tr", opening, in_head=self.in_head)
-        self.rows.append(self.row)
-        return self.row
 
 
 def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
-    for table in _tables(draft, blocks):
+    for table in html_tables(draft, blocks):
         view = draft.view(table.start, table.end)
         if HIDDEN in view and not draft.is_hidden(table.start):
             _tidy_table(draft, table, catalog)
 
 
-def _tables(draft: Draft, blocks: list[Block]) -> Iterator[_Table]:
-    """Each closed table outside code, inner ones first."""
-    code = [block for block in walk(blocks) if block.kind in {Kind.CODE, Kind.INDENTED_CODE}]
-    starts = [block.start for block in code]
-    stack: list[_Table] = []
-    for tag in _TAG.finditer(draft.full):
-        before = bisect_right(starts, tag.start()) - 1
-        if (before >= 0 and tag.start() < code[before].end) or draft.full[tag.start() - 1] == "`":
-            continue
-        name, is_closing = tag[2].lower(), bool(tag[1])
-        if name == "table" and not is_closing:
-            stack.append(_Table(tag.start()))
-        elif stack:
-            stack[-1].take(name, is_closing, tag.span())
-            if name == "table":
-                stack[-1].end = tag.end()
-                yield stack.pop()
-
-
-def _tidy_table(draft: Draft, table: _Table, catalog: Catalog) -> None:
+def _tidy_table(draft: Draft, table: HtmlTable, catalog: Catalog) -> None:
     rows = [row for row in table.rows if row.cells]
-    if not _is_rectangular(_place(draft, rows)):
+    if not _is_rectangular(place(draft, rows)):
         rows = _without_alternatives(draft, rows)
-    cells = _place(draft, rows)
+    cells = place(draft, rows)
     gone = {index for index, row in enumerate(rows) if _is_gone(draft, row)}
     plan = grid.plan(list(cells), _header_rows(draft, rows, catalog), catalog, gone)
     if plan.whole_table:
@@ -138,7 +61,7 @@ def _tidy_table(draft: Draft, table: _Table, catalog: Catalog) -> None:
             draft.restore(*row.closing)
 
 
-def _keep_cell(draft: Draft, cell: grid.Cell, element: _Element, plan: grid.Plan) -> None:
+def _keep_cell(draft: Draft, cell: grid.Cell, element: Element, plan: grid.Plan) -> None:
     if draft.is_hidden(element.opening[0]):
         line_start = draft.lines.around(element.opening[0])[0]
         if not draft.full[line_start : element.opening[0]].strip(" \t>"):
@@ -149,53 +72,29 @@ def _keep_cell(draft: Draft, cell: grid.Cell, element: _Element, plan: grid.Plan
         ("rowspan", cell.rows, plan.rows),
         ("colspan", cell.columns, plan.columns),
     ):
-        match = _span_attribute(draft, element, attribute)
+        match = span_attribute(draft, element, attribute)
         if match and dropped.intersection(covered):
             draft.replace(*match.span(1), str(len(set(covered) - dropped)))
 
 
-def _span_attribute(draft: Draft, cell: _Element, name: str) -> re.Match[str] | None:
-    pattern = re.compile(rf"\b{name}\s*=\s*[\"']?(\d{{1,9}})", re.IGNORECASE)
-    return pattern.search(draft.full, *cell.opening)
-
-
-def _place(draft: Draft, rows: list[_Element]) -> dict[grid.Cell, _Element]:
-    """Put each cell where a browser would."""
-    cells = {}
-    taken: set[tuple[int, int]] = set()
-    for index, row in enumerate(rows):
-        column = 0
-        for element in row.cells:
-            while (index, column) in taken:
-                column += 1
-            cell = grid.Cell.read(draft, [element.content], index, column)
-            cell.cut |= draft.is_hidden(element.opening[0])
-            down, across = (_span_attribute(draft, element, n) for n in ("rowspan", "colspan"))
-            cell.row_count = min(max(int(down[1]), 1), len(rows) - index) if down else 1
-            cell.column_count = min(max(int(across[1]), 1), _MAX_SPAN) if across else 1
-            taken.update((r, c) for r in cell.rows for c in cell.columns)
-            cells[cell] = element
-    return cells
-
-
-def _widths(cells: dict[grid.Cell, _Element]) -> Counter[int]:
+def _widths(cells: dict[grid.Cell, Element]) -> Counter[int]:
     return Counter(row for cell in cells for row in cell.rows for _ in cell.columns)
 
 
-def _is_rectangular(cells: dict[grid.Cell, _Element]) -> bool:
+def _is_rectangular(cells: dict[grid.Cell, Element]) -> bool:
     return len(set(_widths(cells).values())) <= 1
 
 
-def _is_gone(draft: Draft, element: _Element) -> bool:
+def _is_gone(draft: Draft, element: Element) -> bool:
     return not unmasked(draft.view(*element.whole)).strip()
 
 
-def _without_alternatives(draft: Draft, rows: list[_Element]) -> list[_Element]:
+def _without_alternatives(draft: Draft, rows: list[Element]) -> list[Element]:
     """Forget hidden rows and cells that stand in for visible ones, rather than beside them."""
     visible = [row for row in rows if not _is_gone(draft, row)]
-    if _is_rectangular(_place(draft, visible)):
+    if _is_rectangular(place(draft, visible)):
         return visible
-    widths = _widths(_place(draft, rows))
+    widths = _widths(place(draft, rows))
     hidden = [[cell for cell in row.cells if _is_gone(draft, cell)] for row in rows]
     width = max(widths[index] - len(cells) for index, cells in enumerate(hidden))
     for index, row in enumerate(rows):
@@ -204,7 +103,7 @@ def _without_alternatives(draft: Draft, rows: list[_Element]) -> list[_Element]:
     return rows
 
 
-def _header_rows(draft: Draft, rows: list[_Element], catalog: Catalog) -> int:
+def _header_rows(draft: Draft, rows: list[Element], catalog: Catalog) -> int:
     is_header = [row.in_head or all(cell.name == "th" for cell in row.cells) for row in rows]
     if all(is_header):
         return min(len(rows), 1)

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 
 from docutils.utils import column_width
 
 from sphinx_npu.markers.blocks import Block, Kind, walk
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range, unmasked
 from sphinx_npu.markers.rst_tables import columns_of
-from sphinx_npu.markers.scan import CELL_BORDER
 from sphinx_npu.markers.tidy import grid, prose
+from sphinx_npu.markers.tidy.table_source import pipe_cells, pipe_lines
 from sphinx_npu.products.catalog import Catalog
-
-_ROW = re.compile(rf"[ \t>{MARKUP}]*+(?P<row>.*[^\s{MARKUP}])")
 
 
 def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
@@ -33,8 +30,7 @@ def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
 
 
 def _tidy_pipe_table(draft: Draft, table: Block, catalog: Catalog) -> None:
-    matches = (_ROW.match(draft.full, *line) for line in draft.lines.split(table.start, table.end))
-    header, delimiter, *body = [match.span("row") for match in matches if match]
+    header, delimiter, *body = pipe_lines(draft, table)
     lines = [header, *body]
     width = len(_pipe_cells(draft, delimiter, None))
     gone = {row for row, line in enumerate(lines) if not unmasked(draft.view(*line)).strip("| \t")}
@@ -60,14 +56,11 @@ def _tidy_pipe_table(draft: Draft, table: Block, catalog: Catalog) -> None:
 
 def _pipe_cells(draft: Draft, line: Range, width: int | None) -> list[Range]:
     """A row's cells. Where it has too many, the hidden ones were alternatives to the others."""
-    start, end = line
-    borders = [match.start() for match in CELL_BORDER.finditer(draft.full, start, end)]
-    cells = [(a + 1, b) for a, b in pairwise([start - 1, *borders, end])]
-    cells = cells[start in borders[:1] : len(cells) - (end - 1 in borders[-1:])]
+    cells = pipe_cells(draft, line)
     surplus = len(cells) - width if width else 0
     hidden = [cell for cell in cells if grid.Cell.read(draft, [cell]).emptied]
     alternatives = set(hidden[: max(surplus, 0)])
-    draft.hide_all((a, min(b + 1, end)) for a, b in alternatives)
+    draft.hide_all((a, min(b + 1, line[1])) for a, b in alternatives)
     return [cell for cell in cells if cell not in alternatives]
 
 

@@ -1,0 +1,102 @@
+"""One pass over a project's operator claims, the same for a build and for `sphinx-npu check`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinx_npu.findings import Finding
+from sphinx_npu.ops.cache import Cache
+from sphinx_npu.ops.checker import Checker, Outcome, Status
+from sphinx_npu.ops.declarations import is_aclnn, two_phases
+from sphinx_npu.ops.headers import Headers
+from sphinx_npu.ops.ledger import Ledger, Recorder
+from sphinx_npu.ops.pages.checker import PageChecker
+from sphinx_npu.ops.pages.goldens import Goldens
+from sphinx_npu.ops.runner import Limits, Runner
+from sphinx_npu.products.catalog import Catalog, SettingError, switch
+from sphinx_npu.products.target import Target
+
+
+@dataclass(frozen=True)
+class Settings:
+    modules: tuple[str, ...] = ()
+    limits: Limits = Limits()
+    goldens: bool = False
+
+    @classmethod
+    def read(cls, conf: Mapping[str, object]) -> Settings:
+        limits = Limits(
+            int(_positive(conf, "npu_max_elements", Limits.max_elements, is_whole=True)),
+            _positive(conf, "npu_kernel_timeout", Limits.timeout, is_whole=False),
+        )
+        goldens = switch("npu_goldens", conf.get("npu_goldens"))
+        return cls(_module_names(conf.get("npu_kernels", ())), limits, bool(goldens))
+
+
+def _module_names(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):
+        value = value.replace(",", " ").split()
+    if not isinstance(value, list | tuple) or not all(isinstance(v, str | Path) for v in value):
+        raise SettingError(f"npu_kernels must be a list of module names, not {value!r}")
+    return tuple(map(str, value))
+
+
+def _positive(conf: Mapping[str, object], name: str, default: float, *, is_whole: bool) -> float:
+    value = conf.get(name, default)
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = 0.0
+    if not 0 < number < 2**63 or (is_whole and not number.is_integer()):
+        kind = "whole number" if is_whole else "number of seconds"
+        raise SettingError(f"{name} must be a positive {kind}, not {value!r}")
+    return number
+
+
+class Audit:
+    def __init__(
+        self,
+        settings: Settings,
+        catalog: Catalog,
+        folder: Path,
+        root: Path,
+        cache: Cache,
+        ledger: Ledger,
+    ) -> None:
+        """`folder` holds conf.py, and `root` is the top of the repository."""
+        self.runner = Runner(settings.modules, folder, catalog, settings.limits, cache)
+        self.ledger = ledger
+        ledger.findings += self.runner.findings
+        self.headers = Headers(root)
+        self.checker = Checker(self.runner)
+        goldens = Goldens(self.runner) if settings.goldens else None
+        self.pages = PageChecker(self.runner, self.headers, self.ledger, goldens)
+
+    def check_claim(self, path: str, line: int, text: str, audience: Sequence[Target]) -> Outcome:
+        """The text of an `npu:op` role, or the name of an entry."""
+        outcome = self.checker.examine(text, audience)
+        recorder = Recorder(self.ledger, path, outcome.operator)
+        self.ledger.findings += [Finding(path, line, *problem) for problem in outcome.problems]
+        subject = " ".join(text.split())
+        if outcome.status is Status.FAILED:
+            recorder.failed(line, subject, "kernel", outcome.problems[0][1])
+        elif outcome.status is Status.UNAVAILABLE:
+            recorder.unchecked(line, subject, "no product of this build has the operator")
+        elif outcome.status is Status.CHECKED or "(" not in subject:
+            recorder.executed(line, subject, "kernel", outcome.products)
+        for what in outcome.unchecked:
+            recorder.unchecked(line, subject, f"not run: {what}", outcome.products)
+        return outcome
+
+    def check_entry(self, path: str, line: int, name: str) -> None:
+        """A generated prototype comes from the kernel, so only a header can vouch for it."""
+        kernel = self.runner.kernels.get(name)
+        for prototype in two_phases(kernel) if kernel and is_aclnn(kernel) else ():
+            self.headers.check(Recorder(self.ledger, path, name), prototype.at(line), Path(path))
+
+    def close(self) -> None:
+        self.runner.worker.close()
+        if self.pages.goldens:
+            self.pages.goldens.worker.close()

@@ -1,0 +1,137 @@
+"""What became of every claim, so that no silence passes for a check."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from sphinx_npu.findings import Code, Finding
+
+JSON_VERSION = 1
+
+
+class Verdict(StrEnum):
+    EXECUTED = "executed"
+    MATCHED = "matched"
+    UNCHECKED = "unchecked"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Record:
+    path: str
+    line: int
+    operator: str
+    #: What is claimed, such as "prototype" or "self: float16".
+    subject: str
+    verdict: Verdict
+    #: What it was held against: "header", "page", "kernel" or "golden". Empty if unchecked.
+    against: str = ""
+    reason: str = ""
+    #: Empty if the claim is the same for every product.
+    products: tuple[str, ...] = ()
+
+
+@dataclass
+class Ledger:
+    findings: list[Finding] = field(default_factory=list)
+    #: The operator pages that were read, whether or not they claim anything.
+    pages: set[str] = field(default_factory=set)
+    _products: dict[Record, dict[str, None]] = field(default_factory=dict)
+
+    def add(self, record: Record) -> None:
+        """Records that differ only in their products become one."""
+        key = replace(record, products=())
+        self._products.setdefault(key, {}).update(dict.fromkeys(record.products))
+
+    @property
+    def records(self) -> list[Record]:
+        merged = (replace(key, products=tuple(ids)) for key, ids in self._products.items())
+        return sorted(merged, key=lambda record: (record.path, record.line))
+
+    def totals(self) -> dict[str, dict[str, int]]:
+        verdicts = Counter(record.verdict for record in self._products)
+        sources: dict[str, set[str]] = defaultdict(set)
+        ran: set[str] = set()
+        for record in self._products:
+            sources[record.against].add(record.path)
+            if record.verdict is Verdict.EXECUTED:
+                ran.add(record.path)
+        pages = {
+            "read": len(self.pages),
+            "statically_checked": len(self.pages & (sources["header"] | sources["page"])),
+            "with_header": len(self.pages & sources["header"]),
+            "executed": len(self.pages & ran),
+        }
+        return {"claims": {verdict.value: verdicts[verdict] for verdict in Verdict}, "pages": pages}
+
+    def summary(self) -> str:
+        claims, pages = (list(part.values()) for part in self.totals().values())
+        text = "operator claims: {} executed, {} statically matched, {} unchecked, {} failed"
+        text = text.format(*claims)
+        if self.pages:
+            more = "; operator pages: {} read, {} statically checked, {} with a header, {} executed"
+            text += more.format(*pages)
+        return text
+
+    def as_json(self, shown: Callable[[str], str]) -> str:
+        """`shown` gives the name of a file. There is a line for each claim, to suit `diff`."""
+        names = {path: shown(path) for path in {record.path for record in self._products}}
+        claims = ({**vars(record), "path": names[record.path]} for record in self.records)
+        lines = ",\n".join(json.dumps(claim, ensure_ascii=False) for claim in claims)
+        totals = json.dumps(self.totals())
+        return f'{{"version": {JSON_VERSION},\n"totals": {totals},\n"claims": [\n{lines}\n]}}\n'
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Writes to the ledger for one operator in one file."""
+
+    ledger: Ledger
+    path: str
+    operator: str
+
+    def matched(self, line: int, subject: str, against: str) -> None:
+        self._add(line, subject, Verdict.MATCHED, against)
+
+    def executed(self, line: int, subject: str, against: str, products: Iterable[str]) -> None:
+        self._add(line, subject, Verdict.EXECUTED, against, "", products)
+
+    def unchecked(self, line: int, subject: str, reason: str, products: Iterable[str] = ()) -> None:
+        self._add(line, subject, Verdict.UNCHECKED, "", reason, products)
+
+    def failed(
+        self, line: int, subject: str, against: str, reason: str, products: Iterable[str] = ()
+    ) -> None:
+        self._add(line, subject, Verdict.FAILED, against, reason, products)
+
+    def report(self, line: int, code: Code, message: str) -> None:
+        self.ledger.findings.append(Finding(self.path, line, code, message))
+
+    def settle(
+        self, line: int, subject: str, against: str, code: Code, faults: Iterable[tuple[int, str]]
+    ) -> bool:
+        """Record a static claim as matched, or report each fault at its own line."""
+        faults = list(faults)
+        for fault_line, message in faults:
+            self.report(fault_line, code, message)
+        if faults:
+            self.failed(line, subject, against, "; ".join(message for _, message in faults))
+        else:
+            self.matched(line, subject, against)
+        return not faults
+
+    def _add(
+        self,
+        line: int,
+        subject: str,
+        verdict: Verdict,
+        against: str,
+        reason: str = "",
+        products: Iterable[str] = (),
+    ) -> None:
+        what = subject, verdict, against, reason, tuple(products)
+        self.ledger.add(Record(self.path, line, self.operator, *what))

@@ -1,0 +1,294 @@
+"""Read the arguments of an operator's call from a page's C++ example. Nothing is compiled.
+
+Only straight-line code is followed. Whatever else may have changed a variable makes it unknown.
+"""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from tree_sitter import Node
+
+from sphinx_npu.ops import cpp, dtypes
+from sphinx_npu.ops.claims import TensorType
+from sphinx_npu.ops.prototypes import PLAN
+
+_MAX_ITEMS = 4096
+_MAX_DEPTH = 40
+_NUMBER_SUFFIX = re.compile(r"(?<=[\d.])(?:[fF]|[uUlL]+)$")
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda a, b: a // b if isinstance(a, int) and isinstance(b, int) else a / b,
+}
+_BRANCHES = {"if_statement", "for_statement", "for_range_loop", "while_statement", "case_statement"}
+_READERS = {"data", "size", "begin", "end", "get", "at", "empty", "front", "back"}
+# Their last argument is statements, which no parser takes.
+_CHECKING_MACRO = re.compile(
+    r"^[ \t]*CHECK_\w+\(\s*\w+\s*[!=]=\s*\w+\s*,(?:.|\n(?<!\);\n))*?\);[ \t]*$", re.M
+)
+
+
+class _Unknown:
+    def __repr__(self) -> str:
+        return "unknown"
+
+
+UNKNOWN: Any = _Unknown()
+
+
+@dataclass(frozen=True)
+class Made:
+    """A tensor or an `aclScalar`, with the line that makes it."""
+
+    line: int
+    dtype: str | None
+    shape: tuple[int, ...] | None = None
+    #: A tensor's numbers, or a scalar's one.
+    value: Any = UNKNOWN
+    is_scalar: bool = False
+
+    @property
+    def tensor(self) -> TensorType | None:
+        if self.dtype is None or self.shape is None:
+            return None
+        # Floats may be bit patterns, and decide no shape. Integers may be indices.
+        has_data = isinstance(self.value, tuple) and dtypes.is_exact(self.dtype)
+        is_whole = has_data and all(isinstance(n, int) and abs(n) < 2**63 for n in self.value)
+        return TensorType(self.dtype, self.shape, self.value if is_whole else None)
+
+
+@dataclass(frozen=True)
+class Argument:
+    #: A literal, a tuple of them, a `Made`, a tuple of those, None or `UNKNOWN`.
+    value: Any
+    variable: str
+
+
+@dataclass(frozen=True)
+class ExampleCall:
+    function: str
+    line: int
+    arguments: list[Argument]
+
+
+def read_calls(code: str, first_line: int) -> list[ExampleCall]:
+    """Each call of a first-phase function."""
+    if not re.search(rf"(?:[=(]|return|^)\s*aclnn\w+{PLAN}\s*\(", code, re.MULTILINE):
+        return []
+    code = _CHECKING_MACRO.sub(lambda match: "\n" * match[0].count("\n"), code)
+    reader = _Reader(code.encode("utf-8", "replace"), first_line)
+    reader.run(cpp.parse(code), {}, 0, is_branch=False)
+    return reader.calls
+
+
+@dataclass(frozen=True)
+class _Maker:
+    """Where a helper such as `CreateAclTensor` takes its data and its shape."""
+
+    data: int | None = 0
+    shape: int | None = 1
+    dtype: str | None = None
+
+
+@dataclass
+class _Reader:
+    source: bytes
+    first_line: int
+    calls: list[ExampleCall] = field(default_factory=list)
+    makers: dict[str, _Maker] = field(default_factory=dict)
+
+    def run(self, node: Node, scope: dict[str, Any], depth: int, *, is_branch: bool) -> None:
+        if depth > _MAX_DEPTH:
+            return
+        if node.type == "function_definition":
+            scope = self._enter(node, scope)
+            if PLAN.encode() not in (node.text or b""):
+                return
+        elif node.type == "preproc_def":
+            with suppress(ValueError, SyntaxError):
+                name, value = (cpp.text(node.child_by_field_name(f)) for f in ("name", "value"))
+                scope[name] = _number(value.strip())
+        elif node.type == "declaration":
+            for declarator in node.children_by_field_name("declarator"):
+                self._declare(declarator, scope)
+            return
+        elif node.type in {"assignment_expression", "update_expression"}:
+            self._assign(node, scope, is_branch)
+            return
+        elif node.type == "call_expression":
+            self.value(node, scope)
+            return
+        for child in node.named_children:
+            self.run(child, scope, depth + 1, is_branch=is_branch or node.type in _BRANCHES)
+
+    def _enter(self, function: Node, scope: dict[str, Any]) -> dict[str, Any]:
+        declarator = function.child_by_field_name("declarator")
+        declared = cpp.walk(declarator) if declarator else ()
+        names = [_variable(n) for n in declared if n.type.endswith("parameter_declaration")]
+        body = cpp.text(function.child_by_field_name("body"))
+        if declarator and (
+            made := re.search(r"aclCreateTensor\(\s*(\w+)?[^,]*,[^,]*,([^,]*)", body)
+        ):
+            data = next((i for i, name in enumerate(names) if "data" in name.lower()), None)
+            shape = names.index(made[1]) if made[1] in names else None
+            self.makers[_variable(declarator)] = _Maker(data, shape, _dtype(made[2]))
+        return scope | dict.fromkeys(names, UNKNOWN)
+
+    def _declare(self, declarator: Node, scope: dict[str, Any]) -> None:
+        given = declarator.child_by_field_name("value")
+        value = self.value(given, scope) if given else UNKNOWN
+        if given and given.type == "argument_list":
+            value = _constructed([self.value(n, scope) for n in given.named_children])
+        scope[_variable(declarator)] = value
+
+    def _assign(self, node: Node, scope: dict[str, Any], is_branch: bool) -> None:
+        left, right = node.named_children[0], node.child_by_field_name("right")
+        value = self.value(right, scope) if right else UNKNOWN
+        is_plain = (
+            left.type == "identifier" and cpp.text(node.child_by_field_name("operator")) == "="
+        )
+        scope[_variable(left)] = value if is_plain and not is_branch else UNKNOWN
+
+    def value(self, node: Node, scope: dict[str, Any], depth: int = 0) -> Any:
+        if depth > _MAX_DEPTH:
+            return UNKNOWN
+        parts = [child for child in node.named_children if child.type != "comment"]
+
+        def of(child: Node) -> Any:
+            return self.value(child, scope, depth + 1)
+
+        match node.type:
+            case "identifier" | "qualified_identifier":
+                return scope.get(cpp.text(node), UNKNOWN)
+            case "initializer_list":
+                return tuple(map(of, parts)) if len(parts) <= _MAX_ITEMS else UNKNOWN
+            case "parenthesized_expression" | "cast_expression" | "pointer_expression" if parts:
+                return of(parts[-1])
+            case "unary_expression" | "binary_expression":
+                sign = cpp.text(node.child_by_field_name("operator"))
+                return _calculated(sign, [0, *map(of, parts)][-2:])
+            case "subscript_expression" if parts[1:] and parts[1].named_children:
+                sequence, index = of(parts[0]), of(parts[1].named_children[0])
+                is_known = isinstance(sequence, tuple) and index in range(len(sequence))
+                return sequence[int(index)] if is_known else UNKNOWN
+            case "call_expression" if parts[1:]:
+                nodes = [child for child in parts[1].named_children if child.type != "comment"]
+                return self._call(parts[0], nodes, list(map(of, nodes)), scope)
+        return _literal(node)
+
+    def _call(
+        self, callee: Node, nodes: list[Node], values: list[Any], scope: dict[str, Any]
+    ) -> Any:
+        name = cpp.text(callee).partition("<")[0].strip()
+        line = self.first_line + self.source.count(b"\n", 0, callee.start_byte)
+        dtype = next(filter(None, (_dtype(cpp.text(node)) for node in nodes)), None)
+        if callee.type == "field_expression":
+            return _method(callee, scope)
+        if name.startswith("aclnn") and name.endswith(PLAN):
+            variables = (cpp.text(node).lstrip("&* ") for node in nodes)
+            self.calls.append(ExampleCall(name, line, list(map(Argument, values, variables))))
+        elif name.endswith("_cast") and values:
+            return values[0]
+        elif name == "aclCreateScalar" and values:
+            return Made(line, dtype, (), values[0], is_scalar=True)
+        elif name == "aclCreateTensor" and values:
+            return Made(line, dtype, _shape(values[0]))
+        elif re.fullmatch(r"aclCreate\w+(?:Array|List)", name) and len(values) == 2:
+            return _first_items(*values, is_address=cpp.text(nodes[0]).startswith("&"))
+        else:
+            self._helper(name, nodes, values, scope, Made(line, dtype))
+        return UNKNOWN
+
+    def _helper(
+        self, name: str, nodes: list[Node], values: list[Any], scope: dict[str, Any], made: Made
+    ) -> None:
+        written = [node for node in nodes if cpp.text(node).startswith("&")]
+        maker = self.makers.get(name, _Maker() if name == "CreateAclTensor" else None)
+        for node in written:
+            scope[_variable(node)] = UNKNOWN
+        if maker and written and written[-1].named_children[0].type == "identifier":
+            by_place: dict[int | None, Any] = dict(enumerate(values))
+            shape, data = _shape(by_place.get(maker.shape)), by_place.get(maker.data, UNKNOWN)
+            scope[_variable(written[-1])] = Made(made.line, maker.dtype or made.dtype, shape, data)
+
+
+def _method(callee: Node, scope: dict[str, Any]) -> Any:
+    variable, method = _variable(callee), cpp.text(callee.child_by_field_name("field"))
+    owner = scope.get(variable, UNKNOWN)
+    if method not in _READERS:
+        scope[variable] = UNKNOWN
+    elif isinstance(owner, tuple) and callee.named_children[0].type == "identifier":
+        return {"data": owner, "size": len(owner)}.get(method, UNKNOWN)
+    return UNKNOWN
+
+
+def _variable(node: Node) -> str:
+    return next((cpp.text(n) for n in cpp.walk(node) if n.type == "identifier"), "")
+
+
+def _literal(node: Node) -> Any:
+    text = cpp.text(node)
+    if node.type in {"true", "false", "null"}:
+        return {"true": True, "false": False}.get(node.type)
+    with suppress(ValueError, SyntaxError):
+        if node.type == "number_literal":
+            return _number(text)
+        if node.type == "string_literal" and "\\" not in text:
+            return text[1:-1]
+    return UNKNOWN
+
+
+def _number(text: str) -> int | float:
+    value = ast.literal_eval(text[:100] if "x" in text else _NUMBER_SUFFIX.sub("", text[:100]))
+    if not isinstance(value, int | float):
+        raise ValueError(text)
+    return value
+
+
+def _calculated(sign: str, operands: list[Any]) -> Any:
+    if sign in _ARITHMETIC and all(isinstance(n, int | float) and abs(n) < 2**64 for n in operands):
+        with suppress(ZeroDivisionError, TypeError):
+            return _ARITHMETIC[sign](*operands)
+    return UNKNOWN
+
+
+def _constructed(arguments: list[Any]) -> Any:
+    """From `vector<int> v(3, 0)`, or a copy."""
+    match arguments:
+        case [int(count), int() | float() as item] if 0 <= count <= _MAX_ITEMS:
+            return (item,) * count
+        case [tuple() as copied]:
+            return copied
+    return UNKNOWN
+
+
+def _first_items(data: Any, count: Any, *, is_address: bool) -> Any:
+    items = (data,) if is_address and not isinstance(data, tuple) else data
+    is_known = isinstance(items, tuple) and isinstance(count, int) and 0 <= count <= len(items)
+    return items[:count] if is_known and UNKNOWN not in items else UNKNOWN
+
+
+def _shape(value: Any) -> tuple[int, ...] | None:
+    is_shape = isinstance(value, tuple) and all(type(n) is int and n >= 0 for n in value)
+    return value if is_shape and len(value) <= 32 else None
+
+
+def _dtype(text: str) -> str | None:
+    with suppress(ValueError):
+        if named := re.fullmatch(r"\s*(?:\w*::)*ACL_(\w+)\s*", text):
+            return dtypes.canonical(named[1])
+    return None
+
+
+def made_in(value: Any) -> Iterator[Made]:
+    return (
+        item for item in (value if isinstance(value, tuple) else [value]) if isinstance(item, Made)
+    )

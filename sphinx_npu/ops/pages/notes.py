@@ -1,0 +1,133 @@
+"""Notes for some products only, such as `Atlas 推理系列产品：数据类型支持FLOAT、FLOAT16。`"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sphinx_npu.markers.blocks import Block, Kind, walk
+from sphinx_npu.ops.pages import support
+from sphinx_npu.ops.pages.document import Document, own_text, words
+from sphinx_npu.ops.pages.wording import JOINER, NAME, DtypeWords, read_dtypes
+
+_KIND = r"(?:可选)?(?:参数|入参|出参|输入|输出)"
+_NAMES = rf"{_KIND}?\s*[“\"]?{NAME}[”\"]?(?:{JOINER}{_KIND}?\s*[“\"]?{NAME}[”\"]?)*"
+_RULE = re.compile(
+    rf"(?P<subject>{_NAMES})?\s*(?:参数)?的?\s*(?:数据类型|类型)?[均都]?"
+    r"(?:[仅只]|(?P<denies>暂?不))?支持:?(?P<dtypes>[^:]+?)(?:的?数据类型|类型)?"
+)
+_DENIAL_LAST = re.compile(r"(?P<subject>)(?P<dtypes>.+?)数据类型(?:在该型号中)?(?P<denies>不)支持")
+_ENGLISH_RULE = re.compile(
+    rf"(?:the )?data ?types?(?: of (?P<subject>{_NAMES}?))? "
+    r"(?:(?P<denies>cannot be|do(?:es)? not support)|can (?:only )?be|supports?) (?P<dtypes>.+)",
+    re.IGNORECASE,
+)
+_INTRODUCED = re.compile(rf"(?:参数|入参|出参)\s*`{NAME}`(?:{JOINER}`{NAME}`)*")
+_CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
+_ITEM_OR_BREAK = re.compile(r"(?=<(?:br|li|p)\b)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A sentence of a note that names dtypes."""
+
+    text: str
+    dtypes: DtypeWords
+    #: None if the sentence is no plain rule, so that only its dtypes are known.
+    subjects: tuple[str, ...] | None = None
+    denies: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    offset: int
+    line: int
+    #: The products that it names and that see it.
+    products: list[str]
+    text: str
+    clauses: list[Clause]
+    #: The names that it gives as those of parameters.
+    parameters: list[str]
+    #: Whether it is a line under a note's first.
+    is_nested: bool = False
+
+
+def read_notes(document: Document) -> list[Note]:
+    notes = [*_in_lists(document), *_in_cells(document)]
+    kept = (note for note in notes if not document.is_under(note.offset, support.HEADING))
+    return sorted((note for note in kept if note.products), key=lambda note: note.offset)
+
+
+def _in_lists(document: Document) -> Iterator[Note]:
+    firsts = {own_text(item)[0] for item in document.of_kind(Kind.ITEM)}
+    for block in document.of_kind(Kind.ITEM, Kind.PARAGRAPH):
+        is_item = block.kind is Kind.ITEM
+        span = own_text(block) if is_item else (block.start, block.end)
+        if (is_item or block.start not in firsts) and (named := _lead(document, *span)):
+            yield _note(document, *span, named)
+            yield from _nested(document, block, named)
+
+
+def _nested(document: Document, note: Block, named: list[str]) -> Iterator[Note]:
+    """A line under "当…时：" holds only in that case, so it is no plain rule."""
+    direct = [item for child in note.children for item in child.children]
+    for item in walk(note.children):
+        if item.kind is Kind.ITEM and not _lead(document, *own_text(item)):
+            is_plain = item in direct and not _body(document.words(own_text(note))).strip(" :")
+            yield _note(document, *own_text(item), named, is_nested=True, is_plain=is_plain)
+
+
+def _in_cells(document: Document) -> Iterator[Note]:
+    cells = {cell for table in document.tables for row in table.rows for cell in row.cells.values()}
+    for start, end in cells:
+        for part in _ITEM_OR_BREAK.split(document.source(start, end)):
+            if named := _lead(document, start, start + len(part)):
+                yield _note(document, start, start + len(part), named)
+            start += len(part)
+
+
+def _lead(document: Document, start: int, end: int) -> list[str]:
+    source = document.source(start, end)
+    if ":" not in source and "：" not in source:
+        return []
+    lead, colon, _ = words(source).partition(":")
+    lead = re.sub(r"^(?:针对|对于|在|for\b)|[上中]$", "", lead.strip(), flags=re.IGNORECASE)
+    is_lead = colon and len(lead) < 400 and document.catalog.is_product_list(lead)
+    return document.catalog.named_in(lead) if is_lead else []
+
+
+def _body(text: str) -> str:
+    return text.partition(":")[2]
+
+
+def _note(
+    document: Document,
+    start: int,
+    end: int,
+    named: list[str],
+    *,
+    is_nested: bool = False,
+    is_plain: bool = True,
+) -> Note:
+    source = document.source(start, end)
+    text = words(source) if is_nested else _body(words(source))
+    clauses = [_clause(part.strip(" ,"), is_plain) for part in _CLAUSE_END.split(text)]
+    clauses = [clause for clause in clauses if clause.dtypes.names or clause.dtypes.misspelt]
+    introduced = [n for run in _INTRODUCED.findall(source) for n in re.findall(NAME, run)]
+    subjects = [name for clause in clauses for name in clause.subjects or ()]
+    # The last words, since a break or a marker may come first.
+    last = start + len(source.rstrip("\1\n\t "))
+    audience = document.audience(start + max(source.find(":"), source.find("："), 0), last)
+    products = [product for product in named if product in audience]
+    parameters = list(dict.fromkeys([*introduced, *subjects]))
+    return Note(start, document.line(start), products, text, clauses, parameters, is_nested)
+
+
+def _clause(text: str, is_plain: bool) -> Clause:
+    for pattern in (_RULE, _DENIAL_LAST, _ENGLISH_RULE) if is_plain and len(text) < 1000 else ():
+        if (rule := pattern.fullmatch(text)) and (found := read_dtypes(rule["dtypes"])).is_plain:
+            subjects = re.findall(NAME, rule["subject"] or "")
+            names = tuple(name for name in subjects if name.lower() not in {"and", "or", "dtype"})
+            return Clause(text, found, names, bool(rule["denies"]))
+    return Clause(text, read_dtypes(text))

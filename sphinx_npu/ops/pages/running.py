@@ -1,0 +1,266 @@
+"""Run a reference kernel on what a page claims, for each product and dtype."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from sphinx_npu.findings import Code
+from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.calling import each, items
+from sphinx_npu.ops.claims import Claim, TensorType, spelled
+from sphinx_npu.ops.definition import REQUIRED, Binding, Kernel, ScalarSpec, TensorSpec
+from sphinx_npu.ops.execution import Execution
+from sphinx_npu.ops.ledger import Recorder
+from sphinx_npu.ops.matching import fits
+from sphinx_npu.ops.pages.allowed import Allowed
+from sphinx_npu.ops.pages.inputs import Inputs, from_table
+from sphinx_npu.ops.pages.wording import spell_ranks
+from sphinx_npu.ops.runner import Runner, unimplemented
+from sphinx_npu.products.target import Target
+
+Arguments = dict[str, Any]
+
+
+@dataclass
+class Refusals:
+    """What a kernel refuses on one page. Products and dtypes that share a cause share a finding."""
+
+    recorder: Recorder
+    _products: dict[tuple[int, str], dict[str, None]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+
+    def add(self, line: int, subject: str, message: str, product: str) -> None:
+        self.recorder.failed(line, subject, "kernel", message, [product])
+        self._products[line, message][product] = None
+
+    def report(self) -> None:
+        for (line, message), products in self._products.items():
+            self.recorder.report(line, Code.KERNEL_PAGE, f"on {', '.join(products)}, {message}")
+
+
+def typed_as(kernel: Kernel, arguments: Arguments, binding: Binding) -> Arguments:
+    """The same shapes in other dtypes."""
+    typed = dict(arguments)
+    for spec in kernel.inputs:
+        if spec.name in typed:
+            dtype = binding[spec.dtype]
+            typed[spec.name] = each(lambda t, d=dtype: replace(t, dtype=d), typed[spec.name])  # type: ignore[misc]
+    return typed
+
+
+def own_arguments(kernel: Kernel) -> Arguments:
+    """Those of the kernel's first example."""
+    arguments: Arguments = dict(kernel.examples[0].arguments)
+    for spec in kernel.inputs:
+        if (value := arguments.get(spec.name)) is not None:
+            tensors = [np.asarray(item) for item in (value if spec.is_list else [value])]
+            types = [TensorType.of(tensor, with_data=True) for tensor in tensors]
+            arguments[spec.name] = types if spec.is_list else types[0]
+    return arguments
+
+
+@dataclass
+class ProductRun:
+    runner: Runner
+    kernel: Kernel
+    target: Target
+    refusals: Refusals
+    #: The kernel's parameter or output for each of the page's names.
+    specs: Mapping[str, TensorSpec | ScalarSpec]
+    allowed: dict[str, Allowed]
+
+    def check(self, line: int, examples: list[Inputs]) -> None:
+        """`line` is the prototype's."""
+        kernel, subject = self.kernel, f"support of {self.kernel.name}"
+        if not kernel.bindings(self.target):
+            self._refuse(line, subject, f"the page claims {kernel.name}, which has no kernel there")
+            return
+        if fault := self.runner.verify(kernel, self.target).fault:
+            self._refuse(line, subject, f"the kernel of {kernel.name} failed: {fault}")
+            return
+        working = [arguments for inputs in examples if (arguments := self._run_example(inputs))]
+        arguments = working[0] if working else self._made_up()
+        binding = self._likeliest(kernel.bindings(self.target))
+        self._settle(line, subject, binding, self._execute([(binding, arguments)])[0])
+        self._check_dtypes(arguments)
+        self._check_ranks()
+
+    @property
+    def _tensors(self) -> Iterator[tuple[TensorSpec, Allowed]]:
+        for name, spec in self.specs.items():
+            if isinstance(spec, TensorSpec) and name in self.allowed:
+                yield spec, self.allowed[name]
+
+    def _likeliest(self, bindings: list[Binding]) -> Binding:
+        """One that can run, and that has most of its dtypes from the page."""
+        claimed = [(spec.dtype, allowed.dtypes) for spec, allowed in self._tensors]
+        return min(
+            bindings,
+            key=lambda b: (len(unimplemented(b)), sum(b[v] not in names for v, names in claimed)),
+        )
+
+    def _arguments(self, inputs: Inputs) -> Arguments | None:
+        """By the kernel's names. None if one is not known, or of a kind that it does not take."""
+        arguments, own = {}, self.kernel.examples[0].arguments
+        for name, spec in self.specs.items():
+            if spec.name not in self.kernel.parameters:
+                continue
+            if name in inputs.values:
+                arguments[spec.name] = value = inputs.values[name]
+                if isinstance(spec, TensorSpec):
+                    is_usable = value is not None or spec.is_optional
+                else:
+                    is_usable = fits(spec, value)
+                if not is_usable:
+                    return None
+            elif inputs.line is not None or isinstance(spec, TensorSpec):
+                return None
+            elif spec.default is REQUIRED and spec.name in own:
+                arguments[spec.name] = own[spec.name]
+        tensors = (t for spec in self.kernel.inputs for t in items(arguments.get(spec.name)))
+        return None if any(t.size > self.runner.limits.max_elements for t in tensors) else arguments
+
+    def _made_up(self) -> Arguments:
+        """From the table, unless its ranks alone make no valid call."""
+        if arguments := self._arguments(from_table(self.allowed)):
+            binding = self._likeliest(self.kernel.bindings(self.target))
+            if self._execute([(binding, arguments)])[0].results:
+                return arguments
+        return own_arguments(self.kernel)
+
+    def _run_example(self, inputs: Inputs) -> Arguments | None:
+        """Its shapes are held to the kernel here, and its dtypes to the table elsewhere."""
+        assert inputs.line is not None
+        if (arguments := self._arguments(inputs)) is None:
+            reason = "an argument cannot be followed, or is too large"
+            self.refusals.recorder.unchecked(inputs.line, "example", reason, [self.target.label])
+            return None
+        given = [
+            (spec.dtype, tensor.dtype)
+            for name, spec in self.specs.items()
+            if isinstance(spec, TensorSpec)
+            for tensor in items(inputs.values.get(name))
+        ]
+        bindings = [b for b in self.kernel.bindings(self.target) if not unimplemented(b)]
+        binding = max(
+            bindings or self.kernel.bindings(self.target),
+            key=lambda b: sum(b[variable] == dtype for variable, dtype in given),
+        )
+        [run] = self._execute([(binding, arguments)])
+        if run.rejected:
+            call = Claim(self.kernel.name, typed_as(self.kernel, arguments, binding))
+            self._refuse(inputs.line, "example", f"the kernel rejects {call}: {run.rejected}")
+        elif faults := list(self._wrong_shapes(inputs, run)):
+            for line, message in faults:
+                self._refuse(line, "example", message)
+        else:
+            self._settle(inputs.line, "example", binding, run)
+        return arguments if run.results else None
+
+    def _wrong_shapes(self, inputs: Inputs, run: Execution) -> Iterator[tuple[int, str]]:
+        results = dict(zip((spec.name for spec in self.kernel.results), run.results, strict=False))
+        for name, spec in self.specs.items():
+            ours, theirs = (items(results.get(spec.name)), items(inputs.values.get(name)))
+            if ours and theirs and shapes_of(ours) != shapes_of(theirs):
+                given, computed = (" and ".join(shapes_of(t, exact=True)) for t in (theirs, ours))
+                message = f"the example gives {name} the shape {given}, but the kernel returns"
+                yield inputs.lines[name], f"{message} {computed}"
+
+    def _check_dtypes(self, arguments: Arguments) -> None:
+        bindings, recorder = self.kernel.bindings(self.target), self.refusals.recorder
+        claims = []
+        for spec, allowed in self._tensors:
+            name, refused = allowed.parameter.name, defaultdict(list)
+            for dtype, line in allowed.dtypes.items():
+                if having := [binding for binding in bindings if binding[spec.dtype] == dtype]:
+                    given = self._passing(spec, arguments)
+                    claims.append((line, f"{name}: {dtype}", self._likeliest(having), given))
+                elif dtype in allowed.doubtful:
+                    reason = "the kernel lacks it, and a sentence that was not read may exclude it"
+                    recorder.unchecked(line, f"{name}: {dtype}", reason, [self.target.label])
+                else:
+                    refused[line].append(dtype)
+            taken = ", ".join(dict.fromkeys(binding[spec.dtype] for binding in bindings))
+            for line, names in refused.items():
+                message = (
+                    f"the page allows {name} in {', '.join(names)}, but the kernel has {taken}"
+                )
+                for dtype in names:
+                    self._refuse(line, f"{name}: {dtype}", message)
+        runs = self._execute([(binding, given) for _, _, binding, given in claims])
+        for (line, subject, binding, _), run in zip(claims, runs, strict=True):
+            self._settle(line, subject, binding, run)
+
+    def _passing(self, spec: TensorSpec, arguments: Arguments) -> Arguments:
+        """A call that leaves out an optional tensor says nothing of its dtype."""
+        if spec.name not in self.kernel.parameters or arguments.get(spec.name) is not None:
+            return arguments
+        cases = [c for c in self.kernel.examples if c.arguments.get(spec.name) is not None]
+        return own_arguments(replace(self.kernel, examples=cases)) if cases else arguments
+
+    def _check_ranks(self) -> None:
+        recorder = self.refusals.recorder
+        for spec, allowed in self._tensors:
+            line, subject = allowed.description.line, f"ranks of {allowed.parameter.name}"
+            if not allowed.ranks:
+                continue
+            if not (spec.rank or spec.axes):
+                recorder.unchecked(line, subject, "the kernel states no ranks")
+            elif wrong := frozenset(rank for rank in allowed.ranks if not spec.allows_rank(rank)):
+                taken = f"rank {spec.rank}" if spec.rank else f"the shape {spec.axes}"
+                claimed = f"{allowed.parameter.name} rank {spell_ranks(wrong)}"
+                self._refuse(
+                    line, subject, f"the page allows {claimed}, but the kernel has {taken}"
+                )
+            else:
+                recorder.matched(line, subject, "kernel")
+
+    def _execute(self, calls: list[tuple[Binding, Arguments]]) -> list[Execution]:
+        return execute_all(self.runner, self.kernel, self.target, calls)
+
+    def _settle(self, line: int, subject: str, binding: Binding, run: Execution) -> None:
+        settle(self.refusals, self.target, line, subject, binding, run)
+
+    def _refuse(self, line: int, subject: str, message: str) -> None:
+        self.refusals.add(line, subject, message, self.target.label)
+
+
+def execute_all(
+    runner: Runner, kernel: Kernel, target: Target, calls: list[tuple[Binding, Arguments]]
+) -> list[Execution]:
+    """Each distinct call runs once. One in a dtype that NumPy lacks has no results."""
+    keys = [(tuple(binding.values()), id(arguments)) for binding, arguments in calls]
+    distinct = {
+        key: (binding, typed_as(kernel, arguments, binding))
+        for key, (binding, arguments) in zip(keys, calls, strict=True)
+        if not unimplemented(binding)
+    }
+    runs = runner.execute(kernel, target, list(distinct.values())) if distinct else []
+    by_key = dict(zip(distinct, runs, strict=True))
+    return [by_key.get(key, Execution()) for key in keys]
+
+
+def settle(
+    refusals: Refusals, target: Target, line: int, subject: str, binding: Binding, run: Execution
+) -> None:
+    recorder, products = refusals.recorder, [target.label]
+    if missing := unimplemented(binding):
+        recorder.unchecked(line, subject, dtypes.why_missing(missing), products)
+    elif run.fault:
+        refusals.add(line, subject, f"{subject} cannot be run: {run.fault}", target.label)
+    elif not run.results:
+        reason = f"the inputs do not suit this dtype: {run.rejected or 'too large'}"
+        recorder.unchecked(line, subject, reason, products)
+    else:
+        recorder.executed(line, subject, "kernel", products)
+
+
+def shapes_of(tensors: list[TensorType], *, exact: bool = False) -> list[str]:
+    """aclnn takes a tensor of one element where the result is a scalar."""
+    return [spelled(t.shape if exact or t.shape != (1,) else ()).replace(" ", "") for t in tensors]
