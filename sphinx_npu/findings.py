@@ -57,6 +57,7 @@ class Code(Enum):
     KERNEL_FAILED = "kernel-failed", _ERROR, "A kernel raised, hung, crashed or missed a case."
     KERNEL_IMPORT = "kernel-import", _ERROR, "A module of kernels cannot be loaded."
     KERNEL_UNCHECKED = "kernel-unchecked", _WARNING, "A claim uses a dtype that NumPy lacks."
+    TEMPLATE_FAILED = "template-failed", _ERROR, "A template cannot be found or rendered."
 
     def __init__(self, slug: str, severity: Severity, meaning: str) -> None:
         self.slug = slug

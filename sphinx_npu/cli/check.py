@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
     for given in arguments.paths:
         if not os.path.lexists(given):
             raise SettingError(f"{given}: no such file or folder")
-        path = Path(os.path.abspath(given))
+        path = Path(os.path.normpath(given.absolute()))
         files = source_files(path) if path.is_dir() else [path]
         groups[Project.conf_for(arguments, path), _root(path)] |= dict.fromkeys(files)
     ledger = Ledger()
@@ -117,9 +117,9 @@ def _check_file(audit: Audit, sources: Sources, targets: list[Target], path: Pat
         for mention in select(text, syntax, target, str(path)).mentions:
             audiences[mention].append(target)
     for mention, audience in audiences.items():
-        audit.check_claim(str(path), mention.line, mention.text, audience)
-        if mention.is_entry:
-            audit.check_entry(str(path), mention.line, mention.text.strip())
+        audit.check_claim(
+            str(path), mention.line, mention.text, audience, is_entry=mention.is_entry
+        )
 
 
 def _shown(path: str) -> str:

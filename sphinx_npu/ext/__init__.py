@@ -9,7 +9,9 @@ from sphinx.application import Sphinx
 from sphinx_npu.ext.addresses import setup_addresses
 from sphinx_npu.ext.code import setup_code
 from sphinx_npu.ext.config import setup_config
+from sphinx_npu.ext.coverage import setup_coverage
 from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.entries import setup_entries
 from sphinx_npu.ext.html import setup_html
 from sphinx_npu.ext.leftovers import setup_leftovers
 from sphinx_npu.ext.links import setup_links
@@ -48,6 +50,8 @@ def setup_extension(app: Sphinx) -> None:
     setup_tables(app)
     setup_search(app)
     setup_operators(app)
+    setup_entries(app)
+    setup_coverage(app)
     setup_operator_display(app)
     setup_html(app)
     setup_output(app)

@@ -20,7 +20,9 @@ from sphinx_npu.ext.reporting import stop
 from sphinx_npu.ext.state import Build
 from sphinx_npu.markers.menus import MENU_NAME
 from sphinx_npu.markers.sources import FRONT_PAGES
-from sphinx_npu.products.catalog import Catalog, SettingError, words
+from sphinx_npu.ops.audit import Settings
+from sphinx_npu.ops.runner import Limits
+from sphinx_npu.products.catalog import Catalog, SettingError, switch, words
 from sphinx_npu.products.target import Target, choose_target
 
 logger = logging.getLogger(__name__)
@@ -38,7 +40,10 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_nav", [], "", types=Any)
     app.add_config_value("npu_repo_url", None, "", types=Any)
     app.add_config_value("npu_kernels", [], "", types=Any)
-    app.add_config_value("npu_max_elements", 2**27, "", types=Any)
+    app.add_config_value("npu_max_elements", Limits.max_elements, "", types=Any)
+    app.add_config_value("npu_kernel_timeout", Limits.timeout, "", types=Any)
+    app.add_config_value("npu_goldens", None, "", types=Any)
+    app.add_config_value("npu_coverage", None, "", types=Any)
     # After Sphinx has settled source_suffix, at 800.
     app.connect("config-inited", _configure, priority=900)
 
@@ -47,10 +52,10 @@ def _configure(app: Sphinx, config: Config) -> None:
     try:
         catalog = Catalog(config.npu_products, config.npu_groups, config.npu_flags)
         target = choose_target(catalog, app.tags, config.npu_target)
-        config.npu_kernels = _module_names(config.npu_kernels)
-        config.npu_max_elements = _size(config.npu_max_elements)
+        settings = Settings.read({name: config[name] for name in config.values if "npu_" in name})
+        config.npu_coverage = bool(switch("npu_coverage", config.npu_coverage))
         config.npu_nav = words("npu_nav", config.npu_nav or [])
-        forge = _switch("npu_forge", config.npu_forge)
+        forge = switch("npu_forge", config.npu_forge)
         repository = _repository(app, config.npu_repo_url)
     except SettingError as error:
         stop(str(error), status=2)
@@ -67,19 +72,12 @@ def _configure(app: Sphinx, config: Config) -> None:
         app.tags.add(target.product.id)
         if not compat.is_set(config, "html_title"):
             config.html_title = f"{config.html_title} ({target.product.id})"
-    app.connect("builder-inited", partial(_start_build, target, repository), priority=100)
+    app.connect("builder-inited", partial(_start_build, target, repository, settings), priority=100)
 
 
-def _start_build(target: Target, repository: Repository, app: Sphinx) -> None:
+def _start_build(target: Target, repository: Repository, settings: Settings, app: Sphinx) -> None:
     target = replace(target, tags=frozenset(app.tags))
-    NpuDomain.of(app.env).build = Build(target, app.builder, repository)
-
-
-def _switch(name: str, value: object) -> bool | None:
-    spellings = {"none": None, "1": True, "true": True, "0": False, "false": False}
-    if str(value).lower() not in spellings:
-        raise SettingError(f"{name} must be True, False or None, not {value!r}")
-    return spellings[str(value).lower()]
+    NpuDomain.of(app.env).build = Build(target, app.builder, repository, settings)
 
 
 def _repository(app: Sphinx, url: object) -> Repository:
@@ -98,19 +96,3 @@ def _root_page(srcdir: Path, suffixes: list[str], menus: list[str]) -> str:
     candidates = (*_ROOT_PAGES, *(menu.removesuffix(".md") for menu in menus), *named_menus)
     found = (p for p in candidates if any((srcdir / f"{p}{s}").is_file() for s in suffixes))
     return next(found, "index")
-
-
-def _module_names(value: object) -> list[str]:
-    if isinstance(value, str):
-        value = value.replace(",", " ").split()
-    if not isinstance(value, list | tuple) or not all(isinstance(v, str | Path) for v in value):
-        raise SettingError(f"npu_kernels must be a list of module names, not {value!r}")
-    return list(map(str, value))
-
-
-def _size(value: object) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not str(value).isdecimal() or int(str(value)) < 1:
-        raise SettingError(f"npu_max_elements must be a positive whole number, not {value!r}")
-    return int(str(value))

@@ -11,18 +11,24 @@ from sphinx.addnodes import pending_xref
 from sphinx.builders import Builder
 from sphinx.domains import Domain, ObjType
 from sphinx.environment import BuildEnvironment
+from sphinx.errors import NoUri
 from sphinx.locale import get_translation
+from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
 
 from sphinx_npu.ext.state import Build, PageRecord
 
 _ = get_translation("sphinx_npu")
 
+#: The attribute of a generated link, which is plain text where its operator has no entry.
+OPTIONAL_LINK = "npu_optional"
+
 
 class NpuDomain(Domain):
     name = "npu"
     label = "NPU"
-    object_types: ClassVar[dict[str, ObjType]] = {"operator": ObjType(_("operator"), "op")}
+    object_types: ClassVar[dict[str, ObjType]] = {"operator": ObjType(_("operator"), "obj", "op")}
+    roles: ClassVar[dict[str, Any]] = {"obj": XRefRole(warn_dangling=True)}
     initial_data: ClassVar[dict[str, Any]] = {"pages": defaultdict(PageRecord), "reader": ""}
 
     #: Here because directives can reach a domain, and Sphinx pickles only its `data`.
@@ -53,6 +59,21 @@ class NpuDomain(Domain):
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
         for name, (docname, anchor) in sorted(self.entries().items()):
             yield name, name, "operator", docname, anchor, 1
+
+    def resolve_xref(
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        typ: str,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
+    ) -> nodes.reference | None:
+        found = self.resolve_any_xref(env, fromdocname, builder, target, node, contnode)
+        if not found and node.get(OPTIONAL_LINK):
+            raise NoUri  # Sphinx then keeps the text, and says nothing.
+        return found[0][1] if found else None
 
     def resolve_any_xref(
         self,

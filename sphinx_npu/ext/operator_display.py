@@ -16,9 +16,6 @@ from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.operators import USE
 from sphinx_npu.ext.state import Build
 from sphinx_npu.ops.checker import Outcome, Status
-from sphinx_npu.ops.definition import Kernel
-from sphinx_npu.ops.signatures import combination_rows, supported_dtypes
-from sphinx_npu.products.target import Target
 
 
 def setup_operator_display(app: Sphinx) -> None:
@@ -39,7 +36,7 @@ class ShowOperators(SphinxPostTransform):
             outcome = domain.build.outcomes[domain.pages[docname].uses[number]]
             display = Display(domain.build, outcome, self.config.language)
             if isinstance(node, nodes.container):
-                node.replace_self(display.entry())
+                node.replace_self(display.notice())
                 continue
             code: nodes.Element = display.code()
             is_linkable = outcome.status is not Status.UNAVAILABLE and not _is_in_link(node)
@@ -84,37 +81,10 @@ class Display:
         if outcome.unchecked:
             yield from _remark(nodes.Text(_("unchecked: %s") % ", ".join(outcome.unchecked)))
 
-    def entry(self) -> list[nodes.Element]:
-        outcome = self.outcome
-        if outcome.status in {Status.FAILED, Status.UNAVAILABLE}:
-            return [nodes.paragraph("", "", *self.remarks())]
-        kernel = self.build.checker.runner.kernels[outcome.operator]
-        targets = [self.build.product_trees[product].target for product in outcome.products]
-        content: list[nodes.Element] = [nodes.paragraph("", "", *_with_code(kernel.summary))]
-        content.append(nodes.literal_block(outcome.text, outcome.text, language="python"))
-        content[-1]["classes"].append("npu-signature")
-        if remarks := list(self.remarks()):
-            content.append(nodes.paragraph("", "", *remarks))
-        content.append(_table(self._tensor_rows(kernel, targets)))
-        for header, *rows in combination_rows(kernel, targets):
-            width = len(header) - bool(self.build.target.product)
-            content.append(_table([row[:width] for row in ([*header[:-1], _("Products")], *rows)]))
-        return content
-
-    def _tensor_rows(self, kernel: Kernel, targets: Sequence[Target]) -> list[list[str]]:
-        products = self.outcome.products
-        supported = supported_dtypes(kernel, targets)
-        rows = [[_("Tensor"), _("Shape"), _("Dtypes")]]
-        for tensor in kernel.tensors:
-            shape = _("any")
-            if rank := tensor.rank:
-                shape = _("rank %d to %d") % (rank.least, rank.most)
-            dtypes = [
-                dtype if having == products else f"{dtype} ({', '.join(having)})"
-                for dtype, having in supported[tensor.dtype].items()
-            ]
-            rows.append([tensor.name, str(tensor.axes or shape), ", ".join(dtypes)])
-        return rows
+    def notice(self) -> list[nodes.Element]:
+        """What stands in place of an entry that cannot be made."""
+        is_missing = self.outcome.status in {Status.FAILED, Status.UNAVAILABLE}
+        return [nodes.paragraph("", "", *self.remarks())] if is_missing else []
 
     def _products(self, ids: Sequence[str]) -> Iterator[nodes.Node]:
         for index, label in enumerate(ids):
@@ -129,19 +99,3 @@ def _remark(*content: nodes.Node) -> Iterator[nodes.Node]:
     """In brackets, for the builders that have no style sheet."""
     yield nodes.Text(" ")
     yield nodes.inline("", "", nodes.Text("("), *content, nodes.Text(")"), classes=["npu-remark"])
-
-
-def _with_code(text: str) -> Iterator[nodes.Node]:
-    for index, part in enumerate(text.replace("``", "`").split("`")):
-        yield nodes.literal(part, part) if index % 2 else nodes.Text(part)
-
-
-def _table(rows: Sequence[Sequence[str]]) -> nodes.table:
-    header, *body = [
-        nodes.row("", *(nodes.entry("", nodes.paragraph("", str(cell))) for cell in row))
-        for row in rows
-    ]
-    columns = [nodes.colspec(colwidth=100 // len(rows[0])) for _cell in rows[0]]
-    parts = nodes.thead("", header), nodes.tbody("", *body)
-    group = nodes.tgroup("", *columns, *parts, cols=len(columns))
-    return nodes.table("", group, classes=["colwidths-auto", "npu-dtypes"])

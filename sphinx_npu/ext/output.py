@@ -64,7 +64,7 @@ def setup_output(app: Sphinx) -> None:
 
 
 def _keep_out_of_epub(app: Sphinx, config: Config) -> None:
-    config.epub_exclude_files = [*config.epub_exclude_files, MANIFEST]
+    config.epub_exclude_files = [*config.epub_exclude_files, MANIFEST, "npu-coverage.json"]
 
 
 class _Output:
@@ -116,7 +116,8 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     objects = sorted((d.name, *item) for d in env.domains.values() for item in d.get_objects())
     modules = [name for _, name, _, kind, *_ in objects if kind == "module"]
     images = [(str(file), name) for file, (_, name) in env.images.items()]
-    parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *modules)))
+    extras = [*modules, *["npu_coverage"] * app.config.npu_coverage]
+    parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *extras)))
     pages = [
         (
             page,
@@ -130,7 +131,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     ]
     site = digest(app.builder.name, parts, objects, pages, sorted(build.label_pages.items()))
     operators = {
-        page: digest([(build.outcomes[use], _entry_of(domain, use.text)) for use in record.uses])
+        page: digest([build.outcomes[use] for use in record.uses])
         for page, record in domain.pages.items()
         if record.uses
     }
@@ -138,15 +139,6 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     menu = [(e.title, e.page, e.anchor, e.address, len(e.children)) for e in entries]
     site = digest(site, menu, build.repository)
     return Manifest(target=str(build.target), parts=parts, site=site, operators=operators)
-
-
-def _entry_of(domain: NpuDomain, name: str) -> object:
-    """What an operator's entry shows beyond its signature."""
-    kernel = domain.build.checker.runner.kernels.get(name.strip())
-    if kernel is None:
-        return None
-    rows = [table.rows for table in kernel.tables]
-    return kernel.summary, rows, [(tensor.name, tensor.rank) for tensor in kernel.tensors]
 
 
 def _page_files(app: Sphinx, pages: set[str]) -> Iterator[str]:

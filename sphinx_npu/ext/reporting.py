@@ -39,10 +39,14 @@ def stop(message: str, status: int) -> NoReturn:
 def report(app: Sphinx, findings: Iterable[Finding]) -> None:
     for finding in in_order(findings):
         code = finding.code
+        suppressed = {"npu", "npu.*", f"npu.{code.slug}"} & set(app.config.suppress_warnings)
+        if code.severity is Severity.ADVICE:
+            if not suppressed:
+                logger.info("%s", finding)
+            continue
         log = logger.error if code.severity is Severity.ERROR else logger.warning
         location = f"{finding.path}:{finding.line}"
         log("%s", finding.message, location=location, type="npu", subtype=code.slug)
-        suppressed = {"npu", "npu.*", f"npu.{code.slug}"} & set(app.config.suppress_warnings)
         if code.severity is Severity.ERROR and not suppressed:
             app.statuscode = 1
 

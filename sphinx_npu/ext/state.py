@@ -12,9 +12,11 @@ from pathlib import Path
 from sphinx.builders import Builder
 
 from sphinx_npu.dialect.addresses import Repository
+from sphinx_npu.ext.templating import Templates
 from sphinx_npu.findings import Finding
 from sphinx_npu.markers.tree import Filtered, Place, TreeFilter
-from sphinx_npu.ops.checker import Checker, Outcome
+from sphinx_npu.ops.audit import Audit, Settings
+from sphinx_npu.ops.checker import Outcome
 from sphinx_npu.products.target import Target
 
 
@@ -48,6 +50,17 @@ class OperatorUse:
     line: int
     #: The ids of the products that see it.
     audience: tuple[str, ...]
+    is_entry: bool
+
+
+@dataclass(frozen=True)
+class Generated:
+    """What an entry or a matrix is made from."""
+
+    template: str
+    patterns: tuple[str, ...]
+    audience: tuple[str, ...]
+    is_matrix: bool
 
 
 @dataclass
@@ -78,6 +91,8 @@ class PageRecord:
     place: str = ""
     #: The anchor of each `npu:operator` entry.
     entries: dict[str, str] = field(default_factory=dict)
+    #: A digest of the text that each entry and matrix was read from.
+    generated: dict[Generated, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -111,10 +126,12 @@ class Build:
     target: Target
     builder: Builder
     repository: Repository
+    settings: Settings
     tree: TreeFilter = field(init=False)
     #: The tree of each product that the build covers.
     product_trees: dict[str, TreeFilter] = field(init=False)
-    checker: Checker = field(init=False)
+    audit: Audit = field(init=False)
+    templates: Templates = field(init=False)
     reading: Reading | None = None
     outcomes: dict[OperatorUse, Outcome] = field(default_factory=dict)
     #: The page that would define each hidden label, by digest.

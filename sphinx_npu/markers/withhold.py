@@ -61,6 +61,8 @@ class Withholder:
         self.hidden: list[Range] = []
         #: The text of every span and role, shown or not.
         self.conditional: list[Range] = []
+        #: Each stretch of text under a condition, and whether that may name Sphinx's tags.
+        self.governed: list[tuple[Range, str, bool]] = []
         self.shows_page = True
         #: Whether a condition named one of Sphinx's tags, which differ from builder to builder.
         self.used_tags = False
@@ -72,13 +74,15 @@ class Withholder:
         for span in scan.spans:
             opener, end = span.opener, span.closer.start if span.closer else len(self.draft.text)
             self.conditional.append((opener.end, end))
-            if not (self._shows(opener.condition, opener.start) and span.closer):
+            if not (self._shows(opener.condition, opener.start, (opener.end, end)) and span.closer):
                 self.hidden.append((opener.end, end))
         for role in scan.roles:
             if role.role == "npu:only":
                 self._role(role)
         if page := page_condition(self.draft.text, scan.blocks):
-            self.shows_page = self._shows(page.condition, page.ranges[0][0])
+            self.shows_page = self._shows(
+                page.condition, page.ranges[0][0], (0, len(self.draft.text))
+            )
             if page.is_misplaced:
                 message = "front matter must start on the first line; its `npu` is honoured"
                 self.report(page.ranges[0][0], Code.MARKER_MALFORMED, message)
@@ -93,8 +97,11 @@ class Withholder:
             reached = max(reached, end)
         return blocks
 
-    def _shows(self, condition: str | None, offset: int) -> bool:
-        return condition is not None and decide(condition, self.target, offset, self.report) is True
+    def _shows(self, condition: str | None, offset: int, text: Range) -> bool:
+        if condition is None:
+            return False
+        self.governed.append((text, condition, False))
+        return decide(condition, self.target, offset, self.report) is True
 
     def _role(self, role: CodeSpan) -> None:
         parts = ONLY_ROLE.fullmatch(role.content)
@@ -103,7 +110,7 @@ class Withholder:
         text = parts["text"].rstrip() if parts else role.content
         start, end = role.content_start, role.content_start + len(text)
         condition = re.sub(r"\n[ \t>]*", " ", parts["condition"]) if parts else None
-        shown = self._shows(condition, role.start)
+        shown = self._shows(condition, role.start, (start, end))
         if shown and role.block.kind is Kind.FRONT_MATTER:
             return  # Escapes would break the YAML, and the role works where it is substituted.
         for markup in (*role.block.clip(role.start, start), *role.block.clip(end, role.end)):
@@ -134,6 +141,7 @@ class Withholder:
         if not stock and block.name != "npu:only":
             return False
         shown = decide(block.argument, self.target, block.start, self.report, with_tags=stock)
+        self.governed += [(text, block.argument, stock) for text in block.ranges]
         words = set(NAME.findall(block.argument.lower())) - KEYWORDS
         self.used_tags |= stock and not all(map(self.target.catalog.knows, words))
         if not isinstance(shown, bool):

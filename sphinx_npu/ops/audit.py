@@ -10,6 +10,7 @@ from sphinx_npu.findings import Finding
 from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.checker import Checker, Outcome, Status
 from sphinx_npu.ops.declarations import is_aclnn, two_phases
+from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.headers import Headers
 from sphinx_npu.ops.ledger import Ledger, Recorder
 from sphinx_npu.ops.pages.checker import PageChecker
@@ -21,9 +22,9 @@ from sphinx_npu.products.target import Target
 
 @dataclass(frozen=True)
 class Settings:
-    modules: tuple[str, ...] = ()
-    limits: Limits = Limits()
-    goldens: bool = False
+    modules: tuple[str, ...]
+    limits: Limits
+    goldens: bool
 
     @classmethod
     def read(cls, conf: Mapping[str, object]) -> Settings:
@@ -74,7 +75,9 @@ class Audit:
         goldens = Goldens(self.runner) if settings.goldens else None
         self.pages = PageChecker(self.runner, self.headers, self.ledger, goldens)
 
-    def check_claim(self, path: str, line: int, text: str, audience: Sequence[Target]) -> Outcome:
+    def check_claim(
+        self, path: str, line: int, text: str, audience: Sequence[Target], *, is_entry: bool
+    ) -> Outcome:
         """The text of an `npu:op` role, or the name of an entry."""
         outcome = self.checker.examine(text, audience)
         recorder = Recorder(self.ledger, path, outcome.operator)
@@ -88,13 +91,17 @@ class Audit:
             recorder.executed(line, subject, "kernel", outcome.products)
         for what in outcome.unchecked:
             recorder.unchecked(line, subject, f"not run: {what}", outcome.products)
+        if is_entry and outcome.products:
+            self._check_prototypes(recorder, line, self.runner.kernels[outcome.operator])
         return outcome
 
-    def check_entry(self, path: str, line: int, name: str) -> None:
+    def _check_prototypes(self, recorder: Recorder, line: int, kernel: Kernel) -> None:
         """A generated prototype comes from the kernel, so only a header can vouch for it."""
-        kernel = self.runner.kernels.get(name)
-        for prototype in two_phases(kernel) if kernel and is_aclnn(kernel) else ():
-            self.headers.check(Recorder(self.ledger, path, name), prototype.at(line), Path(path))
+        if kernel.prototype or not is_aclnn(kernel):
+            recorder.unchecked(line, f"prototype of {kernel.name}", "only aclnn headers are read")
+            return
+        for prototype in two_phases(kernel):
+            self.headers.check(recorder, prototype.at(line), Path(recorder.path), is_generated=True)
 
     def close(self) -> None:
         self.runner.worker.close()

@@ -6,13 +6,14 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from keyword import iskeyword
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor
-from sphinx_npu.ops.definition import Binding, Kernel, TensorSpec
+from sphinx_npu.ops.definition import REQUIRED, Binding, Kernel, TensorSpec
 from sphinx_npu.ops.shapes import Sizes
 
 #: A tensor, a list of them, or an optional one that is absent.
@@ -26,6 +27,12 @@ class Rejected(ValueError):
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(f"{reason} ({detail})" if detail else reason)
         self.reason = reason
+
+
+class WrongShape(Rejected):
+    def __init__(self, mismatch: str) -> None:
+        super().__init__(mismatch)
+        self.reason = "the ranks and shapes must be those of the table"
 
 
 class KernelFault(Exception):
@@ -70,7 +77,7 @@ def check_shapes(kernel: Kernel, arguments: Mapping[str, object]) -> Sizes:
     for spec in kernel.inputs:
         for index, tensor in enumerate(items(arguments.get(spec.name))):
             if reason := sizes.mismatch(spec, tensor.shape, index):
-                raise Rejected(reason)
+                raise WrongShape(reason)
     return sizes
 
 
@@ -79,15 +86,20 @@ def call(
 ) -> list[Result]:
     """The kernel's results. Raises `Rejected` or `KernelFault`."""
     sizes = check_shapes(kernel, arguments)
-    given = {spec.name: None for spec in kernel.inputs if spec.is_optional} | dict(arguments)
+    specs = kernel.parameters.values()
+    given = {s.name: None for s in specs if s.is_optional and s.default is REQUIRED} | {**arguments}
     for name, variable in kernel.dtype_parameters.items():
         given[name] = dtypes.IMPLEMENTATIONS[binding[variable]]
     for spec in kernel.inputs if kernel.widen else ():
         if spec.name in given:
-            given[spec.name] = each(lambda t: t.astype(dtypes.wider(t.dtype)), given[spec.name])
+            given[spec.name] = each(
+                lambda t: t.astype(dtypes.wider(t.dtype, binding.values())), given[spec.name]
+            )
     try:
         with np.errstate(all="ignore"):
-            returned = kernel(**given, **values)
+            returned = kernel(
+                **{f"{k}_" if iskeyword(k) else k: v for k, v in given.items()}, **values
+            )
     except (Rejected, MemoryError):
         raise
     except (Exception, SystemExit) as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from keyword import iskeyword
 from typing import TypeAlias
 
 import numpy as np
@@ -26,7 +27,12 @@ Probes: TypeAlias = Callable[[Mapping[str, object]], Iterable[Case]]
 
 def case(*, out: object = None, **arguments: object) -> Case:
     """A call by parameter name, with tensors as nested lists, and its result or a tuple of them."""
-    return Case(arguments, out)
+    return Case({c_name(name): value for name, value in arguments.items()}, out)
+
+
+def c_name(name: str) -> str:
+    """`lambda` for `lambda_`, which is how Python must spell it."""
+    return name[:-1] if name.endswith("_") and iskeyword(name[:-1]) else name
 
 
 def lone_true(parameter: str, block: str = "block_size") -> Probes:

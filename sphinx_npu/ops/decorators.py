@@ -12,7 +12,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_typ
 import numpy as np
 
 from sphinx_npu.ops.annotations import Axes, CType, DType, Rank, Value
-from sphinx_npu.ops.cases import Case, Probes
+from sphinx_npu.ops.cases import Case, Probes, c_name
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.products import conditions
 
@@ -41,8 +41,8 @@ def kernel(
         hints = get_type_hints(function, include_extras=True)
         parameters: dict[str, TensorSpec | ScalarSpec] = {}
         values, dtype_parameters = [], {}
-        for key, parameter in inspect.signature(function).parameters.items():
-            hint = _Hint.read(hints.get(key))
+        for parameter in inspect.signature(function).parameters.values():
+            key, hint = c_name(parameter.name), _Hint.read(hints.get(parameter.name))
             is_trailing = parameter.kind is parameter.KEYWORD_ONLY
             common = {"name": key, "default": parameter.default, "is_trailing": is_trailing}
             if hint.is_tensor:

@@ -53,6 +53,10 @@ class ScalarSpec(Spec):
     item: type | None = None
 
     @property
+    def is_optional(self) -> bool:
+        return NoneType in self.types
+
+    @property
     def type_name(self) -> str:
         return " | ".join("None" if kind is NoneType else kind.__name__ for kind in self.types)
 

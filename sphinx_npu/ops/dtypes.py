@@ -38,6 +38,8 @@ _ALIASES = {
     "int4b": "int4",
     "fp8_e4m3fn": "float8_e4m3fn",
     "fp8_e5m2": "float8_e5m2",
+    "float8_e4m3": "float8_e4m3fn",
+    "hif8": "hifloat8",
     "fp8_e8m0": "float8_e8m0fnu",
     "float8_e8m0": "float8_e8m0fnu",
     "float6_e2m3": "float6_e2m3fn",
@@ -70,13 +72,14 @@ def tolerance(name: str) -> float:
     return max(2 * float(library.finfo(IMPLEMENTATIONS[name]).eps), 1e-6)
 
 
-def wider(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The dtype in which to compute, so that only the result is rounded."""
+def wider(dtype: np.dtype[Any], others: Iterable[str]) -> np.dtype[Any]:
+    """The dtype in which to compute, so that only the results are rounded."""
     if is_exact(dtype.name):
         return dtype
     if dtype.kind == "c":
         return np.dtype(np.complex128)
-    return np.dtype(np.float32 if dtype.itemsize < 4 else np.float64)
+    is_fine = {"float32", "float64", "complex64", "complex128"}.intersection(others)
+    return np.dtype(np.float64 if is_fine else np.float32)
 
 
 def why_missing(names: Iterable[str]) -> str:

@@ -35,7 +35,13 @@ class Headers:
         self._below: dict[Path, list[Declaration]] = {}
 
     def check(
-        self, recorder: Recorder, prototype: Prototype, page: Path, siblings: Collection[str] = ()
+        self,
+        recorder: Recorder,
+        prototype: Prototype,
+        page: Path,
+        siblings: Collection[str] = (),
+        *,
+        is_generated: bool = False,
     ) -> bool:
         """Whether a header declares the function. `siblings` are the page's other functions."""
         subject = f"prototype of {prototype.name}"
@@ -43,11 +49,16 @@ class Headers:
         own = self._headers_below(folder)
         found = [d for d in own if d.prototype.name == prototype.name]
         found = found or list(self._elsewhere(prototype.name))
+        if is_generated:
+            # An entry may stand anywhere, so any implementation's header may be meant.
+            found = found or [
+                d for d in self._headers_below(self.root) if d.prototype.name == prototype.name
+            ]
         if found:
             # Conditional compilation may declare it more than once.
             faults = min((list(self._differences(prototype, d)) for d in found), key=len)
             recorder.settle(prototype.line, subject, "header", Code.SIGNATURE_HEADER, faults)
-        elif others := self._undocumented(own, folder, siblings):
+        elif not is_generated and (others := self._undocumented(own, folder, siblings)):
             names = " and ".join(dict.fromkeys(d.prototype.name for d in others[:2]))
             message = f"no header declares {prototype.name}; {self._place(others[0])} has {names}"
             fault = [(prototype.line, message)]
@@ -71,11 +82,11 @@ class Headers:
 
         A missing header alone says nothing, since the repository's build generates many.
         """
-        if not own or folder == self.root:
-            return []
         if beside := [d for d in own if d.prototype.name in siblings]:
             own = [d for d in own if d.path == beside[0].path]
             return [d for d in own if d.prototype.name not in siblings]
+        if len({declaration.path for declaration in own}) != 1:
+            return []
         text = _documentation(folder)
         return [] if any(d.prototype.name + "(" in text for d in own) else own
 
@@ -131,7 +142,8 @@ class Headers:
 
 
 def _documentation(folder: Path) -> str:
-    pages = (page for name in _DOC_FOLDERS for page in (folder / name).glob("aclnn*.md"))
+    pages = [*folder.glob("aclnn*.md")]
+    pages += [page for name in _DOC_FOLDERS for page in (folder / name).rglob("aclnn*.md")]
     return "".join("".join(_text(page).split()) for page in pages)
 
 

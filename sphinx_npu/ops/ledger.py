@@ -48,6 +48,10 @@ class Ledger:
         self._products.setdefault(key, {}).update(dict.fromkeys(record.products))
 
     @property
+    def is_empty(self) -> bool:
+        return not (self._products or self.pages)
+
+    @property
     def records(self) -> list[Record]:
         merged = (replace(key, products=tuple(ids)) for key, ids in self._products.items())
         return sorted(merged, key=lambda record: (record.path, record.line))

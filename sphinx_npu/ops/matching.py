@@ -54,8 +54,7 @@ def _check_names(claim: Claim, kernel: Kernel) -> None:
         if name not in kernel.parameters:
             raise false(f"{name} is no parameter ({known}){did_you_mean(name, kernel.parameters)}")
     for name, spec in kernel.parameters.items():
-        is_optional = isinstance(spec, TensorSpec) and spec.is_optional
-        if spec.default is REQUIRED and not is_optional and name not in given:
+        if spec.default is REQUIRED and not spec.is_optional and name not in given:
             raise false(f"{name} is missing ({known})")
     if list(claim.tensors) != [name for name in kernel.parameters if name in claim.tensors]:
         raise false(f"the tensors are in the wrong order ({known})")

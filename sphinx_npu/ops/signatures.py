@@ -49,17 +49,3 @@ def signature(kernel: Kernel, targets: Sequence[Target]) -> str:
     results = ", ".join(map(annotation, kernel.results))
     call = f"{kernel.name}({parameters}) -> {f'({results})' if kernel.results[1:] else results}"
     return f"{call} where {where}" if where else call
-
-
-def combination_rows(kernel: Kernel, targets: Sequence[Target]) -> list[list[list[str]]]:
-    """Each table of dtypes that vary together: a header, then rows that end in their products."""
-    tables = []
-    for table in kernel.tables:
-        if len(table.columns) > 1:
-            users = [[t.name for t in kernel.tensors if t.dtype is v] for v in table.columns]
-            rows = [[*map(", ".join, users), ""]]
-            for row in table.rows:
-                if products := [target.label for target in targets if row.holds_for(target)]:
-                    rows.append([*map(" | ".join, row.choices), ", ".join(products)])
-            tables.append(rows)
-    return tables

@@ -4,6 +4,10 @@ import numpy as np
 
 from sphinx_npu.ops import Tensor, require
 
+#: The products that have bfloat16, and the rest.
+NEWER = "950,A3,910b"
+OLDER = "310p,310b,910"
+
 
 def require_axis(tensor: Tensor, dim: int) -> None:
     """As in PyTorch, a tensor of rank 0 has one axis to name."""
@@ -24,5 +28,5 @@ def require_broadcast(*tensors: Tensor) -> tuple[int, ...]:
 
 
 def sigmoid(x: Tensor) -> Tensor:
-    result: Tensor = 1 / (1 + np.exp(-x))
-    return result
+    # The float also widens integers, of which NumPy would take the exponential in float16.
+    return 1 / (1 + np.exp(-1.0 * x))

@@ -6,10 +6,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from sphinx_npu.ops import Axes, CType, DType, Rank, Tensor, combinations, kernel
-
-#: The products that have bfloat16, and the rest.
-NEWER = "950,A3,910b"
-OLDER = "310p,310b,910"
+from sphinx_npu.ops.kernels._common import NEWER, OLDER
 
 FLOATS = "float16/float32/bfloat16"
 REALS = f"{FLOATS}/float64"
@@ -39,11 +36,6 @@ def by_generation(*rows: str) -> list[DType]:
     """As `combinations`, for rows that hold everywhere but lose bfloat16 on the older products."""
     older = (row.replace("/bfloat16", "") for row in rows)
     return combinations(*((row, NEWER) for row in rows), *((row, OLDER) for row in older))
-
-
-def double(x: Tensor) -> Tensor:
-    """For a result whose dtype may be wider than the one that its inputs were widened to."""
-    return x.astype(np.promote_types(x.dtype, np.float64))
 
 
 def gelu_tanh(x: Tensor) -> Tensor:

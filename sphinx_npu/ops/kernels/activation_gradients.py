@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import DType, Scalar, case, combinations
-from sphinx_npu.ops.kernels._common import require_broadcast, sigmoid
+from sphinx_npu.ops.kernels._common import NEWER, OLDER, require_broadcast, sigmoid
 from sphinx_npu.ops.kernels._elementwise import (
     COMPLEX,
     CONST,
@@ -15,8 +15,6 @@ from sphinx_npu.ops.kernels._elementwise import (
     GELU_SCALE,
     INEXACT,
     INTEGERS,
-    NEWER,
-    OLDER,
     REALS,
     WITHOUT_310P,
     Floats,
@@ -24,7 +22,6 @@ from sphinx_npu.ops.kernels._elementwise import (
     Shaped,
     activation,
     by_generation,
-    double,
     gelu_tanh,
 )
 
@@ -66,8 +63,7 @@ def sigmoid_backward(
 ) -> Annotated[Ranked, SIGMOID_OUT]:
     """Compute the gradient of the sigmoid from its output."""
     require_broadcast(gradOutput, output)
-    y = double(output)
-    return double(gradOutput) * np.conj(y * (1 - y))
+    return gradOutput * np.conj(output * (1 - output))
 
 
 @_gradient(
@@ -101,10 +97,10 @@ def gelu_backward(
 ) -> Annotated[Ranked, GELU_OUT, CONST]:
     """Compute the gradient of GELU's approximation by tanh from its input."""
     require_broadcast(gradOutput, self)
-    x = double(self)
+    x = self
     tanh = gelu_tanh(x)
     tanh_slope = (1 - tanh**2) * GELU_SCALE * (1 + 3 * GELU_CUBIC * x**2)
-    return double(gradOutput) * (1 + tanh + x * tanh_slope) / 2
+    return gradOutput * (1 + tanh + x * tanh_slope) / 2
 
 
 @_gradient(
@@ -126,7 +122,7 @@ def softplus_backward(
 
     :param threshold: Where `beta * self` exceeds it, the function is taken to be the identity.
     """
-    scaled = beta * double(self)
+    scaled = beta * self
     return gradOutput * np.where(scaled > threshold, 1, sigmoid(scaled))
 
 

@@ -6,20 +6,18 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import DType, Scalar, case, in_place, require
-from sphinx_npu.ops.kernels._common import sigmoid
+from sphinx_npu.ops.kernels._common import NEWER, sigmoid
 from sphinx_npu.ops.kernels._elementwise import (
     COMPLEX,
     FLOATS,
     INEXACT,
     INTEGERS,
-    NEWER,
     REALS,
     WITHOUT_310P,
     Floats,
     Shaped,
     activation,
     by_generation,
-    double,
     gelu_tanh,
 )
 
@@ -47,7 +45,7 @@ _erf = np.vectorize(math.erf, otypes=[np.float64])
 )
 def logistic(self: Annotated[Shaped, SIGMOID_IN]) -> Annotated[Shaped, SIGMOID_OUT]:
     """Apply the logistic function to each element."""
-    return sigmoid(double(self))
+    return sigmoid(self)
 
 
 inplace_logistic = in_place(logistic, "aclnnInplaceSigmoid")
@@ -137,7 +135,7 @@ def fast_gelu(self: Floats) -> Floats:
 
 
 def _elu(x: Shaped, alpha: float, rate: float = 1.0) -> Shaped:
-    return np.where(x > 0, x, alpha * np.expm1(rate * double(x)))
+    return np.where(x > 0, x, alpha * np.expm1(rate * x))
 
 
 @activation(
@@ -224,7 +222,7 @@ def softplus(
 
     :param threshold: Where `beta * self` exceeds it, the function is taken to be the identity.
     """
-    scaled = beta * double(self)
+    scaled = beta * self
     return np.where(scaled > threshold, self, np.logaddexp(0, scaled) / beta)
 
 

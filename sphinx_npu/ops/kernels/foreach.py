@@ -6,8 +6,8 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from sphinx_npu.ops import Axes, CType, DType, Rank, Tensor, case, combinations, kernel, require
-from sphinx_npu.ops.kernels._common import sigmoid
-from sphinx_npu.ops.kernels._elementwise import FLOAT, NEWER, Ranked, double
+from sphinx_npu.ops.kernels._common import NEWER, sigmoid
+from sphinx_npu.ops.kernels._elementwise import FLOAT, Ranked
 
 _NOT_950 = "A3,910b"
 _SMALL_INTEGERS = dict.fromkeys(["int16", "int8", "uint8"], _NOT_950)
@@ -57,7 +57,7 @@ def foreach_neg(x: Annotated[Tensors, NEG]) -> Annotated[Tensors, NEG]:
 
 
 def _exp(x: Tensor) -> Tensor:
-    result: Tensor = np.exp(double(x))
+    result = np.exp(1.0 * x)
     if x.dtype.kind == "f":
         return result
     return np.asarray(np.minimum(np.rint(result), np.iinfo(x.dtype).max))

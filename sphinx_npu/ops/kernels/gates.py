@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import DType, Rank, Tensor, case, kernel, require
-from sphinx_npu.ops.kernels._common import require_axis, sigmoid
-from sphinx_npu.ops.kernels._elementwise import CONST, FLOAT, NEWER
+from sphinx_npu.ops.kernels._common import NEWER, require_axis, sigmoid
+from sphinx_npu.ops.kernels._elementwise import CONST, FLOAT
 
 T = DType("float16 float32 float64", bfloat16="950,A3,910b")
 

@@ -5,16 +5,15 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import Axes, CType, DType, Rank, Tensor, case, kernel, require
-from sphinx_npu.ops.kernels._common import require_axis
+from sphinx_npu.ops.kernels._common import NEWER, require_axis
 
-_NEWER = "950,A3,910b"
 _REAL = "float16 float32 float64 int8 int16 int32 int64 uint8 bool"
 _USUAL, _UNSIGNED = f"{_REAL} complex64 complex128", "uint16 uint32 uint64"
-T = DType(_USUAL, bfloat16=_NEWER)
-TAll = DType(f"{_USUAL} {_UNSIGNED}", bfloat16=_NEWER)
-TGather = DType(f"{_REAL} {_UNSIGNED}", bfloat16=_NEWER)
-TGatherV2 = DType(_USUAL, bfloat16=_NEWER, uint16="950")
-TFlip = DType(_USUAL, bfloat16=_NEWER, **dict.fromkeys(_UNSIGNED.split(), "950"))
+T = DType(_USUAL, bfloat16=NEWER)
+TAll = DType(f"{_USUAL} {_UNSIGNED}", bfloat16=NEWER)
+TGather = DType(f"{_REAL} {_UNSIGNED}", bfloat16=NEWER)
+TGatherV2 = DType(_USUAL, bfloat16=NEWER, uint16="950")
+TFlip = DType(_USUAL, bfloat16=NEWER, **dict.fromkeys(_UNSIGNED.split(), "950"))
 TIndex = DType("int64 int32")
 Data = Annotated[Tensor, Rank(0, 8)]
 Alike = Annotated[Data, Axes("*S")]
@@ -78,7 +77,7 @@ def gather(
 
 @kernel(
     "aclnnGatherV2",
-    npu=f"{_NEWER},310p,910",
+    npu=f"{NEWER},310p,910",
     formula=r"\mathrm{out}_{ijk} = \mathrm{self}_{i,\, \mathrm{index}_{jk}}"
     r" \quad (\mathrm{dim} = 1)",
     examples=[
@@ -96,7 +95,7 @@ def gather_v2(
 
 @kernel(
     "aclnnIndexSelect",
-    npu=f"{_NEWER},310p,910",
+    npu=f"{NEWER},310p,910",
     formula=r"\mathrm{out}_{ij} = \mathrm{self}_{i,\, \mathrm{index}_j} \quad (\mathrm{dim} = 1)",
     examples=[
         case(self=_GRID, dim=1, index=[2, 0], out=[[3, 1], [6, 4]]),
@@ -116,7 +115,7 @@ def index_select(
 
 @kernel(
     "aclnnEmbedding",
-    npu=f"{_NEWER},310p,310b,910",
+    npu=f"{NEWER},310p,310b,910",
     formula=r"\mathrm{out}_{ij} = \mathrm{weight}_{\mathrm{indices}_i,\, j}",
     examples=[
         case(weight=_GRID, indices=[1, 0, 1], out=[[4, 5, 6], [1, 2, 3], [4, 5, 6]]),
@@ -134,7 +133,7 @@ def embedding(
 
 @kernel(
     "aclnnTake",
-    npu=f"{_NEWER},910",
+    npu=f"{NEWER},910",
     formula=r"\mathrm{out}_i = \mathrm{flatten}(\mathrm{self})_{\mathrm{index}_i}",
     examples=[case(self=_GRID, index=[5, 0, 3], out=[6, 1, 4]), case(self=1, index=[0], out=[1])],
     rejects=[case(self=[1, 0], index=[2]), case(self=[1, 0], index=[-1])],
@@ -147,7 +146,7 @@ def take(self: Annotated[Data, TAll], index: Annotated[Alike, TIndex]) -> Annota
 
 @kernel(
     "aclnnFlip",
-    npu=_NEWER,
+    npu=NEWER,
     formula=r"\mathrm{out}_i = \mathrm{self}_{n - 1 - i} \quad \text{along each axis of dims}",
     examples=[
         case(self=_GRID, dims=(1,), out=[[3, 2, 1], [6, 5, 4]]),
@@ -167,7 +166,7 @@ def flip(self: Annotated[Alike, TFlip], dims: tuple[int, ...]) -> Annotated[Alik
 
 @kernel(
     "aclnnScatterAdd",
-    npu=_NEWER,
+    npu=NEWER,
     widen=True,
     formula=r"\mathrm{out}_{ik} = \mathrm{self}_{ik} + \sum_{j :\, \mathrm{index}_{ij} = k}"
     r" \mathrm{src}_{ij} \quad (\mathrm{dim} = 1)",

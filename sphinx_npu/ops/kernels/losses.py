@@ -6,15 +6,14 @@ from typing import Annotated, Any
 import numpy as np
 
 from sphinx_npu.ops import Axes, CType, DType, Rank, Tensor, case, combinations, kernel, require
-from sphinx_npu.ops.kernels._common import require_broadcast, sigmoid
+from sphinx_npu.ops.kernels._common import NEWER, require_broadcast, sigmoid
 
-_NEWER = "950,A3,910b"
-_NPU = f"{_NEWER},310p,910"
-T, TTarget, TOther, TOut = (DType("float16 float32", bfloat16=_NEWER) for _ in range(4))
+_NPU = f"{NEWER},310p,910"
+T, TTarget, TOther, TOut = (DType("float16 float32", bfloat16=NEWER) for _ in range(4))
 TClass = DType("int64 int32 uint8")
 _HALF_UP, _INTEGERS = "float16/float32/bfloat16", "int8/int16/int32/int64/uint8/bool"
 TL1, TL1Target, TL1Out = combinations(
-    (f"{_HALF_UP} {_HALF_UP} {_HALF_UP}", _NEWER),
+    (f"{_HALF_UP} {_HALF_UP} {_HALF_UP}", NEWER),
     ("float16/float32 float16/float32 float16/float32", "310p,910"),
     # Only the promoted dtype is restricted.
     (f"float32 {_INTEGERS} float32", _NPU),
@@ -85,7 +84,7 @@ def mse_loss(
 
 @kernel(
     "aclnnMseLossBackward",
-    npu=f"{_NEWER},310p",
+    npu=f"{NEWER},310p",
     widen=True,
     formula=r"\mathrm{out} = 2 (\mathrm{self} - \mathrm{target}) \cdot \mathrm{gradOutput} / n,"
     r" \quad n = 1 \text{ unless the mean was taken}",
@@ -174,7 +173,7 @@ def soft_margin_loss(
 
 @kernel(
     "aclnnSoftMarginLossBackward",
-    npu=f"{_NEWER},910",
+    npu=f"{NEWER},910",
     widen=True,
     formula=r"\mathrm{out} = -\mathrm{target} \cdot \sigma(-\mathrm{target} \cdot \mathrm{self})"
     r" \cdot \mathrm{gradOutput} / n, \quad n = 1 \text{ unless the mean was taken}",

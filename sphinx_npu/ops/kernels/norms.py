@@ -6,24 +6,24 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import Axes, CType, DType, Rank, Tensor, case, combinations, kernel, require
+from sphinx_npu.ops.kernels._common import NEWER
 
-_NEWER = "950,A3,910b"
-T, TOut, TStat, TAffine = (DType("float16 float32", bfloat16=_NEWER) for _ in range(4))
+T, TOut, TStat, TAffine = (DType("float16 float32", bfloat16=NEWER) for _ in range(4))
 F32 = DType("float32")
 TRms, TRmsGamma = combinations(
-    ("float32 float32", f"{_NEWER},310p"),
-    ("float16 float16", f"{_NEWER},310p"),
-    ("float16 float32", _NEWER),
-    ("bfloat16 bfloat16/float32", _NEWER),
+    ("float32 float32", f"{NEWER},310p"),
+    ("float16 float16", f"{NEWER},310p"),
+    ("float16 float32", NEWER),
+    ("bfloat16 bfloat16/float32", NEWER),
 )
 TGemma, TGemmaGamma = combinations(
-    *((f"{name} {name}", _NEWER) for name in ("float32", "float16", "bfloat16")),
+    *((f"{name} {name}", NEWER) for name in ("float32", "float16", "bfloat16")),
     ("float16/bfloat16 float32", "950"),
 )
 TLayer, TLayerAffine = combinations(
-    ("float32 float32", f"{_NEWER},310b,910"),
-    ("float16 float16/float32", f"{_NEWER},310b,910"),
-    ("bfloat16 bfloat16/float32", _NEWER),
+    ("float32 float32", f"{NEWER},310b,910"),
+    ("float16 float16/float32", f"{NEWER},310b,910"),
+    ("bfloat16 bfloat16/float32", NEWER),
 )
 _CONST, _WRITABLE = CType("const aclTensor *"), CType("aclTensor *")
 Data = Annotated[Tensor, Rank(1, 8), Axes("*S")]
@@ -62,7 +62,7 @@ def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
 
 @kernel(
     "aclnnRmsNorm",
-    npu=f"{_NEWER},310p",
+    npu=f"{NEWER},310p",
     widen=True,
     result=("yOut", "rstdOut"),
     formula=rf"y = x \cdot \mathrm{{rstd}} \cdot \gamma, {_RMS}",
@@ -81,7 +81,7 @@ def rms_norm(
 
 @kernel(
     "aclnnGemmaRmsNorm",
-    npu=_NEWER,
+    npu=NEWER,
     widen=True,
     result=("yOut", "rstdOut"),
     formula=rf"y = x \cdot \mathrm{{rstd}} \cdot (1 + \gamma), {_RMS}",
@@ -99,7 +99,7 @@ def gemma_rms_norm(
 
 @kernel(
     "aclnnAddRmsNorm",
-    npu=f"{_NEWER},310p",
+    npu=f"{NEWER},310p",
     widen=True,
     result=("yOut", "rstdOut", "xOut"),
     formula=rf"x = x_1 + x_2, \quad y = x \cdot \mathrm{{rstd}} \cdot \gamma, {_RMS}",
@@ -119,7 +119,7 @@ def add_rms_norm(
 
 @kernel(
     "aclnnLayerNorm",
-    npu=f"{_NEWER},310b,910",
+    npu=f"{NEWER},310b,910",
     widen=True,
     result=("out", "meanOutOptional", "rstdOutOptional"),
     formula=rf"\mathrm{{out}} = {_STANDARD} \cdot \mathrm{{weight}} + \mathrm{{bias}}",
@@ -160,7 +160,7 @@ def layer_norm(
 
 @kernel(
     "aclnnGroupNorm",
-    npu=f"{_NEWER},310p,910",
+    npu=f"{NEWER},310p,910",
     widen=True,
     result=("out", "meanOut", "rstdOut"),
     formula=rf"\mathrm{{out}} = {_STANDARD} \cdot \gamma + \beta",
@@ -210,7 +210,7 @@ def group_norm(
 
 @kernel(
     "aclnnBatchNormElemt",
-    npu=f"{_NEWER},910",
+    npu=f"{NEWER},910",
     widen=True,
     result="output",
     formula=r"y = (x - \mathrm{mean}) \cdot \mathrm{invstd} \cdot \mathrm{weight} + \mathrm{bias}",

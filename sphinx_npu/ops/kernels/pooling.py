@@ -8,10 +8,10 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import CType, DType, Rank, Tensor, case, kernel, require
+from sphinx_npu.ops.kernels._common import NEWER
 
-_NEWER = "950,A3,910b"
-T = DType("float16 float32", bfloat16=_NEWER)
-TMax = DType("float16 float32 float64", bfloat16=_NEWER)
+T = DType("float16 float32", bfloat16=NEWER)
+TMax = DType("float16 float32 float64", bfloat16=NEWER)
 Planes = Annotated[Tensor, Rank(3, 4)]
 Volumes = Annotated[Tensor, Rank(4, 5)]
 Flag = Annotated[bool, CType("const bool")]
@@ -80,7 +80,7 @@ def _maxima(x: Tensor, windows: Windows) -> tuple[Tensor, Tensor]:
 
 @kernel(
     "aclnnAvgPool2d",
-    npu=f"{_NEWER},310p,910",
+    npu=f"{NEWER},310p,910",
     widen=True,
     formula=r"\mathrm{out}_{hw} = \frac{1}{k_H k_W} \sum_{i < k_H} \sum_{j < k_W}"
     r" x_{s_H h + i - p_H,\, s_W w + j - p_W}",
@@ -128,7 +128,7 @@ def avg_pool2d(
 
 @kernel(
     "aclnnAdaptiveAvgPool2d",
-    npu=f"{_NEWER},310p,910",
+    npu=f"{NEWER},310p,910",
     widen=True,
     formula=_MEAN,
     examples=[case(self=_PLANE, outputSize=(1, 2), out=[[[3.5, 5]]])],
@@ -143,7 +143,7 @@ def adaptive_avg_pool2d(
 
 @kernel(
     "aclnnAdaptiveAvgPool3d",
-    npu=f"{_NEWER},310p",
+    npu=f"{NEWER},310p",
     widen=True,
     formula=_MEAN,
     examples=[case(self=[[[[1, 2, 6]], [[3, 8, 4]]]], outputSize=(1, 1, 2), out=[[[[3.5, 5]]]])],
@@ -161,7 +161,7 @@ TPlace2d, TPlace3d = DType("int64"), DType("int32", int64="950")
 
 @kernel(
     "aclnnAdaptiveMaxPool2d",
-    npu=f"{_NEWER},910",
+    npu=f"{NEWER},910",
     widen=True,
     result=("outputOut", "indicesOut"),
     formula=_MAX,
@@ -177,7 +177,7 @@ def adaptive_max_pool2d(
 
 @kernel(
     "aclnnAdaptiveMaxPool3d",
-    npu=_NEWER,
+    npu=NEWER,
     widen=True,
     result=("outputOut", "indicesOut"),
     formula=_MAX,

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from sphinx_npu.ops import Axes, CType, DType, Rank, Tensor, case, combinations, kernel, require
-from sphinx_npu.ops.kernels._common import require_axis
+from sphinx_npu.ops.kernels._common import NEWER, require_axis
 
-_NEWER = "950,A3,910b"
 TX, TScales, TZeros = combinations(
-    ("float16/float32 float16/float32 int8/uint8/int32", f"{_NEWER},310p"),
-    ("bfloat16 float16/float32 int8/uint8/int32", _NEWER),
-    ("bfloat16 bfloat16 bfloat16", _NEWER),
+    ("float16/float32 float16/float32 int8/uint8/int32", f"{NEWER},310p"),
+    ("bfloat16 float16/float32 int8/uint8/int32", NEWER),
+    ("bfloat16 bfloat16 bfloat16", NEWER),
     ("float16/float32/bfloat16 float16/float32 float32", "950"),
 )
 TQuantised = DType("int8 uint8 int32", hifloat8="950", float8_e4m3fn="950", float8_e5m2="950")
@@ -44,7 +43,7 @@ def _fake_quantised(
 
 @kernel(
     "aclnnQuantize",
-    npu=f"{_NEWER},310p",
+    npu=f"{NEWER},310p",
     widen=True,
     formula=r"\mathrm{out} = \mathrm{round}(x / \mathrm{scales} + \mathrm{zeroPoints})",
     examples=[

@@ -5,12 +5,12 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import DType, Scalar, case, in_place, require
+from sphinx_npu.ops.kernels._common import NEWER
 from sphinx_npu.ops.kernels._elementwise import (
     CONST,
     FLOATS,
     INEXACT,
     INTEGERS,
-    NEWER,
     REALS,
     WITHOUT_310P,
     Floats,
@@ -18,7 +18,6 @@ from sphinx_npu.ops.kernels._elementwise import (
     Shaped,
     activation,
     by_generation,
-    double,
 )
 
 RELU = DType("float16 float32 int8 uint8 int32 int64", bfloat16=NEWER)
@@ -67,7 +66,7 @@ def leaky_relu(
     self: Annotated[Shaped, LEAKY_IN], negativeSlope: Scalar = 0.01
 ) -> Annotated[Shaped, LEAKY_OUT]:
     """Multiply the negative elements by a fixed slope."""
-    return np.where(self > 0, self, negativeSlope * double(self))
+    return np.where(self > 0, self, negativeSlope * self)
 
 
 inplace_leaky_relu = in_place(leaky_relu, "aclnnInplaceLeakyRelu")

@@ -5,17 +5,14 @@ from typing import Annotated
 import numpy as np
 
 from sphinx_npu.ops import case
-from sphinx_npu.ops.kernels._common import require_axis
+from sphinx_npu.ops.kernels._common import NEWER, OLDER, require_axis
 from sphinx_npu.ops.kernels._elementwise import (
     FLOATS,
     INEXACT,
-    NEWER,
-    OLDER,
     REALS,
     Shaped,
     activation,
     by_generation,
-    double,
 )
 
 IN, OUT = by_generation(f"{REALS} {REALS}")
@@ -29,7 +26,7 @@ _NO_SUCH_GRADIENT_AXIS = case(gradOutput=[1.0], output=[1.0], dim=1)
 def _log_softmax(x: Shaped, dim: int) -> Shaped:
     require_axis(x, dim)
     # With the greatest element at zero, no exponential overflows.
-    shifted = double(x) - x.max(dim, keepdims=True, initial=-np.inf)
+    shifted = x - x.max(dim, keepdims=True, initial=-np.inf)
     return shifted - np.log(np.exp(shifted).sum(dim, keepdims=True))
 
 
@@ -75,7 +72,7 @@ def softmax_backward(
 ) -> Annotated[Shaped, GRAD_OUT]:
     """Compute the gradient of the softmax from its output."""
     require_axis(output, dim)
-    weighted = double(gradOutput) * double(output)
+    weighted = gradOutput * output
     return weighted - output * weighted.sum(dim, keepdims=True)
 
 
@@ -93,4 +90,4 @@ def log_softmax_backward(
 ) -> Annotated[Shaped, GRAD_OUT]:
     """Compute the gradient of the log-softmax from its output."""
     require_axis(output, dim)
-    return gradOutput - np.exp(double(output)) * double(gradOutput).sum(dim, keepdims=True)
+    return gradOutput - np.exp(output) * gradOutput.sum(dim, keepdims=True)

@@ -85,7 +85,7 @@ def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: boo
     for allowed in subjects:
         is_named = bool(clause.subjects) or len(subjects) == 1
         if clause.subjects is None:
-            allowed.doubtful.update(allowed.dtypes if is_own else names)
+            allowed.doubtful.update(names, allowed.dtypes if is_own else ())
         elif clause.denies:
             allowed.dtypes = {d: line for d, line in allowed.dtypes.items() if d not in names}
         elif is_named and is_own:

@@ -68,7 +68,7 @@ def _table_faults(function: Function, rows: list[Description]) -> Iterator[Fault
         here, there = (f"{row.name} twice", "one") if is_repeat else (row.name, "no such parameter")
         yield fault(row.line, here, there, prototype.line)
     if missing := [prototype.parameters[j] for j in alignment.only_theirs]:
-        absent = " and ".join(parameter.name for parameter in missing)
+        absent = ", ".join(parameter.name for parameter in missing)
         line = rows[-1].line if rows else prototype.line
         yield fault(line, f"no row for {absent}", "them" if missing[1:] else "it", missing[0].line)
     if alignment.misplaced:
@@ -113,8 +113,10 @@ def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> Non
             if not (words.names or words.misspelt) or name not in types:
                 continue
             faults = list(_misspelt(line, words))
-            own = read_dtypes(types[name].base).names
-            if own and words.names and words.is_plain and own[0] not in words.names:
+            own = {*read_dtypes(types[name].base).names}
+            # aclnn passes an operator's float attribute as a double.
+            own |= {"float32"} if "float64" in own else set()
+            if own and words.names and words.is_plain and own.isdisjoint(words.names):
                 listed = ", ".join(words.names)
                 faults.append(
                     (line, f"the table gives {name} as {listed}, but it is `{types[name]}`")

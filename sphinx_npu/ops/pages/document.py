@@ -6,19 +6,21 @@ import html
 import re
 import unicodedata
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
-from sphinx_npu.markers.draft import Draft, Range, unmasked
+from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range, unmasked
 from sphinx_npu.markers.scan import scan
 from sphinx_npu.markers.selection import normalised
 from sphinx_npu.markers.tidy.content import FORMATTING_TAGS
 from sphinx_npu.markers.tidy.table_source import html_tables, pipe_cells, pipe_lines, place
-from sphinx_npu.markers.withhold import Withholder
+from sphinx_npu.markers.withhold import Withholder, decide
 from sphinx_npu.products.target import Target
 
+_VISIBLE = re.compile(rf"[^\s{HIDDEN}{MARKUP}]")
 _DROPPED = re.compile(r"<sup>.*?</sup>|<!--.*?-->|[\u200b\ufeff]", re.DOTALL)
 _BREAK = re.compile(r"</?(?:br|li|p|div|ul|ol)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(rf"</?(?:{FORMATTING_TAGS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
@@ -62,17 +64,20 @@ class Document:
         """`targets` has one for each product that is checked."""
         self.catalog = targets[0].catalog
         text = normalised(source, Syntax.MARKDOWN)
-        page = scan(text, Syntax.MARKDOWN, _ignore)
-        has_directives = any(block.kind is Kind.DIRECTIVE for block in walk(page.blocks))
+        self.draft = Draft(text)
+        withholder = Withholder(self.draft, replace(targets[0], product=None), _ignore)
+        self.blocks = withholder.apply(scan(text, Syntax.MARKDOWN, _ignore))
+        # Masked but not tidied, so that every product's text has the same offsets.
+        everything = self.draft.view()
         self._views: dict[str, str] = {}
-        for target in targets:
-            self.draft = Draft(text)
-            withholder = Withholder(self.draft, target, _ignore)
-            # Dissolving a directive changes the blocks.
-            fresh = scan(text, Syntax.MARKDOWN, _ignore) if has_directives else page
-            self.blocks = withholder.apply(fresh)
-            if withholder.shows_page:
-                self._views[target.label] = self.draft.view()
+        for target in targets if withholder.shows_page else ():
+            hidden = [
+                span
+                for span, condition, with_tags in withholder.governed
+                if decide(condition, target, 0, _ignore, with_tags=with_tags) is False
+            ]
+            if (0, len(text)) not in hidden:
+                self._views[target.label] = _masked(everything, hidden)
 
     @property
     def products(self) -> list[str]:
@@ -82,10 +87,9 @@ class Document:
     def line(self, offset: int) -> int:
         return self.draft.lines.index(offset) + 1
 
-    def audience(self, start: int, end: int | None = None) -> list[str]:
+    def audience(self, start: int, end: int) -> list[str]:
         """The products that see anything of a range."""
-        part = slice(start, start + 1 if end is None else end)
-        return [p for p, view in self._views.items() if unmasked(view[part]).strip()]
+        return [p for p, view in self._views.items() if _VISIBLE.search(view, start, end)]
 
     def source(self, start: int, end: int, product: str | None = None) -> str:
         """As one product sees it, or with the text of all. Masks stand where text is gone."""
@@ -126,11 +130,16 @@ class Document:
 
     def _html_grids(self) -> Iterator[tuple[int, int, list[Row]]]:
         for table in html_tables(self.draft, self.blocks):
-            elements = [row for row in table.rows if row.cells]
-            rows = [Row({}, e.cells[0].opening[0], e.opening[0] == e.opening[1]) for e in elements]
-            for cell, element in place(self.draft, elements).items():
-                for row in cell.rows:
-                    rows[row].cells.update(dict.fromkeys(cell.columns, element.content))
+            # An empty row counts, since it uses up a `rowspan`.
+            cells: dict[int, dict[int, Range]] = defaultdict(dict)
+            for cell, element in place(self.draft, table.rows).items():
+                for index in cell.rows:
+                    cells[index].update(dict.fromkeys(cell.columns, element.content))
+            rows = [
+                Row(cells[index], row.cells[0].opening[0], row.opening[0] == row.opening[1])
+                for index, row in enumerate(table.rows)
+                if row.cells
+            ]
             if rows:
                 yield table.start, table.end, rows
 
@@ -148,6 +157,15 @@ def own_text(item: Block) -> Range:
     first = item.children[0] if item.children else None
     is_text = first is not None and first.kind in {Kind.PARAGRAPH, Kind.HTML}
     return (first.start, first.end) if first and is_text else (item.inner, item.inner)
+
+
+def _masked(text: str, hidden: list[Range]) -> str:
+    parts, reached = [], 0
+    for start, end in sorted(hidden):
+        if end > reached:
+            parts += [text[reached:start], HIDDEN * (end - max(start, reached))]
+            reached = end
+    return "".join([*parts, text[reached:]])
 
 
 def _ignore(*finding: object) -> None:

@@ -16,7 +16,8 @@ from sphinx_npu.ops.prototypes import Alignment
 
 def check_other_calls(recorder: Recorder, page: Page) -> None:
     """An example may prepare its inputs with other operators, but must call its own."""
-    if page.other_calls and not any(function.calls for function in page.functions):
+    own = [function.calls for function in page.functions if function.is_first_phase]
+    if page.other_calls and own and not any(own):
         call = page.other_calls[-1]
         message = f"the example calls {call.function}, and none of the page's functions"
         recorder.settle(
@@ -70,7 +71,7 @@ def check_arguments(
 def _faults(made: Made, allowed: Allowed) -> Iterator[str]:
     name, table = allowed.parameter.name, f"the table on line {allowed.description.line}"
     known = dict.fromkeys([*allowed.listed, *allowed.dtypes])
-    if made.dtype and allowed.is_complete and made.dtype not in known:
+    if made.dtype and allowed.is_complete and made.dtype not in {*known, *allowed.doubtful}:
         yield f"the example makes {name} {made.dtype}, but {table} allows {', '.join(known)}"
     if made.shape is None or made.is_scalar or not allowed.ranks:
         return

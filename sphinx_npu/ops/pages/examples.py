@@ -29,6 +29,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "/": lambda a, b: a // b if isinstance(a, int) and isinstance(b, int) else a / b,
 }
 _BRANCHES = {"if_statement", "for_statement", "for_range_loop", "while_statement", "case_statement"}
+_CONVERTS_IN_PLACE = re.compile("TransMatmulWeight|TransConvolutionWeight")
 _READERS = {"data", "size", "begin", "end", "get", "at", "empty", "front", "back"}
 # Their last argument is statements, which no parser takes.
 _CHECKING_MACRO = re.compile(
@@ -103,7 +104,8 @@ class _Reader:
     source: bytes
     first_line: int
     calls: list[ExampleCall] = field(default_factory=list)
-    makers: dict[str, _Maker] = field(default_factory=dict)
+    #: By name and number of parameters. None for one whose tensors we cannot tell.
+    makers: dict[str, dict[int, _Maker | None]] = field(default_factory=dict)
 
     def run(self, node: Node, scope: dict[str, Any], depth: int, *, is_branch: bool) -> None:
         if depth > _MAX_DEPTH:
@@ -134,12 +136,8 @@ class _Reader:
         declared = cpp.walk(declarator) if declarator else ()
         names = [_variable(n) for n in declared if n.type.endswith("parameter_declaration")]
         body = cpp.text(function.child_by_field_name("body"))
-        if declarator and (
-            made := re.search(r"aclCreateTensor\(\s*(\w+)?[^,]*,[^,]*,([^,]*)", body)
-        ):
-            data = next((i for i, name in enumerate(names) if "data" in name.lower()), None)
-            shape = names.index(made[1]) if made[1] in names else None
-            self.makers[_variable(declarator)] = _Maker(data, shape, _dtype(made[2]))
+        if declarator and "aclCreateTensor(" in body:
+            self.makers.setdefault(_variable(declarator), {})[len(names)] = _maker(names, body)
         return scope | dict.fromkeys(names, UNKNOWN)
 
     def _declare(self, declarator: Node, scope: dict[str, Any]) -> None:
@@ -195,11 +193,13 @@ class _Reader:
         if name.startswith("aclnn") and name.endswith(PLAN):
             variables = (cpp.text(node).lstrip("&* ") for node in nodes)
             self.calls.append(ExampleCall(name, line, list(map(Argument, values, variables))))
+            if _CONVERTS_IN_PLACE.search(name) and nodes:
+                scope[_variable(nodes[0])] = UNKNOWN
         elif name.endswith("_cast") and values:
             return values[0]
         elif name == "aclCreateScalar" and values:
             return Made(line, dtype, (), values[0], is_scalar=True)
-        elif name == "aclCreateTensor" and values:
+        elif name == "aclCreateTensor" and len(values) == 9 and values[0] == values[6]:
             return Made(line, dtype, _shape(values[0]))
         elif re.fullmatch(r"aclCreate\w+(?:Array|List)", name) and len(values) == 2:
             return _first_items(*values, is_address=cpp.text(nodes[0]).startswith("&"))
@@ -211,13 +211,26 @@ class _Reader:
         self, name: str, nodes: list[Node], values: list[Any], scope: dict[str, Any], made: Made
     ) -> None:
         written = [node for node in nodes if cpp.text(node).startswith("&")]
-        maker = self.makers.get(name, _Maker() if name == "CreateAclTensor" else None)
+        overloads = self.makers.get(name, {5: _Maker()} if name == "CreateAclTensor" else {})
+        maker = overloads.get(min((n for n in overloads if n >= len(nodes)), default=-1))
         for node in written:
             scope[_variable(node)] = UNKNOWN
         if maker and written and written[-1].named_children[0].type == "identifier":
             by_place: dict[int | None, Any] = dict(enumerate(values))
             shape, data = _shape(by_place.get(maker.shape)), by_place.get(maker.data, UNKNOWN)
             scope[_variable(written[-1])] = Made(made.line, maker.dtype or made.dtype, shape, data)
+
+
+def _maker(parameters: list[str], body: str) -> _Maker | None:
+    """Tables give the stored form of a tensor that is stored otherwise than it is viewed."""
+    calls = re.findall(r"aclCreateTensor\(([^;]*)\);", body)
+    arguments = [part.strip() for part in calls[0].split(",")] if len(calls) == 1 else []
+    if len(arguments) != 9 or arguments[0] != arguments[6]:
+        return None
+    shape = arguments[0].removesuffix(".data()")
+    data = next((i for i, name in enumerate(parameters) if "data" in name.lower()), None)
+    index = parameters.index(shape) if shape in parameters else None
+    return _Maker(data, index, _dtype(arguments[2]))
 
 
 def _method(callee: Node, scope: dict[str, Any]) -> Any:

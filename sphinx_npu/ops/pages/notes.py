@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sphinx_npu.markers.blocks import Block, Kind, walk
+from sphinx_npu.markers.blocks import Block, Kind
 from sphinx_npu.ops.pages import support
 from sphinx_npu.ops.pages.document import Document, own_text, words
 from sphinx_npu.ops.pages.wording import JOINER, NAME, DtypeWords, read_dtypes
@@ -24,6 +24,8 @@ _ENGLISH_RULE = re.compile(
     re.IGNORECASE,
 )
 _INTRODUCED = re.compile(rf"(?:参数|入参|出参)\s*`{NAME}`(?:{JOINER}`{NAME}`)*")
+_COLON = re.compile("[:：]")
+_LIMITS = re.compile(r"不支持|Ascend|Atlas|Kirin|昇腾|not support")
 _CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
 _ITEM_OR_BREAK = re.compile(r"(?=<(?:br|li|p)\b)", re.IGNORECASE)
 
@@ -54,33 +56,48 @@ class Note:
 
 
 def read_notes(document: Document) -> list[Note]:
-    notes = [*_in_lists(document), *_in_cells(document)]
+    notes = [*_in_blocks(document, document.blocks, [], True), *_in_cells(document)]
     kept = (note for note in notes if not document.is_under(note.offset, support.HEADING))
     return sorted((note for note in kept if note.products), key=lambda note: note.offset)
 
 
-def _in_lists(document: Document) -> Iterator[Note]:
-    firsts = {own_text(item)[0] for item in document.of_kind(Kind.ITEM)}
-    for block in document.of_kind(Kind.ITEM, Kind.PARAGRAPH):
+def _in_blocks(
+    document: Document, blocks: list[Block], named: list[str], is_plain: bool
+) -> Iterator[Note]:
+    """`named` are the products of a note that the blocks continue.
+
+    A line under "当…时：" holds only in that case, so it is no plain rule.
+    """
+    continued: list[str] = []
+    for block in blocks:
         is_item = block.kind is Kind.ITEM
         span = own_text(block) if is_item else (block.start, block.end)
-        if (is_item or block.start not in firsts) and (named := _lead(document, *span)):
-            yield _note(document, *span, named)
-            yield from _nested(document, block, named)
-
-
-def _nested(document: Document, note: Block, named: list[str]) -> Iterator[Note]:
-    """A line under "当…时：" holds only in that case, so it is no plain rule."""
-    direct = [item for child in note.children for item in child.children]
-    for item in walk(note.children):
-        if item.kind is Kind.ITEM and not _lead(document, *own_text(item)):
-            is_plain = item in direct and not _body(document.words(own_text(note))).strip(" :")
-            yield _note(document, *own_text(item), named, is_nested=True, is_plain=is_plain)
+        if block.kind not in {Kind.ITEM, Kind.PARAGRAPH}:
+            yield from _in_blocks(document, block.children, continued or named, is_plain)
+            continued = []
+            continue
+        rest = [child for child in block.children if child.start >= span[1]]
+        if lead := _lead(document, *span):
+            yield (note := _note(document, *span, lead))
+            is_opening = not note.text.strip()
+            yield from _in_blocks(document, rest, lead, is_opening)
+            continued = lead if is_opening and not is_item else []
+            continue
+        audience = document.audience(*span)
+        if products := continued or named:
+            yield _note(document, *span, products, is_nested=True, is_plain=is_plain)
+        elif audience != document.products or _LIMITS.search(document.source(*span)):
+            # It names no product, yet may limit what some of them take.
+            loose = _note(document, *span, audience, is_nested=True, is_plain=False)
+            yield from [replace(loose, parameters=[])] if loose.clauses else ()
+        yield from _in_blocks(document, rest, products, is_plain and not products)
 
 
 def _in_cells(document: Document) -> Iterator[Note]:
     cells = {cell for table in document.tables for row in table.rows for cell in row.cells.values()}
     for start, end in cells:
+        if not _COLON.search(document.draft.full, start, end):
+            continue
         for part in _ITEM_OR_BREAK.split(document.source(start, end)):
             if named := _lead(document, start, start + len(part)):
                 yield _note(document, start, start + len(part), named)
@@ -89,7 +106,7 @@ def _in_cells(document: Document) -> Iterator[Note]:
 
 def _lead(document: Document, start: int, end: int) -> list[str]:
     source = document.source(start, end)
-    if ":" not in source and "：" not in source:
+    if not _COLON.search(source):
         return []
     lead, colon, _ = words(source).partition(":")
     lead = re.sub(r"^(?:针对|对于|在|for\b)|[上中]$", "", lead.strip(), flags=re.IGNORECASE)
@@ -116,9 +133,8 @@ def _note(
     clauses = [clause for clause in clauses if clause.dtypes.names or clause.dtypes.misspelt]
     introduced = [n for run in _INTRODUCED.findall(source) for n in re.findall(NAME, run)]
     subjects = [name for clause in clauses for name in clause.subjects or ()]
-    # The last words, since a break or a marker may come first.
-    last = start + len(source.rstrip("\1\n\t "))
-    audience = document.audience(start + max(source.find(":"), source.find("："), 0), last)
+    # A marker may open after the bullet, or close before the end of the line.
+    audience = document.audience(start + max(source.find(":"), source.find("："), 0), end)
     products = [product for product in named if product in audience]
     parameters = list(dict.fromkeys([*introduced, *subjects]))
     return Note(start, document.line(start), products, text, clauses, parameters, is_nested)

@@ -72,7 +72,7 @@ class Listing:
 
 
 def read_listings(document: Document) -> list[Listing]:
-    listings = [*map(lambda t: _from_table(document, t), document.tables)]
+    listings = [_from_table(document, table) for table in document.tables]
     listings += [_from_list(document, block) for block in document.of_kind(Kind.LIST)]
     return sorted((each for each in listings if each.descriptions), key=lambda each: each.start)
 

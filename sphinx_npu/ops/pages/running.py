@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,9 @@ class Refusals:
         default_factory=lambda: defaultdict(dict)
     )
 
-    def add(self, line: int, subject: str, message: str, product: str) -> None:
-        self.recorder.failed(line, subject, "kernel", message, [product])
-        self._products[line, message][product] = None
+    def add(self, line: int, subject: str, message: str, label: str, shown_at: int = 0) -> None:
+        self.recorder.failed(line, subject, "kernel", message, [label])
+        self._products[shown_at or line, message][label] = None
 
     def report(self) -> None:
         for (line, message), products in self._products.items():
@@ -174,9 +175,9 @@ class ProductRun:
 
     def _check_dtypes(self, arguments: Arguments) -> None:
         bindings, recorder = self.kernel.bindings(self.target), self.refusals.recorder
-        claims = []
+        claims, refused = [], defaultdict(list)
         for spec, allowed in self._tensors:
-            name, refused = allowed.parameter.name, defaultdict(list)
+            name = allowed.parameter.name
             for dtype, line in allowed.dtypes.items():
                 if having := [binding for binding in bindings if binding[spec.dtype] == dtype]:
                     given = self._passing(spec, arguments)
@@ -185,17 +186,22 @@ class ProductRun:
                     reason = "the kernel lacks it, and a sentence that was not read may exclude it"
                     recorder.unchecked(line, f"{name}: {dtype}", reason, [self.target.label])
                 else:
-                    refused[line].append(dtype)
-            taken = ", ".join(dict.fromkeys(binding[spec.dtype] for binding in bindings))
-            for line, names in refused.items():
-                message = (
-                    f"the page allows {name} in {', '.join(names)}, but the kernel has {taken}"
-                )
-                for dtype in names:
-                    self._refuse(line, f"{name}: {dtype}", message)
+                    refused[dtype].append((line, name))
+        self._refuse_dtypes(refused)
         runs = self._execute([(binding, given) for _, _, binding, given in claims])
         for (line, subject, binding, _), run in zip(claims, runs, strict=True):
             self._settle(line, subject, binding, run)
+
+    def _refuse_dtypes(self, refused: dict[str, list[tuple[int, str]]]) -> None:
+        """One forgotten note makes many claims false, and should make one finding."""
+        alike = defaultdict(list)
+        for dtype, places in refused.items():
+            alike[tuple(places)].append(dtype)
+        for rows, names in alike.items():
+            claimed = f"{', '.join(names)} for {', '.join(name for _, name in rows)}"
+            message = f"the page allows {claimed}, but the kernel of {self.kernel.name} does not"
+            for (line, name), dtype in product(rows, names):
+                self.refusals.add(line, f"{name}: {dtype}", message, self.target.label, rows[0][0])
 
     def _passing(self, spec: TensorSpec, arguments: Arguments) -> Arguments:
         """A call that leaves out an optional tensor says nothing of its dtype."""

@@ -14,6 +14,8 @@ NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 JOINER = r"(?:[\s、,/|]|以及|或者|[和与及或]|\band\b|\bor\b)+"
 _WORD = re.compile(NAME)
 _DTYPE_SHAPE = re.compile(r"(?:B?FLOAT|U?INT|BF|FP|COMPLEX|HIF[A-Z]*)[\d_][A-Z\d_]*")
+#: Pages use these for any of several dtypes.
+_FAMILIES = {"INT", "UINT", "COMPLEX", "FLOAT4", "FLOAT8", "FP4", "FP8"}
 _SPELLINGS = [*map(str.upper, dtypes.IMPLEMENTATIONS), "FLOAT", "DOUBLE"]
 _SAME_AS = re.compile(
     rf"(?:[与和跟同]|same as)\s*(?:入参|参数|输入)?\s*[“\"]?({NAME})[”\"]?\s*(?:参数)?的?"
@@ -44,7 +46,7 @@ def read_dtypes(text: str) -> DtypeWords:
         with suppress(ValueError):
             names[dtypes.canonical(spelling)] = None
             return ""
-        if not spelling.isupper():
+        if not spelling.isupper() or spelling in _FAMILIES:
             return word[0]
         close = get_close_matches(spelling, _SPELLINGS, n=1, cutoff=0.8)
         if not close and not _DTYPE_SHAPE.fullmatch(spelling):
@@ -86,7 +88,7 @@ def read_shapes(text: str) -> list[tuple[str, ...]]:
         tuple(filter(None, map(str.strip, (round_ or square).split(","))))
         for round_, square in _TUPLE.findall(text)
     ]
-    is_open = any(re.search(r"^\*|\*$|\.\.|…", axis) for shape in shapes for axis in shape)
+    is_open = any(re.search(r"^\*|\*$|\.\.|…|^batch$", axis) for shape in shapes for axis in shape)
     return [] if is_open else shapes
 
 

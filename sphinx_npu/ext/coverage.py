@@ -1,0 +1,74 @@
+"""With `npu_coverage`, publish what became of each claim, as JSON and as a page."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+from sphinx.application import Sphinx
+from sphinx.util.osutil import relative_uri
+
+from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.reporting import report
+from sphinx_npu.ext.templating import TemplateFault
+from sphinx_npu.findings import Code, Finding
+from sphinx_npu.ops.ledger import Verdict
+
+_PAGE = "npu-coverage"
+_JSON = f"{_PAGE}.json"
+
+
+def setup_coverage(app: Sphinx) -> None:
+    app.connect("html-collect-pages", _coverage_page)
+    app.connect("build-finished", _write_json)
+
+
+def _name(app: Sphinx, path: str) -> str:
+    return Path(os.path.relpath(path, app.srcdir)).as_posix()
+
+
+def _write_json(app: Sphinx, exception: Exception | None) -> None:
+    if app.config.npu_coverage and not exception:
+        ledger = NpuDomain.of(app.env).build.audit.ledger
+        Path(app.outdir, _JSON).write_text(ledger.as_json(lambda path: _name(app, path)), "utf-8")
+
+
+def _coverage_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+    if not app.config.npu_coverage or app.builder.name not in {"html", "dirhtml"}:
+        return
+    build = NpuDomain.of(app.env).build
+    ledger, title = build.audit.ledger, str(_("Coverage of operator claims"))
+    records = ledger.records
+    counts: dict[str, Counter[Verdict]] = defaultdict(Counter)
+    for record in records:
+        counts[record.path][record.verdict] += 1
+
+    def link(path: str) -> str:
+        if (page := build.tree.sources.page_at.get(Path(path).resolve())) is None:
+            return _name(app, path)
+        url = app.builder.get_relative_uri(_PAGE, page)
+        return Markup('<a href="{}">{}</a>').format(url, _name(app, path))
+
+    unchecked = Counter(r.reason for r in records if r.verdict is Verdict.UNCHECKED)
+    failed = dict.fromkeys(
+        (r.path, r.line, r.reason) for r in records if r.verdict is Verdict.FAILED
+    )
+    context = {
+        "title": title,
+        "json_url": relative_uri(app.builder.get_target_uri(_PAGE), _JSON),
+        "totals": ledger.totals()["claims"],
+        "reasons": unchecked.most_common(),
+        "failures": [(link(path), line, reason) for path, line, reason in failed],
+        "pages": [[link(path), *(count[v] for v in Verdict)] for path, count in counts.items()],
+    }
+    try:
+        body = build.templates.render("npu/coverage.html.jinja", context)
+    except TemplateFault as fault:
+        place = fault.place or (str(Path(app.confdir, "conf.py")), 1)
+        report(app, [Finding(*place, Code.TEMPLATE_FAILED, str(fault))])
+    else:
+        yield _PAGE, {"title": title, "body": body}, "page.html"
