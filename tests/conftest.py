@@ -125,4 +125,4 @@ def no_ambient_target(monkeypatch):
 @pytest.fixture
 def no_hifloat8(monkeypatch):
     """As without the extra."""
-    monkeypatch.setitem(dtypes.IMPLEMENTATIONS, "hifloat8", None)
+    monkeypatch.setattr(dtypes, "MISSING", {*dtypes.MISSING, "hifloat8"})

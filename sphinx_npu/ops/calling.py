@@ -89,7 +89,7 @@ def call(
     specs = kernel.parameters.values()
     given = {s.name: None for s in specs if s.is_optional and s.default is REQUIRED} | {**arguments}
     for name, variable in kernel.dtype_parameters.items():
-        given[name] = dtypes.IMPLEMENTATIONS[binding[variable]]
+        given[name] = dtypes.implementation(binding[variable])
     for spec in kernel.inputs if kernel.widen else ():
         if spec.name in given:
             given[spec.name] = each(
@@ -110,7 +110,7 @@ def call(
         raise KernelFault(f"the kernel did not return a tuple of {count} results")
     results = []
     for spec, value in zip(kernel.results, returned if count > 1 else [returned], strict=True):
-        dtype = dtypes.IMPLEMENTATIONS[binding[spec.dtype]] if kernel.widen else None
+        dtype = dtypes.implementation(binding[spec.dtype]) if kernel.widen else None
         results.append(_result(spec, value, dtype))
         _check_result_shapes(spec, results[-1], arguments.get(spec.name), sizes)
     return results

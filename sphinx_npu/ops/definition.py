@@ -148,6 +148,15 @@ class Kernel:
 
     def bindings(self, target: Target) -> list[Binding]:
         """Every choice of dtypes on this product. None, if it lacks the operator."""
+        if (found := self._bindings.get(target)) is None:
+            found = self._bindings[target] = self._find_bindings(target)
+        return found
+
+    @cached_property
+    def _bindings(self) -> dict[Target, list[Binding]]:
+        return {}
+
+    def _find_bindings(self, target: Target) -> list[Binding]:
         if self.missing_values(target) or (
             self.condition and target.shows(self.condition) is not True
         ):

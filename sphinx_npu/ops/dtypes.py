@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from sphinx_npu.findings import did_you_mean
 
-try:
-    import en_dtypes
-except ImportError:
-    en_dtypes = None  # type: ignore[assignment, unused-ignore]
-
-_FROM_NUMPY = "bool float16 float32 float64 complex64 complex128"
-_INTEGERS = "int8 int16 int32 int64 uint8 uint16 uint32 uint64"
-_FROM_ML_DTYPES = "bfloat16 int4 uint4 float8_e4m3fn float8_e5m2 float4_e2m1fn"
-_FROM_ML_DTYPES += " float6_e2m3fn float6_e3m2fn float8_e8m0fnu"
-_FROM_EN_DTYPES = ("hifloat8", "float4_e1m2")
-
-#: None where the hardware has a dtype that NumPy lacks.
-IMPLEMENTATIONS: dict[str, np.dtype[Any] | None] = {
-    **{name: np.dtype(name) for name in f"{_FROM_NUMPY} {_INTEGERS}".split()},
-    **{name: np.dtype(getattr(ml_dtypes, name)) for name in _FROM_ML_DTYPES.split()},
-    **{name: np.dtype(getattr(en_dtypes, name)) if en_dtypes else None for name in _FROM_EN_DTYPES},
-    **dict.fromkeys(["complex32", "uint1", "int2", "string"]),
+#: Only a worker imports the last two, since ml_dtypes takes over a second to load.
+LIBRARIES = {
+    "numpy": "bool float16 float32 float64 complex64 complex128"
+    " int8 int16 int32 int64 uint8 uint16 uint32 uint64",
+    "ml_dtypes": "bfloat16 int4 uint4 float8_e4m3fn float8_e5m2 float8_e8m0fnu"
+    " float6_e2m3fn float6_e3m2fn float4_e2m1fn",
+    "en_dtypes": "hifloat8 float4_e1m2",
 }
+_LIBRARY_OF = {name: library for library, names in LIBRARIES.items() for name in names.split()}
+#: What the hardware has and no installed library does.
+MISSING = {"complex32", "uint1", "int2", "string"}
+MISSING |= set() if find_spec("en_dtypes") else {*LIBRARIES["en_dtypes"].split()}
+NAMES = sorted({*_LIBRARY_OF, *MISSING})
 _ALIASES = {
     "half": "float16",
     "fp16": "float16",
@@ -54,22 +51,29 @@ def canonical(spelling: str) -> str:
     """`float16` for `half`, `FLOAT16` or `float16_t`."""
     name = spelling.lower().removesuffix("_t")
     name = _ALIASES.get(name, name)
-    if name not in IMPLEMENTATIONS:
-        raise ValueError(f"unknown dtype {spelling!r}{did_you_mean(name, IMPLEMENTATIONS)}")
+    if name not in NAMES:
+        raise ValueError(f"unknown dtype {spelling!r}{did_you_mean(name, NAMES)}")
     return name
+
+
+@cache
+def implementation(name: str) -> np.dtype[Any]:
+    library = _LIBRARY_OF[name]
+    return np.dtype(name if library == "numpy" else getattr(import_module(library), name))
 
 
 def is_exact(name: str) -> bool:
     return name == "bool" or "int" in name
 
 
+@cache
 def tolerance(name: str) -> float:
     """The relative error that rounding to this dtype may explain."""
     if is_exact(name):
         return 0.0
     # The floor leaves room for literals that were typed with seven digits.
-    library: Any = en_dtypes if name in _FROM_EN_DTYPES else ml_dtypes
-    return max(2 * float(library.finfo(IMPLEMENTATIONS[name]).eps), 1e-6)
+    limits = import_module(_LIBRARY_OF[name]).finfo(implementation(name))
+    return max(2 * float(limits.eps), 1e-6)
 
 
 def wider(dtype: np.dtype[Any], others: Iterable[str]) -> np.dtype[Any]:
@@ -84,7 +88,7 @@ def wider(dtype: np.dtype[Any], others: Iterable[str]) -> np.dtype[Any]:
 
 def why_missing(names: Iterable[str]) -> str:
     names = sorted(names)
-    hint = " without sphinx_npu[hifloat8]" if set(names) <= set(_FROM_EN_DTYPES) else ""
+    hint = " without sphinx_npu[hifloat8]" if set(names) <= _LIBRARY_OF.keys() else ""
     return f"NumPy has no {' or '.join(names)}{hint}"
 
 

@@ -65,4 +65,4 @@ def _sample(tensor: TensorType, random: np.random.Generator) -> Tensor:
     else:
         values = random.uniform(-1, 1, count)
     with np.errstate(all="ignore"):
-        return np.resize(values.astype(dtypes.IMPLEMENTATIONS[tensor.dtype]), tensor.shape)
+        return np.resize(values.astype(dtypes.implementation(tensor.dtype)), tensor.shape)

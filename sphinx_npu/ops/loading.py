@@ -9,13 +9,15 @@ import runpy
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import metadata
 from pathlib import Path
 
 from sphinx_npu.findings import Code, Finding
+from sphinx_npu.ops import dtypes
 from sphinx_npu.ops import kernels as builtin
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.products.catalog import Catalog
@@ -37,9 +39,7 @@ class Library:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the code that a run depends on."""
-        numeric = ("numpy", "ml_dtypes", "en_dtypes")
-        versions = [getattr(sys.modules.get(name), "__version__", None) for name in numeric]
-        digest = hashlib.sha256(repr((versions, sorted(self.own))).encode())
+        digest = hashlib.sha256(repr((versions(dtypes.LIBRARIES), sorted(self.own))).encode())
         own = {*self.files, *(Path(kernel.place[0]) for kernel in self.own.values())}
         for path in (*sorted(Path(__file__).parent.rglob("*.py")), *sorted(own)):
             with suppress(OSError):
@@ -53,6 +53,15 @@ class Library:
             for name in kernel.product_names()
             if not catalog.knows(name)
         ]
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    """Of those that are installed."""
+    found = {}
+    for name in packages:
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
 
 
 def load_kernels(modules: Sequence[str], folder: Path) -> Library:

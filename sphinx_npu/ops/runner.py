@@ -31,7 +31,7 @@ class Limits:
 
 
 def unimplemented(binding: Binding) -> set[str]:
-    return {name for name in binding.values() if dtypes.IMPLEMENTATIONS[name] is None}
+    return dtypes.MISSING.intersection(binding.values())
 
 
 class Runner:

@@ -79,7 +79,7 @@ def _cast(numbers: object, dtype: str) -> Tensor | None:
     if literal.dtype.kind == "c" and not dtype.startswith("complex"):
         return None
     with np.errstate(all="ignore"):
-        tensor = literal.astype(dtypes.IMPLEMENTATIONS[dtype])
+        tensor = literal.astype(dtypes.implementation(dtype))
     if dtypes.is_exact(dtype) and (tensor.astype(literal.dtype) != literal).any():
         return None
     return None if dtype.startswith("uint") and (literal < 0).any() else tensor

@@ -28,7 +28,7 @@ def cast(numbers, dtype):
         numbers = numbers + 0.5j * np.roll(numbers, 1)
     elif dtypes.is_exact(dtype) and numbers.dtype.kind == "f":
         numbers = np.rint(abs(numbers) if dtype.startswith("uint") else numbers)
-    return np.asarray(numbers).astype(dtypes.IMPLEMENTATIONS[dtype])
+    return np.asarray(numbers).astype(dtypes.implementation(dtype))
 
 
 def widest(tensor):

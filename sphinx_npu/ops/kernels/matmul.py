@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import ml_dtypes
 import numpy as np
 
 from sphinx_npu.ops import Axes, Tensor, case, combinations, kernel, require
@@ -62,9 +61,9 @@ def matmul(
     dtype: Annotated[np.dtype[Any], TC],
 ) -> Annotated[Tensor, TC, Axes("M N")]:
     """C = A·B + Bias, accumulated in float32, or in int32 for integers."""
-    if A.dtype == ml_dtypes.int4:
+    if A.dtype.name == "int4":
         require(A.shape[1] % 2 == B.shape[1] % 2 == 0, "int4 matrices need an even inner axis")
-    if A.dtype in (np.int8, ml_dtypes.int4):
+    if A.dtype.name in {"int8", "int4"}:
         # Exact in float64, and NumPy has no fast integer product.
         total: Tensor = A.astype(np.float64) @ B.astype(np.float64)
         total = total.astype(np.int64).astype(np.int32)

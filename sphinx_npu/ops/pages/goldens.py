@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +13,16 @@ from sphinx_npu.ops.calling import each, items
 from sphinx_npu.ops.claims import is_typed, spelled
 from sphinx_npu.ops.headers import operator_folder
 from sphinx_npu.ops.ledger import Recorder
+from sphinx_npu.ops.loading import versions
 from sphinx_npu.ops.pages.allowed import Allowed, leave_unchecked
-from sphinx_npu.ops.pages.golden_worker import GoldenCall, GoldenRun, run_golden
+from sphinx_npu.ops.pages.golden_arguments import GoldenCall
+from sphinx_npu.ops.pages.golden_worker import GoldenRun, run_golden
 from sphinx_npu.ops.pages.inputs import Inputs, from_table
 from sphinx_npu.ops.pages.page import Function
-from sphinx_npu.ops.pages.running import shapes_of
+from sphinx_npu.ops.prototypes import Parameter
 from sphinx_npu.ops.runner import Runner
 from sphinx_npu.ops.worker import Worker, WorkerLost
 from sphinx_npu.products.target import Target
-
-_LIBRARIES = ("torch", "tensorflow", "scipy")
 
 
 class Goldens:
@@ -34,6 +31,7 @@ class Goldens:
         # Not the kernels' worker: a golden may change anything in its process.
         self.worker = Worker(runner.limits.timeout, quiet=True)
         self._lost: dict[Path, str] = {}
+        self._versions = versions(["torch", "tensorflow", "scipy"])
 
     def check(
         self,
@@ -72,7 +70,7 @@ class Goldens:
         tensors = [t for value in inputs.values.values() if is_typed(value) for t in items(value)]
         if any(tensor.size > self.runner.limits.max_elements for tensor in tensors):
             return "the example is too large to run"
-        outputs = [n for n in names if n in found and found[n].description.is_output]
+        outputs = [p.name for p in function.arguments if _is_output(p, found)]
         scalars = [p.name for p in function.arguments if p.type.base == "aclScalar"]
         assert target.product is not None
         values = {name: inputs.values[name] for name in names}
@@ -86,11 +84,12 @@ class Goldens:
             )
         if run.failure:
             return f"the golden {run.failure}"
+        # Sizes, not shapes: a golden follows the device's kernel, which may flatten axes.
         given = [t for name in outputs for t in items(values[name])]
         if (
             inputs.line
             and len(given) == len(run.results)
-            and shapes_of(given) != shapes_of(run.results)
+            and [t.size for t in given] != [t.size for t in run.results]
         ):
             both = f"{spelled(given)}, but the golden returns {spelled(run.results)}"
             recorder.report(line, Code.KERNEL_GOLDEN, f"the example's outputs are {both}")
@@ -121,7 +120,7 @@ class Goldens:
                     failure = None if dtype in returned[name] else "the golden never returned it"
                 elif not call.values[name]:
                     failure = "the example leaves the tensor out"
-                elif dtypes.IMPLEMENTATIONS[dtype] is None:
+                elif dtype in dtypes.MISSING:
                     failure = dtypes.why_missing([dtype])
                 else:
                     run = self._run(
@@ -152,13 +151,11 @@ class Goldens:
         except OSError as error:
             return GoldenRun(failure=f"cannot be read ({error.strerror})")
 
-    @cached_property
-    def _versions(self) -> dict[str, str]:
-        versions = {}
-        for name in _LIBRARIES:
-            with suppress(metadata.PackageNotFoundError):
-                versions[name] = metadata.version(name)
-        return versions
+
+def _is_output(parameter: Parameter, found: dict[str, Allowed]) -> bool:
+    if allowed := found.get(parameter.name):
+        return allowed.description.is_output
+    return parameter.type.pointers > 0 and not parameter.type.is_const
 
 
 def _retyped(

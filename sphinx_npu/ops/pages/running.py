@@ -168,8 +168,8 @@ class ProductRun:
         results = dict(zip((spec.name for spec in self.kernel.results), run.results, strict=False))
         for name, spec in self.specs.items():
             ours, theirs = (items(results.get(spec.name)), items(inputs.values.get(name)))
-            if ours and theirs and shapes_of(ours) != shapes_of(theirs):
-                given, computed = (" and ".join(shapes_of(t, exact=True)) for t in (theirs, ours))
+            if ours and theirs and _shapes(ours) != _shapes(theirs):
+                given, computed = (" and ".join(_shapes(t, exact=True)) for t in (theirs, ours))
                 message = f"the example gives {name} the shape {given}, but the kernel returns"
                 yield inputs.lines[name], f"{message} {computed}"
 
@@ -267,6 +267,6 @@ def settle(
         recorder.executed(line, subject, "kernel", products)
 
 
-def shapes_of(tensors: list[TensorType], *, exact: bool = False) -> list[str]:
+def _shapes(tensors: list[TensorType], *, exact: bool = False) -> list[str]:
     """aclnn takes a tensor of one element where the result is a scalar."""
     return [spelled(t.shape if exact or t.shape != (1,) else ()).replace(" ", "") for t in tensors]

@@ -16,7 +16,7 @@ _WORD = re.compile(NAME)
 _DTYPE_SHAPE = re.compile(r"(?:B?FLOAT|U?INT|BF|FP|COMPLEX|HIF[A-Z]*)[\d_][A-Z\d_]*")
 #: Pages use these for any of several dtypes.
 _FAMILIES = {"INT", "UINT", "COMPLEX", "FLOAT4", "FLOAT8", "FP4", "FP8"}
-_SPELLINGS = [*map(str.upper, dtypes.IMPLEMENTATIONS), "FLOAT", "DOUBLE"]
+_SPELLINGS = [*map(str.upper, dtypes.NAMES), "FLOAT", "DOUBLE"]
 _SAME_AS = re.compile(
     rf"(?:[与和跟同]|same as)\s*(?:入参|参数|输入)?\s*[“\"]?({NAME})[”\"]?\s*(?:参数)?的?"
     r"(?:数据类型|类型|dtype|shape|维度)?(?:范围)?\s*(?:保持|完全)?(?:一致|相同)?[。.]?$",
