@@ -1,7 +1,10 @@
 """The manual. It builds from the top of the repository, or from docs/ with `-c .`."""
 
+from pathlib import Path
+
 from sphinx_npu import __version__
 from sphinx_npu.findings import Code
+from sphinx_npu.ops.loading import load_kernels
 from sphinx_npu.products.catalog import Catalog
 
 project = "sphinx_npu"
@@ -22,7 +25,12 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["-"] * len(header), *rows))
 
 
+families = {}
+for name, kernel in load_kernels([], Path()).builtin.items():
+    families.setdefault(Path(kernel.place[0]).stem.replace("_", " "), []).append(f"`{name}`")
+
 myst_substitutions = {
+    "operators": table(["Family", "Operators"], [[f, ", ".join(n)] for f, n in families.items()]),
     "codes": table(
         ["Code", "Severity", "Meaning"],
         [[f"`{code.slug}`", code.severity, code.meaning] for code in Code],

@@ -1,5 +1,6 @@
 import contextlib
 import io
+import json
 import re
 import zlib
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from sphinx import locale
 from sphinx.cmd.build import build_main
 
+from sphinx_npu.cli import main
 from sphinx_npu.ops import dtypes
 
 settings.register_profile(
@@ -126,3 +128,49 @@ def no_ambient_target(monkeypatch):
 def no_hifloat8(monkeypatch):
     """As without the extra."""
     monkeypatch.setattr(dtypes, "MISSING", {*dtypes.MISSING, "hifloat8"})
+
+
+@pytest.fixture(autouse=True)
+def private_cache(monkeypatch, tmp_path_factory):
+    """One for the whole run, which saves starting a worker for most checks."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@dataclass
+class Checked:
+    status: int
+    found: list[dict]
+    coverage: dict
+
+    @property
+    def findings(self):
+        """Each as `line code`."""
+        return [f"{finding['line']} {finding['code']}" for finding in self.found]
+
+    @property
+    def messages(self):
+        return "\n".join(finding["message"] for finding in self.found)
+
+    def claims(self, subject):
+        return [claim for claim in self.coverage["claims"] if claim["subject"] == subject]
+
+
+@pytest.fixture
+def check(project, capfd):
+    """Run `sphinx-npu check` on the project."""
+
+    def run(*options):
+        coverage = project.root / "coverage.json"
+        arguments = [project.src, "--format", "json", "--coverage", coverage, *options]
+        status = main(["check", *map(str, arguments)])
+        found = json.loads(capfd.readouterr().out)
+        return Checked(status, found, json.loads(coverage.read_text("utf-8")))
+
+    return run
+
+
+def edited(text, *changes):
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new, 1)
+    return text

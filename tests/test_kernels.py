@@ -1,5 +1,7 @@
 """The built-in kernels, and claims about them."""
 
+import gettext
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,13 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sphinx_npu
+from sphinx_npu.dialect.formulas import mathml
+from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.checker import Checker, Status
+from sphinx_npu.ops.entries import describe
 from sphinx_npu.ops.kernels.reduce_any import reduce_any
 from sphinx_npu.ops.runner import Limits, Runner
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import choose_target
 
+PACKAGE = Path(sphinx_npu.__file__).parent
+CHINESE = gettext.translation("sphinx_npu", PACKAGE / "ext/locales", ["zh_CN"])
 CATALOG = Catalog({"xpu2": {"values": {"block_size": 64}}})
 CHECKER = Checker(Runner([], Path(), CATALOG, Limits(), Cache(None)))
 
@@ -35,6 +43,33 @@ def test_each_kernel_matches_its_cases_where_it_exists(name, products):
     assert (outcome.problems, outcome.products) == ([], products.split())
 
 
+@pytest.mark.parametrize("name", sorted(CHECKER.runner.kernels))
+def test_each_kernel_runs_in_all_its_dtypes_and_has_a_whole_entry(name):
+    kernel, targets = CHECKER.runner.kernels[name], choose_target(CATALOG, []).each_product()
+    outcome = CHECKER.examine(name, targets)
+    assert outcome.problems == []
+    assert set(outcome.unchecked) <= dtypes.MISSING
+    runs = [CHECKER.runner.verify(kernel, t) for t in targets if kernel.bindings(t)]
+    entry = describe(kernel, targets, runs, "zh_CN")
+    assert entry.example
+    assert mathml(entry.formula, display=True).startswith("<math")
+    texts = [entry.summary, *entry.constraints, *dict(entry.errors), *kernel.descriptions.values()]
+    assert [text for text in texts if CHINESE.gettext(text) == text] == []
+
+
+def test_the_templates_are_translated():
+    sources = [path.read_text() for path in (PACKAGE / "ext/templates/npu").iterdir()]
+    texts = [text for source in sources for text in re.findall(r'_\("([^"]+)"\)', source)]
+    assert len(texts) > 30
+    assert [text for text in texts if CHINESE.gettext(text) == text] == []
+
+
+def test_hifloat8_runs_with_the_extra():
+    pytest.importorskip("en_dtypes")
+    outcome = examine("950", "Matmul(A: hifloat8[2,3], B: hifloat8[3,4]) -> hifloat8[2,4]")
+    assert (outcome.status, outcome.problems) == (Status.CHECKED, [])
+
+
 @pytest.mark.parametrize(
     ("product", "claim"),
     [
@@ -45,6 +80,9 @@ def test_each_kernel_matches_its_cases_where_it_exists(name, products):
         ("910b", "Matmul(A: int4[3,4], B: int4b_t[4,6], Bias: int32[1,6]) -> int32[3,6]"),
         ("950", "Matmul(A: fp8_e5m2_t[3,4], B: float8_e4m3fn[4,5]) -> C: float8_e4m3fn[3,5]"),
         ("310p", "Matmul(A: float16[3,4], B: int8[4,5], Bias=None) -> float32[3,5]"),
+        ("910b", "aclnnRmsNorm(x: half[2,8], gamma: half[8]) -> (half[2,8], rstdOut: float[2,1])"),
+        ("910b", "aclnnForeachAbs(x: [half[2], half[3,1]]) -> [half[2], half[3,1]]"),
+        ("910b", "aclnnInplaceRelu(selfRef: int8[5]) -> selfRef: int8[5]"),
         ("xpu2", "ReduceAny(x: bool[5000]) -> bool[]"),
         ("xpu2", "ReduceAny(x: bool[3,130], dim=1, keepdim=True) -> bool[3,1]"),
     ],
@@ -85,6 +123,17 @@ def test_true_claims(product, claim):
         ("A3", "aclnnGlu(self: half[99999,99999])", "claim-size", "134,217,728"),
         ("A3", "aclnnGlu(self: half[0,99999999999999999999])", "claim-size", "too large"),
         ("A3", "Matmul(A: half[99999,1], B: half[1,99999])", "claim-size", "[99999,99999]"),
+        (
+            "A3",
+            "aclnnRmsNorm(x: half[8], gamma: half[8]) -> half[8]",
+            "claim-false",
+            "yOut, rstdOut",
+        ),
+        ("A3", "aclnnForeachAbs(x: half[2])", "claim-false", "is a list of tensors"),
+        ("A3", "aclnnForeachAbs(x: [half[2], float[2]])", "claim-false", "not float32"),
+        ("A3", "aclnnForeachMulList(x1: [half[2]], x2: [half[3]])", "claim-false", "*S is [2]"),
+        ("A3", "aclnnInplaceSigmoid(selfRef: int8[2])", "claim-false", "not int8"),
+        ("A3", "aclnnForeachAbs(x: [])", "claim-syntax", "expected a dtype"),
         ("A3", "aclnnGLU", "unknown", "did you mean aclnnGlu"),
         ("A3", "aclnnGlu(self: flaot16[4])", "claim-syntax", "did you mean float16"),
         ("A3", "aclnnGlu(self: half[-1])", "claim-syntax", "expected a size"),

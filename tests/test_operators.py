@@ -44,8 +44,10 @@ def test_a_name_shows_the_signature_of_the_product(project, product, dtypes):
     code = built.soup().select_one("a[href='ops.html#operator-aclnnGlu'] code.highlight")
     assert code.get_text() == f"aclnnGlu(self: T[...], dim: int = -1) -> T[...] where T: {dtypes}"
     assert code.select("span.nb")
-    rows = [row.get_text(" ", strip=True) for row in built.soup("ops").select("tbody tr")]
-    assert rows == [f"{name} rank 1 to 8 {dtypes.replace(' |', ',')}" for name in ("self", "out")]
+    rows = [row.get_text(" ", strip=True) for row in built.soup("ops").table.select("tbody tr")]
+    assert rows[::2] == [
+        f"{name} {dtypes.replace(' |', ',')} 1–8" for name in ("self input", "out output")
+    ]
     assert built.text("ops").endswith("Our own words.")
     assert {"objects.inv", "genindex.html", "searchindex.js"} <= set(built.holding("aclnnGlu"))
 

@@ -18,7 +18,7 @@ from sphinx_npu.products.target import Target, choose_target
 _SYNTAXES = {".md": Syntax.MARKDOWN, ".markdown": Syntax.MARKDOWN, ".rst": Syntax.RST}
 _FILETYPES = {"markdown": Syntax.MARKDOWN, "restructuredtext": Syntax.RST}
 #: A build's output holds some product's text, and is no source.
-_BUILD_SIGNS = (".buildinfo", ".npu-output.json", "environment.pickle", "pyvenv.cfg")
+_BUILD_SIGNS = {".buildinfo", ".npu-output.json", "environment.pickle", "pyvenv.cfg"}
 
 
 def add_project_options(parser: ArgumentParser) -> None:
@@ -89,15 +89,15 @@ def _find_conf(path: Path) -> Path | None:
 
 def source_files(root: Path, skip: Path | None = None) -> Iterator[Path]:
     for parent, folders, files in os.walk(root):
-        folders[:] = sorted(name for name in folders if _is_source_folder(Path(parent, name), skip))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        here = Path(parent)
+        if here == skip or (here != root and not _BUILD_SIGNS.isdisjoint(files)):
+            folders.clear()
+            continue
+        folders[:] = sorted(
+            n for n in folders if n[0] != "." and n not in {"_build", "__pycache__"}
+        )
+        paths = (here / name for name in sorted(files) if not name.startswith("."))
         yield from (path for path in paths if path != skip)
-
-
-def _is_source_folder(folder: Path, skip: Path | None) -> bool:
-    if folder == skip or folder.name.startswith(".") or folder.name in {"_build", "__pycache__"}:
-        return False
-    return not any((folder / sign).exists() for sign in _BUILD_SIGNS)
 
 
 def _glob_matches(name: str, pattern: str) -> bool:

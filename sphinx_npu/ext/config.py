@@ -41,7 +41,8 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_repo_url", None, "", types=Any)
     app.add_config_value("npu_kernels", [], "", types=Any)
     app.add_config_value("npu_max_elements", Limits.max_elements, "", types=Any)
-    app.add_config_value("npu_kernel_timeout", Limits.timeout, "", types=Any)
+    # None, since `-D` cannot override a float.
+    app.add_config_value("npu_kernel_timeout", None, "", types=Any)
     app.add_config_value("npu_goldens", None, "", types=Any)
     app.add_config_value("npu_coverage", None, "", types=Any)
     # After Sphinx has settled source_suffix, at 800.

@@ -154,7 +154,11 @@ def _markdown(build: Build, language: str, wanted: Generated) -> tuple[str, Temp
 
 def _matching(build: Build, patterns: tuple[str, ...]) -> list[Kernel]:
     kernels = build.audit.runner.kernels
-    names = (name for name in sorted(kernels) if any(fnmatchcase(name, p) for p in patterns))
+    names = (
+        name
+        for name in sorted(kernels, key=str.casefold)
+        if any(fnmatchcase(name, p) for p in patterns)
+    )
     return [kernels[name] for name in names]
 
 

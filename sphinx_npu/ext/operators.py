@@ -96,7 +96,9 @@ def _sees(build: Build, reading: Reading, product: str, place: Place) -> bool:
 
 def _start_audit(app: Sphinx, env: BuildEnvironment, *pages: set[str]) -> list[str]:
     build = NpuDomain.of(env).build
-    cache = Cache(Path(env.doctreedir, "npu-results.pickle"))
+    cache = Cache(path := Path(env.doctreedir, "npu-results.pickle"))
+    if not env.all_docs:  # As with -E, which is the way out if a kernel reads a file that changed.
+        path.unlink(missing_ok=True)
     places = Path(app.confdir), build.repository.root
     build.audit = Audit(build.settings, build.target.catalog, *places, cache, Ledger())
     return []

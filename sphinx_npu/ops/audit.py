@@ -45,12 +45,13 @@ def _module_names(value: object) -> tuple[str, ...]:
 
 
 def _positive(conf: Mapping[str, object], name: str, default: float, *, is_whole: bool) -> float:
-    value = conf.get(name, default)
+    if (value := conf.get(name)) is None:
+        return default
     try:
         number = float(str(value))
     except ValueError:
         number = 0.0
-    if not 0 < number < 2**63 or (is_whole and not number.is_integer()):
+    if not 0 < number < (2**63 if is_whole else 10**6) or (is_whole and not number.is_integer()):
         kind = "whole number" if is_whole else "number of seconds"
         raise SettingError(f"{name} must be a positive {kind}, not {value!r}")
     return number

@@ -47,13 +47,16 @@ _ALIASES = {
 }
 
 
-def canonical(spelling: str) -> str:
+def lookup(spelling: str) -> str | None:
     """`float16` for `half`, `FLOAT16` or `float16_t`."""
     name = spelling.lower().removesuffix("_t")
-    name = _ALIASES.get(name, name)
-    if name not in NAMES:
-        raise ValueError(f"unknown dtype {spelling!r}{did_you_mean(name, NAMES)}")
-    return name
+    return _ALIASES.get(name, name if name in NAMES else None)
+
+
+def canonical(spelling: str) -> str:
+    if name := lookup(spelling):
+        return name
+    raise ValueError(f"unknown dtype {spelling!r}{did_you_mean(spelling, NAMES)}")
 
 
 @cache

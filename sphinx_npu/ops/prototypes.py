@@ -16,6 +16,7 @@ from sphinx_npu.ops import cpp
 PLAN = "GetWorkspaceSize"
 _START = re.compile(r"\b(?P<result>\w+)\s+(?P<name>aclnn\w+)\s*[(（]")
 _BRACKET = re.compile(r"[(（]|[)）]|[;{]|\Z")
+_DECLARATOR = re.compile(r"identifier|(?:abstract_)?(?:pointer|array|reference)_declarator")
 _NOT_TYPES = {"return", "else", "define"}
 
 
@@ -133,6 +134,8 @@ def parse_parameter(text: str) -> Parameter | None:
     pointers, name = 0, ""
     node: Node | None = found[0].child_by_field_name("declarator")
     while node is not None:
+        if not _DECLARATOR.fullmatch(node.type):
+            return None
         pointers += "pointer" in node.type or "array" in node.type
         name = cpp.text(node) if node.type == "identifier" else name
         node = node.child_by_field_name("declarator") or (

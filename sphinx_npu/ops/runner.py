@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -116,7 +116,7 @@ class _Job:
     def key(self) -> object:
         return self.name, self.values, self.rows
 
-    @property
+    @cached_property
     def kernel(self) -> Kernel:
         return _library(*self.source).kernels[self.name]
 
@@ -129,12 +129,18 @@ def _library(modules: tuple[str, ...], folder: Path) -> Library:
     return load_kernels(modules, folder)
 
 
+@cache
+def _runs_of(kernel: Kernel) -> dict[object, Verification]:
+    return {}
+
+
 def _import(module: str, folder: Path) -> None:
     _library((module,), folder)
 
 
 def _verify(job: _Job, max_elements: int) -> Verification:
-    return verify(job.kernel, job.values, list(map(job.binding, job.rows)), max_elements)
+    bindings = list(map(job.binding, job.rows))
+    return verify(job.kernel, job.values, bindings, max_elements, _runs_of(job.kernel))
 
 
 def _execute(

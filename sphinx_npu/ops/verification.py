@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,24 +40,36 @@ class Verification:
     #: A call of an example, with the numbers that went in and came out.
     worked: Claim | None = None
 
+    def absorb(self, other: Verification) -> None:
+        self.fault = self.fault or other.fault
+        self.unchecked |= other.unchecked
+        self.constraints |= other.constraints
+        self.refusals |= {r: call for r, call in other.refusals.items() if r not in self.refusals}
+        self.worked = self.worked or other.worked
+
 
 def verify(
-    kernel: Kernel, values: Mapping[str, object], bindings: Sequence[Binding], max_elements: int
+    kernel: Kernel,
+    values: Mapping[str, object],
+    bindings: Sequence[Binding],
+    max_elements: int,
+    done: dict[object, Verification],
 ) -> Verification:
-    result = Verification()
+    """`done` keeps the kernel's runs, since products share most of their dtypes."""
+    alike = defaultdict(list)
     # The first run gives the worked example, which reads best in float32.
     for binding in sorted(bindings, key=lambda b: -list(b.values()).count("float32")):
-        run = _Run(kernel, values, binding, bindings, result)
-        try:
-            with noting_constraints(result.constraints):
-                run.check_all(max_elements)
-        except KernelFault as fault:
-            result.fault = f"{run.current} in {run.dtype_names}: {fault}"
-        except Exception as error:
-            result.fault = f"{run.current} cannot be used: {describe_error(error, kernel.place[0])}"
-        if result.fault:
-            break
-    return result
+        alike[tuple(binding[variable] for variable in kernel.chosen_variables)].append(binding)
+    total = Verification()
+    for group in alike.values():
+        for binding in group:
+            key = repr((values, max_elements, [list(b.values()) for b in (binding, *group)]))
+            if key not in done:
+                done[key] = _Run(kernel, values, binding, group).verified(max_elements)
+            total.absorb(done[key])
+            if total.fault:
+                return total
+    return total
 
 
 def tensors_of(kernel: Kernel, case: Case, binding: Binding) -> dict[str, Any] | None:
@@ -91,7 +104,7 @@ class _Run:
     values: Mapping[str, object]
     binding: Binding
     bindings: Sequence[Binding]
-    result: Verification
+    result: Verification = field(default_factory=Verification)
     #: The case at hand, for messages.
     current: str = ""
 
@@ -99,7 +112,18 @@ class _Run:
     def dtype_names(self) -> str:
         return ", ".join(self.binding.values())
 
-    def check_all(self, max_elements: int) -> None:
+    def verified(self, max_elements: int) -> Verification:
+        try:
+            with noting_constraints(self.result.constraints):
+                self._check_all(max_elements)
+        except KernelFault as fault:
+            self.result.fault = f"{self.current} in {self.dtype_names}: {fault}"
+        except Exception as error:
+            cause = describe_error(error, self.kernel.place[0])
+            self.result.fault = f"{self.current} cannot be used: {cause}"
+        return self.result
+
+    def _check_all(self, max_elements: int) -> None:
         matched = [self._matches(case) for case in self._numbered("example", self.kernel.examples)]
         if not any(matched):
             self.result.unchecked.add(self.dtype_names)

@@ -12,12 +12,13 @@ import pickle
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
+#: The first byte of a reply. The second is that of faulthandler's "Timeout".
+_ANSWER, _TIMED_OUT = b"+", b"T"
 _START = "import sys; sys.path[:] = sys.argv[1:]; from sphinx_npu.ops.worker import serve; serve()"
 #: The matrices are small, and each further thread costs time and address space.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -41,22 +42,24 @@ class Worker:
             request = pickle.dumps((self.timeout, pickle.dumps((function, arguments))))
         except Exception as error:
             raise WorkerLost(f"could not be given its arguments: {error}") from None
-        process, started = self._running(), time.monotonic()
+        process, sign = self._running(), b""
         assert process.stdin and process.stdout
-        try:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
             process.stdin.write(request)
             process.stdin.flush()
-            answer: _T
-            answer, error_text = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            status = process.wait()
+            if (sign := process.stdout.read(1)) == _ANSWER:
+                answer: _T
+                answer, error_text = pickle.load(process.stdout)
+                if error_text:
+                    raise WorkerLost(f"raised {error_text}")
+                return answer
+        if sign == _TIMED_OUT:
             self.close()
-            if time.monotonic() - started >= self.timeout:
-                raise WorkerLost(f"did not finish in {self.timeout:g} s") from None
-            raise WorkerLost(f"ended its process ({_describe_status(status)})") from None
-        if error_text:
-            raise WorkerLost(f"raised {error_text}")
-        return answer
+            raise WorkerLost(f"did not finish in {self.timeout:g} s")
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(self.timeout)
+        self.close()
+        raise WorkerLost(f"ended its process ({_describe_status(process.returncode)})")
 
     def close(self) -> None:
         process, self._process = self._process, None
@@ -88,9 +91,8 @@ def _describe_status(status: int) -> str:
 def serve() -> None:
     """The worker's side."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)
     # What the code prints or reads must not touch the pipes.
-    os.dup2(nowhere, 0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     faulthandler.disable()
@@ -98,11 +100,11 @@ def serve() -> None:
         while True:
             timeout, task = pickle.load(requests)
             # A thread in C, which ends the process even while Python is stuck, or orphaned.
-            faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)
+            faulthandler.dump_traceback_later(timeout, exit=True, file=answers)
             answer = _answer(task)
             faulthandler.cancel_dump_traceback_later()
             sys.stdout.flush()
-            answers.write(answer)
+            answers.write(_ANSWER + answer)
             answers.flush()
     os._exit(0)
 

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from tree_sitter import Node
@@ -107,8 +108,12 @@ class _Reader:
     #: By name and number of parameters. None for one whose tensors we cannot tell.
     makers: dict[str, dict[int, _Maker | None]] = field(default_factory=dict)
 
+    @cached_property
+    def _last_call(self) -> int:
+        return self.source.rfind(PLAN.encode())
+
     def run(self, node: Node, scope: dict[str, Any], depth: int, *, is_branch: bool) -> None:
-        if depth > _MAX_DEPTH:
+        if depth > _MAX_DEPTH or node.start_byte > self._last_call:
             return
         if node.type == "function_definition":
             scope = self._enter(node, scope)
@@ -295,10 +300,8 @@ def _shape(value: Any) -> tuple[int, ...] | None:
 
 
 def _dtype(text: str) -> str | None:
-    with suppress(ValueError):
-        if named := re.fullmatch(r"\s*(?:\w*::)*ACL_(\w+)\s*", text):
-            return dtypes.canonical(named[1])
-    return None
+    named = re.fullmatch(r"\s*(?:\w*::)*ACL_(\w+)\s*", text)
+    return dtypes.lookup(named[1]) if named else None
 
 
 def made_in(value: Any) -> Iterator[Made]:

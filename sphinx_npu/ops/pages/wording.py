@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -43,8 +42,8 @@ def read_dtypes(text: str) -> DtypeWords:
 
     def take(word: re.Match[str]) -> str:
         spelling = re.sub(r"^(?:ACL|DT)_", "", word[0])
-        with suppress(ValueError):
-            names[dtypes.canonical(spelling)] = None
+        if name := dtypes.lookup(spelling):
+            names[name] = None
             return ""
         if not spelling.isupper() or spelling in _FAMILIES:
             return word[0]
