@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from sphinx_npu import __version__
-from sphinx_npu.cli import check, select
+from sphinx_npu.cli import assemble, build, check, init, select, serve
 from sphinx_npu.products.catalog import SettingError
 
 
@@ -15,14 +15,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = ArgumentParser(prog="sphinx-npu", description="Tools for multi-product NPU docs.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check, select):
+    for command in (build, assemble, serve, init, check, select):
         command.add_parser(commands.add_parser)
-    arguments = parser.parse_args(argv)
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown and ("passed_on" not in arguments or not unknown[0].startswith("-")):
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    arguments.passed_on = unknown
     try:
         return int(arguments.run(arguments))
     except SettingError as error:
         print(f"sphinx-npu: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        print("sphinx-npu: interrupted", file=sys.stderr)
+        return 130
     except BrokenPipeError:
         return 1
     except OSError as error:

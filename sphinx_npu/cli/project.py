@@ -12,13 +12,21 @@ from typing import Any
 
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.sources import Sources
-from sphinx_npu.products.catalog import ALL, Catalog, SettingError, words
+from sphinx_npu.markers.support import POLICIES
+from sphinx_npu.markers.usage import used_products
+from sphinx_npu.products.catalog import ALL, Catalog, SettingError, choice, words
 from sphinx_npu.products.target import Target, choose_target
 
 _SYNTAXES = {".md": Syntax.MARKDOWN, ".markdown": Syntax.MARKDOWN, ".rst": Syntax.RST}
 _FILETYPES = {"markdown": Syntax.MARKDOWN, "restructuredtext": Syntax.RST}
 #: A build's output holds some product's text, and is no source.
-_BUILD_SIGNS = {".buildinfo", ".npu-output.json", "environment.pickle", "pyvenv.cfg"}
+_BUILD_SIGNS = {
+    ".buildinfo",
+    ".npu-output.json",
+    ".npu-site.json",
+    "environment.pickle",
+    "pyvenv.cfg",
+}
 
 
 def add_project_options(parser: ArgumentParser) -> None:
@@ -47,14 +55,23 @@ class Project:
         return conf
 
     @classmethod
-    def load(cls, conf: Path | None, tags: Sequence[str]) -> Project:
+    def load(
+        cls,
+        conf: Path | None,
+        tags: Sequence[str],
+        defined: Mapping[str, str] | None = None,
+        *,
+        is_strict: bool = True,
+    ) -> Project:
+        """`defined` are the settings of `-D`."""
         settings, all_tags = _run_conf(conf, tags) if conf else ({}, list(tags))
+        settings = {**settings, **(defined or {})}
         catalog = Catalog(
             settings.get("npu_products"), settings.get("npu_groups"), settings.get("npu_flags", ())
         )
         target = choose_target(catalog, all_tags, settings.get("npu_target"))
         # Sphinx lets any tag pass. Here one that means nothing would hand out every product's text.
-        for tag in tags if target.product is None else ():
+        for tag in tags if is_strict and target.product is None else ():
             if tag != ALL and not catalog.knows(tag):
                 raise SettingError(f"-t {tag}: {catalog.describe_unknown(tag)}")
         return cls(target, conf.parent if conf else None, settings)
@@ -73,9 +90,24 @@ class Project:
         root_page = self.settings.get("root_doc", "index" if "index" in pages else "README")
         encoding = self.settings.get("source_encoding", "utf-8").removesuffix("-sig")
         sources = Sources(root, pages, syntaxes, root_page, encoding, _glob_matches)
+        policy = self.settings.get("npu_unsupported", POLICIES[0])
+        sources.excludes_unsupported = choice("npu_unsupported", policy, POLICIES) == "exclude"
         named = words("npu_nav", self.settings.get("npu_nav") or [])
         sources.choose_menus(named, forge=self.settings.get("npu_forge") is not False)
         return sources
+
+    def used_products(self, root: Path) -> list[str]:
+        # Imported late, like Sphinx in `_run_conf`.
+        from sphinx.util.matching import Matcher
+
+        excluded = Matcher(words("exclude_patterns", self.settings.get("exclude_patterns", [])))
+        names = {path: path.relative_to(root) for path in source_files(root)}
+        files = [
+            path
+            for path, name in names.items()
+            if not any(excluded(part.as_posix()) for part in (name, *name.parents[:-1]))
+        ]
+        return used_products(self.sources(root, files), self.target.catalog)
 
 
 def _find_conf(path: Path) -> Path | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 import sys
-import zipfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -77,7 +76,7 @@ def _select_folder(project: Project, root: Path, output: Path | None) -> list[Fi
     files = list(source_files(root, skip=output))
     handout = hand_out(TreeFilter(project.sources(root, files), project.target), files)
     if output.suffix.lower() == ".zip":
-        _write_zip(handout, output)
+        handout.write_zip(output)
     else:
         _write(handout, output)
     return handout.findings
@@ -94,19 +93,3 @@ def _write(handout: Handout, folder: Path) -> None:
             shutil.copyfile(content, path)
         else:
             path.write_bytes(content)
-
-
-def _write_zip(handout: Handout, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            for name, content in sorted(handout.files.items()):
-                data = content.read_bytes() if isinstance(content, Path) else content
-                # Without a date, so that the same source gives the same archive.
-                entry = zipfile.ZipInfo(name)
-                entry.external_attr = 0o644 << 16
-                archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

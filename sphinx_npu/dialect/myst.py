@@ -163,6 +163,11 @@ class ForgeRenderer(SphinxRenderer):
         # docutils allows its transitions in few places.
         return self.current_node.append(nodes.raw("", '<hr class="docutils">\n', format="html"))
 
+    def render_table_row(self, token: SyntaxTreeNode) -> None:
+        super().render_table_row(token)
+        # MyST 4 gives a row no line.
+        self.add_line_and_source_path(cast(nodes.row, self.current_node[-1]), token)
+
     def render_s(self, token: SyntaxTreeNode) -> None:
         self.current_node.append(nodes.raw("", "<s>", format="html"))
         self.render_children(token)

@@ -11,8 +11,10 @@ from sphinx_npu.ext.code import setup_code
 from sphinx_npu.ext.config import setup_config
 from sphinx_npu.ext.coverage import setup_coverage
 from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.downloads import setup_downloads
 from sphinx_npu.ext.entries import setup_entries
 from sphinx_npu.ext.html import setup_html
+from sphinx_npu.ext.labels import setup_labels
 from sphinx_npu.ext.leftovers import setup_leftovers
 from sphinx_npu.ext.links import setup_links
 from sphinx_npu.ext.math import setup_math
@@ -26,7 +28,10 @@ from sphinx_npu.ext.parser import setup_parser
 from sphinx_npu.ext.reporting import setup_reporting
 from sphinx_npu.ext.search import setup_search
 from sphinx_npu.ext.sidebar import setup_sidebar
+from sphinx_npu.ext.site_report import setup_site_report
 from sphinx_npu.ext.source import setup_source
+from sphinx_npu.ext.support import setup_support
+from sphinx_npu.ext.switcher import setup_switcher
 from sphinx_npu.ext.tables import setup_tables
 
 
@@ -53,6 +58,11 @@ def setup_extension(app: Sphinx) -> None:
     setup_entries(app)
     setup_coverage(app)
     setup_operator_display(app)
+    setup_labels(app)
+    setup_support(app)
+    setup_switcher(app)
     setup_html(app)
+    setup_downloads(app)
+    setup_site_report(app)
     setup_output(app)
     setup_reporting(app)

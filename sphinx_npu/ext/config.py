@@ -16,13 +16,16 @@ from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.defaults import apply_defaults
 from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.downloads import KINDS
+from sphinx_npu.ext.hosting import apply_hosting
 from sphinx_npu.ext.reporting import stop
 from sphinx_npu.ext.state import Build
 from sphinx_npu.markers.menus import MENU_NAME
 from sphinx_npu.markers.sources import FRONT_PAGES
+from sphinx_npu.markers.support import POLICIES
 from sphinx_npu.ops.audit import Settings
 from sphinx_npu.ops.runner import Limits
-from sphinx_npu.products.catalog import Catalog, SettingError, switch, words
+from sphinx_npu.products.catalog import Catalog, SettingError, choice, switch, words
 from sphinx_npu.products.target import Target, choose_target
 
 logger = logging.getLogger(__name__)
@@ -45,6 +48,11 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_kernel_timeout", None, "", types=Any)
     app.add_config_value("npu_goldens", None, "", types=Any)
     app.add_config_value("npu_coverage", None, "", types=Any)
+    app.add_config_value("npu_unsupported", POLICIES[0], "env", types=Any)
+    app.add_config_value("npu_downloads", [], "", types=Any)
+    app.add_config_value("npu_sites", {}, "html", types=Any)
+    # Private: `sphinx-npu build` names the site of which this build is a part.
+    app.add_config_value("npu_site_folder", "", "html")
     # After Sphinx has settled source_suffix, at 800.
     app.connect("config-inited", _configure, priority=900)
 
@@ -55,6 +63,10 @@ def _configure(app: Sphinx, config: Config) -> None:
         target = choose_target(catalog, app.tags, config.npu_target)
         settings = Settings.read({name: config[name] for name in config.values if "npu_" in name})
         config.npu_coverage = bool(switch("npu_coverage", config.npu_coverage))
+        choice("npu_unsupported", config.npu_unsupported, POLICIES)
+        kinds = words("npu_downloads", config.npu_downloads)
+        config.npu_downloads = [choice("npu_downloads", kind, KINDS) for kind in kinds]
+        apply_hosting(config, target)
         config.npu_nav = words("npu_nav", config.npu_nav or [])
         forge = switch("npu_forge", config.npu_forge)
         repository = _repository(app, config.npu_repo_url)
@@ -66,7 +78,8 @@ def _configure(app: Sphinx, config: Config) -> None:
         config.root_doc = _root_page(Path(app.srcdir), list(config.source_suffix), config.npu_nav)
     apply_defaults(app, config, forge)
     # They hold copies of pages for some product, which must never be read as sources.
-    own_folders = (Path(f) for f in (app.outdir, app.doctreedir) if app.srcdir in f.parents)
+    outputs = app.outdir, app.doctreedir, config.npu_site_folder
+    own_folders = (f for f in map(Path, outputs) if app.srcdir in f.parents)
     excluded = [glob.escape(folder.relative_to(app.srcdir).as_posix()) for folder in own_folders]
     config.exclude_patterns = [*config.exclude_patterns, *excluded]
     if target.product:

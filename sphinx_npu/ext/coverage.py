@@ -13,9 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.util.osutil import relative_uri
 
 from sphinx_npu.ext.domain import NpuDomain, _
-from sphinx_npu.ext.reporting import report
-from sphinx_npu.ext.templating import TemplateFault
-from sphinx_npu.findings import Code, Finding
+from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ops.ledger import Verdict
 
 _PAGE = "npu-coverage"
@@ -65,10 +63,5 @@ def _coverage_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
         "failures": [(link(path), line, reason) for path, line, reason in failed],
         "pages": [[link(path), *(count[v] for v in Verdict)] for path, count in counts.items()],
     }
-    try:
-        body = build.templates.render("npu/coverage.html.jinja", context)
-    except TemplateFault as fault:
-        place = fault.place or (str(Path(app.confdir, "conf.py")), 1)
-        report(app, [Finding(*place, Code.TEMPLATE_FAILED, str(fault))])
-    else:
+    if body := rendered(app, "npu/coverage.html.jinja", context):
         yield _PAGE, {"title": title, "body": body}, "page.html"

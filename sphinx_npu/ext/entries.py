@@ -7,6 +7,7 @@ Each build makes it again, from cached runs, and reads the page again if it has 
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import ClassVar
 
 from docutils import nodes
@@ -123,7 +124,7 @@ def _outdated_pages(
     app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
 ) -> list[str]:
     domain = NpuDomain.of(env)
-    domain.build.templates = Templates(app)
+    domain.build.templates = Templates([Path(app.confdir, f) for f in app.config.templates_path], _)
 
     def is_current(wanted: Generated, state: str) -> bool:
         is_for_this_build = domain.build.product_trees.keys() >= {*wanted.audience}

@@ -223,6 +223,7 @@ def _check_links(app: Sphinx, env: BuildEnvironment) -> None:
             verdict = _judge(env, link.destination, origin)
             if verdict and verdict.problem is Code.LINK_ANCHOR and "#" not in link.written:
                 verdict = Verdict(problem=Code.LINK_MISSING)  # A bare word, tried as a label last.
-            if verdict and verdict.problem:
+            # The user asked to leave those pages out, and cannot mend the links to them.
+            if verdict and verdict.problem and link.destination.page not in build.tree.unsupported:
                 message = verdict.message(link.written, build.target.label)
                 build.findings.append(Finding(link.path, link.line, verdict.problem, message))

@@ -116,7 +116,9 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     objects = sorted((d.name, *item) for d in env.domains.values() for item in d.get_objects())
     modules = [name for _, name, _, kind, *_ in objects if kind == "module"]
     images = [(str(file), name) for file, (_, name) in env.images.items()]
-    extras = [*modules, *["npu_coverage"] * app.config.npu_coverage]
+    extras = [*modules, *app.config.npu_downloads, *["npu_coverage"] * app.config.npu_coverage]
+    extras += ["npu_sites"] * bool(app.config.npu_sites)
+    extras += ["support"] * any(record.support for record in domain.pages.values())
     parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *extras)))
     pages = [
         (

@@ -53,6 +53,7 @@ def _withhold_pages(
         root_page=config.root_doc,
         encoding=config.source_encoding,
         matches=patmatch,
+        excludes_unsupported=config.npu_unsupported == "exclude",
     )
     for name in sources.choose_menus(config.npu_nav, config.npu_forge):
         stop(f"npu_nav names {name!r}, which is no page in {sources.root}", status=2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from logging import LogRecord
 from pathlib import Path
@@ -16,7 +16,8 @@ from sphinx.util import logging
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import LineMap
-from sphinx_npu.findings import Finding, Severity, in_order
+from sphinx_npu.ext.templating import TemplateFault
+from sphinx_npu.findings import Code, Finding, Severity, in_order
 from sphinx_npu.markers.selection import source_line
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,16 @@ def report(app: Sphinx, findings: Iterable[Finding]) -> None:
         log("%s", finding.message, location=location, type="npu", subtype=code.slug)
         if code.severity is Severity.ERROR and not suppressed:
             app.statuscode = 1
+
+
+def rendered(app: Sphinx, template: str, context: Mapping[str, object]) -> str:
+    """A generated page's body. Empty, with a finding, if the template fails."""
+    try:
+        return NpuDomain.of(app.env).build.templates.render(template, context)
+    except TemplateFault as fault:
+        place = fault.place or (str(Path(app.confdir, "conf.py")), 1)
+        report(app, [Finding(*place, Code.TEMPLATE_FAILED, str(fault))])
+        return ""
 
 
 def _report_all(app: Sphinx, env: BuildEnvironment) -> None:

@@ -42,7 +42,8 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
         return copy
 
     source = text[0]
-    reading.filtered = tree.page(docname, source, relocate)
+    is_labelled = tree.target.product is None and app.builder.name != "gettext"
+    reading.filtered = tree.page(docname, source, relocate, with_audiences=is_labelled)
     text[0] = reading.filtered.files[path].text
     for file, selection in reading.filtered.files.items():
         if file != path:
@@ -54,8 +55,9 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
     kept.unlink(missing_ok=True)
     if reading.filtered.files[path].changed and app.config.html_copy_source:
         kept.parent.mkdir(parents=True, exist_ok=True)
-        # Filtered again if it includes files, or it would name their filtered copies.
-        own = tree.page(docname, source).files[path].text if reading.originals else text[0]
+        # Filtered again, or it would name the filtered copies of files and hold the labels' marks.
+        is_own = not (reading.originals or is_labelled)
+        own = text[0] if is_own else tree.page(docname, source).files[path].text
         kept.write_text(own, "utf-8")
 
 

@@ -14,6 +14,7 @@ from sphinx.builders import Builder
 from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext.templating import Templates
 from sphinx_npu.findings import Finding
+from sphinx_npu.markers.audiences import Audience
 from sphinx_npu.markers.tree import Filtered, Place, TreeFilter
 from sphinx_npu.ops.audit import Audit, Settings
 from sphinx_npu.ops.checker import Outcome
@@ -91,6 +92,10 @@ class PageRecord:
     place: str = ""
     #: The anchor of each `npu:operator` entry.
     entries: dict[str, str] = field(default_factory=dict)
+    #: What its support section says of this build's products. None if it has none.
+    support: dict[str, bool] | None = None
+    #: In the all-products view, who sees each definition of a label or an object.
+    definitions: dict[str, list[Audience]] = field(default_factory=dict)
     #: A digest of the text that each entry and matrix was read from.
     generated: dict[Generated, str] = field(default_factory=dict)
 
@@ -108,17 +113,24 @@ class Reading:
     seen_by: dict[str, set[Place]] = field(default_factory=dict)
     claimed: set[Place] = field(default_factory=set)
 
+    _by_source: dict[str | None, Path] = field(default_factory=dict)
+
     def original(self, source: str | None) -> Path:
-        path = Path(source or "").absolute()
-        if path not in self.filtered.files:
-            path = path.resolve()
-        return self.originals.get(path, path)
+        if source not in self._by_source:
+            path = Path(source or "").absolute()
+            if path not in self.filtered.files:
+                path = path.resolve()
+            self._by_source[source] = self.originals.get(path, path)
+        return self._by_source[source]
 
     def locate(self, source: str | None, line: int | None) -> tuple[str, int]:
         """The author's file and line, for a place in filtered text."""
         path = self.original(source)
         selection = self.filtered.files.get(path)
         return str(path), selection.source_line(line or 1) if selection else line or 1
+
+    def audience_at(self, source: str, line: int) -> Audience:
+        return self.filtered.audience_at(self.original(source), self.locate(source, line)[1])
 
 
 @dataclass

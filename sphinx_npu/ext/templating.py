@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
-from sphinx.application import Sphinx
-from sphinx.locale import get_translation
 
-_ = get_translation("sphinx_npu")
+Translate: TypeAlias = Callable[[str], str]
 _OURS = Path(__file__).with_name("templates")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
@@ -26,8 +25,8 @@ class TemplateFault(Exception):
 
 
 class Templates:
-    def __init__(self, app: Sphinx) -> None:
-        self._folders = [Path(app.confdir, folder) for folder in app.config.templates_path]
+    def __init__(self, folders: Sequence[Path], translate: Translate) -> None:
+        self._folders = folders
         # As in Sphinx's themes, "!npu/…" is the template that an override replaces.
         original = PrefixLoader({"!npu": FileSystemLoader(_OURS / "npu")})
         loader = ChoiceLoader([FileSystemLoader([*self._folders, _OURS], "utf-8-sig"), original])
@@ -38,7 +37,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._html.globals["_"] = lambda text: str(_(text)) if text else ""
+        self._html.globals["_"] = lambda text: str(translate(text)) if text else ""
         self._html.filters |= {"code": _code, "fence": _fence, "prose": _prose}
         self._markdown = self._html.overlay(finalize=_text)
 

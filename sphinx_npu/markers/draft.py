@@ -94,9 +94,10 @@ class Draft:
             if self._chars[offset] == HIDDEN:
                 self._chars[offset] = self.full[offset]
 
-    def insert(self, offset: int, text: str) -> None:
+    def insert(self, offset: int, text: str, *, first: bool = False) -> None:
         """Put text before a character. It goes if that character is hidden."""
-        self._inserted[offset] = self._inserted.get(offset, "") + text
+        there = self._inserted.get(offset, "")
+        self._inserted[offset] = text + there if first else there + text
 
     def replace(self, start: int, end: int, text: str) -> None:
         self.erase(start, end)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from html import unescape
@@ -38,6 +39,21 @@ class Handout:
     files: dict[str, bytes | Path] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+
+    def write_zip(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{path.name}.partial")
+        try:
+            with zipfile.ZipFile(partial, "w") as archive:
+                for name, content in sorted(self.files.items()):
+                    data = content.read_bytes() if isinstance(content, Path) else content
+                    # Without a date, so that the same source gives the same archive.
+                    entry = zipfile.ZipInfo(name)
+                    entry.external_attr = 0o644 << 16
+                    archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def page_text(tree: TreeFilter, page: str, text: str) -> Filtered:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from sphinx_npu.findings import Code, Finding, in_order
+from sphinx_npu.markers.audiences import Audiences
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft, unmasked
 from sphinx_npu.markers.render import render
@@ -74,9 +75,14 @@ def source_line(line_numbers: list[int] | None, line: int) -> int:
 
 
 def select(
-    source: str, syntax: Syntax, target: Target, path: str, editor: Editor | None = None
+    source: str,
+    syntax: Syntax,
+    target: Target,
+    path: str,
+    editor: Editor | None = None,
+    audiences: Audiences | None = None,
 ) -> Selection:
-    """Filter a page. `path` only labels the findings."""
+    """Filter a page. `path` only labels the findings, and what is noted in `audiences`."""
     if editor is None and not MAY_BE_CONDITIONAL.search(source):
         return Selection(source, source)
     text = normalised(source, syntax)
@@ -95,6 +101,8 @@ def select(
         draft.hide(0, len(text))
     if draft.result(0, len(text)) != text:
         tidy(draft, blocks, target.catalog)
+        if audiences:
+            audiences.note(path, draft, blocks, withholder.governed)
         result, selection.line_numbers = render(draft, blocks, syntax)
         selection.withheld = not result.strip()
         selection.headings = list(_headings(draft, blocks, withholder, selection.line_numbers))

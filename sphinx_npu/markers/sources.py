@@ -16,6 +16,9 @@ from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.menus import TOCTREE, is_menu
 from sphinx_npu.markers.references import MAY_REFER, Entry
 from sphinx_npu.markers.selection import MAY_BE_CONDITIONAL
+from sphinx_npu.markers.support import support_of
+from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.products.target import Target
 
 #: The pages that stand for their folder.
 FRONT_PAGES = ("index", "README", "readme", "Readme")
@@ -71,12 +74,27 @@ class Sources:
     #: Whether a toctree's glob pattern matches a page's name.
     matches: Callable[[str, str], object] = lambda name, pattern: Path(name).match(pattern)
 
+    excludes_unsupported: bool = False
+
     #: The pages whose lists are the navigation, and whether others may be looked for.
     menus: Sequence[str] = ()
     may_add_menus: bool = False
     #: Filtered menus by page and target, since every product's tree reads the same ones.
     menu_texts: dict[tuple[str, str], str] = field(default_factory=dict)
     _is_menu: dict[str, bool] = field(default_factory=dict)
+    _support: dict[str, dict[str, bool] | None] = field(default_factory=dict)
+
+    def support(self, page: str, catalog: Catalog) -> dict[str, bool] | None:
+        """What the page's support section says of each product. None if it has none."""
+        if page not in self._support:
+            path = self.pages.get(page)
+            text = (
+                self.text_or_nothing(path)
+                if path and self.syntax_of(path) is Syntax.MARKDOWN
+                else ""
+            )
+            self._support[page] = support_of(text, Target(catalog).each_product())
+        return self._support[page]
 
     def choose_menus(self, named: Sequence[str], forge: bool) -> list[str]:
         """Use the files of `npu_nav`, or else a forge tree's root page. Returns unknown files."""

@@ -7,10 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from sphinx_npu.findings import Finding
 from sphinx_npu.markers import clipping
+from sphinx_npu.markers.audiences import Audience, Audiences
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.menus import MENU_NAME, MenuReader, Navigation, leading_link
@@ -49,6 +52,16 @@ class Filtered:
     edges: list[tuple[str, bool]] = field(default_factory=list)
     #: Files that only hidden text includes.
     hidden_files: set[Path] = field(default_factory=set)
+    #: Who sees what, if that was asked for, and the files and lines that include each file.
+    audiences: Audiences | None = None
+    included_at: dict[Path, list[tuple[Path, int]]] = field(default_factory=dict)
+
+    def audience_at(self, path: Path, line: int, depth: int = 0) -> Audience:
+        assert self.audiences is not None
+        own = self.audiences.lines[str(path)].get(line, self.audiences.everyone)
+        places = self.included_at.get(path, []) if depth < _MAX_INCLUDE_DEPTH else []
+        outer = [self.audience_at(*place, depth + 1) for place in places]
+        return own & reduce(or_, outer) if outer else own
 
     @property
     def findings(self) -> Iterator[Finding]:
@@ -66,6 +79,8 @@ class TreeFilter:
         self.target = target
         #: The pages that do not exist for the target.
         self.withheld: set[str] = set()
+        #: Those of them that are left out only because they say that they do not support it.
+        self.unsupported: set[str] = set()
         #: What is wrong in those pages, which nothing else will read.
         self.findings: list[Finding] = []
         self.navigation: Navigation | None = None
@@ -74,11 +89,19 @@ class TreeFilter:
             self._follow_menus()
 
     def page(
-        self, page: str, text: str, relocate: Relocate | None = None, editor: Editor | None = None
+        self,
+        page: str,
+        text: str,
+        relocate: Relocate | None = None,
+        editor: Editor | None = None,
+        *,
+        with_audiences: bool = False,
     ) -> Filtered:
         """`editor` is applied to the page after the tree's own edits."""
         path = self.sources.pages[page]
         walk = _PageWalk(self, page, relocate)
+        if with_audiences:
+            walk.result.audiences = Audiences(self.target.each_product())
         walk.visit(path, text, self.sources.syntax_of(path) or Syntax.MARKDOWN, editor)
         return walk.result
 
@@ -93,7 +116,11 @@ class TreeFilter:
             surveyed[page] = self.page(page, text)
             if surveyed[page].files[self.sources.pages[page]].withheld:
                 withheld.add(page)
-        self.withheld = self._with_unreached(withheld, surveyed)
+        if self.sources.excludes_unsupported and (product := self.target.product):
+            for page in self.sources.pages.keys() - withheld - {self.sources.root_page}:
+                if (self.sources.support(page, self.target.catalog) or {}).get(product.id) is False:
+                    self.unsupported.add(page)
+        self.withheld = self._with_unreached(withheld | self.unsupported, surveyed)
         for page in self.withheld & surveyed.keys():
             self.findings += surveyed[page].findings
 
@@ -166,7 +193,7 @@ class _PageWalk:
         prunes_menu = self.tree.withheld and navigation and self.page in navigation.menus
         self.open.append(path)
         editor = edit if then or prunes_menu or MAY_REFER.search(text) else None
-        selection = select(text, syntax, self.tree.target, str(path), editor)
+        selection = select(text, syntax, self.tree.target, str(path), editor, self.result.audiences)
         self.result.files[self.open.pop()] = selection
         self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]
         return selection
@@ -206,6 +233,8 @@ class _PageWalk:
         except Unreadable:
             return  # The directive will fail too, and say why.
         if include.parsed_as:
+            place = self.open[-1], draft.lines.index(include.directive.start) + 1
+            self.result.included_at.setdefault(path, []).append(place)
             self.route.append(include.directive.start)
             selection = self.visit(path, text, syntax)
             self.route.pop()

@@ -30,6 +30,10 @@ _SPECIAL = {
 }
 
 
+def ignore(offset: int, code: Code, message: str) -> None:
+    """The `Report` of a reader that leaves findings to the filter."""
+
+
 def decide(
     text: str, target: Target, offset: int, report: Report, *, with_tags: bool = False
 ) -> bool | Condition:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -181,3 +181,9 @@ def switch(name: str, value: object) -> bool | None:
     if str(value).lower() not in spellings:
         raise SettingError(f"{name} must be True, False or None, not {value!r}")
     return spellings[str(value).lower()]
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return str(value)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinx_npu.findings import Code
+from sphinx_npu.markers.document import Document
+from sphinx_npu.markers.support import read_support
 from sphinx_npu.ops.declarations import c_type, is_aclnn
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.headers import Headers
@@ -15,12 +17,10 @@ from sphinx_npu.ops.ledger import Ledger, Recorder
 from sphinx_npu.ops.pages import consistency, example_checks
 from sphinx_npu.ops.pages.allowed import Allowed, leave_unchecked, read_allowed
 from sphinx_npu.ops.pages.combinations import read_combinations, run_combinations
-from sphinx_npu.ops.pages.document import Document
 from sphinx_npu.ops.pages.goldens import Goldens
 from sphinx_npu.ops.pages.inputs import Inputs, from_example
 from sphinx_npu.ops.pages.page import Function, Page, is_operator_page
 from sphinx_npu.ops.pages.running import ProductRun, Refusals
-from sphinx_npu.ops.pages.support import read_support
 from sphinx_npu.ops.pages.wording import NAME
 from sphinx_npu.ops.runner import Runner
 from sphinx_npu.products.target import Target

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, product
 
+from sphinx_npu.markers.document import Document, Row, Table
 from sphinx_npu.ops.definition import Kernel, TensorSpec
-from sphinx_npu.ops.pages.document import Document, Row, Table
 from sphinx_npu.ops.pages.running import Refusals, execute_all, own_arguments, settle
 from sphinx_npu.ops.pages.wording import NAME, read_dtypes
 from sphinx_npu.ops.runner import Runner

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from sphinx_npu.markers import support
 from sphinx_npu.markers.blocks import Block, Kind
-from sphinx_npu.ops.pages import support
-from sphinx_npu.ops.pages.document import Document, own_text, words
+from sphinx_npu.markers.document import Document, own_text, words
 from sphinx_npu.ops.pages.wording import JOINER, NAME, DtypeWords, read_dtypes
 
 _KIND = r"(?:可选)?(?:参数|入参|出参|输入|输出)"

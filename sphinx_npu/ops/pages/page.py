@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 
 from sphinx_npu.markers.blocks import Block, Kind
+from sphinx_npu.markers.document import Document
 from sphinx_npu.markers.draft import HIDDEN, MARKUP
-from sphinx_npu.ops.pages.document import Document
+from sphinx_npu.markers.support import read_support
 from sphinx_npu.ops.pages.examples import ExampleCall, read_calls
 from sphinx_npu.ops.pages.notes import Note, read_notes
 from sphinx_npu.ops.pages.parameters import Description, Listing, read_listings
-from sphinx_npu.ops.pages.support import read_support
 from sphinx_npu.ops.prototypes import PLAN, Parameter, Prototype, read_prototypes
 
 FUNCTION = re.compile(r"aclnn[A-Za-z0-9_]+")

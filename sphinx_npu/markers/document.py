@@ -17,7 +17,7 @@ from sphinx_npu.markers.scan import scan
 from sphinx_npu.markers.selection import normalised
 from sphinx_npu.markers.tidy.content import FORMATTING_TAGS
 from sphinx_npu.markers.tidy.table_source import html_tables, pipe_cells, pipe_lines, place
-from sphinx_npu.markers.withhold import Withholder, decide
+from sphinx_npu.markers.withhold import Withholder, decide, ignore
 from sphinx_npu.products.target import Target
 
 _VISIBLE = re.compile(rf"[^\s{HIDDEN}{MARKUP}]")
@@ -65,8 +65,8 @@ class Document:
         self.catalog = targets[0].catalog
         text = normalised(source, Syntax.MARKDOWN)
         self.draft = Draft(text)
-        withholder = Withholder(self.draft, replace(targets[0], product=None), _ignore)
-        self.blocks = withholder.apply(scan(text, Syntax.MARKDOWN, _ignore))
+        withholder = Withholder(self.draft, replace(targets[0], product=None), ignore)
+        self.blocks = withholder.apply(scan(text, Syntax.MARKDOWN, ignore))
         # Masked but not tidied, so that every product's text has the same offsets.
         everything = self.draft.view()
         self._views: dict[str, str] = {}
@@ -74,7 +74,7 @@ class Document:
             hidden = [
                 span
                 for span, condition, with_tags in withholder.governed
-                if decide(condition, target, 0, _ignore, with_tags=with_tags) is False
+                if decide(condition, target, 0, ignore, with_tags=with_tags) is False
             ]
             if (0, len(text)) not in hidden:
                 self._views[target.label] = _masked(everything, hidden)
@@ -166,7 +166,3 @@ def _masked(text: str, hidden: list[Range]) -> str:
             parts += [text[reached:start], HIDDEN * (end - max(start, reached))]
             reached = end
     return "".join([*parts, text[reached:]])
-
-
-def _ignore(*finding: object) -> None:
-    """Markers are reported by the filter."""

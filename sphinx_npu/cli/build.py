@@ -1,0 +1,146 @@
+"""`sphinx-npu build`: every product's site, with one command."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from sphinx_npu.cli.sphinx_options import Invocation, add_sphinx_options
+from sphinx_npu.products.catalog import ALL, SettingError, choice, words
+from sphinx_npu.products.target import choose_target
+from sphinx_npu.site.job import Job
+
+
+def add_parser(add: Callable[..., ArgumentParser]) -> None:
+    summary = "build a landing page, the all-products view and a site for each product"
+    parser = add("build", help=summary, description=summary)
+    parser.add_argument("source", type=Path, metavar="SOURCE")
+    parser.add_argument("output", type=Path, metavar="OUT")
+    parser.add_argument(
+        "-j", "--jobs", type=_count, default="auto", metavar="N", help="products to build at once"
+    )
+    parser.add_argument(
+        "--download",
+        action="append",
+        default=[],
+        metavar="KIND",
+        help="also publish each product's zip, llms or pdf; may be repeated",
+    )
+    parser.add_argument(
+        "-w", "--warning-file", type=Path, metavar="FILE", help="write findings here too"
+    )
+    add_sphinx_options(parser)
+    parser.set_defaults(run=run)
+
+
+def _count(text: str) -> int:
+    if text == "auto":
+        return (
+            len(os.sched_getaffinity(0))
+            if hasattr(os, "sched_getaffinity")
+            else os.cpu_count() or 1
+        )
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("expected a positive number or auto")
+    return int(text)
+
+
+def run(arguments: Namespace) -> int:
+    # Imported late, so that the other commands start without Sphinx.
+    from filelock import FileLock, Timeout
+
+    from sphinx_npu.site.publishing import refuse_to_overwrite
+
+    output: Path = arguments.output.resolve()
+    # A first look, to learn from conf.py which tags are products.
+    catalog = Invocation.read(arguments, []).project.target.catalog
+    tags = [part for tag in arguments.tag for part in words("-t", tag)]
+    shared = [tag for tag in tags if tag != ALL and catalog.members(tag) is None]
+    invocation = Invocation.read(arguments, shared)
+    choose_target(catalog, [*shared, ALL])
+    if invocation.source.is_relative_to(output) or (output.exists() and not output.is_dir()):
+        raise SettingError(f"{arguments.output} must be a folder that does not hold the source")
+    refuse_to_overwrite(output, ["index.html"])
+
+    named = {product for tag in tags for product in catalog.members(tag) or ()}
+    views = [product.id for product in catalog.products if product.id in named]
+    if not views and ALL not in tags:
+        views = invocation.project.used_products(invocation.source)
+    # The longest build goes first.
+    views = [ALL] * (ALL in tags or not named) + views
+    work = invocation.work_folder(arguments, output)
+    if work.is_relative_to(output):
+        raise SettingError(
+            f"-d {arguments.doctree_dir} would publish the caches; keep it outside OUT"
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(work / "lock", timeout=0):
+            return _build(
+                _jobs(arguments, invocation, views, work, output), arguments, invocation, output
+            )
+    except Timeout:
+        raise SettingError(f"another build into {arguments.output} is running") from None
+
+
+def _jobs(
+    arguments: Namespace, invocation: Invocation, views: list[str], work: Path, output: Path
+) -> list[Job]:
+    from sphinx_npu.ext.downloads import KINDS, file_name
+
+    kinds = words("npu_downloads", invocation.project.settings.get("npu_downloads", []))
+    kinds += [kind for given in arguments.download for kind in words("--download", given)]
+    kinds = [choice("--download", kind, KINDS) for kind in kinds]
+    for program in ("xelatex", "latexmk") if "pdf" in kinds else ():
+        if not shutil.which(program):
+            raise SettingError(f"a PDF needs {program}, which is not on the PATH")
+    options = [*invocation.options, f"-Dnpu_site_folder={output}"]
+    options += [f"-Dnpu_downloads={','.join(kinds)}"] if kinds else []
+    return [
+        Job(
+            view,
+            str(invocation.source),
+            str(work / view),
+            arguments.builder,
+            options,
+            file_name("pdf", view),
+            "pdf" in kinds,
+        )
+        for view in views
+    ]
+
+
+def _build(jobs: list[Job], arguments: Namespace, invocation: Invocation, output: Path) -> int:
+    from sphinx_npu.site import summary
+    from sphinx_npu.site.assembly import read_report, site_files
+    from sphinx_npu.site.progress import Progress
+    from sphinx_npu.site.publishing import publish
+    from sphinx_npu.site.running import run_jobs
+
+    def say(text: str) -> None:
+        if not arguments.quiet:
+            print(text, flush=True)
+
+    say(f"building {', '.join(job.view for job in jobs)}")
+    if arguments.tag and jobs[0].view == ALL:
+        say(f"{ALL}/ holds the text of every product, also of those that -t does not name")
+    progress = Progress(None if arguments.quiet else sys.stdout, len(jobs))
+    outcomes = run_jobs(jobs, arguments.jobs, progress)
+    products = [product.id for product in invocation.project.target.catalog.products]
+    findings = "".join(f"{message}\n" for message in summary.merged_messages(outcomes, products))
+    print(findings, end="", file=sys.stderr, flush=True)
+    if arguments.warning_file:
+        arguments.warning_file.write_text(findings, "utf-8")
+
+    reports = {each.job.view: read_report(each.job.output) for each in outcomes if not each.status}
+    if failed := [outcome.job.view for outcome in outcomes if outcome.status]:
+        print(f"sphinx-npu: {', '.join(failed)} failed; {output} is as it was", file=sys.stderr)
+    else:
+        publish(site_files([(reports[job.view], job.output) for job in jobs]), output)
+        say(f"the site is in {output}")
+    say(summary.table(outcomes, reports))
+    return int(bool(failed))

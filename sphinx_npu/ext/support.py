@@ -1,0 +1,84 @@
+"""A notice on pages that are not for the product, and the matrix of pages and products."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from docutils import nodes
+from markupsafe import Markup
+from sphinx.application import Sphinx
+from sphinx.util.nodes import clean_astext
+
+from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.labels import put_at_top
+from sphinx_npu.ext.reporting import rendered
+
+MATRIX = "npu-support"
+
+
+def setup_support(app: Sphinx) -> None:
+    app.connect("doctree-read", _note_support)
+    app.connect("html-collect-pages", _matrix_page)
+    app.connect("html-page-context", _link_matrix)
+
+
+def _note_support(app: Sphinx, doctree: nodes.document) -> None:
+    domain, page = NpuDomain.of(app.env), app.env.docname
+    build = domain.build
+    if (stated := build.tree.sources.support(page, build.target.catalog)) is None:
+        return
+    # The environment may be published, so it keeps nothing of other products.
+    domain.pages[page].support = {p: stated[p] for p in build.product_trees if p in stated}
+    product = build.target.product
+    if product is None or stated.get(product.id) or app.config.npu_unsupported == "ignore":
+        return
+    name = product.title(app.config.language)
+    if product.id in stated:
+        classes, title = ["warning", "npu-unsupported"], _("Not supported")
+        text = _("What this page describes is not supported on %s.") % name
+    else:
+        classes, title = ["note", "npu-unstated"], _("Support not stated")
+        text = _("This page does not say whether it applies to %s.") % name
+    content = nodes.title("", str(title)), nodes.paragraph("", text)
+    put_at_top(doctree, nodes.admonition("", *content, classes=classes))
+
+
+def _rows(app: Sphinx) -> Mapping[str, dict[str, bool]]:
+    """A product's own site names no other, so only the all-products view has the matrix."""
+    domain = NpuDomain.of(app.env)
+    if domain.build.target.product or app.builder.name not in {"html", "dirhtml"}:
+        return {}
+    return {page: record.support for page, record in sorted(domain.pages.items()) if record.support}
+
+
+def _matrix_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+    if not (rows := _rows(app)):
+        return
+    stated = {product for support in rows.values() for product in support}
+    products = [p for p in NpuDomain.of(app.env).build.target.catalog.products if p.id in stated]
+    context = {
+        "products": [(product.id, product.title(app.config.language)) for product in products],
+        "rows": [
+            (
+                clean_astext(app.env.titles[page]),
+                page,
+                app.builder.get_relative_uri(MATRIX, page),
+                [support.get(product.id) for product in products],
+            )
+            for page, support in rows.items()
+        ],
+    }
+    if body := rendered(app, "npu/support.html.jinja", context):
+        yield MATRIX, {"title": str(_("Product support")), "body": body}, "page.html"
+
+
+def _link_matrix(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    if page == MATRIX:
+        app.add_js_file("sphinx_npu_support.js", loading_method="defer")
+    elif page == app.config.root_doc and "body" in context and _rows(app):
+        link = Markup('<p class="npu-matrix-link"><a href="{}">{}</a></p>')
+        url = app.builder.get_relative_uri(page, MATRIX)
+        context["body"] += str(link.format(url, _("Which product supports which page")))

@@ -1,0 +1,119 @@
+"""The product switcher. A page only names itself; a script beside the products lists them."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sphinx.application import Sphinx
+
+from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.templating import Translate
+from sphinx_npu.markers.tree import TreeFilter
+from sphinx_npu.products.catalog import ALL
+
+DIRECTORY = "npu-site.js"
+
+
+@dataclass(frozen=True)
+class View:
+    """A product's build, or the all-products view."""
+
+    id: str
+    name: str
+    #: The address of its folder, from that of the script, and of its root page from there.
+    url: str
+    home: str
+    pages: Collection[str]
+
+
+def directory(views: Sequence[View], known: set[str], landing: str, _: Translate) -> str:
+    """The script. `known` are the pages from which a reader may switch."""
+    data = {
+        "landing": landing,
+        "views": [
+            {
+                "id": v.id,
+                "name": v.name,
+                "url": v.url,
+                "home": v.home,
+                "lacks": sorted(known - {*v.pages}),
+            }
+            for v in views
+        ],
+        "words": {
+            "product": _("Product"),
+            "lacks": _("lacks this page"),
+            "noPage": _("%(product)s has no page “%(page)s”. This is its first page."),
+            "noAnchor": _("%(product)s lacks the part of this page that you were reading."),
+            "chosen": _("You last chose %(product)s."),
+            "landing": _("Overview and downloads"),
+        },
+    }
+    return f"window.sphinxNpuSite = {json.dumps(data, separators=(',', ':'))};\n"
+
+
+def setup_switcher(app: Sphinx) -> None:
+    app.connect("html-page-context", _add_scripts)
+    app.connect("build-finished", _write_directory)
+
+
+def _is_on(app: Sphinx) -> bool:
+    is_linked = app.config.npu_sites or app.config.npu_site_folder
+    return bool(is_linked) and app.builder.name in {"html", "dirhtml"}
+
+
+def _add_scripts(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    if _is_on(app):
+        data = {
+            "data-view": NpuDomain.of(app.env).build.target.label,
+            "data-page": page,
+            "data-uri": app.builder.get_target_uri(page),
+            "data-directory": f"../../{DIRECTORY}"
+            if app.config.npu_site_folder
+            else f"../{DIRECTORY}",
+        }
+        if page not in app.env.all_docs and page not in {"search", "genindex"}:
+            del data["data-uri"]
+        app.add_js_file("sphinx_npu_switcher.js", 500, "defer", **data)
+
+
+def _write_directory(app: Sphinx, exception: Exception | None) -> None:
+    """Separately hosted products cannot ask each other, so each works out what the others lack."""
+    if exception or not _is_on(app) or app.config.npu_site_folder:
+        return
+    build, language = NpuDomain.of(app.env).build, app.config.language
+    sources, views = build.tree.sources, []
+    for name, url in addresses(app.config.npu_sites, language).items():
+        product = build.target.catalog.product(name)
+        tree = TreeFilter(sources, replace(build.target, product=product))
+        title = product.title(language) if product else str(_("All products"))
+        home = app.builder.get_target_uri(sources.root_page)
+        views.append(
+            View(
+                product.id if product else ALL,
+                title,
+                url,
+                home,
+                sources.pages.keys() - tree.withheld,
+            )
+        )
+    script = directory(views, set(app.env.all_docs), "", lambda text: str(_(text)))
+    Path(app.outdir, DIRECTORY).write_text(script, "utf-8")
+
+
+def addresses(sites: Mapping[str, str], language: str) -> dict[str, str]:
+    language = os.environ.get("READTHEDOCS_LANGUAGE", language.lower().replace("_", "-"))
+    version = os.environ.get("READTHEDOCS_VERSION", "latest")
+    if os.environ.get("READTHEDOCS_VERSION_TYPE") == "external":
+        version = "latest"  # A pull request's preview exists for one project only.
+    return {
+        name: url.replace("{language}", language).replace("{version}", version).rstrip("/") + "/"
+        for name, url in sites.items()
+    }

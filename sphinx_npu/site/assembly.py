@@ -1,0 +1,104 @@
+"""The files of a whole site, from its products' folders."""
+
+from __future__ import annotations
+
+import gettext
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from sphinx_npu.ext import downloads
+from sphinx_npu.ext.output import MANIFEST
+from sphinx_npu.ext.site_report import REPORT, Report
+from sphinx_npu.ext.support import MATRIX
+from sphinx_npu.ext.switcher import DIRECTORY, View, directory
+from sphinx_npu.ext.templating import Templates
+from sphinx_npu.products.catalog import ALL, SettingError
+from sphinx_npu.products.conditions import NAME
+
+_CACHES = {MANIFEST, ".buildinfo", ".buildinfo.bak"}
+_DOWNLOAD_LABELS = {"zip": "Markdown (ZIP)", "llms": "llms.txt", "pdf": "PDF"}
+
+
+def read_report(folder: Path) -> Report:
+    try:
+        report = Report.load(folder)
+    except (OSError, ValueError) as error:
+        raise SettingError(f"{folder / REPORT}: cannot be read: {error}") from None
+    if not NAME.fullmatch(str(report.id)):
+        raise SettingError(f"{folder / REPORT}: {report.id!r} is no product's id")
+    return report
+
+
+def site_files(parts: Sequence[tuple[Report, Path]]) -> dict[str, Path | bytes]:
+    """By their names in the site."""
+    parts = sorted(parts, key=lambda part: (part[0].rank, part[0].id))
+    site: dict[str, Path | bytes] = {}
+    for report, folder in parts:
+        for path in folder.rglob("*"):
+            name = path.relative_to(folder).as_posix()
+            if name not in _CACHES and path.is_file():
+                site[f"{report.id}/{name}"] = path
+    own = {name: text.encode() for name, text in _own_files([report for report, _ in parts], site)}
+    return site | own
+
+
+def _own_files(reports: list[Report], site: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    first = reports[0]
+    locales = str(files("sphinx_npu.ext") / "locales")
+    _ = gettext.translation("sphinx_npu", locales, [first.language], fallback=True).gettext
+    templates = Templates([], _)
+    views = [
+        View(r.id, r.name, f"{quote(r.id)}/", r.pages[r.root_page][1], r.pages) for r in reports
+    ]
+    known = {page for view in views for page in view.pages}
+    yield DIRECTORY, directory(views, known, "index.html#products", _)
+    # Without it, GitHub Pages drops the folders whose names start with an underscore.
+    yield ".nojekyll", ""
+
+    def page(name: str, title: str, script: str, context: dict[str, object]) -> str:
+        base = first.base_url.removesuffix(f"{first.id}/")
+        frame = {
+            "body": Markup(
+                templates.render(f"npu/{script}.html.jinja", {"title": title, **context})
+            ),
+            "title": title,
+            "language": first.language,
+            "canonical": base and base + name,
+            "static": f"{views[0].url}_static/",
+            "script": f"sphinx_npu_{script}.js",
+        }
+        return templates.render("npu/frame.html.jinja", frame)
+
+    matrix = next(
+        (n for n in (f"{ALL}/{MATRIX}.html", f"{ALL}/{MATRIX}/index.html") if n in site), ""
+    )
+    if not matrix and (context := _matrix([report for report in reports if report.id != ALL])):
+        matrix = f"{MATRIX}.html"
+        yield matrix, page(matrix, _("Product support"), "support", context)
+    offered = {
+        view.id: [
+            (label, view.url + quote(name))
+            for kind, label in _DOWNLOAD_LABELS.items()
+            if f"{view.id}/{(name := downloads.file_name(kind, view.id))}" in site
+        ]
+        for view in views
+    }
+    context = {"views": views, "downloads": offered, "matrix": matrix}
+    yield "index.html", page("", first.project, "landing", context)
+
+
+def _matrix(reports: list[Report]) -> dict[str, object]:
+    """For a site without the all-products view: only of the products that it publishes."""
+    rows = []
+    for name in sorted({page for report in reports for page in report.support}):
+        having = [report for report in reports if name in report.support]
+        best = max(having, key=lambda report: bool(report.support[name]))
+        title, uri = best.pages[name]
+        # A product that lacks the page does not support it.
+        cells = [report.support.get(name, False) for report in reports]
+        rows.append((title, name, f"{quote(best.id)}/{uri}", cells))
+    return {"products": [(r.id, r.name) for r in reports], "rows": rows} if rows else {}

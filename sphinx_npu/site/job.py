@@ -1,0 +1,108 @@
+"""One product's process: `python -m sphinx_npu.site.job`, with a `Job` on standard input."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+#: Present while a build is under way. Sphinx would trust what a killed one left half written.
+_UNFINISHED = "unfinished"
+
+
+@dataclass(frozen=True)
+class Job:
+    view: str
+    source: str
+    #: The product's own folder for caches and output, outside the site.
+    work: str
+    builder: str
+    options: list[str]
+    #: The file name of the PDF.
+    pdf: str
+    wants_pdf: bool
+
+    @property
+    def output(self) -> Path:
+        return Path(self.work, self.builder)
+
+
+def run(job: Job) -> int:
+    work = Path(job.work)
+    if (work / _UNFINISHED).exists():
+        shutil.rmtree(work)
+    work.mkdir(parents=True, exist_ok=True)
+    (work / _UNFINISHED).touch()
+    # The extension does not know of this file, and so cannot drop it when it is out of date.
+    (job.output / job.pdf).unlink(missing_ok=True)
+    status = _sphinx(job, job.builder, job.output, [])
+    if job.wants_pdf and not status:
+        status = _make_pdf(job, work / "latex")
+    if status in {0, 1}:
+        (work / _UNFINISHED).unlink()
+    return status
+
+
+def _sphinx(job: Job, builder: str, output: Path, options: list[str]) -> int:
+    # A process for each builder, since docutils keeps much of its state in modules.
+    command = [sys.executable, "-u", "-m", "sphinx", "--no-color", "-b", builder, "-t", job.view]
+    doctrees = ["-d", str(Path(job.work, f"{builder}-doctrees"))]
+    arguments = [*doctrees, *options, *job.options, "--", job.source, str(output)]
+    return subprocess.run([*command, *arguments], stdin=subprocess.DEVNULL, check=False).returncode
+
+
+def _make_pdf(job: Job, folder: Path) -> int:
+    options = ["-D", "latex_engine=xelatex"]
+    options += [] if shutil.which("xindy") else ["-D", "latex_use_xindy=0"]
+    for stale in folder.glob("*.tex"):
+        stale.unlink()
+    if status := _sphinx(job, "latex", folder, options):
+        return status
+    print("running xelatex...", flush=True)
+    # The first, if conf.py asks for several documents.
+    tex = min(folder.glob("*.tex"))
+    flags = [
+        "-pdf",
+        "-dvi-",
+        "-ps-",
+        "-interaction=nonstopmode",
+        "-halt-on-error",
+        "-no-shell-escape",
+    ]
+    done = subprocess.run(
+        ["latexmk", *flags, f"./{tex.name}"],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        causes = re.findall(r"^! (.*)", done.stdout, re.MULTILINE) or done.stderr.splitlines()[-1:]
+        log = tex.with_suffix(".log")
+        print(f"{log}:1: ERROR: xelatex failed: {''.join(causes[:1])}", file=sys.stderr)
+        return 1
+    shutil.copyfile(tex.with_suffix(".pdf"), job.output / job.pdf)
+    return 0
+
+
+def _end_with_parent() -> None:
+    """Its end closes our input, however it ends. Orphans would write under the next build."""
+    os.read(0, 1)
+    if hasattr(os, "killpg"):
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    given = Job(**json.loads(sys.stdin.readline()))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    sys.exit(run(given))

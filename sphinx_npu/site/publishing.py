@@ -1,0 +1,150 @@
+"""Put a site in its folder: whole or not at all, and without touching what others put there.
+
+The new site is first laid out beside the old one. Each top-level entry is then exchanged by two
+renames, and the next run puts back whatever a kill between them left out.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from sphinx_npu.products.catalog import SettingError
+
+MANIFEST = ".npu-site.json"
+_VERSION = 1
+_STAGE = ".npu-stage"
+
+
+def publish(files: Mapping[str, Path | bytes], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _recover(folder)
+    written = _read_manifest(folder)
+    checksums = {name: _checksum(content) for name, content in files.items()}
+    tops = {name.partition("/")[0] for name in (*files, *written)}
+    present = dict(_present(folder, tops))
+    others = [name for name, found in present.items() if found not in written.get(name, [])]
+    # A file of ours that someone changed is replaced, but not deleted.
+    refuse_to_overwrite(folder, (n for n in others if n in files and present[n] != checksums[n]))
+    new, old = folder / _STAGE / "new", folder / _STAGE / "old"
+    try:
+        for name, content in files.items():
+            is_same = present.get(name) == checksums[name]
+            _place(folder / name if is_same else content, new / name, may_link=is_same)
+        for name in others:
+            if name not in files:
+                _place(folder / name, new / name, may_link=True)
+        old.mkdir()
+        with _uninterrupted():
+            # Both sites' files are ours until the exchange is over.
+            both = {name: [*written.get(name, []), found] for name, found in checksums.items()}
+            _write_manifest(folder, written | both)
+            # Folders first, so that the landing page never names one that is not there yet.
+            for top in sorted(tops, key=lambda top: (not (new / top).is_dir(), top)):
+                _exchange(new / top, folder / top, old / top)
+            _write_manifest(folder, {name: [found] for name, found in checksums.items()})
+    finally:
+        _recover(folder)
+
+
+def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
+    written = _read_manifest(folder)
+    for name in names:
+        if name not in written and os.path.lexists(folder / name):
+            cause = "sphinx-npu did not write this file, and would overwrite it"
+            raise SettingError(f"{folder / name}: {cause}; move it, or choose another folder")
+
+
+def _present(folder: Path, tops: set[str]) -> Iterator[tuple[str, str]]:
+    """The checksum of each file below those entries. Links and empty folders have none."""
+    stack = [folder / top for top in sorted(tops) if os.path.lexists(folder / top)]
+    while stack:
+        path = stack.pop()
+        if not path.is_symlink() and path.is_dir() and (children := list(path.iterdir())):
+            stack += children
+        elif path.parent == folder and path.is_symlink() and path.is_dir():
+            raise SettingError(f"{path}: this link stands where a product's folder belongs")
+        else:
+            is_plain = path.is_file() and not path.is_symlink()
+            yield path.relative_to(folder).as_posix(), _checksum(path) if is_plain else ""
+
+
+def _place(content: Path | bytes, path: Path, *, may_link: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+    elif not may_link:
+        # Sphinx writes its files in place, so the site must not share them.
+        shutil.copyfile(content, path)
+    elif content.is_dir() and not content.is_symlink():
+        path.mkdir(exist_ok=True)
+    else:
+        try:
+            os.link(content, path, follow_symlinks=False)
+        except (OSError, NotImplementedError):
+            shutil.copy2(content, path, follow_symlinks=False)
+
+
+def _exchange(new: Path, current: Path, old: Path) -> None:
+    if new.is_file() and not current.is_dir():
+        new.replace(current)
+        return
+    if os.path.lexists(current):
+        current.rename(old)
+    if new.exists():
+        new.rename(current)
+
+
+def _recover(folder: Path) -> None:
+    stage = folder / _STAGE
+    for old in (stage / "old").glob("*"):
+        if os.path.lexists(stage / "new" / old.name) and not os.path.lexists(folder / old.name):
+            old.rename(folder / old.name)
+    shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(
+        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    )
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _checksum(content: Path | bytes) -> str:
+    data = content if isinstance(content, bytes) else content.read_bytes()
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def _read_manifest(folder: Path) -> dict[str, list[str]]:
+    """Without a readable one, no file is ours, and so none is deleted."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["version"] != _VERSION:
+            raise SettingError(
+                f"{folder / MANIFEST}: a later release of sphinx-npu wrote this site"
+            )
+        listed = manifest["files"].items()
+        return {n: list(sums) for n, sums in listed if n.partition("/")[0] not in {"", ".", ".."}}
+    except SettingError:
+        raise
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return {}
+
+
+def _write_manifest(folder: Path, files: Mapping[str, list[str]]) -> None:
+    partial = folder / _STAGE / MANIFEST
+    partial.write_text(json.dumps({"version": _VERSION, "files": files}, sort_keys=True), "utf-8")
+    partial.replace(folder / MANIFEST)

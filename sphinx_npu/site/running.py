@@ -1,0 +1,74 @@
+"""Run the products' jobs side by side."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from sphinx_npu.site.job import Job
+from sphinx_npu.site.progress import Progress
+
+_STEP = re.compile(r"(?P<step>[^\[\]]+?)\.\.\. *(?:\[ *(?P<percent>\d+)%\])?")
+_ADVICE = re.compile(r".+:\d+: .* \[npu\.[\w-]+\]$")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    status: int
+    #: What it wrote to standard error, and its advice.
+    messages: str
+    seconds: float
+
+
+def run_jobs(jobs: Sequence[Job], at_once: int, progress: Progress) -> list[Outcome]:
+    running: list[subprocess.Popen[str]] = []
+    pool = ThreadPoolExecutor(at_once)
+    try:
+        return list(pool.map(lambda job: _run(job, running, progress), jobs))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for process in running:
+            assert process.stdin is not None
+            with suppress(OSError):
+                process.stdin.close()  # After an interrupt, this ends it.
+
+
+def _run(job: Job, running: list[subprocess.Popen[str]], progress: Progress) -> Outcome:
+    started, advice = time.monotonic(), []
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "sphinx_npu.site.job"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            # A group of its own, so that it can end all that it started.
+            start_new_session=True,
+        )
+        running.append(process)
+        assert process.stdin and process.stdout
+        print(json.dumps(asdict(job)), file=process.stdin, flush=True)
+        progress.update(job.view, "starting", 0)
+        with process.stdout:
+            for line in process.stdout:
+                if _ADVICE.match(line):
+                    advice.append(line)
+                elif (step := _STEP.match(line)) and (step["percent"] or "xelatex" in line):
+                    progress.update(job.view, step["step"], int(step["percent"] or 0))
+        status = process.wait()
+        errors.seek(0)
+        outcome = Outcome(job, status, errors.read() + "".join(advice), time.monotonic() - started)
+    progress.finish(job.view, f"{'failed' if status else 'done'} after {outcome.seconds:.0f} s")
+    return outcome
