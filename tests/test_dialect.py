@@ -423,4 +423,10 @@ def test_every_label_has_its_chinese():
     with (folder / "sphinx_npu.po").open("rb") as po, (folder / "sphinx_npu.mo").open("rb") as mo:
         source, compiled = ({m.id: m.string for m in c if m.id} for c in (read_po(po), read_mo(mo)))
     assert source == compiled
-    assert source.keys() == labels
+    templates = "".join(path.read_text() for path in (package / "ext/templates/npu").iterdir())
+    labels |= set(re.findall(r'_\("([^"]+)"\)', templates))
+    assert labels <= source.keys()
+    # The rest are the texts of kernels, which tests/test_kernels.py looks up one by one.
+    code = "".join(path.read_text() for path in (package / "ops").rglob("*.py"))
+    code = re.sub(r"\s", "", code)
+    assert [text for text in source.keys() - labels if text.replace(" ", "") not in code] == []

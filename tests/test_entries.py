@@ -159,6 +159,20 @@ def test_a_template_can_be_overridden_and_edited(project):
     assert built.findings == ["index.md:3 template-failed"]
 
 
+def test_a_templates_text_is_filtered_and_its_claims_have_the_entrys_line(project):
+    text = '\n\n\n\n<!-- npu="950" -->secret<!-- end -->\n\n{npu:op}`Double(x: int8[1])`'
+    files = entry("Double", ":template: own\n") | {"own_kernels.py": DOUBLE, "t/own": text.encode()}
+    built = project.write(files, OWN + 'templates_path = ["t"]').build("-t", "A3")
+    assert (built.findings, built.holding("secret")) == (["index.md:3 kernel-claim-false"], [])
+
+
+def test_a_kernel_needs_no_variable_and_its_cases_need_not_fit_every_dtype(project):
+    kernel = DOUBLE.replace("out=[2.0])", "out=[2.0]), case(x=[1e6], out=[2e6])")
+    kernel += 'in_place(double, "InplaceDouble", ref="xRef")'
+    built = project.write(entry("InplaceDouble") | {"own_kernels.py": kernel}, OWN).build("-W")
+    assert (built.status, "xRef: float32[1] = [2.]" in built.text()) == (0, True)
+
+
 def test_editing_a_kernel_rewrites_its_entry(project):
     project.write(entry("Double") | {"own_kernels.py": DOUBLE}, OWN)
     assert "= [2.]" in project.build("-W", "-t", "A3").text()

@@ -77,6 +77,24 @@ def test_what_a_golden_does_wrong_is_advice(project, check, body, message):
     assert message in checked.messages
 
 
+def test_a_golden_is_tried_again_once_its_neighbour_exists(project, check):
+    files = repository("return half(x, axis)")
+    files["halve/tests/assets/golden.py"] += "from parts import half\n"
+    project.write(files)
+    assert verdicts(check("--goldens")) == {
+        ("unchecked", "the golden needs parts, which is not installed")
+    }
+    project.write({"halve/tests/assets/parts.py": "def half(x, axis): return x[:, :4]"})
+    assert verdicts(check("--goldens")) == {("executed", "")}
+
+
+def test_another_operators_golden_is_not_used(project, check):
+    files = {name: text.replace('"halve"', '"sort"') for name, text in repository().items()}
+    project.write(files)
+    [(verdict, reason)] = verdicts(check("--goldens"))
+    assert (verdict, "registers no function for aclnnHalve" in reason) == ("unchecked", True)
+
+
 def test_advice_does_not_fail_a_strict_build(project):
     index = dedent("""
         # T

@@ -1,7 +1,6 @@
 """The built-in kernels, and claims about them."""
 
 import gettext
-import re
 from pathlib import Path
 
 import numpy as np
@@ -54,13 +53,6 @@ def test_each_kernel_runs_in_all_its_dtypes_and_has_a_whole_entry(name):
     assert entry.example
     assert mathml(entry.formula, display=True).startswith("<math")
     texts = [entry.summary, *entry.constraints, *dict(entry.errors), *kernel.descriptions.values()]
-    assert [text for text in texts if CHINESE.gettext(text) == text] == []
-
-
-def test_the_templates_are_translated():
-    sources = [path.read_text() for path in (PACKAGE / "ext/templates/npu").iterdir()]
-    texts = [text for source in sources for text in re.findall(r'_\("([^"]+)"\)', source)]
-    assert len(texts) > 30
     assert [text for text in texts if CHINESE.gettext(text) == text] == []
 
 

@@ -115,6 +115,33 @@ MUTATIONS = {
     "shape of the output": ([("{3, 4}", "{3, 8}")], "71 kernel-page", "shape [3,8]"),
     "shape of the input": ([("2 * 4", "7")], "73 kernel-page", "must be even"),
     "shape in the table": ([("1~8", "(N, 1)")], "71 signature-example", "has (N, 1)"),
+    "misspelt dtype in the example": (
+        [("::ACL_FLOAT", "::ACL_FLAOT")],
+        "69 signature-example",
+        "ACL_FLAOT",
+    ),
+    "mixed dtypes in the example": (
+        [("::ACL_FLOAT", "::ACL_FLOAT16")],
+        "73 kernel-page",
+        "together",
+    ),
+    "dtype word in lower case": ([("、BFLOAT16", "、bflaot16")], "36 signature-dtype", "BFLOAT16?"),
+    "lost prototype": (
+        [("aclnnStatus aclnnGluGet", "aclnnGluGet")],
+        "30 signature-heading",
+        "no readable prototype",
+    ),
+    "other launch": (
+        [("return aclnnGlu(", "return aclnnAbs(")],
+        "74 signature-example",
+        "launches aclnnAbs",
+    ),
+    "order of the launch": (
+        [("executor, stream);", "stream, executor);")],
+        "74 signature-example",
+        "passes stream",
+    ),
+    "direction": ([("输出</td><td>两半", "输入</td><td>两半")], "38 kernel-page", "only writes"),
     "axis in the example": ([("dim = -1", "dim = 2")], "73 kernel-page", "from -2 to 1"),
 }
 
@@ -146,16 +173,28 @@ LIST = f"""
   - workspaceSize(uint64_t \\*, 出参)：字节数。
   - executor(aclOpExecutor\\*\\*, 出参)：交给第二段。
 """
+ENGLISH_LIST = """
+  - self (aclTensor*, input): The data type can be FLOAT, FLOAT16, or BFLOAT16. It is cut in two.
+  - dim (int64_t) the axis.
+  - out (aclTensor*): The data type can be FLOAT, FLOAT16 or BFLOAT16.
+  * workspaceSize (output): a size.
+  * executor (output): a handle.
+"""
 SUPPORT = """
 | 产品 | 是否支持 |
 |-|-|
 | Atlas A2系列产品 | √ |
 | Atlas推理系列产品 | √ |
 | Kirin X90 | x |
+| Kirin 9030 | - |
 """
 FORMS = {
     "English pipe table": [(TABLE, PIPES), (RULE, "The data type can be FLOAT or FLOAT16.")],
     "list": [(NOTE, ""), (TABLE, LIST)],
+    "English list with a changing bullet": [
+        (TABLE, ENGLISH_LIST),
+        (RULE, "The data type can be FLOAT or FLOAT16."),
+    ],
     "support table": [(PAGE[PAGE.index("<!--") : PAGE.index("\n## 函数")], SUPPORT)],
     "denial": [(RULE, "不支持BFLOAT16数据类型。")],
     "named denial": [(RULE, "入参`self`和出参`out`的数据类型不支持BFLOAT16。")],
@@ -197,6 +236,8 @@ def test_windows_line_ends_and_a_bom(project, check):
     "changes",
     [
         [(RULE, "当dim为0时，BFLOAT16也可以。")],
+        [(RULE, "The data type of the input cannot be BFLOAT16.")],
+        [(RULE, "Cube不支持BFLOAT16。")],
         [(NOTE, "- 旧型号不支持BFLOAT16。")],
         [(NOTE, ""), ("、BFLOAT16", "、BFLOAT16（仅新型号）")],
     ],
@@ -234,6 +275,12 @@ def test_a_page_without_an_example_is_run_from_its_table(project, check):
     assert prototype["reason"] == "no header declares the function"
 
 
+def test_an_experimental_page_may_claim_more_than_the_kernel(project, check):
+    project.write({f"experimental/{PAGE_PATH}": edited(PAGE, ("、BFLOAT16", "、INT8"))})
+    checked = check()
+    assert (checked.found, checked.claims("self: int8")[0]["verdict"]) == ([], "unchecked")
+
+
 def test_without_a_header_the_kernel_holds_the_order(project, check):
     changes = SWAP, (DIM + OUT, OUT + DIM), ("self, dim, out", "self, out, dim")
     project.write(repository(*changes, header=None))
@@ -257,6 +304,7 @@ def test_an_operator_without_a_kernel_is_unchecked_with_a_reason(project, check)
     )
     checked = check()
     assert (checked.status, checked.coverage["totals"]["pages"]["executed"]) == (0, 0)
+    assert checked.claims("ranks of self")[0]["verdict"] == "unchecked"
     assert "has no kernel" in checked.claims("self: float16")[0]["reason"]
     assert checked.claims("the page")[0]["reason"] == "found no prototype"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -58,6 +59,8 @@ def run(arguments: Namespace) -> int:
         files = source_files(path) if path.is_dir() else [path]
         groups[Project.conf_for(arguments, path), _root(path)] |= dict.fromkeys(files)
     ledger = Ledger()
+    # Reading pages makes few cycles, and looking for them would take a tenth of the time.
+    gc.set_threshold(100_000)
     for (conf, root), paths in groups.items():
         _check_project(Project.load(conf, arguments.tag), root, list(paths), arguments, ledger)
 

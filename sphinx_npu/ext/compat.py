@@ -42,11 +42,13 @@ def read_conf(path: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str
     return config._raw_config, list(live_tags)
 
 
-def filter_warnings(log_filter: Callable[[logging.LogRecord], bool]) -> None:
-    """Run a filter after Sphinx's own, which turn every location into `path:line`."""
+def filter_warnings(
+    log_filter: Callable[[logging.LogRecord], bool], *, first: bool = False
+) -> None:
+    """Run a filter before Sphinx's own, which count each warning and locate it, or after them."""
     for handler in logging.getLogger(NAMESPACE).handlers:
         if isinstance(handler, WarningStreamHandler):
-            handler.addFilter(log_filter)
+            handler.filters.insert(0 if first else len(handler.filters), log_filter)
 
 
 def rename_images(env: BuildEnvironment) -> None:

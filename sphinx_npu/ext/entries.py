@@ -23,9 +23,11 @@ from sphinx.util.typing import OptionSpec
 
 from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain, _
 from sphinx_npu.ext.operators import USE, note_use
+from sphinx_npu.ext.source import filter_fragment
 from sphinx_npu.ext.state import Build, Generated, digest
 from sphinx_npu.ext.templating import TemplateFault, Templates
 from sphinx_npu.findings import Code, Finding, did_you_mean
+from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.ops import entries
 from sphinx_npu.ops.claims import operator_name
 from sphinx_npu.ops.definition import Kernel
@@ -101,7 +103,15 @@ def _generate(directive: SphinxDirective, wanted: Generated) -> list[nodes.Node]
         _report(directive, Code.TEMPLATE_FAILED, str(fault), fault.place)
     source, line = directive.get_source_info()
     document = new_document(source or "", directive.state.document.settings)
-    MystParser().parse(text, document)
+    reading = domain.build.reading
+    assert reading is not None
+    reading.generating = reading.locate(source, line)
+    try:
+        MystParser().parse(
+            filter_fragment(directive.env, text, Syntax.MARKDOWN, wanted.template), document
+        )
+    finally:
+        reading.generating = None
     for node in document.findall(nodes.Element):
         node.source, node.line = source, line
         if isinstance(node, nodes.table):

@@ -19,6 +19,7 @@ from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.state import Reading
 from sphinx_npu.markers.audiences import MARK, Audience, mark_number
+from sphinx_npu.markers.support import HEADING
 from sphinx_npu.markers.tidy.content import says_something
 
 _UNSEEN = nodes.Invisible | nodes.system_message | nodes.colspec
@@ -34,7 +35,7 @@ _DUPLICATE = re.compile("duplicate|重复", re.IGNORECASE)
 def setup_labels(app: Sphinx) -> None:
     app.add_transform(CleanAttributes)
     app.add_transform(LabelPassages)
-    compat.filter_warnings(partial(_is_no_false_duplicate, app))
+    compat.filter_warnings(partial(_is_no_false_duplicate, app), first=True)
 
 
 def _labelled_reading(transform: SphinxTransform) -> Reading | None:
@@ -183,16 +184,20 @@ class _Labeller:
                 children += run
                 continue
             children.append(phrase := nodes.inline("", "", *run, classes=["npu-when"]))
+            phrase.parent = parent
             if not self._names(phrase, audience):
                 phrase.insert(0, self._label(audience, context))
         parent[:] = children
 
     def _names(self, node: nodes.Element, audience: Audience) -> bool:
-        """Whether it starts with the names of its products, as the lines of a support list do."""
-        if audience.flags or isinstance(node, nodes.FixedTextElement):
+        """Whether it names its products itself, as a support list or a product cell does."""
+        catalog, text = self.build.target.catalog, node.astext()
+        if audience.flags or len(text) > 400 or {*catalog.named_in(text)} != audience.products:
             return False
-        lead = re.split("[:：\n]", node.astext().strip()[:400])[0]
-        return set(self.build.target.catalog.named_in(lead)) == audience.products
+        while (parent := node.parent) is not None and not isinstance(node, nodes.section):
+            node = parent
+        is_support = isinstance(node, nodes.section) and HEADING.search(node[0].astext())
+        return bool(is_support) or catalog.is_product_list(text)
 
     def _label(self, audience: Audience, context: Audience) -> nodes.inline:
         products = self.build.target.catalog.products

@@ -55,8 +55,9 @@ def note_use(
     domain = NpuDomain.of(env)
     build, reading = domain.build, domain.build.reading
     assert reading is not None
-    path, line = reading.locate(source, line)
+    path, line = reading.generating or reading.locate(source, line)
     audience = [p for p, tree in build.product_trees.items() if env.docname not in tree.withheld]
+    is_written = is_written and not reading.generating
     if is_written and (place := _find_place(reading, text, Path(path), line)):
         path, line = str(place.path), place.mention.line
         if build.target.product is None:

@@ -113,6 +113,8 @@ class Reading:
     seen_by: dict[str, set[Place]] = field(default_factory=dict)
     claimed: set[Place] = field(default_factory=set)
 
+    #: The place of the directive whose generated text is being parsed.
+    generating: tuple[str, int] | None = None
     _by_source: dict[str | None, Path] = field(default_factory=dict)
 
     def original(self, source: str | None) -> Path:

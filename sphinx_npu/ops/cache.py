@@ -21,13 +21,22 @@ class Cache:
         self.path = path
         self._stored: dict[str, Any] | None = None
         self._used: dict[str, Any] = {}
+        #: Results that hold for this run only.
+        self._fleeting: set[str] = set()
 
-    def get(self, parts: object, compute: Callable[[], _T]) -> _T:
+    def get(
+        self,
+        parts: object,
+        compute: Callable[[], _T],
+        keep: Callable[[_T], bool] = lambda result: True,
+    ) -> _T:
         """`parts` must show all of its content in its `repr`."""
         key = hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()
         if key not in self._used:
             stored = self._load()
             self._used[key] = stored[key] if key in stored else compute()
+            if not keep(self._used[key]):
+                self._fleeting.add(key)
         result: _T = self._used[key]
         return result
 
@@ -36,7 +45,8 @@ class Cache:
         if self.path is None or not (self._used or self.path.exists()):
             return
         unused = [item for item in self._load().items() if item[0] not in self._used]
-        results = dict(unused[-spare:] if spare else []) | self._used
+        results = dict(unused[-spare:] if spare else [])
+        results |= {key: value for key, value in self._used.items() if key not in self._fleeting}
         if results.keys() == self._load().keys():
             return
         partial = self.path.with_name(f"{self.path.name}.{os.getpid()}")

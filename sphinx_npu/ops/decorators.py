@@ -17,6 +17,8 @@ from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.products import conditions
 
 _T = TypeVar("_T")
+#: Every kernel since the loader last looked, also those that no variable holds.
+defined: list[Kernel] = []
 
 
 def kernel(
@@ -56,7 +58,7 @@ def kernel(
         for example in (*examples, *rejects):
             if unknown := example.arguments.keys() - parameters.keys():
                 raise ValueError(f"a case of {name} names no parameter: {', '.join(unknown)}")
-        return Kernel(
+        made = Kernel(
             name=name,
             function=function,
             condition=condition,
@@ -71,6 +73,8 @@ def kernel(
             formula=formula,
             prototype=prototype,
         )
+        defined.append(made)
+        return made
 
     return define
 
@@ -110,7 +114,7 @@ def in_place(
         replace(first, name=ref, ctype=ctype) if spec is first else spec
         for spec in base.parameters.values()
     )
-    return replace(
+    made = replace(
         base,
         name=name,
         function=function,
@@ -121,6 +125,8 @@ def in_place(
         rejects=renamed(base.rejects),
         probes=None,
     )
+    defined.append(made)
+    return made
 
 
 def _results(operator: str, names: list[str], annotation: object) -> tuple[TensorSpec, ...]:

@@ -17,7 +17,7 @@ from importlib import metadata
 from pathlib import Path
 
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.ops import dtypes
+from sphinx_npu.ops import decorators, dtypes
 from sphinx_npu.ops import kernels as builtin
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.products.catalog import Catalog
@@ -74,7 +74,8 @@ def load_kernels(modules: Sequence[str], folder: Path) -> Library:
     with _fresh_imports(folder, modules, library.files):
         for name in modules:
             try:
-                found = _kernels_in(_namespace(name, folder))
+                decorators.defined.clear()
+                found = [*_kernels_in(_namespace(name, folder)), *decorators.defined]
             except (Exception, SystemExit) as error:
                 library.problems.append(_import_finding(name, error, folder))
                 continue

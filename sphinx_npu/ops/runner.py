@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -126,7 +127,10 @@ class _Job:
 
 @cache
 def _library(modules: tuple[str, ...], folder: Path) -> Library:
-    return load_kernels(modules, folder)
+    library = load_kernels(modules, folder)
+    sys.path.append(str(folder))  # For a kernel that imports when it runs.
+    sys.dont_write_bytecode = True
+    return library
 
 
 @cache

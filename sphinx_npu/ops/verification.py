@@ -95,6 +95,8 @@ def _cast(numbers: object, dtype: str) -> Tensor | None:
         tensor = literal.astype(dtypes.implementation(dtype))
     if dtypes.is_exact(dtype) and (tensor.astype(literal.dtype) != literal).any():
         return None
+    if not dtypes.is_exact(dtype) and (np.isfinite(literal) & ~np.isfinite(tensor)).any():
+        return None
     return None if dtype.startswith("uint") and (literal < 0).any() else tensor
 
 
@@ -181,7 +183,10 @@ class _Run:
             return bool(result.tolist() == expected.tolist())
         tolerance = max(map(dtypes.tolerance, self.binding.values()))
         wide = result.astype(np.complex128 if result.dtype.kind == "c" else np.float64)
-        return np.allclose(wide, expected, rtol=tolerance, atol=tolerance / 16, equal_nan=True)
+        # Near zero the error is that of the larger terms, for which the other results stand.
+        scale = min(float(np.abs(expected[np.isfinite(expected)]).max(initial=0)), 1) or 1
+        slack = scale * tolerance / 16
+        return np.allclose(wide, expected, rtol=tolerance, atol=slack, equal_nan=True)
 
     def _is_rejected(self, case: Case) -> None:
         if (arguments := tensors_of(self.kernel, case, self.binding)) is None:

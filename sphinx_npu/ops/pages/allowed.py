@@ -91,8 +91,15 @@ def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: boo
         elif is_named and is_own:
             allowed.dtypes = {name: allowed.dtypes.get(name, note.line) for name in names}
             allowed.doubtful -= set(names)
+            allowed.is_complete |= not allowed.listed
         elif allowed.dtypes.keys() & set(names):
             allowed.dtypes = {d: line for d, line in allowed.dtypes.items() if d in names}
+
+
+def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> None:
+    if allowed.is_tensor and allowed.shape_text.strip("-/ "):
+        line, subject = allowed.description.line, f"ranks of {allowed.parameter.name}"
+        recorder.unchecked(line, subject, reason if allowed.ranks else "the cell is no plain rank")
 
 
 def leave_unchecked(

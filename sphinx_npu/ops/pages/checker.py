@@ -15,7 +15,12 @@ from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.headers import Headers
 from sphinx_npu.ops.ledger import Ledger, Recorder
 from sphinx_npu.ops.pages import consistency, example_checks
-from sphinx_npu.ops.pages.allowed import Allowed, leave_unchecked, read_allowed
+from sphinx_npu.ops.pages.allowed import (
+    Allowed,
+    leave_ranks_unchecked,
+    leave_unchecked,
+    read_allowed,
+)
 from sphinx_npu.ops.pages.combinations import read_combinations, run_combinations
 from sphinx_npu.ops.pages.goldens import Goldens
 from sphinx_npu.ops.pages.inputs import Inputs, from_example
@@ -77,19 +82,29 @@ class PageChecker:
                 run_combinations(self.runner, kernel, target, refusals, specs, rows)
         refusals.report()
 
+    def _check_prototype(self, recorder: Recorder, page: Page, function: Function) -> bool:
+        """Whether a header declares it."""
+        prototype = function.prototype
+        faults = [(line, f"in {prototype.name}, {cause}") for line, cause in prototype.errors]
+        siblings = {other.prototype.name for other in page.functions}
+        if not faults and self.headers.check(recorder, prototype, page.path, siblings):
+            return True
+        if prototype.result != "aclnnStatus":
+            message = f"{prototype.name} returns {prototype.result}, not aclnnStatus"
+            faults.append((prototype.line, message))
+        if faults:
+            subject = f"prototype of {prototype.name}"
+            recorder.settle(prototype.line, subject, "page", Code.SIGNATURE_SYNTAX, faults)
+        return False
+
     def _check_function(
         self, recorder: Recorder, page: Page, function: Function, targets: dict[str, Target]
     ) -> None:
-        prototype, has_header = function.prototype, False
-        if prototype.errors:
-            faults = [(line, f"in {prototype.name}, {cause}") for line, cause in prototype.errors]
-            subject = f"prototype of {prototype.name}"
-            recorder.settle(prototype.line, subject, "page", Code.SIGNATURE_SYNTAX, faults)
-        else:
-            siblings = {other.prototype.name for other in page.functions}
-            has_header = self.headers.check(recorder, prototype, page.path, siblings)
+        has_header = self._check_prototype(recorder, page, function)
         consistency.check_table(recorder, page, function)
         if not function.is_first_phase:
+            for call, _audience in function.calls:
+                example_checks.check_call(recorder, function, call)
             return
 
         consistency.check_dtype_words(recorder, page, function)
@@ -100,16 +115,21 @@ class PageChecker:
         examples = []
         for call, audience in function.calls:
             if example_checks.check_call(recorder, function, call):
-                views = [allowed[product] for product in audience]
+                views = [allowed[product] for product in page.supported(audience) or audience]
                 example_checks.check_arguments(recorder, function, call, views)
                 examples.append((from_example(function, call), audience))
         claims = [
             (targets[p], allowed[p], [inputs for inputs, audience in examples if p in audience])
             for p in page.supported(function.audience)
         ]
-        if reason := self._execute(recorder, page, function, claims, has_header):
-            for target, found, _ in claims:
+        reason = self._execute(recorder, page, function, claims, has_header)
+        for target, found, _ in claims:
+            if reason:
                 leave_unchecked(recorder, found, reason, target.label)
+            for each in (
+                found.values() if reason or function.operator not in self.runner.kernels else ()
+            ):
+                leave_ranks_unchecked(recorder, each, "no kernel states the ranks")
 
     def _execute(
         self,
@@ -133,9 +153,14 @@ class PageChecker:
         if specs is None:
             return "the kernel of this name has other parameters"
         refusals = Refusals(recorder)
+        is_foreign = (
+            "experimental" in page.path.parts and kernel.name not in self.runner.library.own
+        )
         for target, found, examples in claims:
-            if page.support or kernel.bindings(target):
-                run = ProductRun(self.runner, kernel, target, refusals, specs, found)
+            if is_foreign and not kernel.bindings(target):
+                leave_unchecked(recorder, found, "the kernel lacks the product", target.label)
+            elif page.support or kernel.bindings(target):
+                run = ProductRun(self.runner, kernel, target, refusals, specs, found, is_foreign)
                 run.check(function.prototype.line, examples)
                 tensors = {name: s for name, s in specs.items() if isinstance(s, TensorSpec)}
                 rows = list(read_combinations(page.document, tensors, target))

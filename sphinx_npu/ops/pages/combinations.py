@@ -87,7 +87,7 @@ def run_combinations(
             f"the kernel of {kernel.name} {message}",
             target.label,
         )
-    arguments = own_arguments(kernel)
+    arguments = own_arguments(kernel) if found else {}
     runs = execute_all(runner, kernel, target, [(binding, arguments) for _, binding in found])
     for (combination, binding), run in zip(found, runs, strict=True):
         settle(refusals, target, combination.line, str(combination), binding, run)

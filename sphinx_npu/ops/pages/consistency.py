@@ -10,8 +10,8 @@ from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ops.ledger import Recorder
 from sphinx_npu.ops.pages.allowed import Allowed, subjects_of
 from sphinx_npu.ops.pages.notes import Note
-from sphinx_npu.ops.pages.page import Function, Page
-from sphinx_npu.ops.pages.parameters import Description
+from sphinx_npu.ops.pages.page import FUNCTION, Function, Page
+from sphinx_npu.ops.pages.parameters import C_TYPE, Description
 from sphinx_npu.ops.pages.wording import DtypeWords, read_dtypes
 from sphinx_npu.ops.prototypes import Alignment, Parameter, parse_parameter
 
@@ -83,9 +83,7 @@ def _type_differs(written: str, parameter: Parameter) -> bool:
     """Tables leave out `const`, and may have a symbol or a remark in the type's place."""
     written = written.partition(",")[0].strip()
     parsed = parse_parameter(written) if written.isascii() else None
-    if parsed is None or not re.match(
-        r"acl|u?int|float|double|bool|char|void|size_t", parsed.type.base
-    ):
+    if parsed is None or not (parsed.type.pointers or C_TYPE.fullmatch(parsed.type.base)):
         return False
     declared = parameter.type
     is_const_invented = parsed.type.is_const and not declared.is_const
@@ -96,6 +94,18 @@ def _type_differs(written: str, parameter: Parameter) -> bool:
 
 
 def check_headings(recorder: Recorder, page: Page) -> None:
+    document, declared = page.document, {function.prototype.name for function in page.functions}
+    blamed = [heading for heading, _ in page.wrong_headings]
+    for heading in document.headings[1:] if declared else ():
+        title, line = document.title(heading), document.line(heading.start)
+        is_undeclared = FUNCTION.fullmatch(title) and title not in declared
+        if (
+            is_undeclared
+            and heading not in blamed
+            and document.audience(heading.start, heading.end)
+        ):
+            message = f"the page has no readable prototype of {title}"
+            recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)])
     for heading, function in page.wrong_headings:
         line, name = page.document.line(heading.start), function.prototype.name
         message = (

@@ -16,6 +16,9 @@ from sphinx_npu.ops.prototypes import Alignment
 
 def check_other_calls(recorder: Recorder, page: Page) -> None:
     """An example may prepare its inputs with other operators, but must call its own."""
+    for plan, launch in page.wrong_launches:
+        fault = launch.line, f"the example launches {launch.function} after {plan.function}"
+        recorder.settle(launch.line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
     own = [function.calls for function in page.functions if function.is_first_phase]
     if page.other_calls and own and not any(own):
         call = page.other_calls[-1]
@@ -71,6 +74,8 @@ def check_arguments(
 def _faults(made: Made, allowed: Allowed) -> Iterator[str]:
     name, table = allowed.parameter.name, f"the table on line {allowed.description.line}"
     known = dict.fromkeys([*allowed.listed, *allowed.dtypes])
+    if made.unknown_dtype:
+        yield f"the example makes {name} ACL_{made.unknown_dtype}, which is no dtype"
     if made.dtype and allowed.is_complete and made.dtype not in {*known, *allowed.doubtful}:
         yield f"the example makes {name} {made.dtype}, but {table} allows {', '.join(known)}"
     if made.shape is None or made.is_scalar or not allowed.ranks:

@@ -10,7 +10,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from tree_sitter import Node
 
 from sphinx_npu.ops import cpp, dtypes
 from sphinx_npu.ops.claims import TensorType
+from sphinx_npu.ops.pages.wording import read_dtypes
 from sphinx_npu.ops.prototypes import PLAN
 
 _MAX_ITEMS = 4096
@@ -56,6 +57,8 @@ class Made:
     #: A tensor's numbers, or a scalar's one.
     value: Any = UNKNOWN
     is_scalar: bool = False
+    #: What stands for its dtype, if that is none.
+    unknown_dtype: str = ""
 
     @property
     def tensor(self) -> TensorType | None:
@@ -82,7 +85,7 @@ class ExampleCall:
 
 
 def read_calls(code: str, first_line: int) -> list[ExampleCall]:
-    """Each call of a first-phase function."""
+    """Each call of an aclnn function."""
     if not re.search(rf"(?:[=(]|return|^)\s*aclnn\w+{PLAN}\s*\(", code, re.MULTILINE):
         return []
     code = _CHECKING_MACRO.sub(lambda match: "\n" * match[0].count("\n"), code)
@@ -110,7 +113,9 @@ class _Reader:
 
     @cached_property
     def _last_call(self) -> int:
-        return self.source.rfind(PLAN.encode())
+        return max(
+            (call.start() for call in re.finditer(rb"aclnn\w+\s*\(", self.source)), default=0
+        )
 
     def run(self, node: Node, scope: dict[str, Any], depth: int, *, is_branch: bool) -> None:
         if depth > _MAX_DEPTH or node.start_byte > self._last_call:
@@ -195,7 +200,7 @@ class _Reader:
         dtype = next(filter(None, (_dtype(cpp.text(node)) for node in nodes)), None)
         if callee.type == "field_expression":
             return _method(callee, scope)
-        if name.startswith("aclnn") and name.endswith(PLAN):
+        if name.startswith("aclnn") and (name.endswith(PLAN) or len(nodes) == 4):
             variables = (cpp.text(node).lstrip("&* ") for node in nodes)
             self.calls.append(ExampleCall(name, line, list(map(Argument, values, variables))))
             if _CONVERTS_IN_PLACE.search(name) and nodes:
@@ -209,7 +214,13 @@ class _Reader:
         elif re.fullmatch(r"aclCreate\w+(?:Array|List)", name) and len(values) == 2:
             return _first_items(*values, is_address=cpp.text(nodes[0]).startswith("&"))
         else:
-            self._helper(name, nodes, values, scope, Made(line, dtype))
+            words = (
+                re.sub(r".*\bACL_", "", cpp.text(node))
+                for node in nodes
+                if b"ACL_" in (node.text or b"")
+            )
+            unknown = next((word for word in words if not dtype and read_dtypes(word).misspelt), "")
+            self._helper(name, nodes, values, scope, Made(line, dtype, unknown_dtype=unknown))
         return UNKNOWN
 
     def _helper(
@@ -223,7 +234,9 @@ class _Reader:
         if maker and written and written[-1].named_children[0].type == "identifier":
             by_place: dict[int | None, Any] = dict(enumerate(values))
             shape, data = _shape(by_place.get(maker.shape)), by_place.get(maker.data, UNKNOWN)
-            scope[_variable(written[-1])] = Made(made.line, maker.dtype or made.dtype, shape, data)
+            scope[_variable(written[-1])] = replace(
+                made, dtype=maker.dtype or made.dtype, shape=shape, value=data
+            )
 
 
 def _maker(parameters: list[str], body: str) -> _Maker | None:

@@ -94,7 +94,15 @@ def _confine() -> None:
 
 @cache
 def _namespace(path: Path) -> dict[str, Any]:
-    return runpy.run_path(str(path), run_name="golden")
+    before = set(sys.modules)
+    sys.path.insert(0, str(path.parent))
+    try:
+        return runpy.run_path(str(path), run_name="golden")
+    finally:
+        sys.path.remove(str(path.parent))
+        # The next golden may have a neighbour of the same name.
+        for name in {file.stem for file in path.parent.glob("*.py")} - before:
+            sys.modules.pop(name, None)
 
 
 def _strings(path: Path) -> set[str]:
@@ -110,11 +118,14 @@ def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., A
     for_kernels = registry.get("kernel") or {
         name: entry for name, entry in specs.items() if not re.match(r"aclnn|\w+\.", name)
     }
-    own = for_kernels.get(re.sub(r"(?<!^)(?=[A-Z])", "_", operator.removeprefix("aclnn")).lower())
-    entries = [entry for entry in (for_aclnn, own) if entry] or list(set(for_kernels.values()))
-    if not for_aclnn and not own and len(entries) != 1:
-        raise Unusable(f"registers {len(entries) or 'no'} functions, and none for {operator}")
-    found = namespace[entries[0]] if isinstance(entries[0], str) else entries[0]
+    words = re.findall("[A-Z][a-z0-9]*", operator)
+    # The kernel behind aclnnScatterValue is scatter_elements.
+    akin = [name for name in for_kernels if any(w.lower() in name for w in words if w[2:])]
+    own = "_".join(words).lower()
+    entry = for_aclnn or for_kernels.get(own) or (len(akin) == 1 and for_kernels[akin[0]])
+    if not entry:
+        raise Unusable(f"registers no function for {operator} in __golden__ or __spec__")
+    found = namespace[entry] if isinstance(entry, str) else entry
     return getattr(found, "golden", found), bool(for_aclnn)
 
 

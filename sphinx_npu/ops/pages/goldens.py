@@ -86,16 +86,16 @@ class Goldens:
             return f"the golden {run.failure}"
         # Sizes, not shapes: a golden follows the device's kernel, which may flatten axes.
         given = [t for name in outputs for t in items(values[name])]
-        if (
-            inputs.line
-            and len(given) == len(run.results)
-            and [t.size for t in given] != [t.size for t in run.results]
-        ):
-            both = f"{spelled(given)}, but the golden returns {spelled(run.results)}"
-            recorder.report(line, Code.KERNEL_GOLDEN, f"the example's outputs are {both}")
-            recorder.unchecked(line, "example", f"its outputs are {both}", products)
+        given = given or [t for name in names if name.endswith("Ref") for t in items(values[name])]
+        subject = "example" if inputs.line else "a call"
+        both = f"outputs are {spelled(given)}, but the golden returns {spelled(run.results)}"
+        if not inputs.line or [t.size for t in given] == [t.size for t in run.results]:
+            recorder.executed(line, subject, "golden", products)
         else:
-            recorder.executed(line, "example" if inputs.line else "a call", "golden", products)
+            recorder.unchecked(line, subject, f"its {both}", products)
+            # With another number of results, nothing says which is which.
+            if len(given) == len(run.results):
+                recorder.report(line, Code.KERNEL_GOLDEN, f"the example's {both}")
         self._check_dtypes(recorder, path, call, found, products)
         return None
 
@@ -138,12 +138,14 @@ class Goldens:
         try:
             if path in self._lost:
                 raise WorkerLost(self._lost[path])
-            source = path.read_bytes()
+            source = b"".join(file.read_bytes() for file in sorted(path.parent.glob("*.py")))
             # Most goldens never ask which chip they stand for, and then one run serves all.
             call = call if b"soc" in source.lower() else replace(call, soc="")
             key = self.runner.library.fingerprint, self._versions, hashlib.sha256(source).digest()
             return self.runner.cache.get(
-                (key, call), lambda: self.worker.call(run_golden, path, call)
+                (key, call),
+                lambda: self.worker.call(run_golden, path, call),
+                keep=lambda run: not run.failure,
             )
         except WorkerLost as lost:
             self._lost[path] = str(lost)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
 from sphinx_npu.markers import support
@@ -24,6 +24,7 @@ _ENGLISH_RULE = re.compile(
     re.IGNORECASE,
 )
 _INTRODUCED = re.compile(rf"(?:参数|入参|出参)\s*`{NAME}`(?:{JOINER}`{NAME}`)*")
+_PROSE = {"the", "all", "each", "input", "inputs", "output", "outputs", "tensor", "tensors"}
 _COLON = re.compile("[:：]")
 _LIMITS = re.compile(r"不支持|Ascend|Atlas|Kirin|昇腾|not support")
 _CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
@@ -55,10 +56,33 @@ class Note:
     is_nested: bool = False
 
 
-def read_notes(document: Document) -> list[Note]:
+def read_notes(document: Document, known: Set[str]) -> list[Note]:
+    """`known` are the names of the page's parameters."""
     notes = [*_in_blocks(document, document.blocks, [], True), *_in_cells(document)]
-    kept = (note for note in notes if not document.is_under(note.offset, support.HEADING))
+    kept = (
+        _resolved(note, known)
+        for note in notes
+        if not document.is_under(note.offset, support.HEADING)
+    )
     return sorted((note for note in kept if note.products), key=lambda note: note.offset)
+
+
+def _resolved(note: Note, known: Set[str]) -> Note:
+    """In "Cube不支持…" or "the data type of the input", the subject is no parameter's name."""
+
+    def is_name(word: str) -> bool:
+        return (
+            word in known or word in note.parameters or (word[0].islower() and word not in _PROSE)
+        )
+
+    clauses = [
+        clause if all(map(is_name, clause.subjects or ())) else replace(clause, subjects=None)
+        for clause in note.clauses
+    ]
+    subjects = [name for clause in clauses for name in clause.subjects or ()]
+    return replace(
+        note, clauses=clauses, parameters=list(dict.fromkeys(note.parameters + subjects))
+    )
 
 
 def _in_blocks(
@@ -132,12 +156,10 @@ def _note(
     clauses = [_clause(part.strip(" ,"), is_plain) for part in _CLAUSE_END.split(text)]
     clauses = [clause for clause in clauses if clause.dtypes.names or clause.dtypes.misspelt]
     introduced = [n for run in _INTRODUCED.findall(source) for n in re.findall(NAME, run)]
-    subjects = [name for clause in clauses for name in clause.subjects or ()]
     # A marker may open after the bullet, or close before the end of the line.
     audience = document.audience(start + max(source.find(":"), source.find("："), 0), end)
     products = [product for product in named if product in audience]
-    parameters = list(dict.fromkeys([*introduced, *subjects]))
-    return Note(start, document.line(start), products, text, clauses, parameters, is_nested)
+    return Note(start, document.line(start), products, text, clauses, introduced, is_nested)
 
 
 def _clause(text: str, is_plain: bool) -> Clause:

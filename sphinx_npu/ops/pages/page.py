@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from sphinx_npu.markers.blocks import Block, Kind
@@ -61,7 +62,10 @@ class Page:
         self.wrong_headings: list[tuple[Block, Function]] = []
         #: Calls of functions that the page does not declare.
         self.other_calls: list[ExampleCall] = []
-        self.notes = read_notes(document) if self.functions else []
+        #: First phases, each with the launch of another operator that follows it.
+        self.wrong_launches: list[tuple[ExampleCall, ExampleCall]] = []
+        known = {name for function in self.functions for name in function.prototype.names}
+        self.notes = read_notes(document, known) if self.functions else []
         if self.functions:
             self._place_listings()
             self._place_notes()
@@ -146,7 +150,11 @@ class Page:
             for other in function.listings
         )
         shared = len(names.intersection(function.prototype.names))
-        is_headed = named == function.prototype.name and not function.listings
+        # A list ends where its bullet changes, and the next one goes on.
+        goes_on = shared == len(names) and any(
+            0 < listing.start - o.end < 9 for o in function.listings
+        )
+        is_headed = named == function.prototype.name and (goes_on or not function.listings)
         return is_first and (is_headed or 2 * shared > len(names | {*function.prototype.names}))
 
     def _place_notes(self) -> None:
@@ -166,10 +174,22 @@ class Page:
 
     def _place_calls(self) -> None:
         for block in self.document.of_kind(Kind.CODE):
-            for call in read_calls(*self._code(block)):
+            calls = read_calls(*self._code(block))
+            self.wrong_launches += [
+                (plan, launch)
+                for plan, launch in pairwise(calls)
+                if any(
+                    f.is_first_phase and f.prototype.name == plan.function for f in self.functions
+                )
+                and not launch.function.endswith(PLAN)
+                and launch.function + PLAN != plan.function
+            ]
+            for call in calls:
                 audience = self.document.audience(*self.document.draft.lines.span(call.line - 1))
                 named = [f for f in self.functions if f.prototype.name == call.function]
-                self.other_calls += [call] if audience and not named else []
+                self.other_calls += (
+                    [call] if audience and not named and PLAN in call.function else []
+                )
                 for function in named:
                     if shared := [product for product in audience if product in function.audience]:
                         function.calls.append((call, shared))

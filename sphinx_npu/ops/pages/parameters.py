@@ -13,10 +13,14 @@ from sphinx_npu.ops.pages.wording import JOINER, NAME
 
 _NAMED = re.compile(rf"(?P<names>{NAME}(?:{JOINER}{NAME})*)\s*(?:\((?P<type>[^()]*)\))?")
 _TYPE = r"[A-Za-z_][\w\s*]*?"
-_ITEM = re.compile(rf"(?P<name>{NAME})\s*\(\s*(?P<type>{_TYPE})\s*,(?P<direction>[^()]*)\)\s*:")
+_ITEM = re.compile(rf"(?P<name>{NAME})\s*\((?P<inside>[^()]*)\)")
+C_TYPE = re.compile(r"(?:const )?(?:acl|u?int|float|double|bool|char|void|size_t)[\w\s*]*")
 _TYPE_IN_DESCRIPTION = re.compile(rf"\(\s*(?P<type>{_TYPE})\s*,(?P<direction>[^()]*)\)")
 _DIRECTION = r"输入|输出|入参|出参|属性|input|output|direction|I/O"
-_DTYPES_IN_PROSE = re.compile(r"(?:^|[,。;:\n])\s*数据类型(?:支持:?|:)([^。;\n]*)")
+_DTYPES_IN_PROSE = re.compile(
+    r"(?:^|[,。.;:\n])\s*(?:数据类型(?:支持:?|:)"
+    r"|(?:[Tt]he )?[Dd]ata types?(?: can be| supports?|:))([^。.;\n]*)"
+)
 _RANKS_IN_PROSE = re.compile(r"(?:shape|维度)(?:维度)?(?:支持|为)(\d[-~到至\d]*)维(?=[,。;]|$)")
 
 
@@ -41,12 +45,18 @@ class Description:
         is_written = re.search("输出|出参|output", self.direction, re.IGNORECASE)
         return bool(is_written) and not re.search("输入|input", self.direction, re.IGNORECASE)
 
+    @property
+    def is_input(self) -> bool:
+        """Only that, as `is_output` is only an output."""
+        is_read = re.search("输入|入参|input", self.direction, re.IGNORECASE)
+        return bool(is_read) and not re.search("输出|出参|output", self.direction, re.IGNORECASE)
+
     def dtype_text(self, document: Document, product: str | None) -> str:
         if self.dtype_cell:
             return document.words(self.dtype_cell, product)
         found = _DTYPES_IN_PROSE.search(_before_notes(document, self.prose, product))
         # A comma may join dtypes, or begin the next clause.
-        return re.split(r",\s*(?![A-Z])", found[1])[0].strip() if found else ""
+        return re.split(r",\s*+(?![A-Z]|(?:or|and) [A-Z])", found[1])[0].strip() if found else ""
 
     def shape_text(self, document: Document, product: str | None) -> str:
         if self.shape_cell:
@@ -120,8 +130,11 @@ def _from_list(document: Document, block: Block) -> Listing:
 
 def _items(document: Document, block: Block) -> Iterator[Description]:
     for item in block.children:
-        if found := _ITEM.match(document.words(own_text(item))):
+        if not (found := _ITEM.match(document.words(own_text(item)))):
+            continue
+        parts = [part.strip() for part in found["inside"].split(",")]
+        direction = next((part for part in parts if re.search(_DIRECTION, part, re.I)), "")
+        written = parts[0] if C_TYPE.fullmatch(parts[0]) or (parts[1:] and direction) else ""
+        if written or direction:
             place = document.line(item.start), (item.start, item.end)
-            yield Description(
-                found["name"], *place, found["type"], found["direction"], prose=own_text(item)
-            )
+            yield Description(found["name"], *place, written, direction, prose=own_text(item))

@@ -12,19 +12,22 @@ import numpy as np
 
 from sphinx_npu.findings import Code
 from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.annotations import DType
 from sphinx_npu.ops.calling import each, items
 from sphinx_npu.ops.claims import Claim, TensorType, spelled
 from sphinx_npu.ops.definition import REQUIRED, Binding, Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.execution import Execution
 from sphinx_npu.ops.ledger import Recorder
 from sphinx_npu.ops.matching import fits
-from sphinx_npu.ops.pages.allowed import Allowed
+from sphinx_npu.ops.pages.allowed import Allowed, leave_ranks_unchecked
 from sphinx_npu.ops.pages.inputs import Inputs, from_table
 from sphinx_npu.ops.pages.wording import spell_ranks
 from sphinx_npu.ops.runner import Runner, unimplemented
 from sphinx_npu.products.target import Target
 
 Arguments = dict[str, Any]
+_DOUBTFUL = "the kernel lacks it, and a sentence that was not read may exclude it"
+_FOREIGN = "the kernel lacks it, but is not this experimental implementation's"
 
 
 @dataclass
@@ -75,6 +78,8 @@ class ProductRun:
     #: The kernel's parameter or output for each of the page's names.
     specs: Mapping[str, TensorSpec | ScalarSpec]
     allowed: dict[str, Allowed]
+    #: Whether the page is of another implementation than the kernel, which may take more.
+    is_foreign: bool
 
     def check(self, line: int, examples: list[Inputs]) -> None:
         """`line` is the prototype's."""
@@ -91,6 +96,7 @@ class ProductRun:
         self._settle(line, subject, binding, self._execute([(binding, arguments)])[0])
         self._check_dtypes(arguments)
         self._check_ranks()
+        self._check_directions()
 
     @property
     def _tensors(self) -> Iterator[tuple[TensorSpec, Allowed]]:
@@ -160,9 +166,38 @@ class ProductRun:
         elif faults := list(self._wrong_shapes(inputs, run)):
             for line, message in faults:
                 self._refuse(line, "example", message)
+        elif any(binding[variable] != dtype for variable, dtype in given):
+            self._refuse_combination(inputs.line, given)
         else:
             self._settle(inputs.line, "example", binding, run)
         return arguments if run.results else None
+
+    def _refuse_combination(self, line: int, given: list[tuple[DType, str]]) -> None:
+        """An example that every product sees may be meant for only some."""
+        products = replace(self.target, product=None).each_product()
+        bindings = (binding for target in products for binding in self.kernel.bindings(target))
+        if self.is_foreign or any(all(b[v] == dtype for v, dtype in given) for b in bindings):
+            reason = "the kernel lacks its dtypes on this product; its shapes were run in others"
+            self.refusals.recorder.unchecked(line, "example", reason, [self.target.label])
+        else:
+            names = ", ".join(dtype for _, dtype in given)
+            self._refuse(
+                line, "example", f"the kernel does not take the example's {names} together"
+            )
+
+    def _check_directions(self) -> None:
+        written = {result.name for result in self.kernel.results}
+        for spec, allowed in self._tensors:
+            description = allowed.description
+            is_input = spec.name in self.kernel.parameters
+            if spec.name not in written and description.is_output:
+                wrong = "an output, but the kernel only reads it"
+            elif not is_input and description.is_input:
+                wrong = "an input, but the kernel only writes it"
+            else:
+                continue
+            subject = f"direction of {description.name}"
+            self._refuse(description.line, subject, f"the table has {description.name} as {wrong}")
 
     def _wrong_shapes(self, inputs: Inputs, run: Execution) -> Iterator[tuple[int, str]]:
         results = dict(zip((spec.name for spec in self.kernel.results), run.results, strict=False))
@@ -182,8 +217,8 @@ class ProductRun:
                 if having := [binding for binding in bindings if binding[spec.dtype] == dtype]:
                     given = self._passing(spec, arguments)
                     claims.append((line, f"{name}: {dtype}", self._likeliest(having), given))
-                elif dtype in allowed.doubtful:
-                    reason = "the kernel lacks it, and a sentence that was not read may exclude it"
+                elif dtype in allowed.doubtful or self.is_foreign:
+                    reason = _FOREIGN if self.is_foreign else _DOUBTFUL
                     recorder.unchecked(line, f"{name}: {dtype}", reason, [self.target.label])
                 else:
                     refused[dtype].append((line, name))
@@ -215,8 +250,8 @@ class ProductRun:
         for spec, allowed in self._tensors:
             line, subject = allowed.description.line, f"ranks of {allowed.parameter.name}"
             if not allowed.ranks:
-                continue
-            if not (spec.rank or spec.axes):
+                leave_ranks_unchecked(recorder, allowed, "")
+            elif not (spec.rank or spec.axes):
                 recorder.unchecked(line, subject, "the kernel states no ranks")
             elif wrong := frozenset(rank for rank in allowed.ranks if not spec.allows_rank(rank)):
                 taken = f"rank {spec.rank}" if spec.rank else f"the shape {spec.axes}"

@@ -45,9 +45,10 @@ def read_dtypes(text: str) -> DtypeWords:
         if name := dtypes.lookup(spelling):
             names[name] = None
             return ""
-        if not spelling.isupper() or spelling in _FAMILIES:
+        # In lower case, a word without a width may be anything.
+        if not (spelling.isupper() or spelling[-1].isdigit()) or spelling.upper() in _FAMILIES:
             return word[0]
-        close = get_close_matches(spelling, _SPELLINGS, n=1, cutoff=0.8)
+        close = get_close_matches(spelling.upper(), _SPELLINGS, n=1, cutoff=0.8)
         if not close and not _DTYPE_SHAPE.fullmatch(spelling):
             return word[0]
         misspelt.append((word[0], close[0] if close else ""))
