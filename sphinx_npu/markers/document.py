@@ -68,7 +68,7 @@ class Document:
         withholder = Withholder(self.draft, replace(targets[0], product=None), ignore)
         self.blocks = withholder.apply(scan(text, Syntax.MARKDOWN, ignore))
         # Masked but not tidied, so that every product's text has the same offsets.
-        everything = self.draft.view()
+        everything = self.draft.view() if withholder.hidden else self.draft.full
         self._views: dict[str, str] = {}
         for target in targets if withholder.shows_page else ():
             hidden = [
@@ -89,7 +89,11 @@ class Document:
 
     def audience(self, start: int, end: int) -> list[str]:
         """The products that see anything of a range."""
-        return [p for p, view in self._views.items() if _VISIBLE.search(view, start, end)]
+        if (first := _VISIBLE.search(self.draft.full, start, end)) is None:
+            return []
+        at = first.start()
+        views = self._views.items()
+        return [p for p, view in views if view[at] != HIDDEN or _VISIBLE.search(view, at, end)]
 
     def source(self, start: int, end: int, product: str | None = None) -> str:
         """As one product sees it, or with the text of all. Masks stand where text is gone."""

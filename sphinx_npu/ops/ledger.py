@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from sphinx_npu.findings import Code, Finding
 
@@ -20,8 +21,7 @@ class Verdict(StrEnum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     path: str
     line: int
     operator: str
@@ -42,10 +42,9 @@ class Ledger:
     pages: set[str] = field(default_factory=set)
     _products: dict[Record, dict[str, None]] = field(default_factory=dict)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, products: Iterable[str]) -> None:
         """Records that differ only in their products become one."""
-        key = replace(record, products=())
-        self._products.setdefault(key, {}).update(dict.fromkeys(record.products))
+        self._products.setdefault(record, {}).update(dict.fromkeys(products))
 
     @property
     def is_empty(self) -> bool:
@@ -53,7 +52,7 @@ class Ledger:
 
     @property
     def records(self) -> list[Record]:
-        merged = (replace(key, products=tuple(ids)) for key, ids in self._products.items())
+        merged = (key._replace(products=tuple(ids)) for key, ids in self._products.items())
         return sorted(merged, key=lambda record: (record.path, record.line))
 
     def totals(self) -> dict[str, dict[str, int]]:
@@ -84,7 +83,7 @@ class Ledger:
     def as_json(self, shown: Callable[[str], str]) -> str:
         """`shown` gives the name of a file. There is a line for each claim, to suit `diff`."""
         names = {path: shown(path) for path in {record.path for record in self._products}}
-        claims = ({**vars(record), "path": names[record.path]} for record in self.records)
+        claims = ({**record._asdict(), "path": names[record.path]} for record in self.records)
         lines = ",\n".join(json.dumps(claim, ensure_ascii=False) for claim in claims)
         totals = json.dumps(self.totals())
         return f'{{"version": {JSON_VERSION},\n"totals": {totals},\n"claims": [\n{lines}\n]}}\n'
@@ -137,5 +136,5 @@ class Recorder:
         reason: str = "",
         products: Iterable[str] = (),
     ) -> None:
-        what = subject, verdict, against, reason, tuple(products)
-        self.ledger.add(Record(self.path, line, self.operator, *what))
+        record = Record(self.path, line, self.operator, subject, verdict, against, reason)
+        self.ledger.add(record, products)

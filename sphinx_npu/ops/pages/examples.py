@@ -5,7 +5,6 @@ Only straight-line code is followed. Whatever else may have changed a variable m
 
 from __future__ import annotations
 
-import ast
 import operator
 import re
 from collections.abc import Callable, Iterator
@@ -23,7 +22,6 @@ from sphinx_npu.ops.prototypes import PLAN
 
 _MAX_ITEMS = 4096
 _MAX_DEPTH = 40
-_NUMBER_SUFFIX = re.compile(r"(?<=[\d.])(?:[fF]|[uUlL]+)$")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -125,7 +123,7 @@ class _Reader:
             if PLAN.encode() not in (node.text or b""):
                 return
         elif node.type == "preproc_def":
-            with suppress(ValueError, SyntaxError):
+            with suppress(ValueError):
                 name, value = (cpp.text(node.child_by_field_name(f)) for f in ("name", "value"))
                 scope[name] = _number(value.strip())
         elif node.type == "declaration":
@@ -269,7 +267,7 @@ def _literal(node: Node) -> Any:
     text = cpp.text(node)
     if node.type in {"true", "false", "null"}:
         return {"true": True, "false": False}.get(node.type)
-    with suppress(ValueError, SyntaxError):
+    with suppress(ValueError):
         if node.type == "number_literal":
             return _number(text)
         if node.type == "string_literal" and "\\" not in text:
@@ -278,10 +276,10 @@ def _literal(node: Node) -> Any:
 
 
 def _number(text: str) -> int | float:
-    value = ast.literal_eval(text[:100] if "x" in text else _NUMBER_SUFFIX.sub("", text[:100]))
-    if not isinstance(value, int | float):
-        raise ValueError(text)
-    return value
+    text = text[:100].lower()
+    if "x" in text:
+        return int(text.rstrip("ul"), 16)
+    return float(text.rstrip("fl")) if "." in text or "e" in text else int(text.rstrip("ul"))
 
 
 def _calculated(sign: str, operands: list[Any]) -> Any:

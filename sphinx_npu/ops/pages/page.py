@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sphinx_npu.markers.blocks import Block, Kind
 from sphinx_npu.markers.document import Document
-from sphinx_npu.markers.draft import HIDDEN, MARKUP
+from sphinx_npu.markers.draft import unmasked
 from sphinx_npu.markers.support import read_support
 from sphinx_npu.ops.pages.examples import ExampleCall, read_calls
 from sphinx_npu.ops.pages.notes import Note, read_notes
@@ -85,8 +85,9 @@ class Page:
         return {description.name: description for description in reversed(seen)}
 
     def _code(self, block: Block) -> tuple[str, int]:
-        source = self.document.source(block.start, block.end)
-        source = re.sub(rf"(?m)^[ \t>]*(?:```+|~~~+).*$|[{HIDDEN}{MARKUP}]", "", source)
+        source = unmasked(self.document.source(block.start, block.end))
+        if block.kind is Kind.CODE:  # Without its fences, but with their lines.
+            source = "\n" + source.partition("\n")[2].rstrip("`~ \t")
         return source, self.document.line(block.start)
 
     def _functions(self) -> Iterator[Function]:
