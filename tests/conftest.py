@@ -1,15 +1,24 @@
 import contextlib
 import io
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
+import threading
+import time
 import zlib
 from dataclasses import dataclass
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 from sphinx import locale
 from sphinx.cmd.build import build_main
 
@@ -26,6 +35,7 @@ PNG = bytes.fromhex(
     "1f15c4890000000d49444154789c63f8ffff3f0005fe02fea735818400000000"
     "49454e44ae426082"
 )
+SPHINX_NPU = str(Path(sys.executable).with_name("sphinx-npu"))
 _FINDING = re.compile(r"^(.+?):(\d+): .*\[npu\.([\w-]+)\]$", re.MULTILINE)
 
 
@@ -130,10 +140,12 @@ def no_hifloat8(monkeypatch):
     monkeypatch.setattr(dtypes, "MISSING", {*dtypes.MISSING, "hifloat8"})
 
 
-@pytest.fixture(autouse=True)
-def private_cache(monkeypatch, tmp_path_factory):
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
     """One for the whole run, which saves starting a worker for most checks."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @dataclass
@@ -174,3 +186,67 @@ def edited(text, *changes):
         assert old in text
         text = text.replace(old, new, 1)
     return text
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = "chromium", "chromium-browser", "google-chrome"
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1400, "height": 900})
+    page, faults = context.new_page(), []
+
+    def stay_local(route):
+        if route.request.url.startswith(("file:", "data:", "http://127.0.0.1:")):
+            route.continue_()
+        else:
+            faults.append(route.request.url)
+            route.abort()
+
+    page.route("**/*", stay_local)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    yield page
+    context.close()
+    assert faults == []
+
+
+@contextlib.contextmanager
+def served(folder):
+    """The address of a web server for the folder."""
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def npu(*arguments, cwd=None, **environment):
+    """Run `sphinx-npu` in a process of its own, as the site's builds are."""
+    done = subprocess.run(
+        [SPHINX_NPU, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def contents(folder):
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -1,15 +1,10 @@
 """The built site in Chromium. Without it these tests skip, except in CI."""
 
-import os
-import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import pytest
-from conftest import Project
-from playwright.sync_api import expect, sync_playwright
+from conftest import Project, served
+from playwright.sync_api import expect
 
 THEMES = ["furo", "pydata_sphinx_theme", "sphinx_rtd_theme"]
 WIDE_ROW = "<td>这一列的说明比较长，要够宽才能读得下去。</td>" * 10
@@ -30,41 +25,12 @@ SITE = {
 }
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = "chromium", "chromium-browser", "google-chrome"
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
 @pytest.fixture(scope="module", params=THEMES)
 def site(request, browser, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("site"))
     built = project.write(SITE, f"html_theme = {request.param!r}\nlanguage = 'zh_CN'").build("-W")
     assert built.status == 0, built.stderr
     return built.out
-
-
-@pytest.fixture
-def page(browser):
-    context = browser.new_context(viewport={"width": 1400, "height": 900})
-    page, faults = context.new_page(), []
-
-    def stay_local(route):
-        if route.request.url.startswith(("file:", "data:", "http://127.0.0.1:")):
-            route.continue_()
-        else:
-            faults.append(route.request.url)
-            route.abort()
-
-    page.route("**/*", stay_local)
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    yield page
-    context.close()
-    assert faults == []
 
 
 def search(page, base, query):
@@ -98,14 +64,9 @@ def test_an_operators_own_page_comes_first(page, site, query, title):
 
 
 def test_served_results_have_summaries(page, site):
-    handler = partial(SimpleHTTPRequestHandler, directory=site)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            search(page, f"http://127.0.0.1:{server.server_port}", "两段式接口")
-            expect(page.locator("#search-results p.context")).to_contain_text("先调用两段式接口")
-        finally:
-            server.shutdown()
+    with served(site) as address:
+        search(page, address, "两段式接口")
+        expect(page.locator("#search-results p.context")).to_contain_text("先调用两段式接口")
 
 
 def test_the_sidebar_leads_to_every_page(page, site):
