@@ -109,8 +109,6 @@
     }
     bar.append(menu());
     main.prepend(bar, ...notice());
-    // The bar has pushed the page down.
-    document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
   }
 
   const script = document.createElement("script");
