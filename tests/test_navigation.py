@@ -84,6 +84,11 @@ def test_a_menu_is_the_root_where_there_is_no_readme(project):
     assert (reading_order(built, "menu_api"), crawl(built.out)) == (["menu_api", "a"], [])
 
 
+def test_an_escaped_underscore_in_a_menu(project):
+    built = project.write({"README.md": "# T\n\n- [A\\_B](a.md)", "a.md": "# A"}).build("-W")
+    assert sidebar(built, "a") == ["1 A_B"]
+
+
 def test_a_missing_menu_stops_the_build(project):
     built = project.write(TREE, 'npu_nav = ["gone.md"]').build()
     assert built.status == 2

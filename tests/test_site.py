@@ -235,7 +235,7 @@ def test_names_stay_text_in_latex(project):
     built = project.write({"index.md": page}, conf).build("-W", "-b", "latex", "-t", "950")
     [tex] = (data.decode() for name, data in built.files().items() if name.endswith(".tex"))
     assert (tex.count(r"\textbackslash{}input\{/x\} \& 100\% \$a\_b\#"), r"\input{/x}" in tex) == (
-        2,
+        3,
         False,
     )
 

@@ -14,7 +14,7 @@ from sphinx.util import logging
 
 from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext import compat
-from sphinx_npu.ext.defaults import apply_defaults
+from sphinx_npu.ext.defaults import apply_defaults, name_product_in_pdf
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.downloads import KINDS
 from sphinx_npu.ext.hosting import apply_hosting
@@ -91,6 +91,8 @@ def _configure(app: Sphinx, config: Config) -> None:
 
 def _start_build(target: Target, repository: Repository, settings: Settings, app: Sphinx) -> None:
     target = replace(target, tags=frozenset(app.tags))
+    if target.product and app.builder.format == "latex":
+        name_product_in_pdf(app.config, target.product)
     NpuDomain.of(app.env).build = Build(target, app.builder, repository, settings)
 
 

@@ -1,4 +1,4 @@
-"""The settings that suit a forge tree. None overrides the user's."""
+"""Default settings, most of them for a forge tree. None overrides the user's."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.util import texescape
 
 from sphinx_npu.ext import compat
 from sphinx_npu.markers.sources import Unreadable, is_forge_page, read_source
+from sphinx_npu.products.catalog import Product
 
 _FORGE = {
     "html_theme": "furo",
+    "author": "",
     "html_show_copyright": False,
     "html_scaled_image_link": False,
     # As on a forge: `--flag` keeps its dashes, and a fence without a language is plain text.
@@ -51,6 +54,15 @@ def apply_defaults(app: Sphinx, config: Config, forge: bool | None) -> None:
         app.setup_extension("sphinx_copybutton")
         # It waits for the event that is already under way.
         app.extensions["sphinx_copybutton"].module.add_to_context(app, config)
+
+
+def name_product_in_pdf(config: Config, product: Product) -> None:
+    if not compat.is_set(config, "latex_documents"):
+        name = texescape.escape(product.title(config.language), config.latex_engine)
+        config.latex_documents = [
+            (page, file, f"{title} ({name})", *rest)
+            for page, file, title, *rest in config.latex_documents
+        ]
 
 
 def _text(path: Path | None, encoding: str) -> str:

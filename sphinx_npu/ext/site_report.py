@@ -9,6 +9,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.util.nodes import clean_astext
 
+from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain, _
 
 REPORT = "npu-report.json"
@@ -55,12 +56,13 @@ def _write_report(app: Sphinx, exception: Exception | None) -> None:
     domain, config = NpuDomain.of(app.env), app.config
     target, pages = domain.build.target, sorted(app.env.all_docs)
     products = target.catalog.products
+    front_title = clean_astext(app.env.titles[config.root_doc])
     records = {page: domain.pages[page].support for page in pages}
     report = Report(
         id=target.label,
         name=target.product.title(config.language) if target.product else str(_("All products")),
         rank=products.index(target.product) if target.product else len(products),
-        project=config.project,
+        project=config.project if compat.is_set(config, "project") else front_title,
         language=config.language,
         base_url=config.html_baseurl,
         root_page=config.root_doc,

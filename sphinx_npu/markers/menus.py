@@ -21,7 +21,7 @@ _LEADING_LINK = re.compile(
     r"""|<a\s[^>]*?href=["'](?P<href>[^"']*)[^>]*>(?P<inner>.*?)</a>)""",
     re.IGNORECASE,
 )
-_MARKUP = re.compile(r"\\(\W)|\*\*|`|</?(?:a|b|strong|term|span|code|br)\b[^<>]*>")
+_MARKUP = re.compile(r"\\([\W_])|\*\*|`|</?(?:a|b|strong|term|span|code|br)\b[^<>]*>")
 _MAX_GROUP_TITLE = 60
 
 
