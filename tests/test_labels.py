@@ -46,6 +46,10 @@ CASES = {
         "<table>\n<tr><td>a</td></tr>\n" + block("950", "<tr>\n<td>b</td>\n</tr>") + "\n</table>",
         "a [950] b",
     ),
+    "raw HTML": (
+        block("950", "<div>a</div>") + "\n\nb\n\n" + block("A3", "<video></video>"),
+        "[950] ab [A3]",
+    ),
     "directive": (":::{npu:only} 310p,910\na\n:::", "[910, 310p] a"),
     "negation": (block("not 950", "a"), "[not 950] a"),
     "flag": (

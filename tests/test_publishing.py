@@ -37,10 +37,11 @@ def test_only_what_was_written_and_left_alone_is_deleted(tmp_path):
     assert ((tmp_path / "a/empty").is_dir(), (tmp_path / "a/link").is_symlink()) == (True, True)
 
 
-def test_a_file_of_someone_elses_is_not_overwritten(tmp_path):
+@pytest.mark.parametrize("name", ["b/mine.txt", "b/mine.txt/p.html", "a/notes"])
+def test_a_file_of_someone_elses_is_not_overwritten(tmp_path, name):
     old_site(tmp_path)
     with pytest.raises(SettingError, match=r"mine\.txt: sphinx-npu did not write"):
-        publish(NEW | {"b/mine.txt": b"new"}, tmp_path)
+        publish(NEW | {name: b"new"}, tmp_path)
     assert published(tmp_path) == OLD | MINE
 
 

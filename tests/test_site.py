@@ -22,11 +22,11 @@ TREE = {
     "README.md": "# Guide\n\n- [Page [1]](p.md)\n" + on("950", "- [Only](only.md)"),
     "p.md": "# Page [1]\n\n[gone](gone.md)\n\n## 产品支持情况\n\n- Atlas A2：支持\n\n## More\n\n"
     + on("950", "unannounced ![](950.png) [lost](lost.md)")
-    + on("910b", "public ![](910b.png)"),
+    + on("910b", "public ![](910b.png)\n\n```{literalinclude} notes.txt\n:lines: 1\n```"),
     "only.md": "# Only unannounced",
     "950.png": PNG,
     "910b.png": PNG + b"1",
-    "notes.txt": "private",
+    "notes.txt": "shown\nprivate",
 }
 
 
@@ -130,6 +130,23 @@ def test_a_failed_build_leaves_the_last_good_site(project):
     assert "[npu.link-missing]" in (project.root / "log").read_text()
 
 
+def test_a_strict_build_fails_until_its_warning_is_mended(project):
+    conf = 'html_extra_path = ["extra"]\nextensions = ["sphinx.ext.todo"] * tags.has("A3")'
+    project.write({"index.rst": "T\n=\n\n`bad`_", "extra/old.txt": "", "extra/kept.txt": ""}, conf)
+    command = ["build", project.src, project.root / "site"]
+    assert [
+        npu(*command, *strict, NPU_TARGET="A3").returncode for strict in ([], ["-W"], ["-W"])
+    ] == [0, 1, 1]
+    project.write({"index.rst": "T\n=\n\n.. todo:: Only A3 knows this directive."})
+    (project.src / "extra/old.txt").unlink()
+    assert npu(*command, "-W", NPU_TARGET="A3").returncode == 0
+    assert [name for name in contents(project.root / "site") if "old" in name] == []
+    assert (tops(project.root / "site")[0], (project.root / "site/A3/kept.txt").exists()) == (
+        "A3",
+        True,
+    )
+
+
 SLOW = """
 import os, pathlib, time
 
@@ -171,6 +188,8 @@ def test_a_killed_build_leaves_the_old_site_and_the_next_is_right(project, how):
     ("arguments", "message"),
     [
         ("src site -t 910c", "did you mean 910"),
+        ("src site -t ALL", "did you mean all"),
+        ("src site -t ,", "-t is empty"),
         ("src src", "does not hold the source"),
         ("absent site", "no such folder"),
         ("src mine", "did not write this file"),
@@ -193,11 +212,13 @@ def test_which_products_the_pages_use(project):
         "b.rst": ".. npu:only:: not A3\n\n   x\n",
         "c.md": "---\nnpu: 310p\n---\n# C",
         "d.md": "# D\n\n## 产品支持情况\n\n- Atlas A2：支持\n- Atlas 训练系列产品：不支持",
+        "f.rst": ".. include:: g.inc",
+        "g.inc": ".. only:: IPV350\n\n   x\n",
         "drafts/e.md": on("310b", "draft"),
     }
     project.write(files, 'npu_groups = {"kirin": ["x90", "9030"]}\nexclude_patterns = ["drafts"]')
     used = Settings.load(project.src / "conf.py", []).used_products(project.src)
-    assert used == ["A3", "910b", "310p", "x90", "9030"]
+    assert used == ["A3", "910b", "310p", "x90", "9030", "IPV350"]
 
 
 def test_progress_on_a_terminal_is_one_line():

@@ -35,6 +35,20 @@ def section(body, title="产品支持情况"):
             {"910b": True, "310p": False},
         ),
         (section("- Kirin 9030: Not supported", "Supported products"), {"9030": False}),
+        (
+            section(f"- {A2}：暂不支持，后续版本支持\n- {P310}：不再支持"),
+            {"910b": False, "310p": False},
+        ),
+        (
+            section("- Atlas A3: no longer supported\n- Kirin X90: yes, with no limits"),
+            {"A3": False, "x90": True},
+        ),
+        (section("- Atlas A3：不支持\n- Atlas A3 请改用另一个接口"), {"A3": False}),
+        (
+            section(f"| 接口 | {A2} | {P310} |\n|-|-|-|\n| f | 是 | ✕ |"),
+            {"910b": True, "310p": False},
+        ),
+        (section(f"- {A2}", "不支持的产品"), None),
         (section("见下文。"), None),
         (f"# P\n\n```\n## 产品支持情况\n- {A2}：不支持\n```", None),
     ],

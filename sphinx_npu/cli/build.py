@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sphinx_npu.cli.sphinx_options import Invocation, add_sphinx_options
+from sphinx_npu.cli.views import Views
 from sphinx_npu.products.catalog import ALL, SettingError, choice, words
-from sphinx_npu.products.target import choose_target
 from sphinx_npu.site.job import Job
 
 
@@ -57,41 +57,39 @@ def run(arguments: Namespace) -> int:
 
     output: Path = arguments.output.resolve()
     # A first look, to learn from conf.py which tags are products.
-    catalog = Invocation.read(arguments, []).project.target.catalog
-    tags = [part for tag in arguments.tag for part in words("-t", tag)]
-    shared = [tag for tag in tags if tag != ALL and catalog.members(tag) is None]
-    invocation = Invocation.read(arguments, shared)
-    choose_target(catalog, [*shared, ALL])
+    invocation = Invocation.read(arguments, [])
+    catalog = invocation.project.target.catalog
+    wanted = Views.read(arguments.tag, catalog)
+    defined = [pair for pair in arguments.define if pair.startswith("npu_target=")]
+    chosen = defined[-1].partition("=")[2] if defined else os.environ.get("NPU_TARGET", "")
+    if chosen.strip() and not wanted.named:
+        wanted = Views.read([*arguments.tag, chosen], catalog)
     if invocation.source.is_relative_to(output) or (output.exists() and not output.is_dir()):
         raise SettingError(f"{arguments.output} must be a folder that does not hold the source")
     refuse_to_overwrite(output, ["index.html"])
 
-    named = {product for tag in tags for product in catalog.members(tag) or ()}
-    views = [product.id for product in catalog.products if product.id in named]
-    if not views and ALL not in tags:
-        views = invocation.project.used_products(invocation.source)
-    # The longest build goes first.
-    views = [ALL] * (ALL in tags or not named) + views
     work = invocation.work_folder(arguments, output)
     if work.is_relative_to(output):
         raise SettingError(
             f"-d {arguments.doctree_dir} would publish the caches; keep it outside OUT"
         )
+    views = wanted.resolved(invocation.project, invocation.source)
+    jobs = [_job(arguments, view, wanted.shared, work / view, output) for view in views]
+    if ALL in wanted.named and not arguments.quiet:
+        print(f"{ALL}/ holds the text of every product, also of those that -t does not name")
     work.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(work / "lock", timeout=0):
-            return _build(
-                _jobs(arguments, invocation, views, work, output), arguments, invocation, output
-            )
+            return _build(jobs, arguments, [product.id for product in catalog.products], output)
     except Timeout:
         raise SettingError(f"another build into {arguments.output} is running") from None
 
 
-def _jobs(
-    arguments: Namespace, invocation: Invocation, views: list[str], work: Path, output: Path
-) -> list[Job]:
+def _job(arguments: Namespace, view: str, tags: list[str], work: Path, output: Path) -> Job:
     from sphinx_npu.ext.downloads import KINDS, file_name
 
+    # conf.py may ask for the tags, so each product reads it anew.
+    invocation = Invocation.read(arguments, [view, *tags])
     kinds = words("npu_downloads", invocation.project.settings.get("npu_downloads", []))
     kinds += [kind for given in arguments.download for kind in words("--download", given)]
     kinds = [choice("--download", kind, KINDS) for kind in kinds]
@@ -100,21 +98,13 @@ def _jobs(
             raise SettingError(f"a PDF needs {program}, which is not on the PATH")
     options = [*invocation.options, f"-Dnpu_site_folder={output}"]
     options += [f"-Dnpu_downloads={','.join(kinds)}"] if kinds else []
-    return [
-        Job(
-            view,
-            str(invocation.source),
-            str(work / view),
-            arguments.builder,
-            options,
-            file_name("pdf", view),
-            "pdf" in kinds,
-        )
-        for view in views
-    ]
+    pdf = file_name("pdf", view)
+    return Job(
+        view, str(invocation.source), str(work), arguments.builder, options, pdf, "pdf" in kinds
+    )
 
 
-def _build(jobs: list[Job], arguments: Namespace, invocation: Invocation, output: Path) -> int:
+def _build(jobs: list[Job], arguments: Namespace, products: list[str], output: Path) -> int:
     from sphinx_npu.site import summary
     from sphinx_npu.site.assembly import read_report, site_files
     from sphinx_npu.site.progress import Progress
@@ -126,14 +116,12 @@ def _build(jobs: list[Job], arguments: Namespace, invocation: Invocation, output
             print(text, flush=True)
 
     say(f"building {', '.join(job.view for job in jobs)}")
-    if arguments.tag and jobs[0].view == ALL:
-        say(f"{ALL}/ holds the text of every product, also of those that -t does not name")
     progress = Progress(None if arguments.quiet else sys.stdout, len(jobs))
     outcomes = run_jobs(jobs, arguments.jobs, progress)
-    products = [product.id for product in invocation.project.target.catalog.products]
     findings = "".join(f"{message}\n" for message in summary.merged_messages(outcomes, products))
     print(findings, end="", file=sys.stderr, flush=True)
     if arguments.warning_file:
+        arguments.warning_file.parent.mkdir(parents=True, exist_ok=True)
         arguments.warning_file.write_text(findings, "utf-8")
 
     reports = {each.job.view: read_report(each.job.output) for each in outcomes if not each.status}
@@ -143,4 +131,4 @@ def _build(jobs: list[Job], arguments: Namespace, invocation: Invocation, output
         publish(site_files([(reports[job.view], job.output) for job in jobs]), output)
         say(f"the site is in {output}")
     say(summary.table(outcomes, reports))
-    return int(bool(failed))
+    return 2 if all(outcome.status == 2 for outcome in outcomes) else int(bool(failed))

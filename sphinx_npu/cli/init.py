@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from sphinx_npu.cli.project import Project
+from sphinx_npu.cli.views import Views
 from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.products.catalog import ALL, SettingError
 
@@ -56,21 +57,11 @@ def run(arguments: Namespace) -> int:
     is_below = source.is_relative_to(Path.cwd())
     root = repository.root if repository.is_checkout else Path.cwd() if is_below else source
     project = Project.load(conf if conf.is_file() else None, [ALL])
-    catalog = project.target.catalog
-    for tag in arguments.tag:
-        if tag != ALL and not catalog.knows(tag):
-            raise SettingError(f"-t {tag}: {catalog.describe_unknown(tag)}")
-
-    sites = ""
+    wanted, sites = Views.read(arguments.tag, project.target.catalog), ""
     if arguments.subprojects:
-        named = [
-            p.id
-            for p in catalog.products
-            if any(p.id in (catalog.members(t) or ()) for t in arguments.tag)
-        ]
-        views = (named or project.used_products(source)) + [ALL] * (
-            ALL in arguments.tag or not named
-        )
+        if wanted.shared:
+            raise SettingError(f"-t {wanted.shared[0]}: Read the Docs' own command takes no tags")
+        views = wanted.resolved(project, source)
         sites = _SITES.format("".join(f"    {_site(view, views)},\n" for view in views))
     if not _write(conf, _CONF + sites):
         lacks_extension = "sphinx_npu" not in project.settings.get("extensions", ())
@@ -85,13 +76,13 @@ def run(arguments: Namespace) -> int:
         and not requirement
     ):
         print(f"  in Read the Docs, set the variable {_REQUIREMENT_VARIABLE} to what pip should")
-        print("  install, such as git+https://host/org/sphinx_npu; or run again with --requirement")
+        print("  install, such as git+https://host/org/sphinx_npu")
     return 0
 
 
 def _site(view: str, views: Sequence[str]) -> str:
     """The parent project holds the all-products view, or else the first product."""
-    is_parent = view == (ALL if ALL in views else views[0])
+    is_parent = view == views[0]
     alias = "" if is_parent else f"/projects/{view.lower()}"
     return f"{json.dumps(view)}: {json.dumps(alias + '/{language}/{version}/')}"
 
@@ -102,7 +93,7 @@ def _read_the_docs(
     wanted = _quoted(requirement) if requirement else f'"${{{_REQUIREMENT_VARIABLE}:?}}"'
     jobs: dict[str, object] = {"post_install": [f"python -m pip install {wanted}"]}
     if not arguments.subprojects:
-        tags = "".join(f" -t {tag}" for tag in arguments.tag)
+        tags = "".join(f" -t {_quoted(tag)}" for tag in arguments.tag)
         folder = _quoted(f"./{source.as_posix()}".removesuffix("/."))
         jobs["build"] = {"html": [f'sphinx-npu build {folder} "$READTHEDOCS_OUTPUT/html"{tags}']}
     return {

@@ -44,12 +44,11 @@ def add_sphinx_options(parser: ArgumentParser) -> None:
 class Invocation:
     source: Path
     project: Project
-    #: For sphinx-build, without the builder, the product and the folders.
+    #: For sphinx-build, without the builder and the folders.
     options: list[str]
 
     @classmethod
     def read(cls, arguments: Namespace, tags: list[str]) -> Invocation:
-        """`tags` are those that every build gets."""
         source: Path = arguments.source.resolve()
         if not source.is_dir():
             raise SettingError(f"{arguments.source}: no such folder")

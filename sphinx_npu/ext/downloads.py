@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.util.nodes import clean_astext
 
 from sphinx_npu.ext.domain import NpuDomain, _
-from sphinx_npu.markers.handout import hand_out
+from sphinx_npu.markers.handout import Handout, hand_out
 
 KINDS = ("zip", "llms", "pdf")
 
@@ -29,15 +29,22 @@ def _write_downloads(app: Sphinx, exception: Exception | None) -> None:
         return
     build = NpuDomain.of(app.env).build
     if "zip" in app.config.npu_downloads:
-        sources = build.tree.sources
-        # Not every file of the tree: conf.py, for one, may name products that are not public.
-        used = [*app.env.images, *(file for page in app.env.dependencies.values() for file in page)]
-        files = {*sources.pages.values(), *((sources.root / file).resolve() for file in used)}
-        inside = [file for file in sorted(files) if file.is_relative_to(sources.root)]
-        kept = [file for file in inside if file.suffix not in {".py", ".mo", ".po"}]
-        hand_out(build.tree, kept).write_zip(Path(app.outdir, file_name("zip", build.target.label)))
+        path = Path(app.outdir, file_name("zip", build.target.label))
+        _markdown(app).write_zip(path)
     if "llms" in app.config.npu_downloads:
         Path(app.outdir, file_name("llms", "")).write_text("\n".join(_llms_lines(app)), "utf-8")
+
+
+def _markdown(app: Sphinx) -> Handout:
+    """Only what the site publishes too. A page may show a few lines of a file that holds more."""
+    tree, env = NpuDomain.of(app.env).build.tree, app.env
+    root = tree.sources.root
+    whole = {(root / file).resolve() for file in (*env.images, *env.dlfiles)}
+    read = {(root / file).resolve() for files in env.dependencies.values() for file in files}
+    files = sorted({*tree.sources.pages.values(), *whole, *read})
+    handout = hand_out(tree, [file for file in files if file.is_relative_to(root)])
+    handout.files = {n: c for n, c in handout.files.items() if isinstance(c, bytes) or c in whole}
+    return handout
 
 
 def _llms_lines(app: Sphinx) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial, reduce
 from itertools import combinations, groupby, pairwise
@@ -29,6 +30,8 @@ _FRAMES = nodes.tgroup | nodes.thead | nodes.tbody | nodes.document | addnodes.d
 _LISTS = nodes.bullet_list | nodes.enumerated_list
 #: A list of up to this many items has a label on each, even if they are alike.
 _SHORT_LIST = 3
+#: Raw HTML that is more than tags around other nodes.
+_SHOWS = re.compile(r"<(?:video|audio|iframe|img|svg)\b|(?<!--)>\s*[^\s<]", re.IGNORECASE)
 _DUPLICATE = re.compile("duplicate|重复", re.IGNORECASE)
 
 
@@ -98,7 +101,12 @@ class _Labeller:
 
     def _measure(self, node: nodes.Element, inherited: Audience) -> None:
         """Take out the marks, and find who sees anything of each node."""
-        if node.line and node.source and not isinstance(node, nodes.Inline | nodes.document):
+        is_block = node.parent is not None and not isinstance(node.parent, nodes.TextElement)
+        if (
+            node.line
+            and node.source
+            and (is_block or not isinstance(node, nodes.Inline | nodes.document))
+        ):
             inherited = self.page & self.reading.audience_at(node.source, node.line)
         children: list[nodes.Node] = []
         for child in node.children:
@@ -109,9 +117,12 @@ class _Labeller:
                 children += self._pieces(str(child), child, inherited)
         node[:] = children
         seen = [self.found[id(child)] for child in children if id(child) in self.found]
-        if isinstance(node, nodes.image):
+        is_raw = isinstance(node, nodes.raw)
+        if isinstance(node, nodes.image) or (is_raw and _SHOWS.search(node.astext())):
             seen = [reduce(and_, self.open.values(), inherited)]
-        if seen and not isinstance(node, _UNSEEN | nodes.raw):
+        elif is_raw:
+            seen = []
+        if seen and not isinstance(node, _UNSEEN):
             self.found[id(node)] = reduce(or_, seen)
 
     def _pieces(self, text: str, node: nodes.Node, audience: Audience) -> Iterator[nodes.Node]:
@@ -265,9 +276,12 @@ def _is_no_false_duplicate(app: Sphinx, record: LogRecord) -> bool:
     message = record.getMessage()
     if not _DUPLICATE.search(message) or getattr(record, "type", None) == "npu":
         return True
-    pages = NpuDomain.of(app.env).pages.values()
-    for word in re.findall(r"[\w.-]+", message.lower(), re.ASCII):
-        defined = [audience for page in pages for audience in page.definitions.get(word, ())]
-        if len(defined) > 1 and all(a.excludes(b) for a, b in combinations(defined, 2)):
-            return False
-    return True
+    defined: dict[str, list[Audience]] = defaultdict(list)
+    for page in NpuDomain.of(app.env).pages.values():
+        for name, audiences in page.definitions.items():
+            defined[name] += audiences
+    return not any(
+        re.search(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])", message.lower(), re.ASCII)
+        for name, audiences in defined.items()
+        if len(audiences) > 1 and all(a.excludes(b) for a, b in combinations(audiences, 2))
+    )

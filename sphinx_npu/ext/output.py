@@ -117,6 +117,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     modules = [name for _, name, _, kind, *_ in objects if kind == "module"]
     images = [(str(file), name) for file, (_, name) in env.images.items()]
     extras = [*modules, *app.config.npu_downloads, *["npu_coverage"] * app.config.npu_coverage]
+    extras += _copied_files(app)
     extras += ["npu_sites"] * bool(app.config.npu_sites)
     extras += ["support"] * any(record.support for record in domain.pages.values())
     parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *extras)))
@@ -141,6 +142,14 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     menu = [(e.title, e.page, e.anchor, e.address, len(e.children)) for e in entries]
     site = digest(site, menu, build.repository)
     return Manifest(target=str(build.target), parts=parts, site=site, operators=operators)
+
+
+def _copied_files(app: Sphinx) -> Iterator[str]:
+    for entry in (*app.config.html_static_path, *app.config.html_extra_path):
+        if (folder := Path(app.confdir, entry)).exists():
+            yield from (
+                path.relative_to(folder.parent).as_posix() for path in (folder, *folder.rglob("*"))
+            )
 
 
 def _page_files(app: Sphinx, pages: set[str]) -> Iterator[str]:

@@ -36,13 +36,14 @@ class Report:
     @classmethod
     def load(cls, folder: Path) -> Report:
         """Raises `ValueError` or `OSError`."""
+        fields = json.loads((folder / REPORT).read_bytes())
         try:
-            report = cls(**json.loads((folder / REPORT).read_bytes()))
+            if (version := fields["version"]) != _VERSION:
+                raise ValueError(f"it has version {version}, and this release reads {_VERSION}")
+            report = cls(**fields)
             report.pages = {page: (title, uri) for page, (title, uri) in report.pages.items()}
-        except (TypeError, AttributeError) as error:
+        except (TypeError, AttributeError, KeyError) as error:
             raise ValueError(error) from None
-        if report.version != _VERSION:
-            raise ValueError(f"it has version {report.version}, and this release reads {_VERSION}")
         return report
 
 

@@ -55,6 +55,7 @@ def _rows(app: Sphinx) -> Mapping[str, dict[str, bool]]:
 def _matrix_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     if not (rows := _rows(app)):
         return
+    trees = NpuDomain.of(app.env).build.product_trees
     stated = {product for support in rows.values() for product in support}
     products = [p for p in NpuDomain.of(app.env).build.target.catalog.products if p.id in stated]
     context = {
@@ -64,7 +65,7 @@ def _matrix_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
                 clean_astext(app.env.titles[page]),
                 page,
                 app.builder.get_relative_uri(MATRIX, page),
-                [support.get(product.id) for product in products],
+                [page not in trees[p.id].withheld and support.get(p.id) for p in products],
             )
             for page, support in rows.items()
         ],

@@ -5,18 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from sphinx_npu.markers.blocks import Kind
+from sphinx_npu.markers.blocks import Kind, walk
 from sphinx_npu.markers.document import Document, Table, own_text
 from sphinx_npu.products.target import Target
 
 #: The values of `npu_unsupported`. The first is the default.
 POLICIES = ("notice", "exclude", "ignore")
 HEADING = re.compile(
-    r"产品支持|支持的?(?:产品|平台|芯片|型号)|(?:product|hardware) support|supported prod", re.I
+    r"产品支持|(?<![不未])支持的?(?:产品|平台|芯片|型号)"
+    r"|(?:product|hardware) support|(?<!not )\bsupported prod",
+    re.IGNORECASE,
 )
 _ATX_OR_FENCE = re.compile(r"^ {0,3}(?:(#{1,6})[ \t]+(.*)|(`{3,}|~{3,})[^`\n]*$)", re.MULTILINE)
-_YES = re.compile(r"(?<![不未])支持|[√✓✔✅]|(?<!not )\bsupported|\byes\b", re.IGNORECASE)
-_NO = re.compile(r"[不未]支持|[×✗✘❌☓]|^[x否n]$|\bnot?\b|unsupported", re.IGNORECASE)
+_YES = re.compile(r"支持|[√✓✔✅]|support|^(?:是|yes|y)\b", re.IGNORECASE)
+_NO = re.compile(
+    r"(?:不|未|无法)[再能予]?支持|[×✗✘✕✖❌☓]|^(?:x|否|no?)\W*$"
+    r"|\b(?:not|no longer)\b[ a-z]{0,20}support|unsupported",
+    re.IGNORECASE,
+)
 
 
 def support_of(text: str, targets: Sequence[Target]) -> dict[str, bool] | None:
@@ -44,7 +50,10 @@ def read_support(document: Document) -> dict[str, bool]:
     """A product that the page does not name is absent. Any line that supports one wins."""
     support: dict[str, bool] = {}
     for products, verdict in _statements(document):
-        is_supported = bool(_YES.search(verdict) or not _NO.search(verdict))
+        # The first clause decides, as in "暂不支持，后续版本支持".
+        clauses = (filter(_is_verdict, re.split("[,;。(]", line)) for line in verdict.split("\n"))
+        firsts = [first for each in clauses if (first := next(each, None))]
+        is_supported = not firsts or not all(map(_NO.search, firsts))
         for product in products:
             support[product] = support.get(product, False) or is_supported
     return support
@@ -55,11 +64,20 @@ def _statements(document: Document) -> Iterator[tuple[list[str], str]]:
         if document.is_under(item.start, HEADING):
             span = own_text(item)
             name, _, verdict = document.words(span).partition(":")
-            verdict = verdict.strip() or document.words((span[1], item.end)) or name
+            below = (
+                document.words(own_text(inner))
+                for inner in walk(item.children)
+                if inner.kind is Kind.ITEM
+            )
+            verdict = verdict.strip() or "\n".join(below) or name
+            if not (
+                _is_verdict(verdict) or document.catalog.is_product_list(name.partition("(")[0])
+            ):
+                continue
             products = document.catalog.named_in(name)
             # A name that we do not know may stand in a marker that we do.
             if not products and document.audience(*span) != document.products:
-                products = document.audience(*span) if _is_verdict(verdict) else []
+                products = document.audience(*span)
             yield products, verdict
     for table in document.tables:
         if document.is_under(table.start, HEADING):

@@ -15,6 +15,8 @@ from pathlib import Path
 
 #: Present while a build is under way. Sphinx would trust what a killed one left half written.
 _UNFINISHED = "unfinished"
+#: Present if the last build passed with -W.
+_PASSED = "passed"
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,15 @@ def run(job: Job) -> int:
     (work / _UNFINISHED).touch()
     # The extension does not know of this file, and so cannot drop it when it is out of date.
     (job.output / job.pdf).unlink(missing_ok=True)
-    status = _sphinx(job, job.builder, job.output, [])
+    # Sphinx repeats no warning of a page that it does not read again.
+    is_strict, passed = "-W" in job.options, work / _PASSED
+    fresh = ["-E"] * (is_strict and not passed.exists())
+    passed.unlink(missing_ok=True)
+    status = _sphinx(job, job.builder, job.output, fresh)
     if job.wants_pdf and not status:
-        status = _make_pdf(job, work / "latex")
+        status = _make_pdf(job, work / "latex", fresh)
+    if is_strict and not status:
+        passed.touch()
     if status in {0, 1}:
         (work / _UNFINISHED).unlink()
     return status
@@ -52,14 +60,14 @@ def run(job: Job) -> int:
 
 def _sphinx(job: Job, builder: str, output: Path, options: list[str]) -> int:
     # A process for each builder, since docutils keeps much of its state in modules.
-    command = [sys.executable, "-u", "-m", "sphinx", "--no-color", "-b", builder, "-t", job.view]
+    command = [sys.executable, "-u", "-m", "sphinx", "--no-color", "-b", builder]
     doctrees = ["-d", str(Path(job.work, f"{builder}-doctrees"))]
     arguments = [*doctrees, *options, *job.options, "--", job.source, str(output)]
     return subprocess.run([*command, *arguments], stdin=subprocess.DEVNULL, check=False).returncode
 
 
-def _make_pdf(job: Job, folder: Path) -> int:
-    options = ["-D", "latex_engine=xelatex"]
+def _make_pdf(job: Job, folder: Path, fresh: list[str]) -> int:
+    options = [*fresh, "-D", "latex_engine=xelatex"]
     options += [] if shutil.which("xindy") else ["-D", "latex_use_xindy=0"]
     for stale in folder.glob("*.tex"):
         stale.unlink()

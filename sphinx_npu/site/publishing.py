@@ -13,7 +13,7 @@ import shutil
 import signal
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from sphinx_npu.products.catalog import SettingError
 
@@ -32,6 +32,11 @@ def publish(files: Mapping[str, Path | bytes], folder: Path) -> None:
     others = [name for name, found in present.items() if found not in written.get(name, [])]
     # A file of ours that someone changed is replaced, but not deleted.
     refuse_to_overwrite(folder, (n for n in others if n in files and present[n] != checksums[n]))
+    folders = {str(parent) for name in files for parent in PurePosixPath(name).parents}
+    for name in others:
+        is_below_file = any(str(parent) in files for parent in PurePosixPath(name).parents)
+        if is_below_file or (name in folders and not _is_folder(folder / name)):
+            raise _in_the_way(folder / name)
     new, old = folder / _STAGE / "new", folder / _STAGE / "old"
     try:
         for name, content in files.items():
@@ -57,8 +62,16 @@ def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
     written = _read_manifest(folder)
     for name in names:
         if name not in written and os.path.lexists(folder / name):
-            cause = "sphinx-npu did not write this file, and would overwrite it"
-            raise SettingError(f"{folder / name}: {cause}; move it, or choose another folder")
+            raise _in_the_way(folder / name)
+
+
+def _in_the_way(path: Path) -> SettingError:
+    cause = "sphinx-npu did not write this file, and would overwrite it"
+    return SettingError(f"{path}: {cause}; move it, or choose another folder")
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
 def _present(folder: Path, tops: set[str]) -> Iterator[tuple[str, str]]:
@@ -66,10 +79,8 @@ def _present(folder: Path, tops: set[str]) -> Iterator[tuple[str, str]]:
     stack = [folder / top for top in sorted(tops) if os.path.lexists(folder / top)]
     while stack:
         path = stack.pop()
-        if not path.is_symlink() and path.is_dir() and (children := list(path.iterdir())):
+        if _is_folder(path) and (children := list(path.iterdir())):
             stack += children
-        elif path.parent == folder and path.is_symlink() and path.is_dir():
-            raise SettingError(f"{path}: this link stands where a product's folder belongs")
         else:
             is_plain = path.is_file() and not path.is_symlink()
             yield path.relative_to(folder).as_posix(), _checksum(path) if is_plain else ""
@@ -82,7 +93,7 @@ def _place(content: Path | bytes, path: Path, *, may_link: bool) -> None:
     elif not may_link:
         # Sphinx writes its files in place, so the site must not share them.
         shutil.copyfile(content, path)
-    elif content.is_dir() and not content.is_symlink():
+    elif _is_folder(content):
         path.mkdir(exist_ok=True)
     else:
         try:

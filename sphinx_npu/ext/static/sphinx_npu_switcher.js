@@ -24,10 +24,11 @@
     const has = (view) => page.uri !== undefined && !view.lacks.includes(page.page);
 
     function address(view) {
+      if (view === current) return location.href;
       const url = new URL(has(view) ? page.uri : view.home, new URL(view.url, directory));
       if (has(view)) {
         url.hash = location.hash;
-        url.search = page.page === "search" ? location.search : "";
+        url.search = location.search.includes("npu-missing") ? "" : location.search;
       } else {
         const heading = main.querySelector("h1")?.cloneNode(true);
         heading?.querySelector(".headerlink")?.remove();

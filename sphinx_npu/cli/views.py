@@ -1,0 +1,42 @@
+"""Which products the `-t` options of `build` and `init` name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinx_npu.cli.project import Project
+from sphinx_npu.findings import did_you_mean
+from sphinx_npu.products.catalog import ALL, Catalog, SettingError, words
+from sphinx_npu.products.target import choose_target
+
+
+@dataclass(frozen=True)
+class Views:
+    #: Products' ids, and perhaps `all`. Empty if the options name none.
+    named: list[str]
+    #: Flags and Sphinx's own tags, which every build gets.
+    shared: list[str]
+
+    @classmethod
+    def read(cls, options: Sequence[str], catalog: Catalog) -> Views:
+        """A slip here would publish every product, so what may be one is refused."""
+        if not all(words("-t", option) for option in options):
+            raise SettingError("-t is empty; name a product, a group, a flag or all")
+        tags = [tag for option in options for tag in words("-t", option)]
+        shared = [tag for tag in tags if tag != ALL and catalog.members(tag) is None]
+        choose_target(catalog, [*shared, ALL])
+        names = " ".join(product.name for product in catalog.products).casefold().split()
+        for tag in (tag for tag in shared if not catalog.knows(tag)):
+            hint = did_you_mean(tag, [ALL, *catalog.groups])
+            if hint or tag.casefold() in names:
+                advice = "to use it as a plain tag, list it in npu_flags"
+                raise SettingError(f"-t {tag}: this is no product, group or flag; {advice}{hint}")
+        members = {product for tag in tags for product in catalog.members(tag) or ()}
+        named = [product.id for product in catalog.products if product.id in members]
+        return cls([ALL] * (ALL in tags) + named, shared)
+
+    def resolved(self, project: Project, source: Path) -> list[str]:
+        """`all` comes first, which suits its being the longest build."""
+        return self.named or [ALL, *project.used_products(source)]
