@@ -57,7 +57,9 @@ def run(arguments: Namespace) -> int:
             raise SettingError(f"{given}: no such file or folder")
         path = Path(os.path.normpath(given.absolute()))
         files = source_files(path) if path.is_dir() else [path]
-        groups[Project.conf_for(arguments, path), _root(path)] |= dict.fromkeys(files)
+        groups[
+            Project.conf_for(arguments, path), _top_of(path if path.is_dir() else path.parent)
+        ] |= dict.fromkeys(files)
     ledger = Ledger()
     # Reading pages makes few cycles, and looking for them would take a tenth of the time.
     gc.set_threshold(100_000)
@@ -74,10 +76,6 @@ def run(arguments: Namespace) -> int:
     if arguments.coverage:
         arguments.coverage.write_text(ledger.as_json(_shown), "utf-8")
     return int(any(finding.code.severity is not Severity.ADVICE for finding in findings))
-
-
-def _root(path: Path) -> Path:
-    return _top_of(path if path.is_dir() else path.parent)
 
 
 @cache

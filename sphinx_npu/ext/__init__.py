@@ -12,6 +12,7 @@ from sphinx_npu.ext.config import setup_config
 from sphinx_npu.ext.coverage import setup_coverage
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.downloads import setup_downloads
+from sphinx_npu.ext.duplicates import setup_duplicates
 from sphinx_npu.ext.entries import setup_entries
 from sphinx_npu.ext.html import setup_html
 from sphinx_npu.ext.labels import setup_labels
@@ -59,6 +60,7 @@ def setup_extension(app: Sphinx) -> None:
     setup_coverage(app)
     setup_operator_display(app)
     setup_labels(app)
+    setup_duplicates(app)
     setup_support(app)
     setup_switcher(app)
     setup_html(app)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial, reduce
-from itertools import combinations, groupby, pairwise
-from logging import LogRecord
+from functools import reduce
+from itertools import groupby, pairwise
 from operator import and_, or_
 from typing import Any
 
@@ -16,7 +14,6 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
-from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.state import Reading
 from sphinx_npu.markers.audiences import MARK, Audience, mark_number
@@ -32,13 +29,11 @@ _LISTS = nodes.bullet_list | nodes.enumerated_list
 _SHORT_LIST = 3
 #: Raw HTML that is more than tags around other nodes.
 _SHOWS = re.compile(r"<(?:video|audio|iframe|img|svg)\b|(?<!--)>\s*[^\s<]", re.IGNORECASE)
-_DUPLICATE = re.compile("duplicate|重复", re.IGNORECASE)
 
 
 def setup_labels(app: Sphinx) -> None:
     app.add_transform(CleanAttributes)
     app.add_transform(LabelPassages)
-    compat.filter_warnings(partial(_is_no_false_duplicate, app), first=True)
 
 
 def _labelled_reading(transform: SphinxTransform) -> Reading | None:
@@ -269,19 +264,3 @@ def put_at_top(document: nodes.document, node: nodes.Element) -> None:
         first.insert(1, node)
     else:
         document.insert(0, node)
-
-
-def _is_no_false_duplicate(app: Sphinx, record: LogRecord) -> bool:
-    """Sphinx holds back the warnings of the reading phase until every page is known."""
-    message = record.getMessage()
-    if not _DUPLICATE.search(message) or getattr(record, "type", None) == "npu":
-        return True
-    defined: dict[str, list[Audience]] = defaultdict(list)
-    for page in NpuDomain.of(app.env).pages.values():
-        for name, audiences in page.definitions.items():
-            defined[name] += audiences
-    return not any(
-        re.search(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])", message.lower(), re.ASCII)
-        for name, audiences in defined.items()
-        if len(audiences) > 1 and all(a.excludes(b) for a, b in combinations(audiences, 2))
-    )

@@ -21,11 +21,12 @@ from sphinx_npu.ops.pages.allowed import (
     leave_unchecked,
     read_allowed,
 )
+from sphinx_npu.ops.pages.calls import Refusals
 from sphinx_npu.ops.pages.combinations import read_combinations, run_combinations
 from sphinx_npu.ops.pages.goldens import Goldens
 from sphinx_npu.ops.pages.inputs import Inputs, from_example
 from sphinx_npu.ops.pages.page import Function, Page, is_operator_page
-from sphinx_npu.ops.pages.running import ProductRun, Refusals
+from sphinx_npu.ops.pages.running import ProductRun
 from sphinx_npu.ops.pages.wording import NAME
 from sphinx_npu.ops.runner import Runner
 from sphinx_npu.products.target import Target
@@ -123,13 +124,13 @@ class PageChecker:
             for p in page.supported(function.audience)
         ]
         reason = self._execute(recorder, page, function, claims, has_header)
+        has_kernel = reason is None and function.operator in self.runner.kernels
         for target, found, _ in claims:
             if reason:
                 leave_unchecked(recorder, found, reason, target.label)
-            for each in (
-                found.values() if reason or function.operator not in self.runner.kernels else ()
-            ):
-                leave_ranks_unchecked(recorder, each, "no kernel states the ranks")
+            if not has_kernel:
+                for each in found.values():
+                    leave_ranks_unchecked(recorder, each, "no kernel states the ranks")
 
     def _execute(
         self,

@@ -4,69 +4,31 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
 
-import numpy as np
-
-from sphinx_npu.findings import Code
-from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import DType
-from sphinx_npu.ops.calling import each, items
+from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claims import Claim, TensorType, spelled
 from sphinx_npu.ops.definition import REQUIRED, Binding, Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.execution import Execution
-from sphinx_npu.ops.ledger import Recorder
 from sphinx_npu.ops.matching import fits
 from sphinx_npu.ops.pages.allowed import Allowed, leave_ranks_unchecked
+from sphinx_npu.ops.pages.calls import (
+    Arguments,
+    Refusals,
+    execute_all,
+    own_arguments,
+    settle,
+    typed_as,
+)
 from sphinx_npu.ops.pages.inputs import Inputs, from_table
 from sphinx_npu.ops.pages.wording import spell_ranks
 from sphinx_npu.ops.runner import Runner, unimplemented
 from sphinx_npu.products.target import Target
 
-Arguments = dict[str, Any]
 _DOUBTFUL = "the kernel lacks it, and a sentence that was not read may exclude it"
 _FOREIGN = "the kernel lacks it, but is not this experimental implementation's"
-
-
-@dataclass
-class Refusals:
-    """What a kernel refuses on one page. Products and dtypes that share a cause share a finding."""
-
-    recorder: Recorder
-    _products: dict[tuple[int, str], dict[str, None]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-
-    def add(self, line: int, subject: str, message: str, label: str, shown_at: int = 0) -> None:
-        self.recorder.failed(line, subject, "kernel", message, [label])
-        self._products[shown_at or line, message][label] = None
-
-    def report(self) -> None:
-        for (line, message), products in self._products.items():
-            self.recorder.report(line, Code.KERNEL_PAGE, f"on {', '.join(products)}, {message}")
-
-
-def typed_as(kernel: Kernel, arguments: Arguments, binding: Binding) -> Arguments:
-    """The same shapes in other dtypes."""
-    typed = dict(arguments)
-    for spec in kernel.inputs:
-        if spec.name in typed:
-            dtype = binding[spec.dtype]
-            typed[spec.name] = each(lambda t, d=dtype: replace(t, dtype=d), typed[spec.name])  # type: ignore[misc]
-    return typed
-
-
-def own_arguments(kernel: Kernel) -> Arguments:
-    """Those of the kernel's first example."""
-    arguments: Arguments = dict(kernel.examples[0].arguments)
-    for spec in kernel.inputs:
-        if (value := arguments.get(spec.name)) is not None:
-            tensors = [np.asarray(item) for item in (value if spec.is_list else [value])]
-            types = [TensorType.of(tensor, with_data=True) for tensor in tensors]
-            arguments[spec.name] = types if spec.is_list else types[0]
-    return arguments
 
 
 @dataclass
@@ -270,36 +232,6 @@ class ProductRun:
 
     def _refuse(self, line: int, subject: str, message: str) -> None:
         self.refusals.add(line, subject, message, self.target.label)
-
-
-def execute_all(
-    runner: Runner, kernel: Kernel, target: Target, calls: list[tuple[Binding, Arguments]]
-) -> list[Execution]:
-    """Each distinct call runs once. One in a dtype that NumPy lacks has no results."""
-    keys = [(tuple(binding.values()), id(arguments)) for binding, arguments in calls]
-    distinct = {
-        key: (binding, typed_as(kernel, arguments, binding))
-        for key, (binding, arguments) in zip(keys, calls, strict=True)
-        if not unimplemented(binding)
-    }
-    runs = runner.execute(kernel, target, list(distinct.values())) if distinct else []
-    by_key = dict(zip(distinct, runs, strict=True))
-    return [by_key.get(key, Execution()) for key in keys]
-
-
-def settle(
-    refusals: Refusals, target: Target, line: int, subject: str, binding: Binding, run: Execution
-) -> None:
-    recorder, products = refusals.recorder, [target.label]
-    if missing := unimplemented(binding):
-        recorder.unchecked(line, subject, dtypes.why_missing(missing), products)
-    elif run.fault:
-        refusals.add(line, subject, f"{subject} cannot be run: {run.fault}", target.label)
-    elif not run.results:
-        reason = f"the inputs do not suit this dtype: {run.rejected or 'too large'}"
-        recorder.unchecked(line, subject, reason, products)
-    else:
-        recorder.executed(line, subject, "kernel", products)
 
 
 def _shapes(tensors: list[TensorType], *, exact: bool = False) -> list[str]:
