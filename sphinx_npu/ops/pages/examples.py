@@ -22,6 +22,7 @@ from sphinx_npu.ops.prototypes import PLAN
 
 _MAX_ITEMS = 4096
 _MAX_DEPTH = 40
+_MAX_MACRO = 2000
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -32,9 +33,8 @@ _BRANCHES = {"if_statement", "for_statement", "for_range_loop", "while_statement
 _CONVERTS_IN_PLACE = re.compile("TransMatmulWeight|TransConvolutionWeight")
 _READERS = {"data", "size", "begin", "end", "get", "at", "empty", "front", "back"}
 # Their last argument is statements, which no parser takes.
-_CHECKING_MACRO = re.compile(
-    r"^[ \t]*CHECK_\w+\(\s*\w+\s*[!=]=\s*\w+\s*,(?:.|\n(?<!\);\n))*?\);[ \t]*$", re.M
-)
+_CHECKING_MACRO = re.compile(r"^[ \t]*CHECK_\w+\(\s*\w+\s*[!=]=\s*\w+\s*,", re.MULTILINE)
+_BRACKET = re.compile(r""""(?:[^"\\\n]|\\.)*"|[()]""")
 
 
 class _Unknown:
@@ -86,10 +86,25 @@ def read_calls(code: str, first_line: int) -> list[ExampleCall]:
     """Each call of an aclnn function."""
     if not re.search(rf"(?:[=(]|return|^)\s*aclnn\w+{PLAN}\s*\(", code, re.MULTILINE):
         return []
-    code = _CHECKING_MACRO.sub(lambda match: "\n" * match[0].count("\n"), code)
+    code = _without_checks(cpp.without_comments(code))
     reader = _Reader(code.encode("utf-8", "replace"), first_line)
     reader.run(cpp.parse(code), {}, 0, is_branch=False)
     return reader.calls
+
+
+def _without_checks(code: str) -> str:
+    """With every other line where it was."""
+    parts, reached = [], 0
+    for macro in _CHECKING_MACRO.finditer(code):
+        depth = 1
+        for bracket in _BRACKET.finditer(code, macro.end(), macro.end() + _MAX_MACRO):
+            depth += {"(": 1, ")": -1}.get(bracket[0], 0)
+            if depth == 0:
+                lines = "\n" * code.count("\n", max(macro.start(), reached), bracket.end())
+                parts += [code[reached : macro.start()], lines]
+                reached = max(reached, bracket.end())
+                break
+    return "".join([*parts, code[reached:]])
 
 
 @dataclass(frozen=True)
@@ -166,7 +181,7 @@ class _Reader:
     def value(self, node: Node, scope: dict[str, Any], depth: int = 0) -> Any:
         if depth > _MAX_DEPTH:
             return UNKNOWN
-        parts = [child for child in node.named_children if child.type != "comment"]
+        parts = node.named_children
 
         def of(child: Node) -> Any:
             return self.value(child, scope, depth + 1)
@@ -186,7 +201,7 @@ class _Reader:
                 is_known = isinstance(sequence, tuple) and index in range(len(sequence))
                 return sequence[int(index)] if is_known else UNKNOWN
             case "call_expression" if parts[1:]:
-                nodes = [child for child in parts[1].named_children if child.type != "comment"]
+                nodes = parts[1].named_children
                 return self._call(parts[0], nodes, list(map(of, nodes)), scope)
         return _literal(node)
 
