@@ -147,6 +147,13 @@ def test_a_strict_build_fails_until_its_warning_is_mended(project):
     )
 
 
+def test_a_build_that_turns_into_anothers_is_not_published(project):
+    project.write({"index.md": "# T", "json.py": "raise SystemExit(3)"}, 'tags.add("950")')
+    done = npu("build", ".", "../site", cwd=project.src)
+    assert (done.returncode, "for all was made for 950" in done.stderr) == (2, True)
+    assert not (project.root / "site").exists()
+
+
 SLOW = """
 import os, pathlib, time
 

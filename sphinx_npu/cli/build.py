@@ -125,6 +125,11 @@ def _build(jobs: list[Job], arguments: Namespace, products: list[str], output: P
         arguments.warning_file.write_text(findings, "utf-8")
 
     reports = {each.job.view: read_report(each.job.output) for each in outcomes if not each.status}
+    for view, report in reports.items():
+        if report.id != view:
+            raise SettingError(
+                f"the build for {view} was made for {report.id}; does conf.py add a tag?"
+            )
     if failed := [outcome.job.view for outcome in outcomes if outcome.status]:
         print(f"sphinx-npu: {', '.join(failed)} failed; {output} is as it was", file=sys.stderr)
     else:

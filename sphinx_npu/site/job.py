@@ -60,7 +60,7 @@ def run(job: Job) -> int:
 
 def _sphinx(job: Job, builder: str, output: Path, options: list[str]) -> int:
     # A process for each builder, since docutils keeps much of its state in modules.
-    command = [sys.executable, "-u", "-m", "sphinx", "--no-color", "-b", builder]
+    command = [sys.executable, "-uP", "-m", "sphinx", "--no-color", "-b", builder]
     doctrees = ["-d", str(Path(job.work, f"{builder}-doctrees"))]
     arguments = [*doctrees, *options, *job.options, "--", job.source, str(output)]
     return subprocess.run([*command, *arguments], stdin=subprocess.DEVNULL, check=False).returncode

@@ -47,7 +47,8 @@ def _run(job: Job, running: list[subprocess.Popen[str]], progress: Progress) -> 
     started, advice = time.monotonic(), []
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         process = subprocess.Popen(
-            [sys.executable, "-m", "sphinx_npu.site.job"],
+            # -P, or a sphinx.py or json.py in the working directory would be imported.
+            [sys.executable, "-P", "-m", "sphinx_npu.site.job"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
