@@ -74,7 +74,7 @@ def test_a_builtin_id_extends_that_product():
         ("-D npu_target=950", "310p", "for950", "950"),
         ("", "310P", "for310p", "310p"),
         ("-t A2 -t ascend910b -t draft -t v2 -t 2026", "", "for910b", "910b"),
-        ("-t draft", "", "for950 for910b for310p", "all products"),
+        ("-t draft", "", "[950] for950 [910b] for910b [310p] for310p", "all products"),
     ],
 )
 def test_choosing_a_product(project, monkeypatch, options, environment, text, named):

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import zipfile
+from functools import partial
 
 import pytest
 from conftest import PNG, SPHINX_NPU, Built, Project, contents, npu, wait_for
@@ -63,9 +64,9 @@ def test_the_site_has_the_products_that_the_pages_use(whole):
 
 
 def test_a_finding_is_printed_once(whole):
-    common, partial = whole[2].stderr.splitlines()
+    common, of_some = whole[2].stderr.splitlines()
     assert ("p.md:3: " in common, "(in" in common) == (True, False)
-    assert partial.endswith("(in all, 950) [npu.link-missing]")
+    assert of_some.endswith("(in all, 950) [npu.link-missing]")
 
 
 def test_a_products_pages_are_those_of_sphinx_build(whole):
@@ -181,7 +182,12 @@ def test_a_killed_build_leaves_the_old_site_and_the_next_is_right(project, how):
     assert npu(*command).returncode == 0
     old = contents(site)
     project.write({"a.md": "# A\n\nnew", "b.md": "# B\n\nnew"})
-    with subprocess.Popen([SPHINX_NPU, *command], env=os.environ | {"SLOW": str(sign)}) as process:
+    # A test run in the background ignores SIGINT, and its children would too.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    environment = os.environ | {"SLOW": str(sign)}
+    with subprocess.Popen(
+        [SPHINX_NPU, *command], env=environment, preexec_fn=interruptible
+    ) as process:
         wait_for(lambda: sign.exists() and sign.read_text().endswith("."))
         assert "is running" in npu(*command).stderr
         process.send_signal(how)

@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+from sphinx.util.console import strip_escape_sequences
+
 from sphinx_npu.site.job import Job
 from sphinx_npu.site.progress import Progress
 
@@ -63,7 +65,8 @@ def _run(job: Job, running: list[subprocess.Popen[str]], progress: Progress) -> 
         print(json.dumps(asdict(job)), file=process.stdin, flush=True)
         progress.update(job.view, "starting", 0)
         with process.stdout:
-            for line in process.stdout:
+            # Where CI is set, Sphinx erases lines even with --no-color.
+            for line in map(strip_escape_sequences, process.stdout):
                 if _ADVICE.match(line):
                     advice.append(line)
                 elif (step := _STEP.match(line)) and (step["percent"] or "xelatex" in line):
