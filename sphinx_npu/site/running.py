@@ -14,12 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from sphinx.util.console import strip_escape_sequences
-
 from sphinx_npu.site.job import Job
 from sphinx_npu.site.progress import Progress
 
 _STEP = re.compile(r"(?P<step>[^\[\]]+?)\.\.\. *(?:\[ *(?P<percent>\d+)%\])?")
+_ESCAPE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _ADVICE = re.compile(r".+:\d+: .* \[npu\.[\w-]+\]$")
 
 
@@ -66,7 +65,7 @@ def _run(job: Job, running: list[subprocess.Popen[str]], progress: Progress) -> 
         progress.update(job.view, "starting", 0)
         with process.stdout:
             # Where CI is set, Sphinx erases lines even with --no-color.
-            for line in map(strip_escape_sequences, process.stdout):
+            for line in (_ESCAPE.sub("", line) for line in process.stdout):
                 if _ADVICE.match(line):
                     advice.append(line)
                 elif (step := _STEP.match(line)) and (step["percent"] or "xelatex" in line):
