@@ -14,11 +14,17 @@ html_theme = "furo"
 html_show_copyright = False
 myst_enable_extensions = ["colon_fence", "substitution"]
 myst_heading_anchors = 3
+exclude_patterns = ["**/zh"]
 
-npu_products = {"xpu2": {"name": "XPU2", "values": {"block_size": 64}}}
-npu_groups = {"kirin": ["x90", "9030"]}
-npu_flags = ["preview"]
-npu_kernels = ["docs/example_kernels.py"]
+npu_products = {
+    "910b": {"values": {"package": "Ascend-hdk-910b-npu"}},
+    "310p": {"values": {"package": "Ascend-hdk-310p-npu"}},
+    "950": {"values": {"package": "Ascend-hdk-950-npu"}},
+    "xpu2": {"name": "XPU2", "soc": "xpu2", "values": {"package": "xpu2", "block_size": 64}},
+}
+npu_groups = {"kirin": ["x90", "9030"], "example": ["950", "910b", "310p", "xpu2"]}
+npu_flags = ["preview", "community", "commercial"]
+npu_kernels = ["docs/example/kernels.py"]
 
 
 def table(header, rows):
@@ -46,3 +52,5 @@ def setup(app):
     if app.srcdir == app.confdir:
         app.config.root_doc = "docs/index"
         app.config.include_patterns = ["docs/**"]
+    if app.config.language.startswith("zh"):
+        app.config.exclude_patterns = ["**/en"]

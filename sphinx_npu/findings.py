@@ -54,9 +54,15 @@ class Code(Enum):
     KERNEL_CLAIM_SYNTAX = "kernel-claim-syntax", _ERROR, "A claim cannot be read."
     KERNEL_CLAIM_FALSE = "kernel-claim-false", _ERROR, "A claim does not hold."
     KERNEL_CLAIM_SIZE = "kernel-claim-size", _ERROR, "A claim is too large to run."
+    KERNEL_TOLERANCE = "kernel-tolerance", _ERROR, "The rounding error is above a stated one."
     KERNEL_FAILED = "kernel-failed", _ERROR, "A kernel raised, hung, crashed or missed a case."
     KERNEL_IMPORT = "kernel-import", _ERROR, "A module of kernels cannot be loaded."
     KERNEL_UNCHECKED = "kernel-unchecked", _WARNING, "A claim uses a dtype that NumPy lacks."
+    OPTION_DEFINITION = "option-definition", _ERROR, "An option's entry is wrong, or repeated."
+    OPTION_UNKNOWN = "option-unknown", _ERROR, "The product or version has no such option."
+    OPTION_VALUE = "option-value", _ERROR, "An example gives an option a wrong value."
+    OPTION_REQUIREMENT = "option-requirement", _ERROR, "An example lacks what an option requires."
+    VALUE_MISSING = "value-missing", _ERROR, "The product lacks a value."
     TEMPLATE_FAILED = "template-failed", _ERROR, "A template cannot be found or rendered."
 
     def __init__(self, slug: str, severity: Severity, meaning: str) -> None:

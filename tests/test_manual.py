@@ -13,6 +13,7 @@ from sphinx_npu.findings import Code
 from sphinx_npu.products.catalog import Catalog
 
 ROOT = Path(__file__).parent.parent
+LANGUAGES = {"en": "en", "zh": "zh_CN"}
 
 
 def run(module, *arguments, **environment):
@@ -29,8 +30,24 @@ def test_the_manual_builds_for_every_product(tmp_path, product):
     run("sphinx", "-W", "-t", product, "-c", ".", "docs", tmp_path)
     built = Built(0, "", "", tmp_path)
     assert ("bfloat16" in built.text()) == (product in {"950", "A3", "910b"})
-    assert ("reduce.html" in built.files()) == (product == "xpu2")
+    assert ("example/en/reduce.html" in built.files()) == (product == "xpu2")
     assert all(code.slug in built.text("reference") for code in Code)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_example_differs_between_its_products(tmp_path, language):
+    texts = {}
+    for product in ("910b", "310p", "950", "xpu2"):
+        options = "-t", product, "-t", "commercial", "-D", f"language={LANGUAGES[language]}"
+        run("sphinx", "-W", *options, "-c", ".", f"docs/example/{language}", tmp_path / product)
+        built = Built(0, "", "", tmp_path / product)
+        texts[product] = built.text("deploy")
+        assert ("tag=commercial" in built.html("deploy")) == (product != "xpu2")
+        assert not built.holding("tag=community")
+        assert bool(built.holding("MIXLIST")) == (product in {"910b", "950"})
+        assert ("glu.html" in built.files()) != ("reduce.html" in built.files())
+        assert ("舍入误差：" in texts[product]) == (language == "zh")
+    assert len(set(texts.values())) == 4
 
 
 def test_read_the_docs_default_command(tmp_path):

@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING
 from sphinx_npu.cli.project import Project, add_project_options, source_files
 from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.findings import Finding, Severity, in_order
-from sphinx_npu.markers.selection import Mention, select
+from sphinx_npu.markers.mentions import Mention, Topic
+from sphinx_npu.markers.selection import select
 from sphinx_npu.markers.sources import Sources, Unreadable, read_source
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.products.target import Target
@@ -118,9 +119,14 @@ def _check_file(audit: Audit, sources: Sources, targets: list[Target], path: Pat
         for mention in select(text, syntax, target, str(path)).mentions:
             audiences[mention].append(target)
     for mention, audience in audiences.items():
-        audit.check_claim(
-            str(path), mention.line, mention.text, audience, is_entry=mention.is_entry
-        )
+        if mention.topic in {Topic.CLAIM, Topic.ENTRY}:
+            audit.check_claim(
+                str(path),
+                mention.line,
+                mention.text,
+                audience,
+                is_entry=mention.topic is Topic.ENTRY,
+            )
 
 
 def _shown(path: str) -> str:

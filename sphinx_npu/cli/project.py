@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from sphinx_npu.markers.blocks import Syntax
-from sphinx_npu.markers.sources import Sources
+from sphinx_npu.markers.sources import Sources, is_chinese
 from sphinx_npu.markers.support import POLICIES
 from sphinx_npu.markers.usage import used_products
 from sphinx_npu.products.catalog import ALL, Catalog, SettingError, choice, words
@@ -33,9 +33,24 @@ def add_project_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-t", "--tag", action="append", default=[], help="a product or a flag; may be repeated"
     )
+    parser.add_argument(
+        "-D",
+        "--define",
+        action="append",
+        default=[],
+        metavar="SETTING=VALUE",
+        help="override a setting, as in npu_sdk.cann=8.0.RC1",
+    )
     conf = parser.add_mutually_exclusive_group()
     conf.add_argument("-c", "--conf-dir", type=Path, metavar="DIR", help="the folder of conf.py")
     conf.add_argument("-C", "--isolated", action="store_true", help="use no conf.py")
+
+
+def definitions(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise SettingError(f"-D and -A take NAME=VALUE, not {pair!r}")
+    return dict(pair.split("=", 1) for pair in pairs)
 
 
 @dataclass
@@ -65,16 +80,26 @@ class Project:
     ) -> Project:
         """`defined` are the settings of `-D`."""
         settings, all_tags = _run_conf(conf, tags) if conf else ({}, list(tags))
-        settings = {**settings, **(defined or {})}
-        catalog = Catalog(
-            settings.get("npu_products"), settings.get("npu_groups"), settings.get("npu_flags", ())
-        )
+        for name, value in (defined or {}).items():
+            name, _, key = name.partition(".")
+            others = settings.get(name) if isinstance(settings.get(name), Mapping) else None
+            settings[name] = {**(others or {}), key: value} if key else value
+        catalog = Catalog.read(settings)
         target = choose_target(catalog, all_tags, settings.get("npu_target"))
         # Sphinx lets any tag pass. Here one that means nothing would hand out every product's text.
         for tag in tags if is_strict and target.product is None else ():
             if tag != ALL and not catalog.knows(tag):
                 raise SettingError(f"-t {tag}: {catalog.describe_unknown(tag)}")
+        target = replace(target, language=str(settings.get("language") or "en"))
         return cls(target, conf.parent if conf else None, settings)
+
+    def target_in(self, sources: Sources) -> Target:
+        """With the language that a build would take for these pages."""
+        root = sources.pages.get(sources.root_page)
+        is_guessed = "language" not in self.settings and root and sources.may_add_menus
+        if root and is_guessed and is_chinese(sources.text_or_nothing(root)):
+            return replace(self.target, language="zh_CN")
+        return self.target
 
     def sources(self, root: Path, files: Sequence[Path]) -> Sources:
         syntaxes = dict(_SYNTAXES)

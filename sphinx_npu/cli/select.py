@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from sphinx_npu.cli.project import Project, add_project_options, source_files
+from sphinx_npu.cli.project import Project, add_project_options, definitions, source_files
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.markers.handout import Handout, hand_out, page_text
 from sphinx_npu.markers.references import MAY_REFER
@@ -36,7 +36,9 @@ def run(arguments: Namespace) -> int:
         raise SettingError(f"{arguments.path}: no such file or folder")
     if output and path.is_relative_to(output) and (path.is_dir() or output in {path, path.parent}):
         raise SettingError(f"-o {arguments.output} would overwrite the source")
-    project = Project.load(Project.conf_for(arguments, path), arguments.tag)
+    project = Project.load(
+        Project.conf_for(arguments, path), arguments.tag, definitions(arguments.define)
+    )
 
     findings = (_select_folder if path.is_dir() else _select_file)(project, path, output)
     for finding in in_order(findings):
@@ -56,7 +58,9 @@ def _select_file(project: Project, path: Path, output: Path | None) -> list[Find
         return [error.finding]
     if MAY_REFER.search(text):
         sources = project.sources(root, [path, *(f for f in source_files(root) if f != path)])
-    filtered = page_text(TreeFilter(sources, project.target), sources.page_at[path], text)
+    filtered = page_text(
+        TreeFilter(sources, project.target_in(sources)), sources.page_at[path], text
+    )
     data = filtered.files[path].text.encode(sources.encoding)
     if output is None:
         sys.stdout.buffer.write(data)
@@ -74,7 +78,8 @@ def _select_folder(project: Project, root: Path, output: Path | None) -> list[Fi
     if output is None:
         raise SettingError(f"{root} is a folder; name a folder or a .zip for it with -o")
     files = list(source_files(root, skip=output))
-    handout = hand_out(TreeFilter(project.sources(root, files), project.target), files)
+    sources = project.sources(root, files)
+    handout = hand_out(TreeFilter(sources, project.target_in(sources)), files)
     if output.suffix.lower() == ".zip":
         handout.write_zip(output)
     else:

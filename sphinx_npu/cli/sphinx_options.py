@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sphinx_npu.cli.project import Project, add_project_options
+from sphinx_npu.cli.project import Project, add_project_options, definitions
 from sphinx_npu.products.catalog import SettingError
 
 _SWITCHES = {
@@ -28,7 +28,6 @@ _LANGUAGES = {"zh": "zh_CN", "zh-hans": "zh_CN", "zh-hant": "zh_TW"}
 def add_sphinx_options(parser: ArgumentParser) -> None:
     add_project_options(parser)
     group = parser.add_argument_group("Sphinx's options", "Those not listed are passed on too.")
-    group.add_argument("-D", "--define", action="append", default=[], metavar="SETTING=VALUE")
     group.add_argument("-A", "--html-define", action="append", default=[], metavar="NAME=VALUE")
     group.add_argument("-b", "--builder", choices=["html", "dirhtml"], default="html")
     group.add_argument(
@@ -52,10 +51,7 @@ class Invocation:
         source: Path = arguments.source.resolve()
         if not source.is_dir():
             raise SettingError(f"{arguments.source}: no such folder")
-        for pair in (*arguments.define, *arguments.html_define):
-            if "=" not in pair:
-                raise SettingError(f"-D and -A take NAME=VALUE, not {pair!r}")
-        defined: dict[str, str] = dict(pair.split("=", 1) for pair in arguments.define)
+        defined = definitions(arguments.define)
         # As for sphinx-build, and unlike `check`, a conf.py further up is another project's.
         has_conf = arguments.conf_dir or (source / "conf.py").is_file()
         conf = Project.conf_for(arguments, source) if has_conf else None
@@ -70,7 +66,9 @@ class Invocation:
             defined.setdefault("language", spelling)
         options = ["-c", str(conf.parent)] if conf else ["-C"]
         options += [f"-D{name}={value}" for name, value in defined.items()]
-        options += [f"-A{pair}" for pair in arguments.html_define]
+        options += [
+            f"-A{name}={value}" for name, value in definitions(arguments.html_define).items()
+        ]
         options += [f"-t{tag}" for tag in tags]
         switches = arguments.switches or []
         # The default from Sphinx 8.1 on. Before that, -W stops at the first warning.

@@ -36,6 +36,8 @@ RAW_TAG = "npu_raw"
 ALIASES = "npu_aliases"
 _HTML_ID = re.compile(r"""<\w[^<>]*?\sid\s*=\s*["']?([^"'\s<>]+)""")
 _FRONT_MATTER = re.compile(r"---+\s*\n(?:---|[\w\"-]+:)")
+#: As in {{1,3,32}}, which is C++ and no substitution.
+_INITIALISER = re.compile(r"(?=.*,)[-\d\s,.{}]+")
 _TASK = re.compile(r"\[([ xX])\] ")
 
 
@@ -265,9 +267,13 @@ class ForgeRenderer(SphinxRenderer):
             aliases.setdefault(name, slug if self._forge else node["ids"][0])
 
     def render_substitution(self, token: SyntaxTreeNode, inline: bool) -> None:
+        if _INITIALISER.fullmatch(token.content):
+            text = nodes.Text(f"{{{{{token.content}}}}}")
+            return self.current_node.append(text if inline else nodes.paragraph("", "", text))
         self._substitutions += 1
         super().render_substitution(token, inline)
         self._substitutions -= 1
+        return None
 
     def nested_render_text(self, text: str, *args: Any, **kwargs: Any) -> None:
         if self._substitutions:

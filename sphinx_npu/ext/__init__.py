@@ -23,9 +23,11 @@ from sphinx_npu.ext.navigation import setup_navigation
 from sphinx_npu.ext.only import setup_only
 from sphinx_npu.ext.operator_display import setup_operator_display
 from sphinx_npu.ext.operators import setup_operators
+from sphinx_npu.ext.options import setup_options
 from sphinx_npu.ext.output import setup_output
 from sphinx_npu.ext.pages import setup_pages
 from sphinx_npu.ext.parser import setup_parser
+from sphinx_npu.ext.precision import setup_precision
 from sphinx_npu.ext.reporting import setup_reporting
 from sphinx_npu.ext.search import setup_search
 from sphinx_npu.ext.sidebar import setup_sidebar
@@ -34,6 +36,7 @@ from sphinx_npu.ext.source import setup_source
 from sphinx_npu.ext.support import setup_support
 from sphinx_npu.ext.switcher import setup_switcher
 from sphinx_npu.ext.tables import setup_tables
+from sphinx_npu.ext.values import setup_values
 
 
 def setup_extension(app: Sphinx) -> None:
@@ -57,6 +60,9 @@ def setup_extension(app: Sphinx) -> None:
     setup_search(app)
     setup_operators(app)
     setup_entries(app)
+    setup_precision(app)
+    setup_values(app)
+    setup_options(app)
     setup_coverage(app)
     setup_operator_display(app)
     setup_labels(app)

@@ -39,6 +39,7 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_products", {}, "env", types=Any)
     app.add_config_value("npu_groups", {}, "env", types=Any)
     app.add_config_value("npu_flags", [], "env", types=Any)
+    app.add_config_value("npu_sdk", None, "env", types=Any)
     app.add_config_value("npu_forge", None, "env", types=Any)
     app.add_config_value("npu_nav", [], "", types=Any)
     app.add_config_value("npu_repo_url", None, "", types=Any)
@@ -59,9 +60,9 @@ def setup_config(app: Sphinx) -> None:
 
 def _configure(app: Sphinx, config: Config) -> None:
     try:
-        catalog = Catalog(config.npu_products, config.npu_groups, config.npu_flags)
-        target = choose_target(catalog, app.tags, config.npu_target)
-        settings = Settings.read({name: config[name] for name in config.values if "npu_" in name})
+        given = {name: config[name] for name in config.values if name.startswith("npu_")}
+        target = choose_target(Catalog.read(given), app.tags, config.npu_target)
+        settings = Settings.read(given)
         config.npu_coverage = bool(switch("npu_coverage", config.npu_coverage))
         choice("npu_unsupported", config.npu_unsupported, POLICIES)
         kinds = words("npu_downloads", config.npu_downloads)
@@ -90,7 +91,7 @@ def _configure(app: Sphinx, config: Config) -> None:
 
 
 def _start_build(target: Target, repository: Repository, settings: Settings, app: Sphinx) -> None:
-    target = replace(target, tags=frozenset(app.tags))
+    target = replace(target, tags=frozenset(app.tags), language=app.config.language)
     if target.product and app.builder.format == "latex":
         name_product_in_pdf(app.config, target.product)
     NpuDomain.of(app.env).build = Build(target, app.builder, repository, settings)

@@ -10,7 +10,7 @@ from sphinx.config import Config
 from sphinx.util import texescape
 
 from sphinx_npu.ext import compat
-from sphinx_npu.markers.sources import Unreadable, is_forge_page, read_source
+from sphinx_npu.markers.sources import Unreadable, is_chinese, is_forge_page, read_source
 from sphinx_npu.products.catalog import Product
 
 _FORGE = {
@@ -23,8 +23,6 @@ _FORGE = {
     "highlight_language": "none",
     "exclude_patterns": [".*", "**/.*", "_build", "**/node_modules", "**/site-packages"],
 }
-_CHINESE = re.compile(r"[\u4e00-\u9fff]")
-_NOT_PROSE = re.compile(r"\]\([^)]*\)|<[^>]*>|```.*?```", re.DOTALL)
 _PLAIN_TITLE = re.compile(r"\A\s*# +([^<{\[\n]+?)\s*(?:<a .*)?$", re.MULTILINE)
 
 
@@ -48,7 +46,7 @@ def apply_defaults(app: Sphinx, config: Config, forge: bool | None) -> None:
     for name, value in defaults.items():
         if not compat.is_set(config, name):
             setattr(config, name, value)
-    if not compat.is_set(config, "language") and _is_chinese(text):
+    if not compat.is_set(config, "language") and is_chinese(text):
         compat.set_language(app, "zh_CN")
     if "sphinx_copybutton" not in app.extensions:
         app.setup_extension("sphinx_copybutton")
@@ -70,9 +68,3 @@ def _text(path: Path | None, encoding: str) -> str:
         return read_source(path, encoding) if path else ""
     except Unreadable:
         return ""
-
-
-def _is_chinese(text: str) -> bool:
-    """A Chinese list of APIs is mostly Latin names, so a modest share is enough."""
-    prose = _NOT_PROSE.sub("", text)
-    return len(_CHINESE.findall(prose)) > max(len(re.findall(r"[A-Za-z]\w*", prose)) // 2, 20)

@@ -1,4 +1,4 @@
-"""The `npu` domain: it stores the pages' records, and lists the operators as objects."""
+"""The `npu` domain: it stores the pages' records, and lists operators and options as objects."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ OPTIONAL_LINK = "npu_optional"
 class NpuDomain(Domain):
     name = "npu"
     label = "NPU"
-    object_types: ClassVar[dict[str, ObjType]] = {"operator": ObjType(_("operator"), "obj", "op")}
+    object_types: ClassVar[dict[str, ObjType]] = {
+        "operator": ObjType(_("operator"), "obj", "op"),
+        "option": ObjType(_("option"), "obj", "option"),
+    }
     roles: ClassVar[dict[str, Any]] = {"obj": XRefRole(warn_dangling=True)}
     initial_data: ClassVar[dict[str, Any]] = {"pages": defaultdict(PageRecord), "reader": ""}
 
@@ -48,17 +51,19 @@ class NpuDomain(Domain):
     def merge_domaindata(self, docnames: Set[str], otherdata: dict[str, Any]) -> None:
         self.pages.update({docname: otherdata["pages"][docname] for docname in docnames})
 
-    def entries(self) -> dict[str, tuple[str, str]]:
-        """The page and anchor of each operator. Of several entries the first counts."""
-        return {
-            name: (docname, anchor)
-            for docname in sorted(self.pages, reverse=True)
-            for name, anchor in self.pages[docname].entries.items()
-        }
+    def entries(self, kind: str) -> dict[str, tuple[str, str]]:
+        """The page and anchor of each operator or option. Of several entries the first counts."""
+        found: dict[str, tuple[str, str]] = {}
+        for docname, record in sorted(self.pages.items()):
+            options = [(entry.option.name, entry.anchor) for entry in record.options]
+            for name, anchor in options if kind == "option" else record.entries.items():
+                found.setdefault(name, (docname, anchor))
+        return found
 
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
-        for name, (docname, anchor) in sorted(self.entries().items()):
-            yield name, name, "operator", docname, anchor, 1
+        for kind in self.object_types:
+            for name, (docname, anchor) in sorted(self.entries(kind).items()):
+                yield name, name, kind, docname, anchor, 1
 
     def resolve_xref(
         self,
@@ -84,7 +89,8 @@ class NpuDomain(Domain):
         node: pending_xref,
         contnode: nodes.Element,
     ) -> list[tuple[str, nodes.reference]]:
-        if not any(target in record.entries for record in self.pages.values()):
-            return []
-        docname, anchor = self.entries()[target]
-        return [("npu:op", make_refnode(builder, fromdocname, docname, anchor, contnode, target))]
+        found = []
+        for kind, role in (("operator", "npu:op"), ("option", "npu:option")):
+            if place := self.entries(kind).get(target):
+                found.append((role, make_refnode(builder, fromdocname, *place, contnode, target)))
+        return found

@@ -22,12 +22,13 @@ from sphinx.util.nodes import make_id
 from sphinx.util.typing import OptionSpec
 
 from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain, _
-from sphinx_npu.ext.operators import USE, note_use
+from sphinx_npu.ext.mentions import USE, find_use, keep_use
 from sphinx_npu.ext.source import filter_fragment
 from sphinx_npu.ext.state import Build, Generated, digest
 from sphinx_npu.ext.templating import TemplateFault, Templates
 from sphinx_npu.findings import Code, Finding, did_you_mean
 from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.mentions import Topic
 from sphinx_npu.ops import entries
 from sphinx_npu.ops.claims import operator_name
 from sphinx_npu.ops.definition import Kernel
@@ -65,7 +66,8 @@ class OperatorDirective(ObjectDescription[str]):
         template = self.options.get("template", "npu/operator.md.jinja")
         generated: list[nodes.Node] = []
         for signature in self.get_signatures():
-            key, use = note_use(self.env, signature, *self.get_source_info(), is_entry=True)
+            use = find_use(self.env, Topic.ENTRY, signature, self.get_source_info())
+            key = keep_use(self.env, use)
             wanted = Generated(template, (operator_name(signature),), use.audience, False)
             # The placeholder says so if the operator is unavailable or failed.
             generated += [nodes.container("", **{USE: key}), *_generate(self, wanted)]
@@ -89,7 +91,10 @@ class MatrixDirective(SphinxDirective):
                 _report(self, Code.KERNEL_UNKNOWN, message)
         for kernel in _matching(build, patterns):
             if any(kernel.bindings(trees[product].target) for product in audience):
-                note_use(self.env, kernel.name, *self.get_source_info(), is_written=False)
+                place = self.get_source_info()
+                keep_use(
+                    self.env, find_use(self.env, Topic.CLAIM, kernel.name, place, is_written=False)
+                )
         template = self.options.get("template", "npu/matrix.md.jinja")
         content = _generate(self, Generated(template, patterns, audience, True))
         return [nodes.container("", *content, classes=["npu-matrix"])]

@@ -82,9 +82,9 @@ def _filter_downloads(app: Sphinx, exception: Exception | None) -> None:
             continue
         text = tree.sources.text_or_nothing(path)
         if page := tree.sources.page_at.get(path):
-            selection = tree.page(page, text).files[tree.sources.pages[page]]
+            selection = tree.page(page, text, stands_alone=True).files[tree.sources.pages[page]]
         else:
-            selection = select(text, syntax, tree.target, str(path))
+            selection = select(text, syntax, tree.target, str(path), stands_alone=True)
             report(app, selection.findings)
         if selection.changed:
             copy.write_bytes(selection.text.encode())

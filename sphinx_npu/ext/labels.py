@@ -1,4 +1,4 @@
-"""In the all-products view, label each conditional passage, item and row with its products."""
+"""Label each conditional passage, item and row with what the build leaves open about it."""
 
 from __future__ import annotations
 
@@ -198,7 +198,7 @@ class _Labeller:
     def _names(self, node: nodes.Element, audience: Audience) -> bool:
         """Whether it names its products itself, as a support list or a product cell does."""
         catalog, text = self.build.target.catalog, node.astext()
-        if audience.flags or len(text) > 400 or {*catalog.named_in(text)} != audience.products:
+        if audience.needs or len(text) > 400 or {*catalog.named_in(text)} != audience.products:
             return False
         while (parent := node.parent) is not None and not isinstance(node, nodes.section):
             node = parent
@@ -217,16 +217,17 @@ class _Labeller:
         text = ", ".join(product.id for product in shown)
         words = [
             _("not %s") % text if is_inverse else text,
-            *sorted(audience.flags - context.flags),
+            *sorted(map(str, audience.needs - context.needs)),
         ]
         text = "; ".join(filter(None, words))
         names = ", ".join(product.title(self.language) for product in shown)
+        is_explained = self.is_html and names
         # The brackets are for the builders that have no style sheet.
         return nodes.inline(
             "",
             "",
             nodes.inline("", "[", classes=["npu-bracket"]),
-            nodes.abbreviation("", text, **({"explanation": names} if self.is_html else {})),
+            nodes.abbreviation("", text, **({"explanation": names} if is_explained else {})),
             nodes.inline("", "] ", classes=["npu-bracket"]),
             classes=["npu-label"],
         )

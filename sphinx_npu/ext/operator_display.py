@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,8 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.nodes import make_refnode
 
 from sphinx_npu.ext.domain import NpuDomain, _
-from sphinx_npu.ext.operators import USE
+from sphinx_npu.ext.mentions import USE
+from sphinx_npu.ext.placeholders import is_in_link, placeholders, product_names, remark
 from sphinx_npu.ext.state import Build
 from sphinx_npu.ops.checker import Outcome, Status
 
@@ -26,20 +27,16 @@ class ShowOperators(SphinxPostTransform):
     default_priority = 8
 
     def run(self, **kwargs: Any) -> None:
-        placeholders = [node for node in self.document.findall(nodes.Element) if USE in node]
-        if not placeholders:
-            return
         domain = NpuDomain.of(self.env)
-        entries = domain.entries()
-        for node in placeholders:
-            docname, number = node[USE]
-            outcome = domain.build.outcomes[domain.pages[docname].uses[number]]
-            display = Display(domain.build, outcome, self.config.language)
+        found = list(placeholders(domain, self.document, Outcome))
+        entries = domain.entries("operator") if found else {}
+        for node, outcome in found:
+            docname, display = node[USE][0], Display(domain.build, outcome)
             if isinstance(node, nodes.container):
                 node.replace_self(display.notice())
                 continue
             code: nodes.Element = display.code()
-            is_linkable = outcome.status is not Status.UNAVAILABLE and not _is_in_link(node)
+            is_linkable = outcome.status is not Status.UNAVAILABLE and not is_in_link(node)
             if outcome.operator in entries and is_linkable:
                 with suppress(NoUri):
                     page, anchor = entries[outcome.operator]
@@ -48,18 +45,10 @@ class ShowOperators(SphinxPostTransform):
             node.replace_self(nodes.inline("", "", code, *display.remarks(), classes=classes))
 
 
-def _is_in_link(node: nodes.Element) -> bool:
-    while node := node.parent:
-        if isinstance(node, nodes.reference) or node.tagname == "pending_xref":
-            return True
-    return False
-
-
 class Display:
-    def __init__(self, build: Build, outcome: Outcome, language: str) -> None:
+    def __init__(self, build: Build, outcome: Outcome) -> None:
         self.build = build
         self.outcome = outcome
-        self.language = language
 
     def code(self) -> nodes.literal:
         text = self.outcome.text
@@ -70,32 +59,18 @@ class Display:
     def remarks(self) -> Iterator[nodes.Node]:
         outcome = self.outcome
         if outcome.status is Status.UNAVAILABLE:
-            yield from _remark(nodes.Text(str(_("unavailable"))))
+            yield from remark(nodes.Text(str(_("unavailable"))))
         elif outcome.status is Status.FAILED:
-            yield from _remark(nodes.Text(str(_("failed its check"))))
+            yield from remark(nodes.Text(str(_("failed its check"))))
             return
         if outcome.needs_label:
-            yield from _remark(*self._products(outcome.products))
+            yield from remark(*product_names(self.build, outcome.products))
         for dtype, products in outcome.partial_dtypes.items():
-            yield from _remark(nodes.Text(f"{dtype}: "), *self._products(products))
+            yield from remark(nodes.Text(f"{dtype}: "), *product_names(self.build, products))
         if outcome.unchecked:
-            yield from _remark(nodes.Text(_("unchecked: %s") % ", ".join(outcome.unchecked)))
+            yield from remark(nodes.Text(_("unchecked: %s") % ", ".join(outcome.unchecked)))
 
     def notice(self) -> list[nodes.Element]:
         """What stands in place of an entry that cannot be made."""
         is_missing = self.outcome.status in {Status.FAILED, Status.UNAVAILABLE}
         return [nodes.paragraph("", "", *self.remarks())] if is_missing else []
-
-    def _products(self, ids: Sequence[str]) -> Iterator[nodes.Node]:
-        for index, label in enumerate(ids):
-            product = self.build.target.catalog.product(label)
-            assert product is not None
-            if index:
-                yield nodes.Text(", ")
-            yield nodes.abbreviation(label, label, explanation=product.title(self.language))
-
-
-def _remark(*content: nodes.Node) -> Iterator[nodes.Node]:
-    """In brackets, for the builders that have no style sheet."""
-    yield nodes.Text(" ")
-    yield nodes.inline("", "", nodes.Text("("), *content, nodes.Text(")"), classes=["npu-remark"])

@@ -15,16 +15,13 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.state import Build, OperatorUse, Reading
-from sphinx_npu.markers.tree import Place
+from sphinx_npu.ext.mentions import USE, find_use, keep_use
+from sphinx_npu.markers.mentions import Topic
 from sphinx_npu.ops.audit import Audit
 from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.ledger import Ledger
 
 logger = logging.getLogger(__name__)
-
-#: The attribute by which a placeholder node finds its use: its page, and its number there.
-USE = "npu_use"
 
 
 def setup_operators(app: Sphinx) -> None:
@@ -37,62 +34,10 @@ def setup_operators(app: Sphinx) -> None:
 class OperatorRole(SphinxRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         node = nodes.literal(self.rawtext, self.text)
-        node[USE], _ = note_use(self.env, self.text, *self.get_source_info())
+        use = find_use(self.env, Topic.CLAIM, self.text, self.get_source_info())
+        node[USE] = keep_use(self.env, use)
         self.set_source_info(node)
         return [node], []
-
-
-def note_use(
-    env: BuildEnvironment,
-    text: str,
-    source: str | None,
-    line: int | None,
-    *,
-    is_entry: bool = False,
-    is_written: bool = True,
-) -> tuple[tuple[str, int], OperatorUse]:
-    """Returns the value for `USE`, and the use. One that is not written has no place to find."""
-    domain = NpuDomain.of(env)
-    build, reading = domain.build, domain.build.reading
-    assert reading is not None
-    path, line = reading.generating or reading.locate(source, line)
-    audience = [p for p, tree in build.product_trees.items() if env.docname not in tree.withheld]
-    is_written = is_written and not reading.generating
-    if is_written and (place := _find_place(reading, text, Path(path), line)):
-        path, line = str(place.path), place.mention.line
-        if build.target.product is None:
-            audience = [product for product in audience if _sees(build, reading, product, place)]
-    uses = domain.pages[env.docname].uses
-    uses.append(OperatorUse(text, path, line, tuple(audience), is_entry))
-    return (env.docname, len(uses) - 1), uses[-1]
-
-
-def _find_place(reading: Reading, text: str, path: Path, line: int) -> Place | None:
-    """The place in the source. Parsers only know the line on which its paragraph starts."""
-    if reading.mentions is None:
-        reading.mentions = {}
-        for place in reading.filtered.mentions:
-            reading.mentions.setdefault(_squeezed(place.mention.text), []).append(place)
-    best = min(
-        reading.mentions.get(_squeezed(text), []),
-        key=lambda place: (place.path != path, place in reading.claimed, place.mention.line < line),
-        default=None,
-    )
-    if best:
-        reading.claimed.add(best)
-    return best
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.replace("\\", "").split())
-
-
-def _sees(build: Build, reading: Reading, product: str, place: Place) -> bool:
-    if product not in reading.seen_by:
-        source = reading.filtered.files[build.tree.sources.pages[reading.docname]].source
-        filtered = build.product_trees[product].page(reading.docname, source)
-        reading.seen_by[product] = set(filtered.mentions)
-    return place in reading.seen_by[product]
 
 
 def _start_audit(app: Sphinx, env: BuildEnvironment, *pages: set[str]) -> list[str]:
@@ -112,10 +57,12 @@ def _finish_audit(app: Sphinx, env: BuildEnvironment) -> None:
     build.outcomes = {}
     with closing(audit):
         for use in (use for record in domain.pages.values() for use in record.uses):
-            audience = [trees[product].target for product in use.audience]
-            build.outcomes[use] = audit.check_claim(
-                use.path, use.line, use.text, audience, is_entry=use.is_entry
-            )
+            claim, audience = (use.path, use.line, use.text), build.targets_of(use)
+            if use.topic is Topic.PRECISION:
+                build.outcomes[use] = audit.check_precision(*claim, dict(use.options), audience)
+            elif use.topic in {Topic.CLAIM, Topic.ENTRY}:
+                is_entry = use.topic is Topic.ENTRY
+                build.outcomes[use] = audit.check_claim(*claim, audience, is_entry=is_entry)
         for page, path in sources.pages.items():
             audience = [tree.target for tree in trees.values() if page not in tree.withheld]
             if page in env.found_docs and audience and audit.pages.wants(path):

@@ -13,6 +13,7 @@ from sphinx_npu.ext.pages import COPIES
 from sphinx_npu.ext.state import LineMap, PageRecord, Reading, digest
 from sphinx_npu.markers.anchors import anchors, labels
 from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.references import MAY_REFER
 from sphinx_npu.markers.selection import Selection, select
 from sphinx_npu.markers.sources import Sources
 from sphinx_npu.markers.tree import Filtered
@@ -42,7 +43,10 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
         return copy
 
     source = text[0]
-    is_labelled = tree.target.product is None and app.builder.name != "gettext"
+    # Included files are not read yet, and may hold a requirement too.
+    may_need = tree.target.may_need_version(source) or MAY_REFER.search(source)
+    is_open = tree.target.product is None or bool(may_need)
+    is_labelled = is_open and app.builder.name != "gettext"
     reading.filtered = tree.page(docname, source, relocate, with_audiences=is_labelled)
     text[0] = reading.filtered.files[path].text
     for file, selection in reading.filtered.files.items():
@@ -53,11 +57,12 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
     _fill_record(domain.pages[docname], reading, tree.sources)
     kept = filtered_source(env, docname)
     kept.unlink(missing_ok=True)
-    if reading.filtered.files[path].changed and app.config.html_copy_source:
+    has_values = "npu:value" in text[0]
+    if (reading.filtered.files[path].changed or has_values) and app.config.html_copy_source:
         kept.parent.mkdir(parents=True, exist_ok=True)
         # Filtered again, or it would name the filtered copies of files and hold the labels' marks.
-        is_own = not (reading.originals or is_labelled)
-        own = text[0] if is_own else tree.page(docname, source).files[path].text
+        is_own = not (reading.originals or is_labelled or has_values)
+        own = text[0] if is_own else tree.page(docname, source, stands_alone=True).files[path].text
         kept.write_text(own, "utf-8")
 
 
@@ -129,7 +134,7 @@ def _filter_docstring(
 def filter_fragment(env: BuildEnvironment, text: str, syntax: Syntax, path: str) -> str:
     """Filter text that reaches the page being read from elsewhere."""
     domain = NpuDomain.of(env)
-    selection = select(text, syntax, domain.build.target, path)
+    selection = select(text, syntax, domain.build.target, path, stands_alone=True)
     record = domain.pages[env.docname]
     record.findings += selection.findings
     record.has_unfiltered_text |= selection.changed

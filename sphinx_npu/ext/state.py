@@ -15,9 +15,12 @@ from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext.templating import Templates
 from sphinx_npu.findings import Finding
 from sphinx_npu.markers.audiences import Audience
+from sphinx_npu.markers.mentions import Topic
+from sphinx_npu.markers.selection import source_line
 from sphinx_npu.markers.tree import Filtered, Place, TreeFilter
 from sphinx_npu.ops.audit import Audit, Settings
-from sphinx_npu.ops.checker import Outcome
+from sphinx_npu.options.definition import Option
+from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 
 
@@ -45,13 +48,34 @@ class Link:
 
 
 @dataclass(frozen=True)
-class OperatorUse:
+class Use:
+    """A role or a directive that is checked once every page is read."""
+
+    topic: Topic
     text: str
     path: str
     line: int
     #: The ids of the products that see it.
     audience: tuple[str, ...]
-    is_entry: bool
+    #: What it stands under, as far as the build leaves that open.
+    conditions: tuple[Condition, ...] = ()
+    #: A directive's options, each with its line.
+    options: tuple[tuple[str, tuple[str, int]], ...] = ()
+
+
+@dataclass(frozen=True)
+class OptionEntry:
+    option: Option
+    anchor: str
+    summary: str
+    products: tuple[str, ...]
+
+
+@dataclass
+class OptionTable:
+    #: Each with its page.
+    rows: list[tuple[str, OptionEntry]]
+    needs_products: bool
 
 
 @dataclass(frozen=True)
@@ -85,13 +109,14 @@ class PageRecord:
     #: The id that each name after a `#` stands for.
     anchors: dict[str, str] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
-    uses: list[OperatorUse] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
     #: Where it shows a picture that is a Git LFS pointer: the picture, and the file and line.
     pointers: list[tuple[str, str, int]] = field(default_factory=list)
     #: What it was given from the navigation.
     place: str = ""
     #: The anchor of each `npu:operator` entry.
     entries: dict[str, str] = field(default_factory=dict)
+    options: list[OptionEntry] = field(default_factory=list)
     #: What its support section says of this build's products. None if it has none.
     support: dict[str, bool] | None = None
     #: In the all-products view, who sees each definition of a label or an object.
@@ -109,7 +134,7 @@ class Reading:
     #: The author's file for each filtered copy.
     originals: dict[Path, Path] = field(default_factory=dict)
     #: The page's mentions by their text, and as each product sees them. Made on first use.
-    mentions: dict[str, list[Place]] | None = None
+    mentions: dict[tuple[Topic, str], list[Place]] | None = None
     seen_by: dict[str, set[Place]] = field(default_factory=dict)
     claimed: set[Place] = field(default_factory=set)
 
@@ -132,7 +157,10 @@ class Reading:
         return str(path), selection.source_line(line or 1) if selection else line or 1
 
     def audience_at(self, source: str, line: int) -> Audience:
-        return self.filtered.audience_at(self.original(source), self.locate(source, line)[1])
+        path = self.original(source)
+        selection = self.filtered.files.get(path)
+        numbers = selection.draft_numbers if selection else None
+        return self.filtered.audience_at(path, source_line(numbers, line))
 
 
 @dataclass
@@ -147,9 +175,12 @@ class Build:
     audit: Audit = field(init=False)
     templates: Templates = field(init=False)
     reading: Reading | None = None
-    outcomes: dict[OperatorUse, Outcome] = field(default_factory=dict)
+    outcomes: dict[Use, object] = field(default_factory=dict)
     #: The page that would define each hidden label, by digest.
     label_pages: dict[str, str] = field(default_factory=dict)
     visible_names: set[str] = field(default_factory=set)
     #: Findings that belong to no page's record, and are found anew in every build.
     findings: list[Finding] = field(default_factory=list)
+
+    def targets_of(self, use: Use) -> list[Target]:
+        return [self.product_trees[product].target for product in use.audience]

@@ -1,4 +1,4 @@
-"""Who sees each part of a page, for the labels of the all-products view.
+"""Who sees each part of a page, for the labels of products, flags and versions.
 
 Whole lines are known by their numbers. A phrase is put between two marks, which pass through the
 parser and are taken out of the doctree. They are punctuation, like the comments that they replace,
@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from sphinx_npu.markers.blocks import Block, Kind, walk
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range
 from sphinx_npu.products import conditions
+from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 
 _DIGITS = "\u2e00\u2e01\u2e06\u2e07\u2e08\u2e0b\u2e0e\u2e0f\u2e10\u2e11"
@@ -35,20 +36,18 @@ _LABEL = re.compile(r"\((.+)\)=|\.\. _`?([^`:]+)`?:\s*$")
 @dataclass(frozen=True)
 class Audience:
     products: frozenset[str]
-    #: The conditions that also ask for flags, as they are to be shown.
-    flags: frozenset[str] = frozenset()
+    #: What it also asks of flags and versions.
+    needs: frozenset[Condition] = frozenset()
 
     def __and__(self, other: Audience) -> Audience:
-        return Audience(self.products & other.products, self.flags | other.flags)
+        return Audience(self.products & other.products, self.needs | other.needs)
 
     def __or__(self, other: Audience) -> Audience:
-        return Audience(self.products | other.products, self.flags & other.flags)
+        return Audience(self.products | other.products, self.needs & other.needs)
 
     def excludes(self, other: Audience) -> bool:
-        negated = {f"not {flag}" for flag in self.flags} | {
-            f[4:] for f in self.flags if f[:4] == "not "
-        }
-        return self.products.isdisjoint(other.products) or not negated.isdisjoint(other.flags)
+        is_apart = self.products.isdisjoint(other.products)
+        return is_apart or not conditions.is_possible(self.needs | other.needs)
 
 
 @dataclass
@@ -70,8 +69,7 @@ class Audiences:
     ) -> None:
         """Call it on a tidied draft."""
         view = draft.view()
-        leaves = [block for block in walk(blocks) if not block.children]
-        leaves.sort(key=lambda block: block.start)
+        leaves = leaves_of(blocks)
         for (start, end), text, with_tags in governed:
             audience = self._of(text, with_tags)
             if audience is None or audience == self.everyone or not view[start:end].strip(_MASKS):
@@ -93,22 +91,15 @@ class Audiences:
             condition = conditions.parse(text)
         except conditions.ConditionError:
             return None
-        catalog = self.targets[0].catalog
+        # The all-products view names a flag even where it is chosen.
+        options = {"with_tags": with_tags, "keep_flags": len(self.targets) > 1}
         seeing = [t for t in self.targets if t.shows(condition, with_tags=with_tags) is not False]
-
-        def rest(target: Target) -> bool | conditions.Condition:
-            def lookup(name: str, helpful: bool) -> bool | None:
-                is_flag = name.casefold() in catalog.flags
-                return None if is_flag else target.shows(name, with_tags=with_tags) is not False
-
-            return conditions.evaluate(condition, lookup)
-
-        left = set(map(rest, seeing)) - {False}
-        # Where products differ in the flags that they need, only the condition itself is exact.
-        flags = (
-            {str(each) for each in left if each is not True} if len(left) < 2 else {str(condition)}
+        left = {target.remainder(condition, **options) for target in seeing} - {False}
+        # Where products differ in what they need, only the condition itself is exact.
+        needs = (
+            [each for each in left if not isinstance(each, bool)] if len(left) < 2 else [condition]
         )
-        return Audience(frozenset(target.label for target in seeing), frozenset(flags))
+        return Audience(frozenset(target.label for target in seeing), frozenset(needs))
 
     def _drop_repeated_labels(self, path: str, draft: Draft, leaves: list[Block]) -> None:
         """A name that two exclusive branches define leads to the first."""
@@ -127,6 +118,19 @@ class Audiences:
                 if earlier and all(map(audience.excludes, earlier)):
                     draft.hide(start, end)
                 earlier.append(audience)
+
+
+def leaves_of(blocks: list[Block]) -> list[Block]:
+    leaves = (block for block in walk(blocks) if not block.children)
+    return sorted(leaves, key=lambda block: block.start)
+
+
+def first_text(draft: Draft, view: str, start: int, end: int) -> int:
+    """The offset after the bullets, borders and tags with which a range starts."""
+    lead = _LEAD.match(view, start, end) if _starts_line(draft, view, start) else None
+    text = _BEFORE_TEXT.match(view, lead.end() if lead else start, end)
+    assert text is not None
+    return text.end()
 
 
 def mark_number(mark: re.Match[str]) -> int:
@@ -149,12 +153,9 @@ def _whole_lines(draft: Draft, view: str, start: int, end: int) -> range:
 
 def _phrase(draft: Draft, view: str, leaves: list[Block], start: int, end: int) -> Range | None:
     """Where to put the marks. None if lines will do, or if marks would do harm."""
-    lead = _LEAD.match(view, start, end) if _starts_line(draft, view, start) else None
-    text = _BEFORE_TEXT.match(view, lead.end() if lead else start, end)
-    assert text is not None
-    first = text.end()
+    first = first_text(draft, view, start, end)
     last = max((piece.end() for piece in _PIECE.finditer(view, first, end) if piece[1]), default=0)
-    around = [_leaf_at(leaves, offset) for offset in (first, last - 1)]
+    around = [leaf_at(leaves, offset) for offset in (first, last - 1)]
     if not last or last >= len(view) or not all(b and b.kind in _TAKES_MARKS for b in around):
         return None
     opening, closing = (block for block in around if block)
@@ -175,6 +176,6 @@ def _phrase(draft: Draft, view: str, leaves: list[Block], start: int, end: int) 
     return first, last
 
 
-def _leaf_at(leaves: list[Block], offset: int) -> Block | None:
+def leaf_at(leaves: list[Block], offset: int) -> Block | None:
     index = bisect_right(leaves, offset, key=lambda block: block.start) - 1
     return leaves[index] if index >= 0 and offset < leaves[index].end else None

@@ -45,7 +45,10 @@ _UNQUOTED = re.compile(
 _END = re.compile(rf"{_START}\s*+(?P<slash>/?)end(?:[ \t_:-]*+{_ID})?{_STOP}", _FLAGS)
 _COMMENT = re.compile(r".(?:(?!<!--).){0,2000}?(?:-->|$)", re.MULTILINE)
 _TAG = re.compile(
-    r"<\s?(?P<slash>/?)\s?cann[-_]filter\b(?P<attributes>[^<>\n]*+)(?P<stop>>?)", re.I
+    r"<\s?(?P<slash>/?)\s?cann[-_]filter\b"
+    r'(?P<attributes>(?:(?<==)"[\w\t ,.()!=-]*+[<>][\w\t ,.()<>!=-]{1,200}+"|[^<>\n])*+)'
+    r"(?P<stop>>?)",
+    re.IGNORECASE,
 )
 _TAG_CONDITION = re.compile(
     rf"npu[-_]?type\s*[=＝]\s*(?:{_QUOTE}({_NO_QUOTE}*){_QUOTE}|([\w,，]+)\s*$)", re.IGNORECASE

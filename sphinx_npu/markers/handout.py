@@ -73,7 +73,8 @@ def page_text(tree: TreeFilter, page: str, text: str) -> Filtered:
                     if not link["text"]:
                         draft.insert(link.start(), file.stem)
 
-    return tree.page(page, text, editor=unlink if tree.withheld and "](" in text else None)
+    editor = unlink if tree.withheld and "](" in text else None
+    return tree.page(page, text, editor=editor, stands_alone=True)
 
 
 def hand_out(tree: TreeFilter, files: Sequence[Path]) -> Handout:

@@ -12,8 +12,11 @@ from sphinx_npu.findings import Code, Finding, in_order
 from sphinx_npu.markers.audiences import Audiences
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft, unmasked
+from sphinx_npu.markers.mentions import Mention, find_mentions
 from sphinx_npu.markers.render import render
 from sphinx_npu.markers.scan import scan
+from sphinx_npu.markers.spelling import spell_out
+from sphinx_npu.markers.templates import expand_templates
 from sphinx_npu.markers.tidy import tidy
 from sphinx_npu.markers.withhold import Withholder
 from sphinx_npu.products.target import Target
@@ -28,23 +31,14 @@ MAY_BE_CONDITIONAL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Mention:
-    """An `npu:op` role or `npu:operator` directive that the target sees."""
-
-    text: str
-    #: Where it stands in the source.
-    offset: int
-    line: int
-    is_entry: bool
-
-
 @dataclass
 class Selection:
     source: str
     text: str
     #: The source's line number for each line of `text`. None if they are the same.
     line_numbers: list[int] | None = None
+    #: The same for the source with its templates rendered, whose lines `Audiences` counts.
+    draft_numbers: list[int] | None = None
     findings: list[Finding] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     #: Every product's headings: the line in `text` of those that are left, and the words that
@@ -81,15 +75,26 @@ def select(
     path: str,
     editor: Editor | None = None,
     audiences: Audiences | None = None,
+    *,
+    stands_alone: bool = False,
 ) -> Selection:
-    """Filter a page. `path` only labels the findings, and what is noted in `audiences`."""
+    """Filter a page. `path` only labels the findings, and what is noted in `audiences`.
+
+    Text that `stands_alone` has its values and its open requirements written out.
+    """
     if editor is None and not MAY_BE_CONDITIONAL.search(source):
         return Selection(source, source)
-    text = normalised(source, syntax)
-    draft, findings = Draft(text), []
+    original = normalised(source, syntax)
+    expansion = expand_templates(original, syntax, target)
+    text = expansion.text
+    draft = Draft(text)
+    findings = [Finding(path, line, code, message) for line, code, message in expansion.faults]
+
+    def line_at(offset: int) -> int:
+        return source_line(expansion.origins, draft.lines.index(offset) + 1)
 
     def report(offset: int, code: Code, message: str) -> None:
-        findings.append((offset, code, message))
+        findings.append(Finding(path, line_at(offset), code, message))
 
     page = scan(text, syntax, report)
     withholder = Withholder(draft, target, report)
@@ -99,26 +104,20 @@ def select(
     selection = Selection(source, source, used_tags=withholder.used_tags)
     if not withholder.shows_page:
         draft.hide(0, len(text))
-    if draft.result(0, len(text)) != text:
+    if stands_alone:
+        spell_out(withholder, page.roles, blocks)
+    if text != original or draft.result(0, len(text)) != text:
         tidy(draft, blocks, target.catalog)
         if audiences:
             audiences.note(path, draft, blocks, withholder.governed)
-        result, selection.line_numbers = render(draft, blocks, syntax)
+        result, numbers = render(draft, blocks, syntax)
+        selection.draft_numbers = numbers
+        selection.line_numbers = [source_line(expansion.origins, number) for number in numbers]
         selection.withheld = not result.strip()
-        selection.headings = list(_headings(draft, blocks, withholder, selection.line_numbers))
+        selection.headings = list(_headings(draft, blocks, withholder, numbers))
         selection.text = result.replace("\n", "\r\n") if "\r\n" in source else result
-
-    selection.findings = in_order(
-        Finding(path, draft.lines.index(offset) + 1, code, message)
-        for offset, code, message in findings
-    )
-    mentions = [(r.start, r.content, False) for r in page.roles if r.role == "npu:op"]
-    mentions += [(b.start, b.argument, True) for b in walk(blocks) if b.name == "npu:operator"]
-    selection.mentions = [
-        Mention(re.sub(r"\n[ \t>]*", " ", content), offset, draft.lines.index(offset) + 1, entry)
-        for offset, content, entry in sorted(mentions)
-        if not draft.is_hidden(offset)
-    ]
+    selection.findings = in_order(findings)
+    selection.mentions = find_mentions(withholder, page.roles, blocks, line_at)
     return selection
 
 

@@ -22,6 +22,8 @@ from sphinx_npu.products.target import Target
 
 #: The pages that stand for their folder.
 FRONT_PAGES = ("index", "README", "readme", "Readme")
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_NOT_PROSE = re.compile(r"\]\([^()]*+\)|<[^<>]*+>|```.*?```", re.DOTALL)
 # A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
 _MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|<|[:`~]{3}|\.\.|[{:]npu)|^:npu:", re.I | re.M)
 
@@ -39,6 +41,12 @@ def is_forge_page(path: Path, encoding: str) -> bool:
     except Unreadable:
         return False
     return path.suffix.lower() in {".md", ".markdown"} and not TOCTREE.search(text)
+
+
+def is_chinese(text: str) -> bool:
+    """A Chinese list of APIs is mostly Latin names, so a modest share is enough."""
+    prose = _NOT_PROSE.sub("", text)
+    return len(_CHINESE.findall(prose)) > max(len(re.findall(r"[A-Za-z]\w*", prose)) // 2, 20)
 
 
 def read_source(path: Path, encoding: str = "utf-8") -> str:

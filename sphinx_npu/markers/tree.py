@@ -16,6 +16,7 @@ from sphinx_npu.markers import clipping
 from sphinx_npu.markers.audiences import Audience, Audiences
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft
+from sphinx_npu.markers.mentions import Mention
 from sphinx_npu.markers.menus import MENU_NAME, MenuReader, Navigation, leading_link
 from sphinx_npu.markers.references import (
     DATA_DIRECTIVES,
@@ -24,7 +25,7 @@ from sphinx_npu.markers.references import (
     includes,
     toctree_entries,
 )
-from sphinx_npu.markers.selection import Editor, Mention, Selection, select
+from sphinx_npu.markers.selection import Editor, Selection, select
 from sphinx_npu.markers.sources import Sources, Unreadable, read_source
 from sphinx_npu.products.target import Target
 
@@ -96,10 +97,11 @@ class TreeFilter:
         editor: Editor | None = None,
         *,
         with_audiences: bool = False,
+        stands_alone: bool = False,
     ) -> Filtered:
         """`editor` is applied to the page after the tree's own edits."""
         path = self.sources.pages[page]
-        walk = _PageWalk(self, page, relocate)
+        walk = _PageWalk(self, page, relocate, stands_alone)
         if with_audiences:
             walk.result.audiences = Audiences(self.target.each_product())
         walk.visit(path, text, self.sources.syntax_of(path) or Syntax.MARKDOWN, editor)
@@ -170,7 +172,10 @@ class TreeFilter:
 class _PageWalk:
     """Filters one page and, depth first, the files that it includes."""
 
-    def __init__(self, tree: TreeFilter, page: str, relocate: Relocate | None) -> None:
+    def __init__(
+        self, tree: TreeFilter, page: str, relocate: Relocate | None, stands_alone: bool
+    ) -> None:
+        self.stands_alone = stands_alone
         self.tree = tree
         self.sources = tree.sources
         self.page = page
@@ -193,7 +198,15 @@ class _PageWalk:
         prunes_menu = self.tree.withheld and navigation and self.page in navigation.menus
         self.open.append(path)
         editor = edit if then or prunes_menu or MAY_REFER.search(text) else None
-        selection = select(text, syntax, self.tree.target, str(path), editor, self.result.audiences)
+        selection = select(
+            text,
+            syntax,
+            self.tree.target,
+            str(path),
+            editor,
+            self.result.audiences,
+            stands_alone=self.stands_alone,
+        )
         self.result.files[self.open.pop()] = selection
         self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]
         return selection

@@ -21,7 +21,7 @@ from sphinx_npu.products.target import Target
 
 
 def used_products(sources: Sources, catalog: Catalog) -> list[str]:
-    """Those that a condition names, by itself or in a group, and those that a page supports."""
+    """Those that a condition names or a page supports, and those whose values a page may show."""
     everything, used = Target(catalog), set[str]()
     for text, syntax in _texts(sources, everything):
         if MAY_BE_CONDITIONAL.search(text) and _may_add(text, catalog, used):
@@ -29,6 +29,8 @@ def used_products(sources: Sources, catalog: Catalog) -> list[str]:
             withholder = Withholder(Draft(text), everything, ignore)
             withholder.apply(scan(text, syntax, ignore))
             used |= _named(catalog, [condition for _, condition, _ in withholder.governed])
+        if "npu:value" in text or "npu:template" in text:
+            used.update(product.id for product in catalog.products if product.values)
         if not used.issuperset(catalog.named_in(text)):
             support = support_of(text, everything.each_product()) or {}
             used.update(product for product, is_supported in support.items() if is_supported)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Iterable
 
 from sphinx_npu.findings import Code
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
@@ -12,15 +13,27 @@ from sphinx_npu.markers.draft import Draft, Range
 from sphinx_npu.markers.front_matter import page_condition
 from sphinx_npu.markers.inline import CodeSpan
 from sphinx_npu.markers.scan import Scan
-from sphinx_npu.products.conditions import KEYWORDS, NAME, Condition, ConditionError, parse
+from sphinx_npu.products.conditions import (
+    KEYWORDS,
+    NAME,
+    Atom,
+    Condition,
+    ConditionError,
+    evaluate,
+    parse,
+)
 from sphinx_npu.products.target import Target
 
-ONLY_ROLE = re.compile(r"(?P<text>.*)\s<(?P<condition>.*)>\s*", re.DOTALL)
+# The `<` of `cann < 8.0` does not start a condition.
+ONLY_ROLE = re.compile(
+    r"(?=.*>\s*+\Z)(?P<text>.*)\s<(?!=|\s*+v?\d++\.\w)(?P<condition>.*)>\s*", re.DOTALL
+)
 ONLY_ROLE_USAGE = "npu:only needs a space and then its condition, as in `some text <910b>`"
 _OPENING = {
     Syntax.MARKDOWN: re.compile(r"[`~:]+\s*\{(?:npu:)?only\}", re.IGNORECASE),
     Syntax.RST: re.compile(r"\.\. +(?:npu:)?only ?::(?!\S)", re.IGNORECASE),
 }
+_RELATION = re.compile("[<>≤≥≠＜＞]|[=!]=")
 _TEXT_ON_NEXT_LINE = re.compile(r"\n *+(?!```|~~~|:::)\S")
 _SPECIAL = {
     Syntax.MARKDOWN: re.compile(
@@ -44,17 +57,32 @@ def decide(
         message = f"cannot read the condition {text.strip()[:80]!r}: {error}. Its text is withheld"
         report(offset, Code.MARKER_UNREADABLE, message)
         return False
-    for name in target.unknown_names(condition, with_tags=with_tags):
-        report(offset, Code.UNKNOWN_PRODUCT, target.catalog.describe_unknown(name))
+    for message in target.doubts(condition, with_tags=with_tags):
+        report(offset, Code.UNKNOWN_PRODUCT, message)
     return target.shows(condition, with_tags=with_tags)
+
+
+def since_condition(text: str) -> str:
+    """`cann>=8.0` for `CANN 8.0`, and for `8.0`."""
+    parts = re.fullmatch(r"\s*(?:(?!v\d)([^\W\d][\w-]*+)\s*(?:>=|≥)?\s*)?(.*)", text, re.DOTALL)
+    assert parts is not None
+    return f"{parts[1] or 'cann'}>={parts[2]}"
 
 
 def names_a_product(expression: str, target: Target) -> bool:
     """Whether the argument of Sphinx's own `only` is ours to decide."""
-    return any(
+    return bool(_RELATION.search(expression)) or any(
         target.catalog.knows(name) or target.unknown_names(name, with_tags=True)
         for name in NAME.findall(expression)
     )
+
+
+def as_text(text: str, block: Block) -> str:
+    """Source that shows the text as it is, where it stands in a block."""
+    if block.kind is Kind.HTML:
+        return re.sub(r"[*_`$\[\\~]", lambda char: f"&#{ord(char[0])};", html.escape(text))
+    escaped = _SPECIAL[block.syntax].sub(r"\\\g<0>", text)
+    return escaped.replace("|", "\\|") if block.kind is Kind.PIPE_TABLE else escaped
 
 
 class Withholder:
@@ -101,6 +129,30 @@ class Withholder:
             reached = max(reached, end)
         return blocks
 
+    def conditions_at(self, offsets: Iterable[int]) -> dict[int, tuple[Condition, ...]]:
+        """The conditions that each offset stands under. Those of Sphinx's tags are left out."""
+        waiting = sorted(self.governed, reverse=True)
+        around: list[tuple[Range, str, bool]] = []
+        found = {}
+        for offset in sorted(offsets):
+            while waiting and waiting[-1][0][0] <= offset:
+                around.append(waiting.pop())
+            around = [each for each in around if offset < each[0][1]]
+            conditions = (self._without_tags(text, with_tags) for _, text, with_tags in around)
+            found[offset] = tuple(dict.fromkeys(filter(None, conditions)))
+        return found
+
+    def _without_tags(self, text: str, with_tags: bool) -> Condition | None:
+        def lookup(atom: Atom, helpful: bool) -> bool | None:
+            is_tag = isinstance(atom, str) and not self.target.catalog.knows(atom)
+            return helpful if with_tags and is_tag else None
+
+        try:
+            rest = evaluate(parse(text), lookup)
+        except ConditionError:
+            return None
+        return None if isinstance(rest, bool) else rest
+
     def _shows(self, condition: str | None, offset: int, text: Range) -> bool:
         if condition is None:
             return False
@@ -141,6 +193,8 @@ class Withholder:
         return spliced
 
     def _directive(self, block: Block, container_end: int) -> bool:
+        if block.name == "npu:option":
+            self._option(block)
         stock = block.name == "only" and names_a_product(block.argument, self.target)
         if not stock and block.name != "npu:only":
             return False
@@ -166,6 +220,18 @@ class Withholder:
         if not shown:
             self.hidden += block.ranges
         return True
+
+    def _option(self, block: Block) -> None:
+        """An option's entry is for its products alone, and from its first version on."""
+        shown = True
+        if products := block.options.get("products"):
+            shown = decide(products.value, self.target, products.range[0], self.report) is True
+            self.governed += [(text, products.value, False) for text in block.ranges]
+            self.draft.erase(*products.range)
+        if since := block.options.get("since"):
+            condition = since_condition(since.value)
+            shown &= decide(condition, self.target, since.range[0], self.report) is True
+        self.hidden += [] if shown else block.ranges
 
     def _fence_problem(self, block: Block) -> str | None:
         if block.closing is None:

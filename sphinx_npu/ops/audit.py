@@ -9,12 +9,14 @@ from pathlib import Path
 from sphinx_npu.findings import Finding
 from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.checker import Checker, Outcome, Status
+from sphinx_npu.ops.claims import operator_name
 from sphinx_npu.ops.declarations import is_aclnn, two_phases
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.headers import Headers
 from sphinx_npu.ops.ledger import Ledger, Recorder
 from sphinx_npu.ops.pages.checker import PageChecker
 from sphinx_npu.ops.pages.goldens import Goldens
+from sphinx_npu.ops.precision import Precision, excess, tabulate
 from sphinx_npu.ops.runner import Limits, Runner
 from sphinx_npu.products.catalog import Catalog, SettingError, switch
 from sphinx_npu.products.target import Target
@@ -95,6 +97,31 @@ class Audit:
         if is_entry and outcome.products:
             self._check_prototypes(recorder, line, self.runner.kernels[outcome.operator])
         return outcome
+
+    def check_precision(
+        self,
+        path: str,
+        line: int,
+        text: str,
+        options: Mapping[str, tuple[str, int]],
+        audience: Sequence[Target],
+    ) -> Precision:
+        tolerance, its_line = options.get("tolerance", ("", line))
+        table = tabulate(self.runner, text, tolerance, audience)
+        recorder = Recorder(self.ledger, path, operator_name(text))
+        for code, message, is_tolerance in table.problems:
+            recorder.report(its_line if is_tolerance else line, code, message)
+        if not table.rows:
+            recorder.failed(line, f"precision of {table.call}", "kernel", table.problems[0][1])
+        for row, products in table.rows.items():
+            subject = f"precision of {table.call} in {row.dtypes}"
+            if row.rounding is None:
+                recorder.unchecked(line, subject, "NumPy lacks a dtype", products)
+            elif row.tolerance is not None and (reason := excess(row.rounding, row.tolerance)):
+                recorder.failed(line, subject, "kernel", reason, products)
+            else:
+                recorder.executed(line, subject, "kernel", products)
+        return table
 
     def _check_prototypes(self, recorder: Recorder, line: int, kernel: Kernel) -> None:
         """A generated prototype comes from the kernel, so only a header can vouch for it."""

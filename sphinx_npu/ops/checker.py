@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from sphinx_npu.findings import Code, did_you_mean
+from sphinx_npu.findings import Code
 from sphinx_npu.ops import dtypes, matching
 from sphinx_npu.ops.claims import (
     Claim,
@@ -15,10 +16,13 @@ from sphinx_npu.ops.claims import (
     normalised,
     operator_name,
     parse_claim,
+    spelled,
     spelled_results,
 )
 from sphinx_npu.ops.definition import Binding, Kernel
+from sphinx_npu.ops.dynamic import admits, calls_of
 from sphinx_npu.ops.matching import ClaimError, false
+from sphinx_npu.ops.precision import excess, measured
 from sphinx_npu.ops.runner import Runner, unimplemented
 from sphinx_npu.ops.signatures import signature, supported_dtypes
 from sphinx_npu.products.target import Target
@@ -58,11 +62,10 @@ class Checker:
         errors: list[tuple[Target, ClaimError]] = []
         try:
             claim = parse_claim(text)
-            kernel = self._kernel(claim.operator)
+            kernel = matching.kernel_named(claim.operator, self.runner.kernels)
             if claim.arguments is None:
                 errors = self._signature(outcome, kernel, audience)
             else:
-                matching.check_form(claim, kernel, self.runner.limits.max_elements)
                 errors = self._claim(outcome, claim, kernel, audience)
         except ClaimSyntaxError as error:
             outcome.problems.append((Code.KERNEL_CLAIM_SYNTAX, f"cannot read {text}: {error}"))
@@ -81,12 +84,6 @@ class Checker:
             outcome.status = Status.FAILED
         outcome.needs_label = 0 < len(outcome.products) < len(audience)
         return outcome
-
-    def _kernel(self, name: str) -> Kernel:
-        if name not in self.runner.kernels:
-            hint = did_you_mean(name, self.runner.kernels) or "; list its module in npu_kernels"
-            raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
-        return self.runner.kernels[name]
 
     def _signature(
         self, outcome: Outcome, kernel: Kernel, audience: Sequence[Target]
@@ -118,12 +115,17 @@ class Checker:
     def _claim(
         self, outcome: Outcome, claim: Claim, kernel: Kernel, audience: Sequence[Target]
     ) -> list[tuple[Target, ClaimError]]:
+        calls = calls_of(claim)
+        matching.check_form(calls[0], kernel)
+        for call in calls:
+            with _naming(call, claim):
+                matching.check_sizes(call, kernel, self.runner.limits.max_elements)
         if not audience:
             raise false("no product sees this claim")
         lacking, errors = [], []
         for target in audience:
             try:
-                binding = matching.matching_binding(claim, kernel, target)
+                binding = matching.matching_binding(calls[0], kernel, target)
             except ClaimError as error:
                 lacking.append((target, error))
                 continue
@@ -134,28 +136,50 @@ class Checker:
                 outcome.status, outcome.unchecked = Status.UNCHECKED, missing
                 reason = f"{dtypes.why_missing(missing)}, so the kernel did not run"
                 errors.append((target, ClaimError(Code.KERNEL_UNCHECKED, reason)))
-            elif failure := self._execute(claim, kernel, target, binding):
-                errors.append((target, failure))
+            else:
+                try:
+                    for call in calls:
+                        with _naming(call, claim):
+                            self._execute(call, kernel, target, binding)
+                except ClaimError as failure:
+                    errors.append((target, failure))
         return errors if outcome.products else lacking
 
-    def _execute(
-        self, claim: Claim, kernel: Kernel, target: Target, binding: Binding
-    ) -> ClaimError | None:
-        [run] = self.runner.execute(kernel, target, [(binding, claim.arguments or {})])
+    def _execute(self, claim: Claim, kernel: Kernel, target: Target, binding: Binding) -> None:
+        arguments = claim.arguments or {}
+        [run] = self.runner.execute(kernel, target, [(binding, arguments)])
         if run.is_too_large:
-            return ClaimError(Code.KERNEL_CLAIM_SIZE, "its tensors do not fit in memory")
+            raise ClaimError(Code.KERNEL_CLAIM_SIZE, "its tensors do not fit in memory")
         if run.fault:
-            return ClaimError(Code.KERNEL_FAILED, run.fault)
+            raise ClaimError(Code.KERNEL_FAILED, run.fault)
         if run.rejected:
-            return false(f"the operator rejects it: {run.rejected}")
-        if claim.results and run.results != claim.results:
+            raise false(f"the operator rejects it: {run.rejected}")
+        if not all(map(admits, claim.results, run.results)):
             actual, claimed = spelled_results(run.results), spelled_results(claim.results)
-            return false(f"the kernel returned {actual}, not {claimed}")
-        return None
+            raise false(f"the kernel returned {actual}, not {claimed}")
+        if claim.tolerance is not None:
+            if all(dtypes.is_exact(binding[result.dtype]) for result in kernel.results):
+                raise false("its results are whole numbers, which have no rounding error")
+            rounding = measured(self.runner, kernel, target, binding, arguments)
+            if reason := excess(rounding, claim.tolerance):
+                raise ClaimError(Code.KERNEL_TOLERANCE, reason)
+
+
+@contextmanager
+def _naming(call: Claim, claim: Claim) -> Iterator[None]:
+    """Say which of a dynamic claim's shapes failed."""
+    try:
+        yield
+    except ClaimError as error:
+        if call is claim:
+            raise
+        shapes = ", ".join(f"{name}: {spelled(typed)}" for name, typed in call.tensors.items())
+        raise ClaimError(error.code, f"for {shapes}, {error}") from None
 
 
 _VERDICTS = {
     Code.KERNEL_CLAIM_FALSE: "is false",
+    Code.KERNEL_TOLERANCE: "is false",
     Code.KERNEL_CLAIM_SIZE: "is refused",
     Code.KERNEL_FAILED: "failed",
     Code.KERNEL_UNCHECKED: "is unchecked",

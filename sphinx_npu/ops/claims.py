@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from math import prod
 from typing import Any, TypeAlias
 
@@ -13,13 +14,19 @@ import numpy as np
 
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor
+from sphinx_npu.ops.dimensions import Dimension, Formula, Gears, Named, Range
 
 _MAX_RANK = 32
 _MAX_DEPTH = 8
+_MAX_GEARS = 100
+_MAX_LENGTH = 10_000
+#: In the call of a precision table: each dtype in turn.
+ANY_DTYPE = "T"
 _NAME = r"[A-Za-z_]\w*"
 _OPERATOR = re.compile(rf"{_NAME}(?:(?:::|\.){_NAME})*")
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_TOKEN = re.compile(rf"->|{_NUMBER}|{_OPERATOR.pattern}|\"[^\"]*\"|'[^']*'|\S")
+_NUMBER = r"[-+]?(?:\d++(?:\.(?!\.)\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
+_SIZE = r"[0-9]{1,100}"
+_TOKEN = re.compile(rf"->|\.\.|//|{_NUMBER}|{_OPERATOR.pattern}|\"[^\"]*\"|'[^']*'|\S")
 _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
 
 
@@ -52,19 +59,34 @@ class TensorType:
         return prod(max(length, 1) for length in self.shape)
 
 
+@dataclass(frozen=True)
+class DynamicType:
+    dtype: str
+    shape: tuple[Dimension, ...]
+
+    @staticmethod
+    def of(dtype: str, shape: Sequence[Dimension]) -> TensorType | DynamicType:
+        sizes = tuple(size for size in shape if isinstance(size, int))
+        is_plain = len(sizes) == len(shape)
+        return TensorType(dtype, sizes) if is_plain else DynamicType(dtype, tuple(shape))
+
+    def __str__(self) -> str:
+        return f"{self.dtype}[{','.join(map(str, self.shape))}]"
+
+
 #: A tensor, a list of them, or an optional one that is absent.
-Typed: TypeAlias = TensorType | list[TensorType] | None
+Typed: TypeAlias = TensorType | DynamicType | list[TensorType | DynamicType] | None
 
 
 def is_typed(value: object) -> bool:
     """Literal sequences are tuples, so a list holds tensors."""
-    return isinstance(value, TensorType | list)
+    return isinstance(value, TensorType | DynamicType | list)
 
 
 def spelled(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(spelled, value))}]"
-    return str(value) if isinstance(value, TensorType) else repr(value)
+    return str(value) if is_typed(value) else repr(value)
 
 
 def spelled_results(results: Sequence[Typed]) -> str:
@@ -80,6 +102,8 @@ class Claim:
     results: tuple[Typed, ...] = ()
     #: For each result, the name that the claim gives it.
     result_names: tuple[str | None, ...] = ()
+    #: The rounding error that the claim allows, relative to the largest result.
+    tolerance: float | None = None
 
     def __str__(self) -> str:
         arguments = (
@@ -104,12 +128,15 @@ def normalised(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("→", "->").split())
 
 
-def parse_claim(text: str) -> Claim:
-    return _Parser(normalised(text)).claim()
+def parse_claim(text: str, *, any_dtype: bool = False) -> Claim:
+    if len(text) > _MAX_LENGTH:
+        raise ClaimSyntaxError(f"a claim has at most {_MAX_LENGTH:,} characters")
+    return _Parser(normalised(text), any_dtype).claim()
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, any_dtype: bool) -> None:
+        self.any_dtype = any_dtype
         self.tokens: list[str] = _TOKEN.findall(text)[::-1]
 
     def claim(self) -> Claim:
@@ -119,7 +146,13 @@ class _Parser:
             arguments = self.arguments()
             named = self.results() if self.accept("->") else []
             results, names = tuple(typed for _, typed in named), tuple(name for name, _ in named)
-            claim = Claim(claim.operator, arguments, results, names)
+            is_bounded = not self.any_dtype and (self.accept("within") or self.accept("±"))
+            bound = (
+                self.expect(rf"(?!-){_NUMBER}", "a tolerance such as 1e-3") if is_bounded else None
+            )
+            claim = Claim(
+                claim.operator, arguments, results, names, float(bound) if bound else None
+            )
         if self.tokens:
             raise ClaimSyntaxError(f"expected the end, found {self.tokens[-1]!r}")
         return claim
@@ -154,26 +187,67 @@ class _Parser:
     def typed(self) -> Typed:
         if not self.accept("["):
             return self.tensor()
-        tensors: list[TensorType] = []
+        tensors: list[TensorType | DynamicType] = []
         while not (tensors and self.accept("]")):
             tensors.append(self.tensor())
             self.separator("]")
         return tensors
 
-    def tensor(self) -> TensorType:
+    def tensor(self) -> TensorType | DynamicType:
         spelling = self.expect(_NAME, "a dtype")
         try:
-            dtype = dtypes.canonical(spelling)
+            is_any = self.any_dtype and spelling == ANY_DTYPE
+            dtype = spelling if is_any else dtypes.canonical(spelling)
         except ValueError as error:
             raise ClaimSyntaxError(str(error)) from None
         self.expect(r"\[", f"a shape after {spelling}, as in {spelling}[2,4]")
         shape = []
         while not self.accept("]"):
-            shape.append(int(self.expect(r"\d{1,100}", "a size")))
+            shape.append(self.dimension())
+            if self.tokens[-1:] == ["|"]:
+                raise ClaimSyntaxError("gears are parted by /, as in 64/128, since | ends a cell")
             self.separator("]")
         if len(shape) > _MAX_RANK:
             raise ClaimSyntaxError(f"a shape has at most {_MAX_RANK} axes")
-        return TensorType(dtype, tuple(shape))
+        return DynamicType.of(dtype, shape)
+
+    def dimension(self) -> Dimension:
+        if self.tokens[-2:-1] == ["="]:
+            name = self.expect(_NAME, "a size's name")
+            self.tokens.pop()
+            sizes = self.sizes()
+            return Named(name, Gears((sizes,)) if isinstance(sizes, int) else sizes)
+        ahead = takewhile(lambda token: token not in {",", "]"}, reversed(self.tokens))
+        return self.formula() if any(re.fullmatch(_NAME, t) for t in ahead) else self.sizes()
+
+    def sizes(self) -> int | Gears | Range:
+        if self.accept("-1"):
+            return Range()
+        sizes = [int(self.expect(_SIZE, "a size"))]
+        if self.accept(".."):
+            found = Range(sizes[0], most := int(self.expect(_SIZE, "the greatest size")))
+            if most < found.least:
+                raise ClaimSyntaxError(f"the range {found} runs backwards")
+            return found
+        while self.accept("/"):
+            sizes.append(int(self.expect(_SIZE, "a further gear")))
+        if len(sizes) > _MAX_GEARS:
+            raise ClaimSyntaxError(f"a size has at most {_MAX_GEARS} gears")
+        return Gears(tuple(sizes)) if sizes[1:] else sizes[0]
+
+    def formula(self) -> Formula:
+        parts: list[int | str] = []
+        while True:
+            is_divisor = parts[-1:] == ["/"]
+            pattern = rf"(?!0+$){_SIZE}" if is_divisor else rf"{_SIZE}|{_NAME}"
+            operand = self.expect(pattern, "a number above 0" if is_divisor else "a size or a name")
+            parts.append(int(operand) if operand.isdecimal() else operand)
+            if not self.tokens or self.tokens[-1] == "->" or self.tokens[-1][0] not in "+-*/":
+                return Formula(tuple(parts))
+            token = self.tokens.pop()
+            parts.append(token[0])
+            # The lexer takes the sign of `N-1` for the number's.
+            self.tokens += filter(None, [token[1:].removeprefix("/")])
 
     def literal(self, depth: int) -> object:
         for opening, closing in ("[]", "()") if depth < _MAX_DEPTH else ():

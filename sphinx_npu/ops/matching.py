@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.calling import Rejected, check_shapes, items
@@ -21,14 +23,26 @@ def false(reason: str) -> ClaimError:
     return ClaimError(Code.KERNEL_CLAIM_FALSE, reason)
 
 
-def check_form(claim: Claim, kernel: Kernel, max_elements: int) -> None:
-    """What can be refused on any product."""
-    for typed in (*claim.tensors.values(), *claim.results):
-        for tensor in items(typed):
-            _check_size(tensor, max_elements)
+def kernel_named(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
+    if name not in kernels:
+        hint = did_you_mean(name, kernels) or "; list its module in npu_kernels"
+        raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
+    return kernels[name]
+
+
+def check_form(claim: Claim, kernel: Kernel) -> None:
+    """What can be refused on any product, whatever the shapes."""
     _check_names(claim, kernel)
     for name, value in (claim.arguments or {}).items():
         _check_argument(kernel.parameters[name], value)
+
+
+def check_sizes(claim: Claim, kernel: Kernel, max_elements: int) -> None:
+    """The same for the shapes, of which those of the inputs are plain."""
+    for typed in (*claim.tensors.values(), *claim.results):
+        for tensor in items(typed):
+            if isinstance(tensor, TensorType):
+                _check_size(tensor, max_elements)
     try:
         sizes = check_shapes(kernel, claim.tensors)
     except Rejected as reason:

@@ -15,6 +15,7 @@ from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.definition import Binding, Kernel
 from sphinx_npu.ops.execution import Execution, execute
 from sphinx_npu.ops.loading import Library, load_kernels, setting_place
+from sphinx_npu.ops.rounding import Rounding, measure
 from sphinx_npu.ops.verification import Verification, verify
 from sphinx_npu.ops.worker import Worker, WorkerLost
 from sphinx_npu.products.catalog import Catalog
@@ -89,6 +90,18 @@ class Runner:
                 self._lost[attempt] = str(lost)
         return [Execution(fault=f"the kernel {self._lost[attempt]}")] * len(calls)
 
+    def measure(
+        self, kernel: Kernel, target: Target, binding: Binding, arguments: Mapping[str, object]
+    ) -> Rounding:
+        job, row = self._job(kernel, target), tuple(binding.values())
+        try:
+            return self.cache.get(
+                (self.library.fingerprint, "rounding", job.name, job.values, row, arguments),
+                lambda: self.worker.call(_measure, job, row, arguments),
+            )
+        except WorkerLost as lost:
+            return Rounding(fault=f"the kernel {lost}")
+
     def _job(self, kernel: Kernel, target: Target) -> _Job:
         rows = [tuple(b.values()) for b in kernel.bindings(target) if not unimplemented(b)]
         return _Job(self._source, kernel.name, kernel.values_on(target), rows)
@@ -145,6 +158,10 @@ def _import(module: str, folder: Path) -> None:
 def _verify(job: _Job, max_elements: int) -> Verification:
     bindings = list(map(job.binding, job.rows))
     return verify(job.kernel, job.values, bindings, max_elements, _runs_of(job.kernel))
+
+
+def _measure(job: _Job, row: tuple[str, ...], arguments: Mapping[str, object]) -> Rounding:
+    return measure(job.kernel, job.values, job.binding(row), arguments)
 
 
 def _execute(

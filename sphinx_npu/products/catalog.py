@@ -1,10 +1,11 @@
-"""The products, groups and flags that a project can name."""
+"""The products, groups, flags and SDKs that a project can name."""
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import Any
 
 from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.conditions import KEYWORDS, NAME
+from sphinx_npu.products.versions import Version, VersionError
 
 ALL = "all"
 _PRODUCT_SHAPE = re.compile(
@@ -47,7 +49,13 @@ class Product:
 class Catalog:
     """The built-in products, extended by the settings of the same names."""
 
-    def __init__(self, products: object = None, groups: object = None, flags: object = ()) -> None:
+    def __init__(
+        self,
+        products: object = None,
+        groups: object = None,
+        flags: object = (),
+        sdks: object = None,
+    ) -> None:
         self._products: dict[str, Product] = {}
         self._members: dict[str, frozenset[str]] = {}
         self.groups: list[str] = []
@@ -58,6 +66,18 @@ class Catalog:
         for name, members in _items("npu_groups", groups):
             self._add_group(name, words(f"npu_groups[{name!r}]", members))
         self.flags = frozenset(self._unused("npu_flags", f) for f in words("npu_flags", flags))
+        #: With the version that the settings choose, or else the environment.
+        self.sdks: dict[str, Version | None] = {"cann": None}
+        for where, setting in (("NPU_SDK", os.environ.get("NPU_SDK")), ("npu_sdk", sdks)):
+            for name, version in _versions(where, setting):
+                key = name.casefold() if name.casefold() == "cann" else self._unused(where, name)
+                self.sdks[key] = version or self.sdks.get(key)
+
+    @classmethod
+    def read(cls, settings: Mapping[str, Any]) -> Catalog:
+        names = "npu_products", "npu_groups", "npu_flags", "npu_sdk"
+        products, groups, flags, sdks = map(settings.get, names)
+        return cls(products, groups, () if flags is None else flags, sdks)
 
     @property
     def products(self) -> list[Product]:
@@ -85,6 +105,8 @@ class Catalog:
         return bool(_PRODUCT_SHAPE.fullmatch(name) or get_close_matches(name, handles, cutoff=0.75))
 
     def describe_unknown(self, name: str) -> str:
+        if name.casefold() in self.sdks:
+            return f"{name} is an SDK; compare it with a version, as in {name}>=8.0.RC1"
         hint = did_you_mean(name, [*self._products, *self.groups, *sorted(self.flags)])
         return f"unknown product {name!r}{hint}"
 
@@ -166,6 +188,22 @@ def _items(where: str, value: object) -> list[tuple[str, object]]:
     if not isinstance(value, Mapping):
         raise SettingError(f"{where} must be a dictionary, not {value!r}")
     return [(str(key), item) for key, item in value.items()]
+
+
+def _versions(where: str, setting: object) -> Iterator[tuple[str, Version | None]]:
+    if isinstance(setting, str | list | tuple):
+        pairs = (pair.partition("=") for pair in words(where, setting))
+        setting = {name.strip(): version for name, _, version in pairs}
+    for name, version in _items(where, setting):
+        if name[:1].isdigit():
+            raise SettingError(f"{where}: name the SDK too, as in cann={name}")
+        # The number 8.10 would be read as 8.1.
+        if not isinstance(version, str | None):
+            raise SettingError(f"{where}[{name!r}] must be a string or None, not {version!r}")
+        try:
+            yield name, Version.parse(version) if version and version.strip() else None
+        except VersionError as error:
+            raise SettingError(f"{where}[{name!r}]: {error}") from None
 
 
 def words(where: str, value: object) -> list[str]:

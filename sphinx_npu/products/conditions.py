@@ -1,24 +1,58 @@
-"""The condition language: names joined by `,` or `or`, `and`, `not` and parentheses."""
+"""The condition language: names and versions, joined by `,` or `or`, `and`, `not` and brackets."""
 
 from __future__ import annotations
 
+import operator
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from itertools import product
+from math import prod
+from typing import Any, Literal, TypeAlias
+
+from sphinx_npu.products.versions import Version, VersionError
 
 MAX_DEPTH = 50
 KEYWORDS = frozenset({"and", "or", "not"})
 NAME = re.compile(r"\w[\w.-]*")
-_TOKEN = re.compile(rf"{NAME.pattern}|\S")
+_TOKEN = re.compile(rf"{NAME.pattern}|[<>=!]=|\S")
+_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_OPPOSITES = {">=": "<", "<": ">=", "<=": ">", ">": "<=", "==": "!=", "!=": "=="}
+_SIGNS = {">=": "≥", "<=": "≤", "==": "=", "!=": "≠"}
+_SPELLINGS = {sign: relation for relation, sign in _SIGNS.items()} | {r: r for r in _RELATIONS}
+#: `is_possible` tries this many settings of flags and versions, and then takes it to be so.
+_MAX_TRIES = 4096
 _COMMAS = re.compile(r"[,、;][\s,、;]*")
 _ATTRIBUTE = re.compile(r"""(?:npu\s*=\s*)?["'“”‘’]?(.*?)["'“”‘’]?""", re.IGNORECASE | re.DOTALL)
 
 
 class ConditionError(ValueError):
     """The text is no condition."""
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """Such as `cann>=8.0.RC1`."""
+
+    sdk: str
+    relation: str
+    version: Version
+
+    def __str__(self) -> str:
+        sdk = self.sdk.upper() if self.sdk == "cann" else self.sdk
+        return f"{sdk} {_SIGNS.get(self.relation, self.relation)} {self.version}"
+
+    def holds_for(self, version: Version) -> bool:
+        return _RELATIONS[self.relation](version, self.version)
 
 
 @dataclass(frozen=True)
@@ -38,10 +72,11 @@ class Join:
         return f" {self.word} ".join(map(_grouped, self.operands))
 
 
-Condition: TypeAlias = str | Not | Join
+Atom: TypeAlias = str | Requirement
+Condition: TypeAlias = Atom | Not | Join
 
-#: Given a name, and the value of it that would help the condition hold, its value if it has one.
-Lookup: TypeAlias = Callable[[str, bool], bool | None]
+#: Given an atom, and the value of it that would help the condition hold, its value if it has one.
+Lookup: TypeAlias = Callable[[Atom, bool], bool | None]
 
 
 def _grouped(condition: Condition) -> str:
@@ -81,7 +116,7 @@ def _parse_operand(tokens: list[str], depth: int) -> Condition:
         raise ConditionError("a name is missing at its end")
     token = tokens.pop()
     if token.lower() == "not":
-        return Not(_parse_operand(tokens, depth + 1))
+        return negated(_parse_operand(tokens, depth + 1))
     if token == "(":
         inner = _parse_join("or", tokens, depth + 1)
         if not tokens or tokens.pop() != ")":
@@ -89,27 +124,45 @@ def _parse_operand(tokens: list[str], depth: int) -> Condition:
         return inner
     if token.lower() in KEYWORDS or not NAME.fullmatch(token):
         raise ConditionError(f"expected a name, found {token!r}")
-    return token
+    if not tokens or tokens[-1] not in _SPELLINGS:
+        return token
+    relation = _SPELLINGS[tokens.pop()]
+    if not tokens:
+        raise ConditionError(f"a version of {token} is missing at its end")
+    try:
+        return Requirement(token.casefold(), relation, Version.parse(tokens.pop()))
+    except VersionError as error:
+        raise ConditionError(str(error)) from None
+
+
+def negated(condition: Condition) -> Condition:
+    if isinstance(condition, Requirement):
+        return Requirement(condition.sdk, _OPPOSITES[condition.relation], condition.version)
+    return Not(condition)
+
+
+def atoms(condition: Condition) -> Iterator[Atom]:
+    if isinstance(condition, Not):
+        yield from atoms(condition.operand)
+    elif isinstance(condition, Join):
+        for operand in condition.operands:
+            yield from atoms(operand)
+    else:
+        yield condition
 
 
 def names(condition: Condition) -> Iterator[str]:
-    if isinstance(condition, str):
-        yield condition
-    elif isinstance(condition, Not):
-        yield from names(condition.operand)
-    else:
-        for operand in condition.operands:
-            yield from names(operand)
+    return (atom for atom in atoms(condition) if isinstance(atom, str))
 
 
 def evaluate(condition: Condition, lookup: Lookup, *, helpful: bool = True) -> bool | Condition:
     """The condition's value, or what is left of it when `lookup` leaves names open."""
-    if isinstance(condition, str):
+    if isinstance(condition, str | Requirement):
         value = lookup(condition, helpful)
         return condition if value is None else value
     if isinstance(condition, Not):
         inner = evaluate(condition.operand, lookup, helpful=not helpful)
-        return not inner if isinstance(inner, bool) else Not(inner)
+        return not inner if isinstance(inner, bool) else negated(inner)
     decisive = condition.word == "or"
     values = [evaluate(operand, lookup, helpful=helpful) for operand in condition.operands]
     if decisive in values:
@@ -118,3 +171,30 @@ def evaluate(condition: Condition, lookup: Lookup, *, helpful: bool = True) -> b
     if not rest:
         return not decisive
     return rest[0] if len(rest) == 1 else Join(condition.word, rest)
+
+
+def is_possible(conditions: Iterable[Condition]) -> bool:
+    """Whether some setting of the names, each true or false, and of the SDKs meets them all."""
+    whole = Join("and", tuple(conditions))
+    found = set(atoms(whole))
+    bounds: dict[str, list[Version]] = {}
+    for atom in sorted((a for a in found if isinstance(a, Requirement)), key=lambda a: a.version):
+        bounds.setdefault(atom.sdk, []).append(atom.version)
+    # A version is its place among the bounds: odd on one of them, and even between two.
+    choices = {(sdk, True): 2 * len(versions) + 1 for sdk, versions in bounds.items()}
+    choices |= {(atom.casefold(), False): 2 for atom in found if isinstance(atom, str)}
+    if prod(choices.values()) * len(found) > _MAX_TRIES:
+        return True
+    setting: dict[tuple[str, bool], int] = {}
+
+    def lookup(atom: Atom, helpful: bool) -> bool:
+        if isinstance(atom, str):
+            return bool(setting[atom.casefold(), False])
+        place = 2 * bounds[atom.sdk].index(atom.version) + 1
+        return _RELATIONS[atom.relation](setting[atom.sdk, True], place)
+
+    for values in product(*map(range, choices.values())):
+        setting.update(zip(choices, values, strict=True))
+        if evaluate(whole, lookup):
+            return True
+    return False

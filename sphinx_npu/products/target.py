@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.catalog import ALL, Catalog, Product, SettingError
-from sphinx_npu.products.conditions import Condition, evaluate, names
+from sphinx_npu.products.conditions import (
+    Atom,
+    Condition,
+    Requirement,
+    atoms,
+    evaluate,
+    is_possible,
+    names,
+)
+from sphinx_npu.products.versions import Version
 
 
 @dataclass(frozen=True)
@@ -20,10 +30,14 @@ class Target:
     flags: frozenset[str] | None = None
     #: Sphinx's tags, for its own `only` directive. None leaves them for Sphinx to decide.
     tags: frozenset[str] | None = None
+    #: The text of every version shows for an SDK that is not among these.
+    versions: tuple[tuple[str, Version], ...] = ()
+    language: str = "en"
 
     def __str__(self) -> str:
         name = f"{self.product.id} ({self.product.name})" if self.product else "all products"
-        return f"{name} with {', '.join(sorted(self.flags))}" if self.flags else name
+        extras = [*sorted(self.flags or ()), *(f"{sdk} {each}" for sdk, each in self.versions)]
+        return f"{name} with {', '.join(extras)}" if extras else name
 
     @property
     def label(self) -> str:
@@ -35,6 +49,24 @@ class Target:
             return [self]
         return [replace(self, product=product) for product in self.catalog.products]
 
+    def siblings(self) -> list[Target]:
+        """This target once for every product of the project."""
+        return replace(self, product=None).each_product()
+
+    def seeing(self, conditions: Sequence[Condition]) -> list[Target]:
+        """Of `each_product`, those that see text under all of the conditions."""
+        return [each for each in self.each_product() if each.allows(conditions)]
+
+    def allows(self, conditions: Sequence[Condition]) -> bool:
+        """Whether the flags and versions that are open can be set so that all of them hold."""
+        rest = [self.remainder(condition) for condition in conditions]
+        return False not in rest and is_possible(c for c in rest if not isinstance(c, bool))
+
+    def may_need_version(self, text: str) -> bool:
+        """A quick look for a comparison with an SDK of which no version is chosen."""
+        unchosen = "|".join(map(re.escape, self.catalog.sdks.keys() - dict(self.versions).keys()))
+        return bool(unchosen and re.search(rf"(?:{unchosen})\s*[<>=!≤≥≠＜＞＝！]", text, re.I))
+
     def unknown_names(self, condition: Condition, *, with_tags: bool = False) -> list[str]:
         return [
             name
@@ -42,23 +74,63 @@ class Target:
             if not self.catalog.knows(name) and not (with_tags and self._is_tag(name))
         ]
 
+    def doubts(self, condition: Condition, *, with_tags: bool = False) -> list[str]:
+        """A message for each name that the project does not know."""
+        catalog = self.catalog
+        sdks = (atom.sdk for atom in atoms(condition) if isinstance(atom, Requirement))
+        return [
+            *map(catalog.describe_unknown, self.unknown_names(condition, with_tags=with_tags)),
+            *(
+                f"unknown SDK {sdk!r}{did_you_mean(sdk, catalog.sdks) or '; list it in npu_sdk'}"
+                for sdk in dict.fromkeys(sdks)
+                if sdk not in catalog.sdks
+            ),
+        ]
+
     def shows(self, condition: Condition, *, with_tags: bool = False) -> bool | Condition:
         """Whether text under the condition is shown, or the part of it that is left to Sphinx."""
-        in_doubt = self.unknown_names(condition, with_tags=with_tags)
 
-        def lookup(name: str, helpful: bool) -> bool | None:
-            if (members := self.catalog.members(name)) is not None:
-                return self.product.id in members if self.product else helpful
-            if name.casefold() in self.catalog.flags:
-                return helpful if self.flags is None else name.casefold() in self.flags
-            if name in in_doubt:
-                return not helpful
-            return None if self.tags is None else name in self.tags
+        def lookup(atom: Atom, helpful: bool) -> bool | None:
+            return helpful if self._is_open(atom) else self._value(atom, helpful, with_tags)
 
         return evaluate(condition, lookup)
 
+    def remainder(
+        self, condition: Condition, *, with_tags: bool = False, keep_flags: bool = False
+    ) -> bool | Condition:
+        """What the condition still asks of the flags and the versions that are not chosen."""
+
+        def lookup(atom: Atom, helpful: bool) -> bool | None:
+            is_flag = isinstance(atom, str) and atom.casefold() in self.catalog.flags
+            if self._is_open(atom) or (keep_flags and is_flag):
+                return None
+            value = self._value(atom, helpful, with_tags)
+            return helpful if value is None else value
+
+        return evaluate(condition, lookup)
+
+    def _is_open(self, atom: Atom) -> bool:
+        if isinstance(atom, Requirement):
+            return atom.sdk in self.catalog.sdks and atom.sdk not in dict(self.versions)
+        if self.catalog.members(atom) is not None:
+            return self.product is None
+        return self.flags is None and atom.casefold() in self.catalog.flags
+
+    def _value(self, atom: Atom, helpful: bool, with_tags: bool) -> bool | None:
+        if isinstance(atom, Requirement):
+            version = dict(self.versions).get(atom.sdk)
+            return atom.holds_for(version) if version else not helpful
+        if self.product and (members := self.catalog.members(atom)) is not None:
+            return self.product.id in members
+        if atom.casefold() in self.catalog.flags:
+            return atom.casefold() in (self.flags or ())
+        if not (with_tags and self._is_tag(atom)):
+            return not helpful
+        return None if self.tags is None else atom in self.tags
+
     def _is_tag(self, name: str) -> bool:
-        return name in (self.tags or ()) or not self.catalog.resembles_product(name)
+        is_ours = name.casefold() in self.catalog.sdks or self.catalog.resembles_product(name)
+        return name in (self.tags or ()) or not is_ours
 
 
 def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None) -> Target:
@@ -92,7 +164,8 @@ def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None)
 
     product = candidates[0] if candidates else None
     flags = catalog.flags & {tag.casefold() for tag in tags}
-    return Target(catalog, product, flags if product or flags else None)
+    versions = tuple((sdk, version) for sdk, version in sorted(catalog.sdks.items()) if version)
+    return Target(catalog, product, flags if product or flags else None, versions=versions)
 
 
 def _sentence(text: str) -> str:

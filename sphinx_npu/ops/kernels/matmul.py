@@ -68,7 +68,9 @@ def matmul(
         total: Tensor = A.astype(np.float64) @ B.astype(np.float64)
         total = total.astype(np.int64).astype(np.int32)
     else:
-        total = A.astype(np.float32) @ B.astype(np.float32)
+        # No product has float64, but rounding errors are measured against it.
+        accumulator = np.float64 if A.dtype == np.float64 else np.float32
+        total = A.astype(accumulator) @ B.astype(accumulator)
     if Bias is not None:
         total += Bias.astype(total.dtype)
     if dtype == np.int8:

@@ -1,0 +1,1 @@
+"""Runtime options: their definitions, and the examples that set them."""
