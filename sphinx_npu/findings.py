@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from enum import Enum, StrEnum
 from typing import TYPE_CHECKING
@@ -30,6 +30,14 @@ class Code(Enum):
     MARKER_UNCLOSED = "marker-unclosed", _ERROR, "A span has no end. The rest is withheld."
     MARKER_UNREADABLE = "marker-unreadable", _ERROR, "A condition cannot be read."
     MARKER_IN_RST = "marker-in-rst", _ERROR, "A comment marker stands in reStructuredText."
+    MARKER_DEPTH = "marker-depth", _ERROR, "Spans nest too deeply. The rest is withheld."
+    MARKER_DUPLICATE_ID = "marker-duplicate-id", _WARNING, "Two spans of a page have one id."
+    MARKER_EMPTY = "marker-empty", _WARNING, "A span holds nothing."
+    MARKER_UNREACHABLE = "marker-unreachable", _WARNING, "No product sees a span."
+    NAME_MISMATCH = "name-mismatch", _WARNING, "A span's text names only other products."
+    NAME_UNMARKED = "name-unmarked", _WARNING, "A product is named outside any marker."
+    NAME_ORDER = "name-order", _WARNING, "Products are listed out of order."
+    UNKNOWN_CODE = "unknown-code", _WARNING, "An npu-ignore comment names no code."
     UNKNOWN_PRODUCT = "unknown-product", _WARNING, "A name is no product, group or flag."
     SOURCE_UNREADABLE = "source-unreadable", _ERROR, "A file cannot be read or decoded."
     SOURCE_RESERVED = "source-reserved", _WARNING, "A page has the name of one of Sphinx's own."
@@ -38,6 +46,11 @@ class Code(Enum):
     LINK_ANCHOR = "link-anchor", _WARNING, "A link names an anchor that its page lacks."
     LINK_PICTURE = "link-picture", _WARNING, "A picture is missing, or outside the source tree."
     LINK_LFS_POINTER = "link-lfs-pointer", _WARNING, "Pictures are Git LFS pointers."
+    NAV_MISSING = "nav-missing", _WARNING, "The navigation lacks a page."
+    NAV_REPEATED = "nav-repeated", _WARNING, "A menu or a page's toctrees have an entry twice."
+    NAV_TITLE = "nav-title", _WARNING, "A menu's entry differs from its page's title."
+    TABLE_RAGGED = "table-ragged", _WARNING, "A row has more or fewer cells than the first."
+    FENCE_UNCLOSED = "fence-unclosed", _WARNING, "A fence is not closed."
     MARKUP_UNPAIRED = "markup-unpaired", _WARNING, "Stars or dollars are left as text."
     MATH_UNREADABLE = "math-unreadable", _WARNING, "A formula cannot be set. Its TeX is shown."
     DIAGRAM_UNREADABLE = "diagram-unreadable", _WARNING, "A Mermaid fence is shown as text."
@@ -71,12 +84,18 @@ class Code(Enum):
         self.meaning = meaning
 
 
+#: What they report is often deliberate.
+OPT_IN = frozenset({Code.NAME_UNMARKED, Code.NAME_ORDER, Code.NAV_TITLE})
+
+
 @dataclass(frozen=True)
 class Finding:
     path: str
     line: int
     code: Code
     message: str
+    #: The part of the line, if it is known.
+    columns: tuple[int, int] | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message} [npu.{self.code.slug}]"
@@ -90,5 +109,5 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing."""
     spellings = {candidate.casefold(): candidate for candidate in known}
-    close = get_close_matches(name.casefold(), spellings, n=1)
+    close = get_close_matches(name[:100].casefold(), spellings, n=1)
     return f"; did you mean {spellings[close[0]]}?" if close else ""

@@ -128,7 +128,7 @@ def test_true_claims(product, claim):
         ("A3", "aclnnForeachAbs(x: [])", "claim-syntax", "expected a dtype"),
         ("A3", "aclnnGLU", "unknown", "did you mean aclnnGlu"),
         ("A3", "aclnnGlu(self: flaot16[4])", "claim-syntax", "did you mean float16"),
-        ("A3", "aclnnGlu(self: half[-1])", "claim-syntax", "expected a size"),
+        ("A3", "aclnnGlu(self: half[-2])", "claim-syntax", "expected a size"),
         ("A3", "aclnnGlu(self: half[4]", "claim-syntax", "found the end"),
         ("A3", "aclnnGlu(dim=1, dim=2)", "claim-syntax", "given twice"),
         ("A3", "aclnnGlu(self: half[4], dim=__import__('os'))", "claim-syntax", "__import__"),

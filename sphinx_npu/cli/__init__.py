@@ -1,22 +1,42 @@
-"""The `sphinx-npu` command. Each subcommand is a module with `add_parser` and `run`."""
+"""The `sphinx-npu` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 from __future__ import annotations
 
+import io
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from importlib import import_module
 
 from sphinx_npu import __version__
-from sphinx_npu.cli import assemble, build, check, init, select, serve
 from sphinx_npu.products.catalog import SettingError
+
+_COMMANDS = {
+    "build": "build a landing page, the all-products view and a site for each product",
+    "assemble": "join the output of several `build -t …` runs into one site",
+    "serve": "preview one product, or the all-products view, with live reload",
+    "init": "write conf.py and .readthedocs.yaml, unless they exist",
+    "check": "check markers, links, tables and operators, without a build",
+    "select": "write the source as one product sees it",
+    "diff": "show what differs between two products, or what a change does to each",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     parser = ArgumentParser(prog="sphinx-npu", description="Tools for multi-product NPU docs.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (build, assemble, serve, init, check, select):
-        command.add_parser(commands.add_parser)
+    for name, summary in _COMMANDS.items():
+        own = commands.add_parser(name, help=summary, description=summary)
+        # Only the chosen one is imported, so that `check` starts at once.
+        if name in argv[:1]:
+            command = import_module(f"{__name__}.{name}")
+            command.add_arguments(own)
+            own.set_defaults(run=command.run)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown and ("passed_on" not in arguments or not unknown[0].startswith("-")):
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
+from sphinx_npu.ext.site_report import REPORT, Report
 from sphinx_npu.products.catalog import SettingError
+from sphinx_npu.site.assembly import read_report, site_files
+from sphinx_npu.site.publishing import publish
 
 
-def add_parser(add: Callable[..., ArgumentParser]) -> None:
-    summary = "join the output of several `build -t …` runs into one site"
-    parser = add("assemble", help=summary, description=summary)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "parts",
         type=Path,
@@ -20,14 +20,9 @@ def add_parser(add: Callable[..., ArgumentParser]) -> None:
         help="a product's folder, or one that holds some",
     )
     parser.add_argument("output", type=Path, metavar="OUT")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: Namespace) -> int:
-    # Imported late, so that the other commands start without Sphinx.
-    from sphinx_npu.ext.site_report import REPORT, Report
-    from sphinx_npu.site.assembly import read_report, site_files
-    from sphinx_npu.site.publishing import publish
 
     output: Path = arguments.output.resolve()
     parts: dict[str, tuple[Report, Path]] = {}

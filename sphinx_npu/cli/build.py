@@ -6,18 +6,23 @@ import os
 import shutil
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from sphinx_npu.cli.sphinx_options import Invocation, add_sphinx_options
 from sphinx_npu.cli.views import Views
+from sphinx_npu.ext.downloads import KINDS, file_name
 from sphinx_npu.products.catalog import ALL, SettingError, choice, words
+from sphinx_npu.site import summary
+from sphinx_npu.site.assembly import read_report, site_files
 from sphinx_npu.site.job import Job
+from sphinx_npu.site.progress import Progress
+from sphinx_npu.site.publishing import publish, refuse_to_overwrite
+from sphinx_npu.site.running import run_jobs
 
 
-def add_parser(add: Callable[..., ArgumentParser]) -> None:
-    summary = "build a landing page, the all-products view and a site for each product"
-    parser = add("build", help=summary, description=summary)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="SOURCE")
     parser.add_argument("output", type=Path, metavar="OUT")
     parser.add_argument(
@@ -34,7 +39,6 @@ def add_parser(add: Callable[..., ArgumentParser]) -> None:
         "-w", "--warning-file", type=Path, metavar="FILE", help="write findings here too"
     )
     add_sphinx_options(parser)
-    parser.set_defaults(run=run)
 
 
 def _count(text: str) -> int:
@@ -50,10 +54,6 @@ def _count(text: str) -> int:
 
 
 def run(arguments: Namespace) -> int:
-    # Imported late, so that the other commands start without Sphinx.
-    from filelock import FileLock, Timeout
-
-    from sphinx_npu.site.publishing import refuse_to_overwrite
 
     output: Path = arguments.output.resolve()
     # A first look, to learn from conf.py which tags are products.
@@ -86,7 +86,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _job(arguments: Namespace, view: str, tags: list[str], work: Path, output: Path) -> Job:
-    from sphinx_npu.ext.downloads import KINDS, file_name
 
     # conf.py may ask for the tags, so each product reads it anew.
     invocation = Invocation.read(arguments, [view, *tags])
@@ -105,11 +104,6 @@ def _job(arguments: Namespace, view: str, tags: list[str], work: Path, output: P
 
 
 def _build(jobs: list[Job], arguments: Namespace, products: list[str], output: Path) -> int:
-    from sphinx_npu.site import summary
-    from sphinx_npu.site.assembly import read_report, site_files
-    from sphinx_npu.site.progress import Progress
-    from sphinx_npu.site.publishing import publish
-    from sphinx_npu.site.running import run_jobs
 
     def say(text: str) -> None:
         if not arguments.quiet:

@@ -1,144 +1,123 @@
-"""`sphinx-npu check`: the operator checks of a build, without the build."""
+"""`sphinx-npu check`: the findings of a build and some more, without the build."""
 
 from __future__ import annotations
 
 import gc
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import closing
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from sphinx_npu.cli.project import Project, add_project_options, source_files
-from sphinx_npu.dialect.addresses import Repository
-from sphinx_npu.findings import Finding, Severity, in_order
-from sphinx_npu.markers.mentions import Mention, Topic
-from sphinx_npu.markers.selection import select
-from sphinx_npu.markers.sources import Sources, Unreadable, read_source
+from sphinx_npu.cli.checking import Run
+from sphinx_npu.cli.project import (
+    Project,
+    add_project_options,
+    shown,
+    source_files,
+    text_of,
+    tree_root,
+)
+from sphinx_npu.findings import Finding, Severity
+from sphinx_npu.lint.baseline import DEFAULT_NAME
+from sphinx_npu.lint.formats import FORMATS
+from sphinx_npu.lint.terminal import Painter
 from sphinx_npu.products.catalog import SettingError
-from sphinx_npu.products.target import Target
-
-if TYPE_CHECKING:
-    from sphinx_npu.ops.audit import Audit
-    from sphinx_npu.ops.ledger import Ledger
-
-#: Results of other runs that the cache keeps, so that checking one page does not empty it.
-_SPARE_RESULTS = 20_000
 
 
-def add_parser(add: Callable[..., ArgumentParser]) -> None:
-    summary = "check operator pages and claims against headers, themselves and kernels"
-    parser = add("check", help=summary, description=summary)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="pages, or folders")
     add_project_options(parser)
-    parser.add_argument("--format", choices=["text", "json"], default="text")
+    parser.add_argument("--format", choices=["text", "concise", *FORMATS], default="text")
+    parser.add_argument("--fix", action="store_true", help="mend damaged markers and repeated ids")
     parser.add_argument(
+        "--diff", action="store_true", help="show the patch of --fix, and change nothing"
+    )
+    rules = parser.add_argument_group("rules", "CODES are codes or prefixes, with commas.")
+    for name, summary in (
+        ("--select", "only these"),
+        ("--enable", "also these opt-in rules"),
+        ("--ignore", "not these"),
+    ):
+        rules.add_argument(name, action="append", default=[], metavar="CODES", help=summary)
+    known = parser.add_argument_group("known findings")
+    named = known.add_mutually_exclusive_group()
+    named.add_argument("--baseline", type=Path, metavar="FILE", help=f"instead of {DEFAULT_NAME}")
+    named.add_argument("--no-baseline", action="store_true", help="show known findings too")
+    known.add_argument("--write-baseline", action="store_true", help="accept today's findings")
+    kernels = parser.add_argument_group("operators")
+    kernels.add_argument(
         "--coverage", type=Path, metavar="FILE", help="write what became of each claim, as JSON"
     )
-    parser.add_argument(
+    kernels.add_argument(
         "--goldens", action="store_true", help="also run the repository's tests/assets/golden.py"
     )
-    parser.add_argument("--no-cache", action="store_true", help="neither read nor write results")
-    parser.set_defaults(run=run)
+    kernels.add_argument("--no-cache", action="store_true", help="neither read nor write results")
 
 
 def run(arguments: Namespace) -> int:
-    # Imported late, so that the other commands start without NumPy.
-    from sphinx_npu.ops.ledger import Ledger
+    # Reading pages makes few cycles, and looking for them would take a tenth of the time.
+    gc.set_threshold(100_000)
+    checking = Run(arguments)
+    groups = _groups(arguments, checking.findings)
+    if arguments.diff:
+        patch = "".join(checking.patch(*place, paths) for place, paths in groups.items())
+        sys.stdout.buffer.write(Painter(sys.stdout).patch(patch).encode("utf-8", "surrogateescape"))
+        return int(bool(patch))
+    for place, paths in groups.items():
+        checking.check(*place, paths)
+    findings = [(replace(f, path=shown(f.path)), line) for f, line in checking.results()]
+    _print(findings, arguments.format)
+    print(checking.summary(), file=sys.stderr if arguments.format in FORMATS else sys.stdout)
+    if arguments.coverage:
+        arguments.coverage.write_text(checking.ledger.as_json(shown), "utf-8")
+    return int(any(finding.code.severity is not Severity.ADVICE for finding, _ in findings))
 
+
+def _print(findings: list[tuple[Finding, str]], style: str) -> None:
+    if style in FORMATS:
+        if text := FORMATS[style]([finding for finding, _ in findings]):
+            print(text)
+        return
+    painter = Painter(sys.stderr)
+    texts = (
+        painter.in_full(*each) if style == "text" else painter.headline(each[0])
+        for each in findings
+    )
+    sys.stderr.write("".join(f"{text}\n" for text in texts))
+
+
+def _groups(
+    arguments: Namespace, findings: list[tuple[Finding, str]]
+) -> dict[tuple[Path | None, Path], list[Path]]:
+    """The files, by their conf.py and the root of their tree."""
     groups: dict[tuple[Path | None, Path], dict[Path, None]] = defaultdict(dict)
     for given in arguments.paths:
         if not os.path.lexists(given):
             raise SettingError(f"{given}: no such file or folder")
         path = Path(os.path.normpath(given.absolute()))
-        files = source_files(path) if path.is_dir() else [path]
-        groups[
-            Project.conf_for(arguments, path), _top_of(path if path.is_dir() else path.parent)
-        ] |= dict.fromkeys(files)
-    ledger = Ledger()
-    # Reading pages makes few cycles, and looking for them would take a tenth of the time.
-    gc.set_threshold(100_000)
-    for (conf, root), paths in groups.items():
-        _check_project(Project.load(conf, arguments.tag), root, list(paths), arguments, ledger)
-
-    findings = [replace(f, path=_shown(f.path)) for f in in_order(ledger.findings)]
-    if arguments.format == "json":
-        print(json.dumps(list(map(_as_json, findings)), indent=1))
-    else:
-        for finding in findings:
-            print(finding, file=sys.stderr)
-        print(ledger.summary())
-    if arguments.coverage:
-        arguments.coverage.write_text(ledger.as_json(_shown), "utf-8")
-    return int(any(finding.code.severity is not Severity.ADVICE for finding in findings))
-
-
-@cache
-def _top_of(folder: Path) -> Path:
-    return Repository.around(folder, "").root
-
-
-def _check_project(
-    project: Project, root: Path, paths: list[Path], arguments: Namespace, ledger: Ledger
-) -> None:
-    import platformdirs
-
-    from sphinx_npu.ops.audit import Audit, Settings
-    from sphinx_npu.ops.cache import Cache
-
-    settings = Settings.read(project.settings)
-    settings = replace(settings, goldens=settings.goldens or arguments.goldens)
-    stored = platformdirs.user_cache_path("sphinx_npu") / "results"
-    results = Cache(None if arguments.no_cache else stored)
-    audit = Audit(settings, project.target.catalog, project.folder or root, root, results, ledger)
-    sources, targets = project.sources(root, []), project.target.each_product()
-    with closing(audit):
-        for path in paths:
-            _check_file(audit, sources, targets, path)
-    results.save(_SPARE_RESULTS)
-
-
-def _check_file(audit: Audit, sources: Sources, targets: list[Target], path: Path) -> None:
-    if (syntax := sources.syntax_of(path)) is None:
-        return
-    try:
-        text = read_source(path, sources.encoding)
-    except Unreadable as error:
-        audit.ledger.findings.append(error.finding)
-        return
-    if audit.pages.wants(path):
-        audit.pages.check(path, text, targets)
-    audiences: dict[Mention, list[Target]] = defaultdict(list)
-    for target in targets if "npu:op" in text else ():
-        for mention in select(text, syntax, target, str(path)).mentions:
-            audiences[mention].append(target)
-    for mention, audience in audiences.items():
-        if mention.topic in {Topic.CLAIM, Topic.ENTRY}:
-            audit.check_claim(
-                str(path),
-                mention.line,
-                mention.text,
-                audience,
-                is_entry=mention.topic is Topic.ENTRY,
+        is_folder = os.path.isdir(path)  # noqa: PTH112 (pathlib raises for a loop of links)
+        folder = path if is_folder else path.parent
+        files = (
+            list(source_files(path, on_error=lambda f: findings.append((f, ""))))
+            if is_folder
+            else [path]
+        )
+        conf = Project.conf_for(arguments, folder)
+        # Below the folder, another conf.py starts another project.
+        inner = (
+            []
+            if arguments.conf_dir or arguments.isolated
+            else [
+                f for f in files if f.name == "conf.py" and f != conf and "sphinx_npu" in text_of(f)
+            ]
+        )
+        for file in files:
+            own = max(
+                (c for c in inner if c.parent in file.parents),
+                default=None,
+                key=lambda c: len(c.parts),
             )
-
-
-def _shown(path: str) -> str:
-    here = Path.cwd()
-    return Path(path).relative_to(here).as_posix() if Path(path).is_relative_to(here) else path
-
-
-def _as_json(finding: Finding) -> dict[str, object]:
-    return {
-        "path": finding.path,
-        "line": finding.line,
-        "code": finding.code.slug,
-        "severity": finding.code.severity,
-        "message": finding.message,
-    }
+            groups[(own, own.parent) if own else (conf, tree_root(folder, conf))][file] = None
+    return {place: list(files) for place, files in groups.items()}

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -33,9 +33,7 @@ npu_sites = {{
 """
 
 
-def add_parser(add: Callable[..., ArgumentParser]) -> None:
-    summary = "write conf.py and .readthedocs.yaml, unless they exist"
-    parser = add("init", help=summary, description=summary)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "source", type=Path, nargs="?", default=Path(), metavar="SOURCE", help="the folder of pages"
     )
@@ -46,7 +44,6 @@ def add_parser(add: Callable[..., ArgumentParser]) -> None:
     parser.add_argument(
         "--requirement", metavar="SPEC", help="what `pip install` takes to install sphinx_npu"
     )
-    parser.set_defaults(run=run)
 
 
 def run(arguments: Namespace) -> int:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from sphinx_npu.cli.conf import run_conf
+from sphinx_npu.dialect.addresses import Repository
+from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Syntax
-from sphinx_npu.markers.sources import Sources, is_chinese
+from sphinx_npu.markers.menus import is_menu
+from sphinx_npu.markers.sources import FRONT_PAGES, Sources, is_chinese, is_forge_page
 from sphinx_npu.markers.support import POLICIES
-from sphinx_npu.markers.usage import used_products
-from sphinx_npu.products.catalog import ALL, Catalog, SettingError, choice, words
+from sphinx_npu.products.catalog import ALL, Catalog, SettingError, choice, switch, words
 from sphinx_npu.products.target import Target, choose_target
 
 _SYNTAXES = {".md": Syntax.MARKDOWN, ".markdown": Syntax.MARKDOWN, ".rst": Syntax.RST}
@@ -79,7 +83,7 @@ class Project:
         is_strict: bool = True,
     ) -> Project:
         """`defined` are the settings of `-D`."""
-        settings, all_tags = _run_conf(conf, tags) if conf else ({}, list(tags))
+        settings, all_tags = run_conf(conf, tags) if conf else ({}, list(tags))
         for name, value in (defined or {}).items():
             name, _, key = name.partition(".")
             others = settings.get(name) if isinstance(settings.get(name), Mapping) else None
@@ -121,18 +125,33 @@ class Project:
         sources.choose_menus(named, forge=self.settings.get("npu_forge") is not False)
         return sources
 
-    def used_products(self, root: Path) -> list[str]:
-        # Imported late, like Sphinx in `_run_conf`.
-        from sphinx.util.matching import Matcher
+    def shallow_sources(self, root: Path) -> Sources:
+        """With only the root page and the menus."""
+        names = [self.settings.get("root_doc", "index"), "README"]
+        files = [root / f"{name}{suffix}" for name in names for suffix in _SYNTAXES]
+        files += [root / name for name in words("npu_nav", self.settings.get("npu_nav") or [])]
+        return self.sources(root, list(filter(os.path.isfile, dict.fromkeys(files))))
 
-        excluded = Matcher(words("exclude_patterns", self.settings.get("exclude_patterns", [])))
-        names = {path: path.relative_to(root) for path in source_files(root)}
-        files = [
-            path
-            for path, name in names.items()
-            if not any(excluded(part.as_posix()) for part in (name, *name.parents[:-1]))
-        ]
-        return used_products(self.sources(root, files), self.target.catalog)
+    def is_forge(self, sources: Sources) -> bool:
+        root, setting = sources.pages.get(sources.root_page), self.settings.get("npu_forge")
+        if (chosen := switch("npu_forge", setting)) is not None:
+            return chosen
+        return is_forge_page(root, sources.encoding) if root else self.folder is None
+
+    def files(self, root: Path) -> list[Path]:
+        return self.without_excluded(root, list(source_files(root)))
+
+    def without_excluded(self, root: Path, files: Sequence[Path]) -> list[Path]:
+        patterns = words("exclude_patterns", self.settings.get("exclude_patterns") or [])
+
+        @cache
+        def is_excluded(path: Path) -> bool:
+            if path == root or not path.is_relative_to(root):
+                return False
+            name = path.relative_to(root).as_posix()
+            return is_excluded(path.parent) or any(_glob_matches(name, p) for p in patterns)
+
+        return [file for file in files if not (patterns and is_excluded(file))]
 
 
 def _find_conf(path: Path) -> Path | None:
@@ -144,35 +163,61 @@ def _find_conf(path: Path) -> Path | None:
     return next((f / "conf.py" for f in folders[: top + 1] if (f / "conf.py").is_file()), None)
 
 
-def source_files(root: Path, skip: Path | None = None) -> Iterator[Path]:
-    for parent, folders, files in os.walk(root):
+def source_files(
+    root: Path, skip: Path | None = None, on_error: Callable[[Finding], object] = lambda _: None
+) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        message = f"cannot read this folder ({error.strerror}); it is left out"
+        on_error(Finding(error.filename, 1, Code.SOURCE_UNREADABLE, message))
+
+    for parent, folders, files in os.walk(root, onerror=unreadable):
         here = Path(parent)
         if here == skip or (here != root and not _BUILD_SIGNS.isdisjoint(files)):
             folders.clear()
             continue
         folders[:] = sorted(
-            n for n in folders if n[0] != "." and n not in {"_build", "__pycache__"}
+            n for n in folders if n[0] != "." and n not in {"_build", "__pycache__", "node_modules"}
         )
         paths = (here / name for name in sorted(files) if not name.startswith("."))
         yield from (path for path in paths if path != skip)
 
 
 def _glob_matches(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, pattern) and ("**" in pattern or name.count("/") == pattern.count("/"))
+    """As Sphinx's `patmatch`, whose import would double the time of checking one page."""
+    wildcards = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
+    parts = re.findall(r"\*\*|\[!?[\w-]+\]|.", pattern)
+    regex = (wildcards.get(p) or (p.replace("!", "^") if p[1:] else re.escape(p)) for p in parts)
+    return bool(re.fullmatch("".join(regex), name))
 
 
-def _run_conf(conf: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    # Imported late: without a conf.py the command needs no Sphinx, and starts much sooner.
-    from contextlib import redirect_stdout
-    from sys import stderr
+def shown(path: str) -> str:
+    here = Path.cwd()
+    return Path(path).relative_to(here).as_posix() if Path(path).is_relative_to(here) else path
 
-    from sphinx.errors import ConfigError
 
-    from sphinx_npu.ext.compat import read_conf
+@cache
+def tree_root(folder: Path, conf: Path | None) -> Path:
+    """The folder that a build would start from: conf.py's, or the highest one with a menu."""
+    if conf and folder.is_relative_to(conf.parent) and _front_page(conf.parent, ("index",)):
+        return conf.parent
+    repository = Repository.around(folder, "")
+    is_below = folder.is_relative_to(Path.cwd()) and not repository.is_checkout
+    top = min([repository.root, *[Path.cwd()] * is_below], key=lambda each: len(each.parts))
+    top = conf.parent if conf and folder.is_relative_to(conf.parent) else top
+    above = [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(top)]
+    fronts = [page for each in above if (page := _front_page(each, FRONT_PAGES))]
+    roots = (page for page in fronts if is_menu(text := text_of(page)) or "toctree" in text)
+    root = next(roots, fronts[0] if fronts else None)
+    return root.parent if root else folder
 
+
+def _front_page(folder: Path, names: tuple[str, ...]) -> Path | None:
+    pages = (folder / f"{name}{suffix}" for name in names for suffix in (".md", ".rst"))
+    return next(filter(os.path.isfile, pages), None)
+
+
+def text_of(path: Path) -> str:
     try:
-        with redirect_stdout(stderr):
-            return read_conf(conf, tags)
-    except ConfigError as error:
-        cause = str(error).strip().splitlines()[-1]
-        raise SettingError(f"{conf}: cannot be run: {cause}. Pass -C to do without it.") from None
+        return path.read_text("utf-8", "replace") if path.is_file() else ""
+    except OSError:
+        return ""

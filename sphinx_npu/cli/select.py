@@ -5,7 +5,6 @@ from __future__ import annotations
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
 from sphinx_npu.cli.project import Project, add_project_options, definitions, source_files
@@ -17,16 +16,13 @@ from sphinx_npu.markers.tree import TreeFilter
 from sphinx_npu.products.catalog import SettingError
 
 
-def add_parser(add: Callable[..., ArgumentParser]) -> None:
-    summary = "write the source as one product sees it"
-    parser = add("select", help=summary, description=summary)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="PATH", help="a page, or a folder of pages")
     add_project_options(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="OUT", help="a file, a folder or a .zip to write"
     )
     parser.add_argument("-W", "--fail-on-warning", action="store_true", help="exit 1 on warnings")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: Namespace) -> int:

@@ -5,19 +5,15 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
 from sphinx_npu.cli.sphinx_options import Invocation, add_sphinx_options
 
 
-def add_parser(add: Callable[..., ArgumentParser]) -> None:
-    summary = "preview one product, or the all-products view, with live reload"
-    parser = add("serve", help=summary, description=summary)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", type=Path, nargs="?", default=Path(), metavar="SOURCE")
     parser.add_argument("--port", type=int, default=8000, help="0 takes any free one")
     add_sphinx_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: Namespace) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sphinx_npu.cli.project import Project
 from sphinx_npu.findings import did_you_mean
+from sphinx_npu.markers.usage import used_products
 from sphinx_npu.products.catalog import ALL, Catalog, SettingError, words
 from sphinx_npu.products.target import choose_target
 
@@ -39,4 +40,7 @@ class Views:
 
     def resolved(self, project: Project, source: Path) -> list[str]:
         """`all` comes first, which suits its being the longest build."""
-        return self.named or [ALL, *project.used_products(source)]
+        if self.named:
+            return self.named
+        sources = project.sources(source, project.files(source))
+        return [ALL, *used_products(sources, project.target.catalog)]

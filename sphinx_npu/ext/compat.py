@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from sphinx import locale
 from sphinx.application import Sphinx
@@ -13,7 +12,6 @@ from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.util.logging import NAMESPACE, WarningStreamHandler
-from sphinx.util.tags import Tags
 
 
 def is_set(config: Config, name: str) -> bool:
@@ -33,13 +31,6 @@ def set_language(app: Sphinx, language: str) -> None:
 def stop_copying_sources(builder: StandaloneHTMLBuilder) -> None:
     """Keep the links to `_sources`, but leave the files to us."""
     builder.copysource = False
-
-
-def read_conf(path: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    """The namespace of a conf.py, and the tags after it ran."""
-    live_tags = Tags(list(tags))
-    config = Config.read(path.resolve().parent, overrides={}, tags=live_tags)
-    return config._raw_config, list(live_tags)
 
 
 def filter_warnings(

@@ -52,6 +52,9 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_unsupported", POLICIES[0], "env", types=Any)
     app.add_config_value("npu_downloads", [], "", types=Any)
     app.add_config_value("npu_sites", {}, "html", types=Any)
+    app.add_config_value("npu_baseline", None, "", types=Any)
+    app.add_config_value("npu_enable", [], "", types=Any)
+    app.add_config_value("npu_product_order", None, "", types=Any)
     # Private: `sphinx-npu build` names the site of which this build is a part.
     app.add_config_value("npu_site_folder", "", "html")
     # After Sphinx has settled source_suffix, at 800.

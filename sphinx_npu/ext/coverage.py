@@ -14,7 +14,7 @@ from sphinx.util.osutil import relative_uri
 
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reporting import rendered
-from sphinx_npu.ops.ledger import Verdict
+from sphinx_npu.ledger import Verdict
 
 _PAGE = "npu-coverage"
 _JSON = f"{_PAGE}.json"

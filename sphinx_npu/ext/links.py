@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,11 +17,11 @@ from sphinx.util.nodes import clean_astext, make_refnode
 
 from sphinx_npu.dialect.myst import ALIASES
 from sphinx_npu.ext.addresses import OURS
-from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain
 from sphinx_npu.ext.locating import Locator
 from sphinx_npu.ext.state import Destination, Link, PageRecord, digest
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.markers.anchors import labels, last_name, normalised
+from sphinx_npu.markers.anchors import bare, labels, last_name, normalised
 
 _PROBLEMS = {
     Code.LINK_FILTERED: "leads to text that is not for {target}",
@@ -125,7 +124,8 @@ def _destination(node: nodes.Element, origin: str, nitpicky: bool) -> Destinatio
         page = docname_join(origin, page.removesuffix(".html"))
         return Destination(page, anchor, target, is_ours)
     # Sphinx says nothing of a missing API object either, unless it is nitpicky.
-    return Destination(name=target) if node.get("refwarn") or nitpicky else None
+    is_reported = (node.get("refwarn") or nitpicky) and not node.get(OPTIONAL_LINK)
+    return Destination(name=target) if is_reported else None
 
 
 def _judge(env: BuildEnvironment, destination: Destination, origin: str) -> Verdict | None:
@@ -170,11 +170,6 @@ def _judge_anchor(
 
 
 def _similar_anchor(record: PageRecord, name: str) -> str | None:
-    """Forges differ in the case and the punctuation that they keep in a slug."""
-
-    def bare(text: str) -> str:
-        return re.sub(r"^user-content-|[\W_]", "", text.lower())
-
     wanted = bare(name)
     return next(
         (id_ for each, id_ in record.anchors.items() if wanted and bare(each) == wanted), None

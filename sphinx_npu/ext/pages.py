@@ -15,9 +15,12 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import report, stop
 from sphinx_npu.ext.state import digest
 from sphinx_npu.findings import Code, Finding
+from sphinx_npu.lint.baseline import Baseline
+from sphinx_npu.lint.sieve import Sieve, baseline_path, chosen_codes
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.sources import FRONT_PAGES, Sources
 from sphinx_npu.markers.tree import TreeFilter
+from sphinx_npu.products.catalog import SettingError
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +60,7 @@ def _withhold_pages(
     )
     for name in sources.choose_menus(config.npu_nav, config.npu_forge):
         stop(f"npu_nav names {name!r}, which is no page in {sources.root}", status=2)
+    build.sieve = _sieve(app, sources, build.repository.root)
     build.tree = TreeFilter(sources, build.target)
     build.product_trees = {
         target.label: build.tree if build.target.product else TreeFilter(sources, target)
@@ -90,6 +94,17 @@ def _withhold_pages(
     domain.data["reader"] = reader
     shutil.rmtree(Path(env.doctreedir, COPIES), ignore_errors=True)
     return env.found_docs - added
+
+
+def _sieve(app: Sphinx, sources: Sources, top: Path) -> Sieve:
+    try:
+        codes = chosen_codes(
+            {name: app.config[name] for name in ("npu_enable", "suppress_warnings")}
+        )
+        path = baseline_path(app.config.npu_baseline, Path(app.confdir), sources.root, top)
+        return Sieve(sources, codes, Baseline.load(path) if path else None)
+    except SettingError as error:
+        stop(str(error), status=2)
 
 
 def _check_root(app: Sphinx, sources: Sources, tree: TreeFilter) -> None:

@@ -68,11 +68,11 @@ def _content(precision: Precision) -> list[nodes.Node]:
         else _("The inputs are drawn between -1 and 1.")
     )
     title = _("Rounding error of the CPU reference against float64: ")
-    note = f"{inputs} {_('Nothing ran on a device, whose error may differ.')}"
+    warning = _("Nothing ran on a device, whose error may differ.")
     return [
         nodes.paragraph("", "", nodes.Text(str(title)), call),
         table(header, rows),
-        nodes.paragraph("", note, classes=["npu-remark"]),
+        nodes.paragraph("", f"{inputs} {warning}", classes=["npu-remark"]),
     ]
 
 

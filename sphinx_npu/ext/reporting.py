@@ -17,8 +17,8 @@ from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import LineMap
 from sphinx_npu.ext.templating import TemplateFault
-from sphinx_npu.findings import Code, Finding, Severity, in_order
-from sphinx_npu.markers.selection import source_line
+from sphinx_npu.findings import Code, Finding, Severity
+from sphinx_npu.markers.marked import source_line
 
 logger = logging.getLogger(__name__)
 
@@ -38,17 +38,15 @@ def stop(message: str, status: int) -> NoReturn:
 
 
 def report(app: Sphinx, findings: Iterable[Finding]) -> None:
-    for finding in in_order(findings):
+    for finding in NpuDomain.of(app.env).build.sieve.new(findings):
         code = finding.code
-        suppressed = {"npu", "npu.*", f"npu.{code.slug}"} & set(app.config.suppress_warnings)
         if code.severity is Severity.ADVICE:
-            if not suppressed:
-                logger.info("%s", finding)
+            logger.info("%s", finding)
             continue
         log = logger.error if code.severity is Severity.ERROR else logger.warning
         location = f"{finding.path}:{finding.line}"
         log("%s", finding.message, location=location, type="npu", subtype=code.slug)
-        if code.severity is Severity.ERROR and not suppressed:
+        if code.severity is Severity.ERROR:
             app.statuscode = 1
 
 
@@ -68,6 +66,8 @@ def _report_all(app: Sphinx, env: BuildEnvironment) -> None:
     stored = [finding for record in domain.pages.values() for finding in record.findings]
     report(app, [*domain.build.findings, *stored])
     domain.build.findings.clear()
+    if known := len(domain.build.sieve.known):
+        logger.info("sphinx_npu: %d findings are in the baseline", known)
 
 
 def _note_warning_sources(app: Sphinx, doctree: nodes.document) -> None:

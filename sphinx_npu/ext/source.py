@@ -47,7 +47,9 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
     may_need = tree.target.may_need_version(source) or MAY_REFER.search(source)
     is_open = tree.target.product is None or bool(may_need)
     is_labelled = is_open and app.builder.name != "gettext"
-    reading.filtered = tree.page(docname, source, relocate, with_audiences=is_labelled)
+    reading.filtered = tree.page(
+        docname, source, relocate, with_audiences=is_labelled, with_rules=True
+    )
     text[0] = reading.filtered.files[path].text
     for file, selection in reading.filtered.files.items():
         if file != path:

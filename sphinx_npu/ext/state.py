@@ -14,9 +14,10 @@ from sphinx.builders import Builder
 from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext.templating import Templates
 from sphinx_npu.findings import Finding
+from sphinx_npu.lint.sieve import Sieve
 from sphinx_npu.markers.audiences import Audience
+from sphinx_npu.markers.marked import source_line
 from sphinx_npu.markers.mentions import Topic
-from sphinx_npu.markers.selection import source_line
 from sphinx_npu.markers.tree import Filtered, Place, TreeFilter
 from sphinx_npu.ops.audit import Audit, Settings
 from sphinx_npu.options.definition import Option
@@ -172,6 +173,7 @@ class Build:
     tree: TreeFilter = field(init=False)
     #: The tree of each product that the build covers.
     product_trees: dict[str, TreeFilter] = field(init=False)
+    sieve: Sieve = field(init=False)
     audit: Audit = field(init=False)
     templates: Templates = field(init=False)
     reading: Reading | None = None

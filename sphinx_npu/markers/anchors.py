@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
-from docutils.nodes import make_id
-
-_HTML_ID = re.compile(r"""<\w+\s(?:[^<>]*?\s)?(?:name|id)\s*=\s*["']?([^"'\s<>]+)""")
+HTML_ID = re.compile(r"""<\w+\s(?:[^<>]*?\s)?(?:name|id)\s*=\s*["']?([^"'\s<>]+)""")
 _LABEL = re.compile(
     r"^[ \t>]*\(([^()\n]+)\)=[ \t\r]*$"
     r"|\{[^{}\n]*?#([\w:.-]+)[^{}\n]*\}"
@@ -17,6 +16,7 @@ _LABEL = re.compile(
     r"|\$\$[ \t]*\(([^()\s]+)\)",
     re.MULTILINE,
 )
+_LABEL_SIGNS = (")=", "{#", " #", ".. _", "_`", ":name:", ":label:", "$$")
 _OBJECT = re.compile(
     r"(?:\{|\.\. )(?:\w+:\w+|function|class|method|data|attribute|module|envvar|confval|option)"
     r"(?:\}|::)[ \t]+(?:[^(\n]*[\s*&])?([\w.:-]+)"
@@ -29,12 +29,23 @@ _HEADING = re.compile(
 _NOT_IN_TITLE = re.compile(r"<[^<>]*>|\]\([^()]*\)|[ \t#]+$")
 
 
+def label_places(text: str) -> Iterator[tuple[str, int]]:
+    if any(sign in text for sign in _LABEL_SIGNS):
+        for match in _LABEL.finditer(text):
+            yield match[match.lastindex or 0], match.start(match.lastindex or 0)
+
+
+def bare(name: str) -> str:
+    """Forges differ in the case and the punctuation that they keep in a slug."""
+    return re.sub(r"^user-content-|[\W_]", "", name.lower())
+
+
 def labels(text: str) -> set[str]:
     """The names that any page can use: labels, terms and objects.
 
     Like `anchors`, this errs on the side of too many. It only explains links that find no target.
     """
-    names = {match[match.lastindex or 0] for match in _LABEL.finditer(text)}
+    names = {name for name, _ in label_places(text)}
     names |= {last_name(name) for name in _OBJECT.findall(text)}
     if _GLOSSARY.search(text):
         names |= {term for _, term in _TERM.findall(text)}
@@ -43,7 +54,9 @@ def labels(text: str) -> set[str]:
 
 def anchors(text: str) -> set[str]:
     """The names that may follow the `#` in a link to this page."""
-    names = labels(text) | set(_HTML_ID.findall(text))
+    from docutils.nodes import make_id  # Late, since `check` needs no docutils.
+
+    names = labels(text) | set(HTML_ID.findall(text))
     seen: Counter[str] = Counter()
     for atx, underlined, _ in _HEADING.findall(text):
         title = _NOT_IN_TITLE.sub("", (atx or underlined).rstrip()).strip().lower()

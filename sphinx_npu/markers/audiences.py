@@ -8,12 +8,11 @@ so that emphasis around them is read as before.
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sphinx_npu.markers.blocks import Block, Kind, walk
+from sphinx_npu.markers.blocks import Block, Kind, leaf_at, leaves_of
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range
 from sphinx_npu.products import conditions
 from sphinx_npu.products.conditions import Condition
@@ -120,11 +119,6 @@ class Audiences:
                 earlier.append(audience)
 
 
-def leaves_of(blocks: list[Block]) -> list[Block]:
-    leaves = (block for block in walk(blocks) if not block.children)
-    return sorted(leaves, key=lambda block: block.start)
-
-
 def first_text(draft: Draft, view: str, start: int, end: int) -> int:
     """The offset after the bullets, borders and tags with which a range starts."""
     lead = _LEAD.match(view, start, end) if _starts_line(draft, view, start) else None
@@ -174,8 +168,3 @@ def _phrase(draft: Draft, view: str, leaves: list[Block], start: int, end: int) 
         if view.count("$$", block.start, offset) % 2:
             return None
     return first, last
-
-
-def leaf_at(leaves: list[Block], offset: int) -> Block | None:
-    index = bisect_right(leaves, offset, key=lambda block: block.start) - 1
-    return leaves[index] if index >= 0 and offset < leaves[index].end else None

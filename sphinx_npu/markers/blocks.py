@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -113,3 +114,13 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
         block = stack.pop()
         yield block
         stack += block.children[::-1]
+
+
+def leaves_of(blocks: list[Block]) -> list[Block]:
+    leaves = (block for block in walk(blocks) if not block.children)
+    return sorted(leaves, key=lambda block: block.start)
+
+
+def leaf_at(leaves: list[Block], offset: int) -> Block | None:
+    index = bisect_right(leaves, offset, key=lambda block: block.start) - 1
+    return leaves[index] if index >= 0 and offset < leaves[index].end else None

@@ -28,7 +28,7 @@ _STOP = (
 _KEY = r"\s*+npu(?:[-_]?type)?\s*+"
 _CANDIDATE = re.compile(
     rf"(?P<start>{_START})(?:(?P<open>(?:\s*+(?:{_NUMBERED})\s)?{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<end>\s*+/?end)"
-    r"|(?P<slot>\s*+@ref\b))|(?P<tag><\s?/?\s?cann[-_]filter\b)",
+    r"|(?P<slot>\s*+(?:@ref|npu-ignore)\b))|(?P<tag><\s?/?\s?cann[-_]filter\b)",
     re.IGNORECASE,
 )
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -59,7 +59,7 @@ _TAG_ID = "<cann-filter>"
 class Role(Enum):
     OPEN = auto()
     END = auto()
-    #: An `@ref` comment, where another tool pastes text. It only vanishes.
+    #: An `@ref` comment, where another tool pastes text, or an `npu-ignore`. It only vanishes.
     SLOT = auto()
 
 
@@ -72,6 +72,10 @@ class Marker:
     #: None where it cannot be read.
     condition: str | None = None
     damaged: bool = False
+
+    @property
+    def has_id(self) -> bool:
+        return self.id not in {"", _TAG_ID}
 
     @property
     def ending(self) -> str:

@@ -13,8 +13,8 @@ from functools import cached_property, lru_cache
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range, unmasked
+from sphinx_npu.markers.marked import normalised
 from sphinx_npu.markers.scan import scan
-from sphinx_npu.markers.selection import normalised
 from sphinx_npu.markers.tidy.content import FORMATTING_TAGS
 from sphinx_npu.markers.tidy.table_source import html_tables, pipe_cells, pipe_lines, place
 from sphinx_npu.markers.withhold import Withholder, decide, ignore

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -17,6 +18,12 @@ Range: TypeAlias = tuple[int, int]
 
 def unmasked(view: str) -> str:
     return view.replace(HIDDEN, "").replace(MARKUP, "")
+
+
+def column_width(text: str) -> int:
+    """The cells that it takes in a drawn table or on a terminal, as docutils counts them."""
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
 
 class Lines:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-import yaml
-
 from sphinx_npu.markers.blocks import Block, Kind, Syntax
 from sphinx_npu.markers.draft import Range
 
@@ -48,6 +46,10 @@ def _from_yaml(text: str, block: Block) -> PageCondition | None:
 
 
 def _yaml_entry(body: str) -> tuple[str, Range] | None:
+    if "npu" not in body.lower():
+        return None
+    import yaml  # Late, since `check` seldom needs it.
+
     try:
         # Composed but not constructed, so that 950 and 0950 stay as typed.
         root = yaml.compose(body, yaml.BaseLoader)

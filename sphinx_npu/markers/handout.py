@@ -88,7 +88,7 @@ def hand_out(tree: TreeFilter, files: Sequence[Path]) -> Handout:
         except Unreadable as error:
             handout.findings.append(error.finding)
             continue
-        named.update(_named_files(tree, page, text))
+        named.update(named_files(tree, page, text))
         if page not in tree.withheld:
             filtered = page_text(tree, page, text)
             handout.findings += filtered.findings
@@ -96,10 +96,10 @@ def hand_out(tree: TreeFilter, files: Sequence[Path]) -> Handout:
                 f: s for f, s in filtered.files.items() if f == path or f not in selections
             }
             for file in filtered.hidden_files:
-                named.update(_named_files(tree, page, sources.text_or_nothing(file)))
+                named.update(named_files(tree, page, sources.text_or_nothing(file)))
             for selection in filtered.files.values():
-                named.update(_named_files(tree, page, selection.source))
-                needed.update(_named_files(tree, page, selection.text))
+                named.update(named_files(tree, page, selection.source))
+                needed.update(named_files(tree, page, selection.text))
 
     # `picture.*` lets Sphinx choose the format.
     hidden, pages = named - needed, set(sources.pages.values())
@@ -118,7 +118,7 @@ def hand_out(tree: TreeFilter, files: Sequence[Path]) -> Handout:
     return handout
 
 
-def _named_files(tree: TreeFilter, page: str, text: str) -> Iterator[Path]:
+def named_files(tree: TreeFilter, page: str, text: str) -> Iterator[Path]:
     for address in {match[match.lastgroup or 0] for match in _FILE_NAME.finditer(text)}:
         if "://" not in address and not address.startswith("#"):
             yield _file(tree, page, address)

@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import re
-from itertools import accumulate, islice, takewhile
-
-from docutils.parsers.rst.tableparser import GridTableParser, SimpleTableParser, TableMarkupError
-from docutils.statemachine import StringList
-from docutils.utils import column_width
+from itertools import accumulate, takewhile
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax
-from sphinx_npu.markers.draft import Range
+from sphinx_npu.markers.draft import Range, column_width
 
 _GRID_BORDER = re.compile(r"\+-[-+]+-\+")
 _SIMPLE_BORDER = re.compile(r"=+(?: +=+)+")
@@ -18,16 +14,24 @@ _SIMPLE_BORDER = re.compile(r"=+(?: +=+)+")
 
 def read(text: str, rows: list[Range], index: int) -> Block | None:
     """The table that starts at `rows[index]`, with a child for each cell."""
-    lines = (text[start:end].rstrip() for start, end in islice(rows, index, None))
     top = text[slice(*rows[index])].rstrip()
+    if not (_GRID_BORDER.fullmatch(top) or _SIMPLE_BORDER.fullmatch(top)):
+        return None
+    # Late, since `check` seldom needs docutils.
+    from docutils.parsers.rst.tableparser import (
+        GridTableParser,
+        SimpleTableParser,
+        TableMarkupError,
+    )
+    from docutils.statemachine import StringList
+
+    lines = (text[slice(*rows[later])].rstrip() for later in range(index, len(rows)))
     parser: GridTableParser | SimpleTableParser
     if _GRID_BORDER.fullmatch(top):
         parser, drawing = GridTableParser(), list(takewhile(lambda s: s[:1] in {"+", "|"}, lines))
-    elif _SIMPLE_BORDER.fullmatch(top):
+    else:
         parser, drawing = SimpleTableParser(), _simple_drawing(list(lines))
         lefts = [match.start() for match in re.finditer("=+", top)]
-    else:
-        return None
 
     padded = StringList(drawing)
     padded.pad_double_width(parser.double_width_pad_char)

@@ -6,7 +6,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 from itertools import pairwise
+from math import inf
 
 from sphinx_npu.findings import Code
 from sphinx_npu.markers import markdown, rst
@@ -15,6 +17,7 @@ from sphinx_npu.markers.comments import Marker, Pairing, Report, Role, Span, fin
 from sphinx_npu.markers.draft import MARKUP, Draft, Lines, Range
 from sphinx_npu.markers.inline import CodeSpan, code_spans
 
+MAX_NESTING = 32
 PARSERS = {Syntax.MARKDOWN: markdown.parse, Syntax.RST: rst.parse}
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 _MARKER_LINE = re.compile(rf"^[ \t>]*+{MARKUP}[ \t{MARKUP}]*+$", re.MULTILINE)
@@ -39,6 +42,36 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
     masked, lines = masking.view(), masking.lines
     result = Scan(PARSERS[syntax](text, masked).blocks)
 
+    shown, indented = _in_code(result, candidates, text, masked, lines)
+    ignored = shown | indented
+    result.markers = [m for i, m in enumerate(candidates) if i not in ignored]
+    pairing = pair(result.markers)
+    if wanted := pairing.unmatched_ids:
+        # One of a pair is merely indented too far: the other shows that it is meant.
+        meant = {i for i in indented if candidates[i].id in wanted}
+        ignored = shown | (indented - meant)
+        result.markers = [m for i, m in enumerate(candidates) if i not in ignored]
+        pairing = pair(result.markers)
+    if too_deep := _first_too_deep(pairing):
+        return _cut_short(result, too_deep, report)
+    _adopt_lost_openers(result, pairing, text)
+    closers = {id(span.closer) for span in pairing.spans}
+    result.markers = [m for m in result.markers if not m.may_be_prose or id(m) in closers]
+    result.spans = pairing.spans
+    in_code = {
+        candidates[i].id: candidates[i].start for i in shown if candidates[i].role is Role.END
+    }
+    _report(result, pairing, syntax, text, lines, in_code, report)
+    return result
+
+
+def _in_code(
+    result: Scan, candidates: list[Marker], text: str, masked: str, lines: Lines
+) -> tuple[set[int], set[int]]:
+    """The candidates that are shown as code, and those that are only indented like it.
+
+    The same pass finds our roles.
+    """
     starts = [marker.start for marker in candidates]
 
     def between(start: int, end: int) -> range:
@@ -60,22 +93,28 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
                     result.roles.append(span)
                 elif block.kind not in {Kind.HTML, Kind.FRONT_MATTER}:
                     shown.update(between(span.start, span.end))
+    return shown, indented
 
-    ignored = shown | indented
-    result.markers = [m for i, m in enumerate(candidates) if i not in ignored]
-    pairing = pair(result.markers)
-    if wanted := pairing.unmatched_ids:
-        # One of a pair is merely indented too far: the other shows that it is meant.
-        meant = {i for i in indented if candidates[i].id in wanted}
-        ignored = shown | (indented - meant)
-        result.markers = [m for i, m in enumerate(candidates) if i not in ignored]
-        pairing = pair(result.markers)
-    _adopt_lost_openers(result, pairing, text)
-    closers = {id(span.closer) for span in pairing.spans}
-    result.markers = [m for m in result.markers if not m.may_be_prose or id(m) in closers]
-    result.spans = pairing.spans
-    in_code = {candidates[i].id: starts[i] for i in shown if candidates[i].role is Role.END}
-    _report(result, pairing, syntax, text, lines, in_code, report)
+
+def _first_too_deep(pairing: Pairing) -> Marker | None:
+    ends: list[float] = []
+    for span in pairing.spans:
+        while ends and ends[0] < span.opener.start:
+            heappop(ends)
+        heappush(ends, span.closer.start if span.closer else inf)
+        if len(ends) > MAX_NESTING:
+            return span.opener
+    return None
+
+
+def _cut_short(result: Scan, too_deep: Marker, report: Report) -> Scan:
+    """The spans that are open there lose their ends, which withholds the rest."""
+    message = f"markers nest deeper than {MAX_NESTING} here; is an end missing above?"
+    report(too_deep.start, Code.MARKER_DEPTH, f"{message} The rest of the page is withheld")
+    markers = [marker for marker in result.markers if marker.start < too_deep.start]
+    result.spans = pair(markers).spans
+    closers = {id(span.closer) for span in result.spans}
+    result.markers = [m for m in markers if not m.may_be_prose or id(m) in closers]
     return result
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import posixpath
 import re
+import stat
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,13 +15,14 @@ from urllib.parse import unquote
 
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Syntax
+from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.markers.menus import TOCTREE, is_menu
 from sphinx_npu.markers.references import MAY_REFER, Entry
-from sphinx_npu.markers.selection import MAY_BE_CONDITIONAL
 from sphinx_npu.markers.support import support_of
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
 
+MAX_BYTES = 32 << 20
 #: The pages that stand for their folder.
 FRONT_PAGES = ("index", "README", "readme", "Readme")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
@@ -43,6 +46,10 @@ def is_forge_page(path: Path, encoding: str) -> bool:
     return path.suffix.lower() in {".md", ".markdown"} and not TOCTREE.search(text)
 
 
+def may_vanish(text: str) -> bool:
+    return bool(_MAY_VANISH.search(text) and MAY_BE_CONDITIONAL.search(text))
+
+
 def is_chinese(text: str) -> bool:
     """A Chinese list of APIs is mostly Latin names, so a modest share is enough."""
     prose = _NOT_PROSE.sub("", text)
@@ -53,6 +60,12 @@ def read_source(path: Path, encoding: str = "utf-8") -> str:
     """The file's text, with its line ends as they are."""
     wanted = encoding.removesuffix("-sig").upper()
     try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
+            cause = (
+                f"above {MAX_BYTES >> 20} MiB" if stat.S_ISREG(status.st_mode) else "no plain file"
+            )
+            raise Unreadable(path, 1, f"this is {cause}, and is left out")
         data = path.read_bytes()
         is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or 4 * data[:400].count(0) > len(
             data[:400]
@@ -161,6 +174,11 @@ class Sources:
         name = next((name.removesuffix(s) for s in self.syntaxes if name.endswith(s)), name)
         return [name] if name in self.pages else []
 
+    def may_be_generated(self, page: str, target: str) -> bool:
+        """Whether a toctree's entry may be a notebook, or in a folder that a build writes."""
+        file = self.file(page, target)
+        return not file.parent.is_dir() or any(file.parent.glob(f"{glob.escape(file.name)}.*"))
+
     @cached_property
     def page_at(self) -> dict[Path, str]:
         return {Path(os.path.realpath(path)): page for page, path in self.pages.items()}
@@ -175,8 +193,6 @@ class Sources:
             except Unreadable as error:
                 found[page] = error
                 continue
-            if MAY_REFER.search(text) or (
-                _MAY_VANISH.search(text) and MAY_BE_CONDITIONAL.search(text)
-            ):
+            if MAY_REFER.search(text) or may_vanish(text):
                 found[page] = text
         return found

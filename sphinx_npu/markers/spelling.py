@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from sphinx_npu.findings import Code
-from sphinx_npu.markers.audiences import first_text, leaf_at, leaves_of
-from sphinx_npu.markers.blocks import Block, Kind, walk
+from sphinx_npu.markers.audiences import first_text
+from sphinx_npu.markers.blocks import Block, Kind, leaf_at, leaves_of, walk
 from sphinx_npu.markers.draft import Draft, unmasked
 from sphinx_npu.markers.inline import CodeSpan
 from sphinx_npu.markers.withhold import Withholder, as_text

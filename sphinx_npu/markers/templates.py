@@ -13,8 +13,7 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 
 from sphinx_npu.findings import Code
-from sphinx_npu.markers.audiences import leaf_at, leaves_of
-from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
+from sphinx_npu.markers.blocks import Block, Kind, Syntax, leaf_at, leaves_of, walk
 from sphinx_npu.markers.draft import Draft, Lines
 from sphinx_npu.markers.inline import code_spans
 from sphinx_npu.markers.scan import PARSERS, scan

@@ -29,7 +29,7 @@ from sphinx_npu.markers.selection import Editor, Selection, select
 from sphinx_npu.markers.sources import Sources, Unreadable, read_source
 from sphinx_npu.products.target import Target
 
-_ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
+ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 _MAX_INCLUDE_DEPTH = 20
 
 
@@ -84,6 +84,8 @@ class TreeFilter:
         self.unsupported: set[str] = set()
         #: What is wrong in those pages, which nothing else will read.
         self.findings: list[Finding] = []
+        #: The pages that a toctree or an include names.
+        self.named: set[str] = set()
         self.navigation: Navigation | None = None
         self._find_withheld()
         if sources.menus:
@@ -97,11 +99,14 @@ class TreeFilter:
         editor: Editor | None = None,
         *,
         with_audiences: bool = False,
+        with_rules: bool = False,
         stands_alone: bool = False,
     ) -> Filtered:
         """`editor` is applied to the page after the tree's own edits."""
         path = self.sources.pages[page]
-        walk = _PageWalk(self, page, relocate, stands_alone)
+        walk = _PageWalk(
+            self, page, relocate, {"stands_alone": stands_alone, "with_rules": with_rules}
+        )
         if with_audiences:
             walk.result.audiences = Audiences(self.target.each_product())
         walk.visit(path, text, self.sources.syntax_of(path) or Syntax.MARKDOWN, editor)
@@ -136,7 +141,7 @@ class TreeFilter:
             everything = self._navigation(Target(self.target.catalog), menus, set())
         self.navigation = self._navigation(self.target, menus, self.withheld)
         for page in everything.places.keys() - self.navigation.places.keys():
-            if not _ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
+            if not ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
                 self.withheld.add(page)
 
     def _navigation(self, target: Target, menus: Sequence[str], withheld: set[str]) -> Navigation:
@@ -158,13 +163,14 @@ class TreeFilter:
         for page, filtered in surveyed.items():
             for other, visible in filtered.edges:
                 seen_from[other] |= {page} if visible and other != page else set()
+        self.named = set(seen_from)
         seen_from.pop(self.sources.root_page, None)
         while unreached := {
             page for page in seen_from.keys() - withheld if seen_from[page] <= withheld
         }:
             for page in unreached:
                 del seen_from[page]
-                if not _ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
+                if not ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
                     withheld.add(page)
         return withheld
 
@@ -173,9 +179,9 @@ class _PageWalk:
     """Filters one page and, depth first, the files that it includes."""
 
     def __init__(
-        self, tree: TreeFilter, page: str, relocate: Relocate | None, stands_alone: bool
+        self, tree: TreeFilter, page: str, relocate: Relocate | None, options: dict[str, bool]
     ) -> None:
-        self.stands_alone = stands_alone
+        self.options = options
         self.tree = tree
         self.sources = tree.sources
         self.page = page
@@ -205,7 +211,7 @@ class _PageWalk:
             str(path),
             editor,
             self.result.audiences,
-            stands_alone=self.stands_alone,
+            **self.options,
         )
         self.result.files[self.open.pop()] = selection
         self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]

@@ -8,9 +8,9 @@ from contextlib import suppress
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.comments import find_markers
 from sphinx_npu.markers.draft import Draft
+from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL, normalised
 from sphinx_npu.markers.references import MAY_REFER
 from sphinx_npu.markers.scan import scan
-from sphinx_npu.markers.selection import MAY_BE_CONDITIONAL, normalised
 from sphinx_npu.markers.sources import Sources
 from sphinx_npu.markers.support import support_of
 from sphinx_npu.markers.tree import TreeFilter

@@ -29,7 +29,7 @@ ONLY_ROLE = re.compile(
     r"(?=.*>\s*+\Z)(?P<text>.*)\s<(?!=|\s*+v?\d++\.\w)(?P<condition>.*)>\s*", re.DOTALL
 )
 ONLY_ROLE_USAGE = "npu:only needs a space and then its condition, as in `some text <910b>`"
-_OPENING = {
+OPENING = {
     Syntax.MARKDOWN: re.compile(r"[`~:]+\s*\{(?:npu:)?only\}", re.IGNORECASE),
     Syntax.RST: re.compile(r"\.\. +(?:npu:)?only ?::(?!\S)", re.IGNORECASE),
 }
@@ -95,6 +95,8 @@ class Withholder:
         self.conditional: list[Range] = []
         #: Each stretch of text under a condition, and whether that may name Sphinx's tags.
         self.governed: list[tuple[Range, str, bool]] = []
+        #: Each span, role and directive: its own offset, the range of its text, and its condition.
+        self.written: list[tuple[int, int, int, str]] = []
         self.shows_page = True
         #: Whether a condition named one of Sphinx's tags, which differ from builder to builder.
         self.used_tags = False
@@ -157,6 +159,7 @@ class Withholder:
         if condition is None:
             return False
         self.governed.append((text, condition, False))
+        self.written.append((offset, *text, condition))
         return decide(condition, self.target, offset, self.report) is True
 
     def _role(self, role: CodeSpan) -> None:
@@ -200,12 +203,13 @@ class Withholder:
             return False
         shown = decide(block.argument, self.target, block.start, self.report, with_tags=stock)
         self.governed += [(text, block.argument, stock) for text in block.ranges]
+        self.written.append((block.start, block.start, block.end, block.argument))
         words = set(NAME.findall(block.argument.lower())) - KEYWORDS
         self.used_tags |= stock and not all(map(self.target.catalog.knows, words))
         if not isinstance(shown, bool):
             self.draft.replace(block.inner, self.draft.lines.around(block.start)[1], str(shown))
             return False
-        if not _OPENING[block.syntax].match(self.draft.text, block.start):
+        if not OPENING[block.syntax].match(self.draft.text, block.start):
             self.report(block.start, Code.MARKER_MALFORMED, "damaged directive read as npu:only")
         if block.syntax is Syntax.RST:
             self._unwrap_rst(block)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sphinx_npu.findings import Finding
+from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.ops.cache import Cache
 from sphinx_npu.ops.checker import Checker, Outcome, Status
 from sphinx_npu.ops.claims import operator_name
 from sphinx_npu.ops.declarations import is_aclnn, two_phases
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.headers import Headers
-from sphinx_npu.ops.ledger import Ledger, Recorder
 from sphinx_npu.ops.pages.checker import PageChecker
 from sphinx_npu.ops.pages.goldens import Goldens
 from sphinx_npu.ops.precision import Precision, excess, tabulate

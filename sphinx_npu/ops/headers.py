@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sphinx_npu.findings import Code
-from sphinx_npu.ops.ledger import Recorder
+from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.prototypes import Alignment, Prototype, read_prototypes
 
 _DOC_FOLDERS = {"doc", "docs"}

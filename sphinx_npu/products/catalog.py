@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from sphinx_npu.findings import did_you_mean
@@ -60,14 +60,14 @@ class Catalog:
         self._members: dict[str, frozenset[str]] = {}
         self.groups: list[str] = []
         self.flags: frozenset[str] = frozenset()
-        builtin = tomllib.loads(files(__package__).joinpath("builtin.toml").read_text("utf-8"))
+        #: With the version that the settings choose, or else the environment.
+        self.sdks: dict[str, Version | None] = {"cann": None}
+        builtin = tomllib.loads(Path(__file__).with_name("builtin.toml").read_text("utf-8"))
         for name, entry in (*builtin.items(), *_items("npu_products", products)):
             self._add_product(name, entry)
         for name, members in _items("npu_groups", groups):
             self._add_group(name, words(f"npu_groups[{name!r}]", members))
         self.flags = frozenset(self._unused("npu_flags", f) for f in words("npu_flags", flags))
-        #: With the version that the settings choose, or else the environment.
-        self.sdks: dict[str, Version | None] = {"cann": None}
         for where, setting in (("NPU_SDK", os.environ.get("NPU_SDK")), ("npu_sdk", sdks)):
             for name, version in _versions(where, setting):
                 key = name.casefold() if name.casefold() == "cann" else self._unused(where, name)
@@ -119,6 +119,28 @@ class Catalog:
         """The ids of the products that prose names."""
         found = self._prose_names.findall(_squeezed(text))
         return list(dict.fromkeys(self._spellings[spelling] for spelling in found))
+
+    def name_places(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Where prose has a product's full name. An id such as 910 may be any number."""
+        pattern, ids = self._full_names
+        for match in pattern.finditer(text):
+            if product := ids.get(_squeezed(match[0])):
+                yield product, *match.span()
+
+    def fully_named_in(self, text: str) -> set[str]:
+        return {product for product, _, _ in self.name_places(text)}
+
+    @cached_property
+    def _full_names(self) -> tuple[re.Pattern[str], dict[str, str]]:
+        spellings = {
+            "".join(spelling.split()): product.id
+            for product in self.products
+            for spelling in (product.name, product.name_zh, *product.spellings)
+            if spelling.strip()
+        }
+        choices = (r"\s?".join(map(re.escape, s)) for s in sorted(spellings, key=len, reverse=True))
+        pattern = re.compile(rf"(?:{'|'.join(choices)})(?!(?<=[0-9])[0-9A-Za-z])")
+        return pattern, {spelling.casefold(): id_ for spelling, id_ in spellings.items()}
 
     @cached_property
     def _spellings(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from sphinx_npu.ext.site_report import Report
-from sphinx_npu.ops.ledger import Verdict
+from sphinx_npu.ledger import Verdict
 from sphinx_npu.products.catalog import ALL
 from sphinx_npu.site.running import Outcome
 

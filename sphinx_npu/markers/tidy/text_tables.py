@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 
-from docutils.utils import column_width
-
 from sphinx_npu.markers.blocks import Block, Kind, walk
-from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range, unmasked
+from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range, column_width, unmasked
 from sphinx_npu.markers.rst_tables import columns_of
 from sphinx_npu.markers.tidy import grid, prose
 from sphinx_npu.markers.tidy.table_source import pipe_cells, pipe_lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from sphinx_npu.ops.ledger import Recorder
+from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.pages.notes import Clause, Note
 from sphinx_npu.ops.pages.page import Function, Page
 from sphinx_npu.ops.pages.parameters import Description

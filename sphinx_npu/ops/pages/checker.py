@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.markers.document import Document
 from sphinx_npu.markers.support import read_support
 from sphinx_npu.ops.declarations import c_type, is_aclnn
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.headers import Headers
-from sphinx_npu.ops.ledger import Ledger, Recorder
 from sphinx_npu.ops.pages import consistency, example_checks
 from sphinx_npu.ops.pages.allowed import (
     Allowed,

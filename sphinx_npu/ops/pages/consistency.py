@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sphinx_npu.findings import Code, did_you_mean
-from sphinx_npu.ops.ledger import Recorder
+from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.pages.allowed import Allowed, subjects_of
 from sphinx_npu.ops.pages.notes import Note
 from sphinx_npu.ops.pages.page import FUNCTION, Function, Page

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
-from sphinx_npu.ops.ledger import Recorder
 from sphinx_npu.ops.pages.allowed import Allowed
 from sphinx_npu.ops.pages.examples import UNKNOWN, ExampleCall, Made, made_in
 from sphinx_npu.ops.pages.page import Function, Page

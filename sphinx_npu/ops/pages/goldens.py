@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.calling import each, items
 from sphinx_npu.ops.claims import is_typed, spelled
 from sphinx_npu.ops.headers import operator_folder
-from sphinx_npu.ops.ledger import Recorder
 from sphinx_npu.ops.loading import versions
 from sphinx_npu.ops.pages.allowed import Allowed, leave_unchecked
 from sphinx_npu.ops.pages.golden_arguments import GoldenCall

@@ -1,0 +1,37 @@
+"""Run a conf.py as Sphinx would, but without importing Sphinx, which takes most of a second."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sphinx_npu.products.catalog import SettingError
+
+
+class _Tags(set[str]):
+    """What conf.py may do with `tags`."""
+
+    has = set.__contains__
+    remove = set.discard
+
+
+def run_conf(conf: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """Its namespace, and the tags after it ran."""
+    live = _Tags(tags)
+    namespace: dict[str, Any] = {"__file__": str(conf), "tags": live}
+    try:
+        with contextlib.redirect_stdout(sys.stderr), contextlib.chdir(conf.parent):
+            exec(compile(conf.read_bytes(), conf, "exec"), namespace)
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(conf)]
+        line = error.lineno if isinstance(error, SyntaxError) and not lines else [1, *lines][-1]
+        cause = traceback.format_exception_only(error)[-1].strip()
+        raise SettingError(
+            f"{conf}:{line or 1}: cannot be run: {cause}. Pass -C to do without it."
+        ) from None
+    return namespace, sorted(map(str, live))

@@ -1,0 +1,76 @@
+"""A repository's pages as they were at an earlier commit."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from sphinx_npu.products.catalog import SettingError
+
+
+@dataclass(frozen=True)
+class History:
+    top: Path
+    commit: str
+
+    @classmethod
+    def since(cls, revision: str, folder: Path) -> History:
+        """From where the work tree forked off `revision`, as a pull request shows it."""
+        top = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).rstrip("\n")).resolve()
+        try:
+            commit = _git(
+                top, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+            )
+        except SettingError:
+            raise SettingError(f"--since {revision}: git knows no such commit") from None
+        with suppress(SettingError):  # A shallow clone may lack it.
+            commit = _git(top, "merge-base", commit.decode().strip(), "HEAD")
+        return cls(top, commit.decode().strip())
+
+    def changed_files(self) -> set[Path]:
+        """Also those that are not committed, or not yet added."""
+        listed = _git(self.top, "diff", "--name-only", "--no-renames", "-z", self.commit, "--")
+        listed += _git(self.top, "ls-files", "--others", "--exclude-standard", "-z")
+        return {self.top / os.fsdecode(name) for name in listed.split(b"\0") if name}
+
+    def write(self, folder: Path, wanted: Callable[[Path], bool]) -> None:
+        """Not with `git archive`, which would fetch every picture that is in Git LFS."""
+        blobs = []
+        for entry in filter(None, _git(self.top, "ls-tree", "-r", "-z", self.commit).split(b"\0")):
+            details, _, name = entry.partition(b"\t")
+            mode, kind, blob = details.split()
+            path = PurePosixPath(os.fsdecode(name))
+            if kind == b"blob" and ".." not in path.parts and wanted(self.top / path):
+                blobs.append((path, blob, mode == b"120000"))
+        output = _git(self.top, "cat-file", "--batch", given=b"".join(b[1] + b"\n" for b in blobs))
+        position, links = 0, []
+        for path, _, is_link in blobs:
+            start = output.index(b"\n", position) + 1
+            end = start + int(output[position:start].split()[2])
+            position = end + 1
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            if is_link:
+                links.append((folder / path, os.fsdecode(output[start:end])))
+            else:
+                (folder / path).write_bytes(output[start:end])
+        # Last, so that nothing is written through one.
+        for link, destination in links:
+            if not os.path.lexists(link):
+                link.symlink_to(destination)
+
+
+def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments], input=given, capture_output=True, check=False
+        )
+    except OSError:
+        raise SettingError("--since needs git, which is not on the PATH") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+        raise SettingError(f"{folder}: {cause}")
+    return done.stdout

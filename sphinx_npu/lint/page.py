@@ -1,0 +1,144 @@
+"""A page as `check` reads it: once, with the products that see each place."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from html import unescape
+
+from sphinx_npu.dialect.slugs import Slugs
+from sphinx_npu.markers.anchors import HTML_ID, bare, label_places
+from sphinx_npu.markers.blocks import Block, Kind, Syntax, leaf_at
+from sphinx_npu.markers.draft import MARKUP, unmasked
+from sphinx_npu.markers.inline import code_spans
+from sphinx_npu.markers.marked import Marked
+from sphinx_npu.markers.selection import shared_titles
+from sphinx_npu.products.conditions import Condition
+from sphinx_npu.products.target import Target
+
+_CODE = {Kind.CODE, Kind.INDENTED_CODE, Kind.COMMENT, Kind.FRONT_MATTER}
+_NOT_PROSE = re.compile(
+    r"<!--(?:(?!<!--|-->).)*+(?:-->)?|\$\$[^$]*+\$\$|\$(?![\s\d{])[^$\n]{1,500}+(?<!\s)\$"
+    r"|<(code|pre)\b[^<]*+(?=</\1>)",
+    re.DOTALL,
+)
+_ADDRESS = re.compile(r"\]\([^()]*+\)")
+_TAG = re.compile(r"<[^<>]*+>")
+_ANCHOR_TAG = re.compile(r"</?a\b[^<>]*+>")
+
+
+@dataclass(frozen=True)
+class Anchor:
+    products: frozenset[str]
+    #: The number of its heading, if that section is all conditional, so that tidying may drop it.
+    heading: int | None = None
+
+
+class Page(Marked):
+    def audience(self, offset: int) -> frozenset[str]:
+        if offset < len(self.draft.text) and self.draft.is_hidden(offset):
+            return frozenset()
+        starts, audiences = self._stretches
+        return audiences[bisect_right(starts, offset) - 1]
+
+    def is_conditional(self, offset: int) -> bool:
+        starts, _ = self._stretches
+        return bool(self._conditions[starts[bisect_right(starts, offset) - 1]])
+
+    @cached_property
+    def _conditions(self) -> dict[int, tuple[Condition, ...]]:
+        edges = {0, *(edge for span, _, _ in self.withholder.governed for edge in span)}
+        return self.withholder.conditions_at(edges)
+
+    @cached_property
+    def _stretches(self) -> tuple[list[int], list[frozenset[str]]]:
+        return [*self._conditions], [_seeing(self.target, c) for c in self._conditions.values()]
+
+    def is_prose(self, offset: int) -> bool:
+        """Whether it stands outside code, comments and formulas."""
+        block = leaf_at(self.leaves, offset)
+        if block is None or block.kind in _CODE:
+            return block is None
+        if block not in self._quoted:
+            self._quoted[block] = self._quoted_in(block)
+        return bisect_right(self._quoted[block], offset) % 2 == 0
+
+    @cached_property
+    def _quoted(self) -> dict[Block, list[int]]:
+        return {}
+
+    def _quoted_in(self, block: Block) -> list[int]:
+        """Where quoting starts and ends, in turn."""
+        text, lines = self.draft.full, self.draft.lines
+        runs = (
+            lines.split(block.start, block.end) if block.kind is Kind.PIPE_TABLE else block.ranges
+        )
+        spans = [
+            (span.start, span.end)
+            for start, end in runs
+            for span in code_spans(block, text[start:end], start)
+            if not span.role
+        ]
+        spans += [match.span() for match in _NOT_PROSE.finditer(text, block.start, block.end)]
+        edges: list[int] = []
+        for start, end in sorted(spans):
+            edges += [start, end] if not edges or start >= edges[-1] else []
+        return edges
+
+    def anchors(self) -> dict[str, list[Anchor]]:
+        """By `bare` name."""
+        found: dict[str, list[Anchor]] = defaultdict(list)
+        headings = [block for block in self.leaves if block.kind is Kind.HEADING]
+        fragile = self._fragile(headings)
+        for name, offset in (*self._slugs(headings), *self._named_places()):
+            number = bisect_right(headings, offset, key=lambda block: block.start) - 1
+            anchor = Anchor(self.audience(offset), number if number in fragile else None)
+            found[bare(name)].append(anchor)
+        return found
+
+    def _named_places(self) -> Iterator[tuple[str, int]]:
+        for match in HTML_ID.finditer(self.draft.full):
+            if self.is_prose(match.start()):
+                yield unescape(match[1]), match.start()
+        yield from label_places(self.draft.full)
+
+    def _slugs(self, headings: list[Block]) -> Iterator[tuple[str, int]]:
+        slugs, shared = Slugs(()), dict(shared_titles(self.withholder, headings))
+        for heading in headings:
+            own = self.draft.full[heading.inner : self.draft.lines.around(heading.inner)[1]]
+            titles = [unescape(_ADDRESS.sub("", each)) for each in (shared.get(heading, own), own)]
+            yield slugs.take(None, _TAG.sub("", titles[0])), heading.inner
+            # `Tensor<half>` is text, and `<b>` is not.
+            yield from (
+                (tags.sub("", unmasked(t)), heading.inner)
+                for t in titles
+                for tags in (_TAG, _ANCHOR_TAG)
+            )
+
+    def _fragile(self, headings: list[Block]) -> set[int]:
+        if not self.withholder.governed or self.syntax is not Syntax.MARKDOWN:
+            return set()
+        firm: set[int] = set()
+        above: list[int] = []
+        number = -1
+        for block in self.leaves:
+            if block.kind is Kind.HEADING:
+                number += 1
+                above = [*(n for n in above if headings[n].level < block.level), number]
+            elif above and above[-1] not in firm and self._is_firm(block, headings[above[-1]]):
+                firm.update(above)
+        return set(range(len(headings))) - firm
+
+    def _is_firm(self, block: Block, heading: Block) -> bool:
+        text = self.draft.full[block.start : block.end]
+        is_plain = MARKUP not in text and bool(_TAG.sub("", text).strip())
+        return is_plain and self.audience(block.start) == self.audience(heading.inner)
+
+
+@lru_cache(maxsize=4096)
+def _seeing(target: Target, around: tuple[Condition, ...]) -> frozenset[str]:
+    return frozenset(each.label for each in target.seeing(around))

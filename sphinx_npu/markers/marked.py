@@ -1,0 +1,69 @@
+"""A page with its conditions decided, before anything is tidied. `check` stops here."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from sphinx_npu.findings import Code, Finding
+from sphinx_npu.markers.blocks import Block, Syntax, leaves_of
+from sphinx_npu.markers.draft import Draft
+from sphinx_npu.markers.mentions import Mention, find_mentions
+from sphinx_npu.markers.scan import scan
+from sphinx_npu.markers.templates import expand_templates
+from sphinx_npu.markers.withhold import Withholder
+from sphinx_npu.products.target import Target
+
+MAY_BE_CONDITIONAL = re.compile(
+    r"npu(?:[-_]?type)?[\"']?\s*+[=＝:：\"'“‘]|cann[-_]filter|@ref"
+    r"|only\s?[}:]|npu[-_. ](?:only|ignore)|[-–—!]\s*+/?end",
+    re.IGNORECASE,
+)
+
+
+class Marked:
+    def __init__(self, source: str, syntax: Syntax, target: Target, path: str) -> None:
+        """`path` only labels the findings."""
+        self.path, self.syntax, self.target = path, syntax, target
+        self.original = normalised(source, syntax)
+        expansion = expand_templates(self.original, syntax, target)
+        self.origins = expansion.origins
+        self.draft = Draft(expansion.text)
+        self.findings = [Finding(path, *fault) for fault in expansion.faults]
+        self.scan = scan(expansion.text, syntax, self.report)
+        self.withholder = Withholder(self.draft, target, self.report)
+        self.blocks = self.withholder.apply(self.scan)
+
+    @cached_property
+    def leaves(self) -> list[Block]:
+        return leaves_of(self.blocks)
+
+    def line_at(self, offset: int) -> int:
+        return source_line(self.origins, self.draft.lines.index(offset) + 1)
+
+    def report(self, offset: int, code: Code, message: str, end: int | None = None) -> None:
+        self.findings.append(self.finding(offset, code, message, end))
+
+    def finding(self, offset: int, code: Code, message: str, end: int | None = None) -> Finding:
+        start, stop = self.draft.lines.around(offset)
+        if end is None:
+            closing = self.draft.text.find("-->", offset, min(stop, offset + 200))
+            end = stop if closing < 0 else closing + len("-->")
+        columns = offset - start, min(end, stop) - start
+        return Finding(self.path, self.line_at(offset), code, message, columns)
+
+    def mentions(self) -> list[Mention]:
+        return find_mentions(self.withholder, self.scan.roles, self.blocks, self.line_at)
+
+
+def source_line(line_numbers: list[int] | None, line: int) -> int:
+    if not line_numbers or line < 1:
+        return line
+    return line_numbers[min(line, len(line_numbers)) - 1] + max(0, line - len(line_numbers))
+
+
+def normalised(source: str, syntax: Syntax) -> str:
+    """The text as the parsers see it, and free of our two mask characters."""
+    text = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", "\ufffd").replace("\1", "\ufffd")
+    return text.expandtabs(8) if syntax is Syntax.RST else text
