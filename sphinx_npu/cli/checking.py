@@ -21,11 +21,11 @@ from sphinx_npu.ledger import Ledger
 from sphinx_npu.lint.baseline import DEFAULT_NAME, Baseline
 from sphinx_npu.lint.fixing import FIXABLE, fixed
 from sphinx_npu.lint.names import product_order
+from sphinx_npu.lint.patches import unified_diff
 from sphinx_npu.lint.running import check_files
 from sphinx_npu.lint.sieve import Sieve, baseline_path, chosen_codes, codes_named
 from sphinx_npu.lint.statements import Statements
 from sphinx_npu.lint.tree import Tree
-from sphinx_npu.markers.changes import unified_diff
 from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.markers.sources import Sources
 from sphinx_npu.products.catalog import ALL, words

@@ -15,8 +15,9 @@ from sphinx_npu.cli.history import History
 from sphinx_npu.cli.project import Project, add_project_options, definitions, shown, tree_root
 from sphinx_npu.cli.views import Views
 from sphinx_npu.findings import Finding, Severity, in_order
+from sphinx_npu.lint.patches import unified_diff
 from sphinx_npu.lint.terminal import Painter
-from sphinx_npu.markers.changes import Change, changes, unified_diff
+from sphinx_npu.markers.changes import Change, changes
 from sphinx_npu.markers.handout import named_files
 from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.markers.references import MAY_REFER

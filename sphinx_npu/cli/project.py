@@ -16,8 +16,7 @@ from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.menus import is_menu
-from sphinx_npu.markers.sources import FRONT_PAGES, Sources, is_chinese, is_forge_page
-from sphinx_npu.markers.support import POLICIES
+from sphinx_npu.markers.sources import FRONT_PAGES, POLICIES, Sources, is_chinese, is_forge_page
 from sphinx_npu.products.catalog import ALL, Catalog, SettingError, choice, switch, words
 from sphinx_npu.products.target import Target, choose_target
 

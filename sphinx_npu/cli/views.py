@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sphinx_npu.cli.project import Project
 from sphinx_npu.findings import did_you_mean
-from sphinx_npu.markers.usage import used_products
 from sphinx_npu.products.catalog import ALL, Catalog, SettingError, words
 from sphinx_npu.products.target import choose_target
 
@@ -40,6 +39,8 @@ class Views:
 
     def resolved(self, project: Project, source: Path) -> list[str]:
         """`all` comes first, which suits its being the longest build."""
+        from sphinx_npu.markers.usage import used_products  # Late, to let `check` start at once.
+
         if self.named:
             return self.named
         sources = project.sources(source, project.files(source))

@@ -21,8 +21,7 @@ from sphinx_npu.ext.hosting import apply_hosting
 from sphinx_npu.ext.reporting import stop
 from sphinx_npu.ext.state import Build
 from sphinx_npu.markers.menus import MENU_NAME
-from sphinx_npu.markers.sources import FRONT_PAGES
-from sphinx_npu.markers.support import POLICIES
+from sphinx_npu.markers.sources import FRONT_PAGES, POLICIES
 from sphinx_npu.ops.audit import Settings
 from sphinx_npu.ops.runner import Limits
 from sphinx_npu.products.catalog import Catalog, SettingError, choice, switch, words

@@ -135,7 +135,7 @@ class LinkChecker:
         dead = dead and dead & tree.products_with(origin)
         # A condition that lists every product in use lacks only those that nobody builds.
         if 0 < len(dead) <= 2 < len(link.audience - dead) and tree.target.product is None:
-            dead &= tree.used_products
+            dead = frozenset(filter(tree.is_in_use, dead))
         ids = [product.id for product in tree.target.catalog.products if product.id in dead]
         return (
             (Code.LINK_FILTERED, f"leads to text that is not for {', '.join(ids)}") if ids else None

@@ -13,10 +13,9 @@ from sphinx_npu.lint.links import Link, LinkChecker
 from sphinx_npu.lint.page import Page
 from sphinx_npu.lint.tree import Tree
 from sphinx_npu.markers.anchors import bare
-from sphinx_npu.markers.document import words
+from sphinx_npu.markers.menus import plain_title
 from sphinx_npu.markers.references import toctree_entries
-from sphinx_npu.markers.sources import FRONT_PAGES
-from sphinx_npu.markers.tree import ORPHAN
+from sphinx_npu.markers.sources import FRONT_PAGES, ORPHAN
 
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 _NO_PAGE = re.compile(r"self|genindex|modindex|search|\w+://.*")
@@ -61,10 +60,7 @@ def check_menu(
         twins.append(entry)
         title = _TITLE.search(checker.tree.shallow.text_or_nothing(page)) if with_titles else None
         if title and not anchor:
-            texts = [
-                " ".join(words(text).split())
-                for text in (entry.address.title, title[1].strip("# \r"))
-            ]
+            texts = [plain_title(entry.address.title), plain_title(title[1].strip("# \r"))]
             if texts[0].replace(" ", "") != texts[1].replace(" ", ""):
                 message = f"the entry reads {texts[0]!r}, but the page's title is {texts[1]!r}"
                 yield replace(entry.finding, code=Code.NAV_TITLE, message=message)

@@ -16,7 +16,6 @@ from sphinx_npu.markers.blocks import Block, Kind, Syntax, leaf_at
 from sphinx_npu.markers.draft import MARKUP, unmasked
 from sphinx_npu.markers.inline import code_spans
 from sphinx_npu.markers.marked import Marked
-from sphinx_npu.markers.selection import shared_titles
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 
@@ -107,7 +106,7 @@ class Page(Marked):
         yield from label_places(self.draft.full)
 
     def _slugs(self, headings: list[Block]) -> Iterator[tuple[str, int]]:
-        slugs, shared = Slugs(()), dict(shared_titles(self.withholder, headings))
+        slugs, shared = Slugs(()), dict(self.shared_titles(headings))
         for heading in headings:
             own = self.draft.full[heading.inner : self.draft.lines.around(heading.inner)[1]]
             titles = [unescape(_ADDRESS.sub("", each)) for each in (shared.get(heading, own), own)]

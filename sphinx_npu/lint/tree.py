@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sphinx_npu.dialect.addresses import Repository
@@ -14,10 +16,12 @@ from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.comments import find_markers, pair
 from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.markers.references import MAY_REFER
-from sphinx_npu.markers.selection import Selection, select
 from sphinx_npu.markers.sources import Sources, may_vanish
-from sphinx_npu.markers.tree import TreeFilter
 from sphinx_npu.products.target import Target
+
+if TYPE_CHECKING:
+    from sphinx_npu.markers.selection import Selection
+    from sphinx_npu.markers.tree import TreeFilter
 
 
 class Tree:
@@ -35,6 +39,7 @@ class Tree:
         self.target, self.repository, self.is_forge = target, repository, is_forge
         self.products = frozenset(each.label for each in target.each_product())
         self._anchors: dict[Path, dict[str, list[Anchor]]] = {}
+        self._in_use: dict[str, bool] = {}
         self._having: dict[Path, frozenset[str]] = {}
         self._selections: dict[tuple[Path, str], Selection] = {}
 
@@ -44,13 +49,18 @@ class Tree:
 
     @cached_property
     def everything(self) -> TreeFilter:
-        return TreeFilter(self.sources, self.target)
+        return self._filter(self.target)
 
-    @cached_property
-    def used_products(self) -> frozenset[str]:
-        from sphinx_npu.markers.usage import used_products
-
-        return frozenset(used_products(self.sources, self.target.catalog))
+    def is_in_use(self, product: str) -> bool:
+        """Whether any page has a name that stands for it."""
+        if product not in self._in_use:
+            names = self.target.catalog.names_for(product)
+            pattern = re.compile("|".join(map(re.escape, names)))
+            texts = (
+                self.shallow.text_or_nothing(path).lower() for path in self.sources.pages.values()
+            )
+            self._in_use[product] = any(map(pattern.search, texts))
+        return self._in_use[product]
 
     def read(self, path: Path, text: str | None = None) -> Page:
         text = self.shallow.text_or_nothing(path) if text is None else text
@@ -115,7 +125,7 @@ class Tree:
 
     @cached_property
     def _filters(self) -> dict[str, TreeFilter]:
-        return {each.label: TreeFilter(self.sources, each) for each in self.target.each_product()}
+        return {each.label: self._filter(each) for each in self.target.each_product()}
 
     @cached_property
     def _plain_menu(self) -> str:
@@ -149,7 +159,15 @@ class Tree:
             for page, text in texts
         )
 
+    def _filter(self, target: Target) -> TreeFilter:
+        # Late, like `select` below: one page seldom needs them, and they take long to import.
+        from sphinx_npu.markers.tree import TreeFilter
+
+        return TreeFilter(self.sources, target)
+
     def _keeps_heading(self, path: Path, product: str, number: int) -> bool:
+        from sphinx_npu.markers.selection import select
+
         if (path, product) not in self._selections:
             [target] = (each for each in self.target.each_product() if each.label == product)
             text = self.shallow.text_or_nothing(path)

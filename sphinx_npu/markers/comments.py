@@ -26,6 +26,8 @@ _STOP = (
     rf"|(?:[ \t]|{_QUOTE})*+{_DASH}{{2}}|(?:[ \t]|{_DASH}|{_QUOTE})*+$)"
 )
 _KEY = r"\s*+npu(?:[-_]?type)?\s*+"
+# Much quicker to search for than the whole of it.
+_FIRST = re.compile("[<＜!]")
 _CANDIDATE = re.compile(
     rf"(?P<start>{_START})(?:(?P<open>(?:\s*+(?:{_NUMBERED})\s)?{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<end>\s*+/?end)"
     r"|(?P<slot>\s*+(?:@ref|npu-ignore)\b))|(?P<tag><\s?/?\s?cann[-_]filter\b)",
@@ -113,9 +115,10 @@ class Pairing:
 def find_markers(text: str) -> Iterator[Marker]:
     """Everything that looks like a marker, whether or not it stands in code."""
     position = 0
-    while candidate := _CANDIDATE.search(text, position):
-        marker = _read(text, candidate)
-        position = marker.end if marker else candidate.end()
+    while first := _FIRST.search(text, position):
+        candidate = _CANDIDATE.match(text, first.start())
+        marker = candidate and _read(text, candidate)
+        position = marker.end if marker else (candidate or first).end()
         if marker:
             yield marker
 

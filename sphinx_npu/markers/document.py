@@ -12,12 +12,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
-from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft, Range, unmasked
-from sphinx_npu.markers.marked import normalised
-from sphinx_npu.markers.scan import scan
+from sphinx_npu.markers.draft import HIDDEN, MARKUP, Range, unmasked
+from sphinx_npu.markers.marked import Marked
 from sphinx_npu.markers.tidy.content import FORMATTING_TAGS
 from sphinx_npu.markers.tidy.table_source import html_tables, pipe_cells, pipe_lines, place
-from sphinx_npu.markers.withhold import Withholder, decide, ignore
 from sphinx_npu.products.target import Target
 
 _VISIBLE = re.compile(rf"[^\s{HIDDEN}{MARKUP}]")
@@ -63,21 +61,12 @@ class Document:
     def __init__(self, source: str, targets: Sequence[Target]) -> None:
         """`targets` has one for each product that is checked."""
         self.catalog = targets[0].catalog
-        text = normalised(source, Syntax.MARKDOWN)
-        self.draft = Draft(text)
-        withholder = Withholder(self.draft, replace(targets[0], product=None), ignore)
-        self.blocks = withholder.apply(scan(text, Syntax.MARKDOWN, ignore))
-        # Masked but not tidied, so that every product's text has the same offsets.
-        everything = self.draft.view() if withholder.hidden else self.draft.full
-        self._views: dict[str, str] = {}
-        for target in targets if withholder.shows_page else ():
-            hidden = [
-                span
-                for span, condition, with_tags in withholder.governed
-                if decide(condition, target, 0, ignore, with_tags=with_tags) is False
-            ]
-            if (0, len(text)) not in hidden:
-                self._views[target.label] = _masked(everything, hidden)
+        self._marked = Marked(source, Syntax.MARKDOWN, replace(targets[0], product=None), "")
+        self.draft, self.blocks = self._marked.draft, self._marked.blocks
+        views = {target.label: self._marked.view_for(target) for target in targets}
+        self._views = {
+            label: view for label, view in views.items() if view.strip(HIDDEN) or not view
+        }
 
     @property
     def products(self) -> list[str]:
@@ -85,7 +74,7 @@ class Document:
         return list(self._views)
 
     def line(self, offset: int) -> int:
-        return self.draft.lines.index(offset) + 1
+        return self._marked.line_at(offset)
 
     def audience(self, start: int, end: int) -> list[str]:
         """The products that see anything of a range."""
@@ -161,12 +150,3 @@ def own_text(item: Block) -> Range:
     first = item.children[0] if item.children else None
     is_text = first is not None and first.kind in {Kind.PARAGRAPH, Kind.HTML}
     return (first.start, first.end) if first and is_text else (item.inner, item.inner)
-
-
-def _masked(text: str, hidden: list[Range]) -> str:
-    parts, reached = [], 0
-    for start, end in sorted(hidden):
-        if end > reached:
-            parts += [text[reached:start], HIDDEN * (end - max(start, reached))]
-            reached = end
-    return "".join([*parts, text[reached:]])

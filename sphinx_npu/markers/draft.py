@@ -16,8 +16,24 @@ MARKUP = "\1"
 Range: TypeAlias = tuple[int, int]
 
 
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-32-le", "surrogatepass")
+
+
+_HIDDEN_CELL, _MARKUP_CELL = _encoded(HIDDEN), _encoded(MARKUP)
+
+
 def unmasked(view: str) -> str:
     return view.replace(HIDDEN, "").replace(MARKUP, "")
+
+
+def with_masks(text: str, ranges: Iterable[Range], mask: str) -> str:
+    parts, reached = [], 0
+    for start, end in sorted(ranges):
+        if end > reached:
+            parts += [text[reached:start], mask * (end - max(start, reached))]
+            reached = end
+    return "".join([*parts, text[reached:]])
 
 
 def column_width(text: str) -> int:
@@ -57,39 +73,43 @@ class Draft:
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = Lines(text)
-        self._chars = list(text)
+        # Four bytes a character, which unlike a list is quick to make and to turn into text.
+        self._cells = bytearray(_encoded(text))
         self._inserted: dict[int, str] = {}
         #: The text of all products together: only markup is masked.
         self.full = text
 
     def view(self, start: int = 0, end: int | None = None) -> str:
         """The masked text, as long as the source that it covers."""
-        return "".join(self._chars[start:end])
+        cells = self._cells[4 * start : None if end is None else 4 * end]
+        return cells.decode("utf-32-le", "surrogatepass")
 
     def view_of(self, ranges: Iterable[Range]) -> str:
         return "\n".join(self.view(start, end) for start, end in ranges)
 
     def result(self, start: int, end: int) -> str:
         """What a range comes out as."""
-        chars = self._chars[start:end]
-        if self._inserted:
-            for index, char in enumerate(chars):
-                if char != HIDDEN and start + index in self._inserted:
-                    chars[index] = self._inserted[start + index] + char
+        view = self.view(start, end)
+        if not self._inserted:
+            return unmasked(view)
+        chars = (
+            char if char == HIDDEN else self._inserted.get(offset, "") + char
+            for offset, char in enumerate(view, start)
+        )
         return unmasked("".join(chars))
 
     def is_hidden(self, offset: int) -> bool:
-        return self._chars[offset] == HIDDEN
+        return self._cells[4 * offset : 4 * offset + 4] == _HIDDEN_CELL
 
     def settle_markup(self) -> None:
         """Call once all markup is erased, before anything is hidden."""
         self.full = self.view()
 
     def erase(self, start: int, end: int) -> None:
-        self._chars[start:end] = MARKUP * (end - start)
+        self._cells[4 * start : 4 * end] = _MARKUP_CELL * (end - start)
 
     def hide(self, start: int, end: int) -> None:
-        self._chars[start:end] = HIDDEN * (end - start)
+        self._cells[4 * start : 4 * end] = _HIDDEN_CELL * (end - start)
 
     def hide_all(self, ranges: Iterable[Range]) -> None:
         for start, end in ranges:
@@ -98,8 +118,8 @@ class Draft:
     def restore(self, start: int, end: int) -> None:
         """Bring back punctuation that holds surviving text in place."""
         for offset in range(start, end):
-            if self._chars[offset] == HIDDEN:
-                self._chars[offset] = self.full[offset]
+            if self.is_hidden(offset):
+                self._cells[4 * offset : 4 * offset + 4] = _encoded(self.full[offset])
 
     def insert(self, offset: int, text: str, *, first: bool = False) -> None:
         """Put text before a character. It goes if that character is hidden."""
@@ -108,5 +128,5 @@ class Draft:
 
     def replace(self, start: int, end: int, text: str) -> None:
         self.erase(start, end)
-        self._chars[start] = text[-1]
+        self._cells[4 * start : 4 * start + 4] = _encoded(text[-1])
         self._inserted[start] = text[:-1]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.markers.blocks import Block, Syntax, leaves_of
-from sphinx_npu.markers.draft import Draft
+from sphinx_npu.markers.blocks import Block, Kind, Syntax, leaves_of
+from sphinx_npu.markers.draft import HIDDEN, Draft, unmasked, with_masks
 from sphinx_npu.markers.mentions import Mention, find_mentions
 from sphinx_npu.markers.scan import scan
 from sphinx_npu.markers.templates import expand_templates
-from sphinx_npu.markers.withhold import Withholder
+from sphinx_npu.markers.withhold import Withholder, decide, ignore
 from sphinx_npu.products.target import Target
 
 MAY_BE_CONDITIONAL = re.compile(
@@ -38,6 +40,19 @@ class Marked:
     def leaves(self) -> list[Block]:
         return leaves_of(self.blocks)
 
+    def view_for(self, target: Target) -> str:
+        """For a page that was read for all products: masked, but not tidied, so no offset moves."""
+        hidden = (
+            span
+            for span, condition, with_tags in self.withholder.governed
+            if decide(condition, target, 0, ignore, with_tags=with_tags) is False
+        )
+        return with_masks(self._everything, hidden, HIDDEN)
+
+    @cached_property
+    def _everything(self) -> str:
+        return self.draft.view() if self.withholder.hidden else self.draft.full
+
     def line_at(self, offset: int) -> int:
         return source_line(self.origins, self.draft.lines.index(offset) + 1)
 
@@ -51,6 +66,21 @@ class Marked:
             end = stop if closing < 0 else closing + len("-->")
         columns = offset - start, min(end, stop) - start
         return Finding(self.path, self.line_at(offset), code, message, columns)
+
+    def shared_titles(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
+        """Each Markdown heading, with the words of it that are under no condition."""
+        draft, spans = self.draft, sorted(self.withholder.conditional)
+        for block in blocks:
+            if block.kind is Kind.HEADING and block.syntax is Syntax.MARKDOWN:
+                start, end = block.inner, draft.lines.around(block.inner)[1]
+                title = draft.full[start:end]
+                if inside := spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]:
+                    shared = Draft(title)
+                    shared.hide_all(
+                        (first - start, min(last, end) - start) for first, last in inside
+                    )
+                    title = unmasked(shared.view()).strip() or title
+                yield block, unmasked(title).strip().rstrip("# \t")
 
     def mentions(self) -> list[Mention]:
         return find_mentions(self.withholder, self.scan.roles, self.blocks, self.line_at)

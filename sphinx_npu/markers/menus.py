@@ -6,11 +6,12 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from html import unescape
 from typing import TypeAlias
 
-from markdown_it import MarkdownIt
+from sphinx_npu.markers.blocks import Block, Kind
+from sphinx_npu.markers.draft import unmasked
 
 TOCTREE = re.compile(r"^[ \t>]*(?:[`~:]{3,}\s*\{toctree\}|\.\. toctree::)", re.MULTILINE)
 MENU_NAME = re.compile(r"(?:.*/)?(?:_?sidebar|summary|toc|menu(?:[_-].*)?|.*[_-]menu)", re.I)
@@ -85,8 +86,8 @@ def is_menu(text: str) -> bool:
 
 @dataclass
 class MenuReader:
-    #: Gives a page's filtered text if it is a menu, and else nothing.
-    text_of: Callable[[str], str]
+    #: Gives a page's items if it is a menu, and else None.
+    items_of: Callable[[str], Sequence[Item] | None]
     resolve: Resolve
     withheld: set[str]
     _listed: set[str] = field(default_factory=set)
@@ -96,7 +97,7 @@ class MenuReader:
         root, read = Entry("", root_page), set(menus) - self.withheld
         self._listed.add(root_page)
         for menu in (menu for menu in menus if menu in read):
-            found = list(self._entries(parse_lists(self.text_of(menu)), menu, only_new=False))
+            found = list(self._entries(self.items_of(menu) or (), menu, only_new=False))
             is_grouped = len(menus) > 1 and menu not in self._listed
             root.children += (
                 [Entry("", menu, menu=root_page, children=found)] if is_grouped else found
@@ -104,9 +105,10 @@ class MenuReader:
         # Breadth first, so that a page keeps the place nearest to the root.
         while self._leaves:
             entry = self._leaves.popleft()
-            if entry.page and entry.page not in read and (text := self.text_of(entry.page)):
+            items = self.items_of(entry.page) if entry.page and entry.page not in read else None
+            if entry.page and items is not None:
                 read.add(entry.page)
-                entry.children = list(self._entries(parse_lists(text), entry.page, only_new=True))
+                entry.children = list(self._entries(items, entry.page, only_new=True))
 
         places: dict[str, Entry] = {}
         for entry in root.walk():
@@ -135,26 +137,25 @@ class MenuReader:
                 yield entry
 
 
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 100}).disable("inline")
+def list_items(blocks: Sequence[Block], view: str) -> tuple[Item, ...]:
+    """The items that start with a link, and those that group such items.
+
+    `view` is the page as a target sees it, masked. The children of a hidden item move up.
+    """
+    items: list[Item] = []
+    for block in blocks:
+        children = list_items(block.children, view) if block.children else ()
+        if block.kind is Kind.ITEM:
+            texts = (b for b in block.children if b.kind in {Kind.PARAGRAPH, Kind.HEADING})
+            first = next(texts, None)
+            text = unmasked(view[first.inner : first.end]).strip() if first else ""
+            items += _items(text, children)
+        else:
+            items += children
+    return tuple(items)
 
 
-@lru_cache(maxsize=1024)
-def parse_lists(text: str) -> tuple[Item, ...]:
-    """The items that start with a link, and those that group such items."""
-    stack: list[tuple[list[str], list[Item]]] = [([], [])]
-    for token in _parser().parse(text):
-        if token.type == "list_item_open":
-            stack.append(([], []))
-        elif token.type == "inline":
-            stack[-1][0].append(token.content)
-        elif token.type == "list_item_close":
-            texts, children = stack.pop()
-            stack[-1][1].extend(_items(texts[0] if texts else "", tuple(children)))
-    return tuple(stack[0][1])
-
-
+@lru_cache(maxsize=1 << 14)
 def leading_link(text: str) -> Item | None:
     """The link with which a list item's text starts."""
     link = _LEADING_LINK.match(text)
@@ -162,16 +163,16 @@ def leading_link(text: str) -> Item | None:
         return None
     address = link["bracketed"] or link["bare"] or link["href"] or ""
     address = unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", address.strip()))
-    return Item(_plain(link["text"] or link["inner"] or ""), address)
+    return Item(plain_title(link["text"] or link["inner"] or ""), address)
 
 
 def _items(text: str, children: tuple[Item, ...]) -> Sequence[Item]:
     if link := leading_link(text):
         return [replace(link, children=children)]
-    title = _plain(text.partition("\n")[0]).rstrip(":：")
+    title = plain_title(text.partition("\n")[0]).rstrip(":：")
     is_group = children and 0 < len(title) <= _MAX_GROUP_TITLE
     return [Item(title, None, children)] if is_group else children
 
 
-def _plain(text: str) -> str:
+def plain_title(text: str) -> str:
     return unescape(_MARKUP.sub(lambda match: match[1] or "", text)).strip()

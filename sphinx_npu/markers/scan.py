@@ -14,7 +14,7 @@ from sphinx_npu.findings import Code
 from sphinx_npu.markers import markdown, rst
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.comments import Marker, Pairing, Report, Role, Span, find_markers, pair
-from sphinx_npu.markers.draft import MARKUP, Draft, Lines, Range
+from sphinx_npu.markers.draft import MARKUP, Lines, Range, with_masks
 from sphinx_npu.markers.inline import CodeSpan, code_spans
 
 MAX_NESTING = 32
@@ -36,10 +36,7 @@ class Scan:
 
 def scan(text: str, syntax: Syntax, report: Report) -> Scan:
     candidates = list(find_markers(text))
-    masking = Draft(text)
-    for marker in candidates:
-        masking.erase(marker.start, marker.end)
-    masked, lines = masking.view(), masking.lines
+    masked, lines = with_masks(text, ((m.start, m.end) for m in candidates), MARKUP), Lines(text)
     result = Scan(PARSERS[syntax](text, masked).blocks)
 
     shown, indented = _in_code(result, candidates, text, masked, lines)

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from sphinx_npu.findings import Finding, in_order
 from sphinx_npu.markers.audiences import Audiences
-from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
-from sphinx_npu.markers.draft import Draft, unmasked
+from sphinx_npu.markers.blocks import Block, Syntax, walk
+from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL, Marked, source_line
 from sphinx_npu.markers.mentions import Mention
 from sphinx_npu.markers.render import render
 from sphinx_npu.markers.rules import check_markers
 from sphinx_npu.markers.spelling import spell_out
-from sphinx_npu.markers.tidy import tidy
-from sphinx_npu.markers.withhold import Withholder
+from sphinx_npu.markers.tidy.passes import tidy
 from sphinx_npu.products.target import Target
 
 #: Further edits that need other files, made after hiding and before tidying.
@@ -100,21 +99,7 @@ def select(
 
 def _headings(page: Marked, line_numbers: list[int]) -> Iterator[tuple[int | None, str]]:
     draft = page.draft
-    for block, title in shared_titles(page.withholder, walk(page.blocks)):
+    for block, title in page.shared_titles(walk(page.blocks)):
         start, end = block.inner, draft.lines.around(block.inner)[1]
         line = bisect_right(line_numbers, draft.lines.index(start) + 1)
         yield line if draft.result(start, end).strip() else None, title
-
-
-def shared_titles(withholder: Withholder, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
-    """Each Markdown heading, with the words of it that are under no condition."""
-    draft, spans = withholder.draft, sorted(withholder.conditional)
-    for block in blocks:
-        if block.kind is Kind.HEADING and block.syntax is Syntax.MARKDOWN:
-            start, end = block.inner, draft.lines.around(block.inner)[1]
-            title = draft.full[start:end]
-            if inside := spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]:
-                shared = Draft(title)
-                shared.hide_all((first - start, min(last, end) - start) for first, last in inside)
-                title = unmasked(shared.view()).strip() or title
-            yield block, unmasked(title).strip().rstrip("# \t")

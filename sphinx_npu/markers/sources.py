@@ -8,20 +8,22 @@ import posixpath
 import re
 import stat
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Syntax
-from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL
-from sphinx_npu.markers.menus import TOCTREE, is_menu
+from sphinx_npu.markers.marked import MAY_BE_CONDITIONAL, Marked
+from sphinx_npu.markers.menus import TOCTREE, Item, Navigation, is_menu, list_items
 from sphinx_npu.markers.references import MAY_REFER, Entry
-from sphinx_npu.markers.support import support_of
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
 
+#: The values of `npu_unsupported`. The first is the default.
+POLICIES = ("notice", "exclude", "ignore")
+ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 MAX_BYTES = 32 << 20
 #: The pages that stand for their folder.
 FRONT_PAGES = ("index", "README", "readme", "Readme")
@@ -43,7 +45,8 @@ def is_forge_page(path: Path, encoding: str) -> bool:
         text = read_source(path, encoding)
     except Unreadable:
         return False
-    return path.suffix.lower() in {".md", ".markdown"} and not TOCTREE.search(text)
+    has_toctree = "toctree" in text and TOCTREE.search(text)
+    return path.suffix.lower() in {".md", ".markdown"} and not has_toctree
 
 
 def may_vanish(text: str) -> bool:
@@ -100,13 +103,17 @@ class Sources:
     #: The pages whose lists are the navigation, and whether others may be looked for.
     menus: Sequence[str] = ()
     may_add_menus: bool = False
-    #: Filtered menus by page and target, since every product's tree reads the same ones.
-    menu_texts: dict[tuple[str, str], str] = field(default_factory=dict)
+    #: The menus that were found, and what they give with nothing hidden. Every tree needs it.
+    whole_navigation: tuple[list[str], Navigation] | None = None
+    _menus: dict[str, Marked] = field(default_factory=dict)
+    _pages_for: dict[tuple[str, str], str | None] = field(default_factory=dict)
     _is_menu: dict[str, bool] = field(default_factory=dict)
     _support: dict[str, dict[str, bool] | None] = field(default_factory=dict)
 
     def support(self, page: str, catalog: Catalog) -> dict[str, bool] | None:
         """What the page's support section says of each product. None if it has none."""
+        from sphinx_npu.markers.support import support_of  # Late, to let `check` start at once.
+
         if page not in self._support:
             path = self.pages.get(page)
             text = (
@@ -133,8 +140,22 @@ class Sources:
             self._is_menu[page] = is_markdown and is_menu(self.text_or_nothing(path))
         return self._is_menu[page]
 
+    def menu_items(self, page: str, target: Target) -> tuple[Item, ...]:
+        """A menu is parsed once, since in a large tree that takes a second."""
+        if page not in self._menus:
+            text = self.text_or_nothing(self.pages[page])
+            everything = replace(target, product=None, flags=None, versions=())
+            self._menus[page] = Marked(text, Syntax.MARKDOWN, everything, page)
+        menu = self._menus[page]
+        return list_items(menu.blocks, menu.view_for(target))
+
     def page_for(self, origin: str, address: str) -> str | None:
         """The page that a link's address names. That of a folder is its README."""
+        if (key := (origin, address)) not in self._pages_for:
+            self._pages_for[key] = self._find_page(origin, address)
+        return self._pages_for[key]
+
+    def _find_page(self, origin: str, address: str) -> str | None:
         path = unquote(re.split("[#?]", address)[0]).replace("\\", "/")
         name = posixpath.normpath(posixpath.join(posixpath.dirname(origin), path)).lstrip("/")
         if not path or name.startswith("../"):

@@ -9,8 +9,6 @@ from sphinx_npu.markers.blocks import Kind, walk
 from sphinx_npu.markers.document import Document, Table, own_text
 from sphinx_npu.products.target import Target
 
-#: The values of `npu_unsupported`. The first is the default.
-POLICIES = ("notice", "exclude", "ignore")
 HEADING = re.compile(
     r"产品支持|(?<![不未])支持的?(?:产品|平台|芯片|型号)"
     r"|(?:product|hardware) support|(?<!not )\bsupported prod",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from sphinx_npu.markers.audiences import Audience, Audiences
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.mentions import Mention
-from sphinx_npu.markers.menus import MENU_NAME, MenuReader, Navigation, leading_link
+from sphinx_npu.markers.menus import MENU_NAME, Item, MenuReader, Navigation, leading_link
 from sphinx_npu.markers.references import (
     DATA_DIRECTIVES,
     MAY_REFER,
@@ -26,10 +25,9 @@ from sphinx_npu.markers.references import (
     toctree_entries,
 )
 from sphinx_npu.markers.selection import Editor, Selection, select
-from sphinx_npu.markers.sources import Sources, Unreadable, read_source
+from sphinx_npu.markers.sources import ORPHAN, Sources, Unreadable, read_source
 from sphinx_npu.products.target import Target
 
-ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 _MAX_INCLUDE_DEPTH = 20
 
 
@@ -133,29 +131,32 @@ class TreeFilter:
 
     def _follow_menus(self) -> None:
         """Read the navigation, and withhold the pages that only its hidden entries list."""
+        if self.sources.whole_navigation is None:
+            self.sources.whole_navigation = self._whole_navigation()
+        menus, everything = self.sources.whole_navigation
+        self.navigation = self._navigation(self.target, menus, self.withheld)
+        for page in everything.places.keys() - self.navigation.places.keys():
+            if not ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
+                self.withheld.add(page)
+
+    def _whole_navigation(self) -> tuple[list[str], Navigation]:
         everything = self._navigation(Target(self.target.catalog), self.sources.menus, set())
         menus = list(self.sources.menus)
         if self.sources.may_add_menus and 10 * len(everything.places) < len(self.sources.pages):
             named = (page for page in self.sources.pages if MENU_NAME.fullmatch(page))
             menus += [p for p in named if p not in everything.menus and self.sources.is_menu(p)]
             everything = self._navigation(Target(self.target.catalog), menus, set())
-        self.navigation = self._navigation(self.target, menus, self.withheld)
-        for page in everything.places.keys() - self.navigation.places.keys():
-            if not ORPHAN.search(self.sources.text_or_nothing(self.sources.pages[page])):
-                self.withheld.add(page)
+        return menus, everything
 
     def _navigation(self, target: Target, menus: Sequence[str], withheld: set[str]) -> Navigation:
         sources = self.sources
 
-        def text_of(page: str) -> str:
-            if page not in menus and not sources.is_menu(page):
-                return ""
-            if (key := (page, str(target))) not in sources.menu_texts:
-                text = sources.text_or_nothing(sources.pages[page])
-                sources.menu_texts[key] = select(text, Syntax.MARKDOWN, target, page).text
-            return sources.menu_texts[key]
+        def items_of(page: str) -> Sequence[Item] | None:
+            return (
+                sources.menu_items(page, target) if page in menus or sources.is_menu(page) else None
+            )
 
-        return MenuReader(text_of, sources.page_for, withheld).read(sources.root_page, menus)
+        return MenuReader(items_of, sources.page_for, withheld).read(sources.root_page, menus)
 
     def _with_unreached(self, withheld: set[str], surveyed: dict[str, Filtered]) -> set[str]:
         """Add the pages that are listed or included, but only by what the target does not see."""

@@ -95,6 +95,10 @@ class Catalog:
         """The ids that a product's or a group's name stands for."""
         return self._members.get(name.casefold())
 
+    def names_for(self, product: str) -> list[str]:
+        """Its own and its groups', in lower case."""
+        return [name for name, members in self._members.items() if product in members]
+
     def knows(self, name: str) -> bool:
         return name.casefold() in self._members or name.casefold() in self.flags
 
@@ -123,7 +127,7 @@ class Catalog:
     def name_places(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Where prose has a product's full name. An id such as 910 may be any number."""
         pattern, ids = self._full_names
-        for match in pattern.finditer(text):
+        for match in pattern.finditer(text.replace("\xa0", " ")):
             if product := ids.get(_squeezed(match[0])):
                 yield product, *match.span()
 
@@ -138,7 +142,7 @@ class Catalog:
             for spelling in (product.name, product.name_zh, *product.spellings)
             if spelling.strip()
         }
-        choices = (r"\s?".join(map(re.escape, s)) for s in sorted(spellings, key=len, reverse=True))
+        choices = (" ?".join(map(re.escape, s)) for s in sorted(spellings, key=len, reverse=True))
         pattern = re.compile(rf"(?:{'|'.join(choices)})(?!(?<=[0-9])[0-9A-Za-z])")
         return pattern, {spelling.casefold(): id_ for spelling, id_ in spellings.items()}
 
