@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from sphinx_npu import __version__
-from sphinx_npu.findings import Code
+from sphinx_npu.findings import OPT_IN, Code
+from sphinx_npu.lint.explanations import explanation
 from sphinx_npu.ops.loading import load_kernels
 from sphinx_npu.products.catalog import Catalog
 
@@ -31,16 +32,27 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["-"] * len(header), *rows))
 
 
+def sample(text):
+    """Entities keep it from being read as markup, or as a marker."""
+    lines = (
+        "".join(c if c.isalnum() else f"&#{ord(c)};" for c in line) for line in text.split("\n")
+    )
+    return "<br>".join(f"<code>{line}</code>" for line in lines)
+
+
+def code_row(code):
+    example = explanation(code)
+    kind = "opt-in" if code in OPT_IN else code.severity
+    return [f"`{code.slug}`<br>{kind}", code.meaning, sample(example.bad), sample(example.good)]
+
+
 families = {}
 for name, kernel in load_kernels([], Path()).builtin.items():
     families.setdefault(Path(kernel.place[0]).stem.replace("_", " "), []).append(f"`{name}`")
 
 myst_substitutions = {
     "operators": table(["Family", "Operators"], [[f, ", ".join(n)] for f, n in families.items()]),
-    "codes": table(
-        ["Code", "Severity", "Meaning"],
-        [[f"`{code.slug}`", code.severity, code.meaning] for code in Code],
-    ),
+    "codes": table(["Code", "Meaning", "Bad", "Good"], list(map(code_row, Code))),
     "products": table(
         ["Id", "Also", "Name"],
         [[f"`{p.id}`", ", ".join(p.handles[1:]), p.name] for p in Catalog().products],

@@ -146,4 +146,7 @@ def test_exclusive_branches_define_an_option_differently(project):
 def test_a_changed_definition_reaches_the_pages_that_are_not_read_again(project):
     site(project, "{npu:option}`RT_IDS=5`\n\n```{npu:option-table} RT_IDS\n```").build("-t", "A3")
     built = project.write({"options.md": edited(OPTIONS, ("0..7", "0..3"))}).build("-t", "A3")
-    assert (built.findings, rows(built)[1]) == (["index.md:3 option-value"], "RT_IDS|0..3")
+    assert (built.findings, rows(built)[1]) == (
+        ["index.md:3 option-value"],
+        "RT_IDS|list of int|0..3",
+    )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import glob
+import os
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
+from sphinx.util.matching import Matcher
 
 from sphinx_npu.dialect.addresses import Repository
 from sphinx_npu.ext import compat
@@ -84,12 +87,24 @@ def _configure(app: Sphinx, config: Config) -> None:
     outputs = app.outdir, app.doctreedir, config.npu_site_folder
     own_folders = (f for f in map(Path, outputs) if app.srcdir in f.parents)
     excluded = [glob.escape(folder.relative_to(app.srcdir).as_posix()) for folder in own_folders]
+    excluded += map(glob.escape, _loops(Path(app.srcdir), [*config.exclude_patterns, *excluded]))
     config.exclude_patterns = [*config.exclude_patterns, *excluded]
     if target.product:
         app.tags.add(target.product.id)
         if not compat.is_set(config, "html_title"):
             config.html_title = f"{config.html_title} ({target.product.id})"
     app.connect("builder-inited", partial(_start_build, target, repository, settings), priority=100)
+
+
+def _loops(root: Path, patterns: list[str]) -> Iterator[str]:
+    """Links to a folder that holds them, which Sphinx would follow forty times over."""
+    is_excluded = Matcher(patterns)
+    for parent, folders, _ in os.walk(root):
+        names = {name: Path(parent, name).relative_to(root).as_posix() for name in folders}
+        folders[:] = [name for name in folders if not is_excluded(names[name])]
+        for folder in (Path(parent, name) for name in folders):
+            if folder.is_symlink() and Path(parent).is_relative_to(folder.resolve()):
+                yield names[folder.name]
 
 
 def _start_build(target: Target, repository: Repository, settings: Settings, app: Sphinx) -> None:

@@ -55,12 +55,20 @@ class Locator:
         self.seen[path, first, needle] += 1
         for index in range(first - 1, min(first + _PARAGRAPH_LINES, len(self.lines[path]))):
             line = unquote(self.lines[path][index]).lower()
-            earlier -= sum(line.count(needle + end) for end in ends or [""])
+            earlier -= _count(line, needle, ends)
             if earlier < 0:
                 return self.reading.locate(node.source, index + 1)
             if not line.strip():
                 break
         return None
+
+
+def _count(line: str, needle: str, ends: str) -> int:
+    found = sum(line.count(needle + end) for end in ends or [""])
+    # `a b.png` and `ab.png` are other files than `b.png`.
+    if found and ends and "." in needle:
+        found -= len(re.findall(rf"\w ?{re.escape(needle)}[{re.escape(ends)}]", line))
+    return found
 
 
 def _with_line(node: nodes.Element) -> nodes.Element:

@@ -216,7 +216,10 @@ class ShowOptions(SphinxPostTransform):
             return {
                 _("Option"): nodes.literal("", "", name),
                 _("Values"): nodes.inline(
-                    "", "", *_allowed(option) or [nodes.Text(option.type_name)]
+                    "",
+                    "",
+                    *[nodes.Text(f"{option.type_name} ")] * (not option.choices),
+                    *_allowed(option),
                 ),
                 _("Default"): nodes.inline("", "", *_literals([*filter(None, [option.default])])),
                 _("Since"): nodes.inline("", _since(option)),

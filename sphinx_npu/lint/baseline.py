@@ -12,6 +12,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -58,8 +59,7 @@ class Baseline:
         return baseline
 
     def key(self, finding: Finding, line: str) -> Key:
-        digest = hashlib.sha256("".join(line.split()).encode("utf-8", "replace")).hexdigest()
-        return self._name(finding.path), finding.code.slug, digest[:12]
+        return self._name(finding.path), finding.code.slug, _digest(line)
 
     def replace(self, keys: Iterable[Key], files: Iterable[Path], codes: Set[str]) -> None:
         """Entries stay if their file exists and was not checked for their code."""
@@ -86,3 +86,9 @@ class Baseline:
         folder, name = os.path.split(path)
         real = Path(os.path.realpath(folder), name)
         return Path(os.path.relpath(real, os.path.realpath(self.path.parent))).as_posix()
+
+
+@lru_cache(maxsize=1)
+def _digest(line: str) -> str:
+    """Cached, since one long line may have thousands of findings."""
+    return hashlib.sha256("".join(line.split()).encode("utf-8", "replace")).hexdigest()[:12]

@@ -85,7 +85,7 @@ def unlisted(tree: Tree, paths: Iterable[Path]) -> Iterator[Finding]:
         page = tree.name_of(path)
         if page is None or page in listed or ORPHAN.search(shallow.text_or_nothing(path)):
             continue
-        if _kind(page) in mostly_listed:
+        if _kind(page) in mostly_listed or (everything.named and not everything.navigation):
             where = "no menu" if everything.navigation else "no toctree"
             yield Finding(str(path), 1, Code.NAV_MISSING, f"{where} lists this page")
 

@@ -34,7 +34,7 @@ class Painter:
     def in_full(self, finding: Finding, line: str) -> str:
         margin = " " * len(str(finding.line))
         parts = [self.headline(finding)]
-        if line.strip():
+        if line and not line.isspace():
             before, marked, after = _cut(line, finding.columns)
             carets = self.paint("^" * max(column_width(marked), 1), _COLOURS[finding.code.severity])
             parts += [

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, leaves_of
+from sphinx_npu.markers.comments import find_markers
 from sphinx_npu.markers.draft import HIDDEN, Draft, unmasked, with_masks
 from sphinx_npu.markers.mentions import Mention, find_mentions
 from sphinx_npu.markers.scan import scan
@@ -62,8 +63,8 @@ class Marked:
     def finding(self, offset: int, code: Code, message: str, end: int | None = None) -> Finding:
         start, stop = self.draft.lines.around(offset)
         if end is None:
-            closing = self.draft.text.find("-->", offset, min(stop, offset + 200))
-            end = stop if closing < 0 else closing + len("-->")
+            marker = next(find_markers(self.draft.text[offset : min(stop, offset + 200)]), None)
+            end = offset + marker.end if marker and not marker.start else stop
         columns = offset - start, min(end, stop) - start
         return Finding(self.path, self.line_at(offset), code, message, columns)
 

@@ -27,6 +27,7 @@ ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 MAX_BYTES = 32 << 20
 #: The pages that stand for their folder.
 FRONT_PAGES = ("index", "README", "readme", "Readme")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _NOT_PROSE = re.compile(r"\]\([^()]*+\)|<[^<>]*+>|```.*?```", re.DOTALL)
 # A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
@@ -62,6 +63,8 @@ def is_chinese(text: str) -> bool:
 def read_source(path: Path, encoding: str = "utf-8") -> str:
     """The file's text, with its line ends as they are."""
     wanted = encoding.removesuffix("-sig").upper()
+    if _UNDECODED.search(str(path)):
+        raise Unreadable(path, 1, "its name is not valid UTF-8, so it is left out; rename it")
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:

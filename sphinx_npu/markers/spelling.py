@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sphinx_npu.findings import Code
 from sphinx_npu.markers.audiences import first_text
 from sphinx_npu.markers.blocks import Block, Kind, leaf_at, leaves_of, walk
-from sphinx_npu.markers.draft import Draft, unmasked
+from sphinx_npu.markers.draft import Draft
 from sphinx_npu.markers.inline import CodeSpan
 from sphinx_npu.markers.withhold import Withholder, as_text
 from sphinx_npu.products import conditions
@@ -40,15 +40,13 @@ def spell_out(withholder: Withholder, roles: Sequence[CodeSpan], blocks: list[Bl
 
 def _write_requirements(withholder: Withholder, blocks: list[Block]) -> None:
     draft = withholder.draft
-    labels: dict[tuple[int, int], str] = {}
-    reached: dict[str, int] = {}
-    for (start, end), text, with_tags in withholder.governed:
-        # A reStructuredText directive is governed line by line.
-        is_continued = start > 0 and not unmasked(draft.full[reached.get(text, 0) : start]).strip()
-        if label := _requirement(text, withholder.target, with_tags):
-            if is_continued and text in reached:
-                start = labels.popitem()[0][0]
-            labels[start, end], reached[text] = label, end
+    if not withholder.target.may_need_version(draft.text):
+        return
+    labels = {
+        (start, end): label
+        for _, start, end, text in withholder.written
+        if (label := _requirement(text, withholder.target))
+    }
     if not labels:
         return
     view, leaves = draft.view(), leaves_of(blocks)
@@ -70,9 +68,9 @@ def _write_requirements(withholder: Withholder, blocks: list[Block]) -> None:
             draft.insert(offset, f"({label}){gap}\n{margin}")
 
 
-def _requirement(text: str, target: Target, with_tags: bool) -> str:
+def _requirement(text: str, target: Target) -> str:
     try:
-        rest = target.remainder(conditions.parse(text), with_tags=with_tags)
+        rest = target.remainder(conditions.parse(text), with_tags=True)
     except conditions.ConditionError:
         return ""
     atoms = () if isinstance(rest, bool) else conditions.atoms(rest)

@@ -12,7 +12,7 @@ from sphinx_npu.markers.comments import Report
 from sphinx_npu.markers.draft import Draft, Range
 from sphinx_npu.markers.front_matter import page_condition
 from sphinx_npu.markers.inline import CodeSpan
-from sphinx_npu.markers.scan import Scan
+from sphinx_npu.markers.scan import MAX_NESTING, Scan
 from sphinx_npu.products.conditions import (
     KEYWORDS,
     NAME,
@@ -187,11 +187,16 @@ class Withholder:
             else:
                 self.draft.insert(offset, "\\")
 
-    def _splice(self, blocks: list[Block], container_end: int) -> list[Block]:
+    def _splice(self, blocks: list[Block], container_end: int, depth: int = 0) -> list[Block]:
         spliced = []
         for block in blocks:
+            if block.name == "npu:only" and depth == MAX_NESTING:
+                message = f"blocks nest deeper than {MAX_NESTING} here; this one is withheld"
+                self.report(block.start, Code.MARKER_DEPTH, message)
+                self.hidden += block.ranges
+                continue
             dissolves = block.kind is Kind.DIRECTIVE and self._directive(block, container_end)
-            block.children = self._splice(block.children, block.end)
+            block.children = self._splice(block.children, block.end, depth + dissolves)
             spliced += block.children if dissolves else [block]
         return spliced
 
