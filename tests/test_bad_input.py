@@ -27,7 +27,8 @@ def test_one_bad_file_does_not_stop_the_rest(project, check):
     assert npu("diff", "-t", "A3,950", project.src).returncode == 1
     built = project.build("-t", "A3")
     assert (built.status, built.findings) == (1, [found[0], *found[2:4], found[5]])
-    assert built.stderr.count("unreadable document") == 2  # Sphinx's own words for the two links.
+    for name in ("dangling", "loop"):  # Sphinx itself leaves these out.
+        assert f"Ignored unreadable document '{name}.md'" in built.stderr
     assert [name for name in built.files() if name.endswith("README.html")] == ["README.html"]
 
 
