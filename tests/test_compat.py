@@ -4,8 +4,6 @@ import json
 
 from conftest import PNG
 
-from sphinx_npu.ext.compat import read_conf
-
 
 def test_is_set(project):
     project.write({"index.md": "# T"}, 'html_title = "Mine"')
@@ -13,12 +11,6 @@ def test_is_set(project):
     project.write({}, "")
     assert b"Ours</title>" in project.build("-t", "950", "-Dhtml_title=Ours").files()["index.html"]
     assert b"(950)</title>" in project.build("-t", "950").files()["index.html"]
-
-
-def test_read_conf(tmp_path):
-    (tmp_path / "conf.py").write_text("beta = 'beta' in tags\ntags.add('950')")
-    namespace, tags = read_conf(tmp_path / "conf.py", ["beta"])
-    assert (namespace["beta"], sorted(tags)) == (True, ["950", "beta"])
 
 
 def test_filter_warnings(project):

@@ -19,6 +19,7 @@ SELF, DIM, OUT = (line + "\n" for line in PAGE.splitlines()[35:38])
 TABLE = re.search(r"  <table>.*</table>\n", PAGE, re.DOTALL)[0]
 RULE = "数据类型支持FLOAT、FLOAT16。"
 NOTE = f"- <term>Atlas 推理系列产品</term>：{RULE}"
+NO_NOTE = f'<!-- npu="310p" id4 -->\n  {NOTE}\n  <!-- end id4 -->', ""
 SWAP = (
     "  int64_t          dim,\n  const aclTensor *out,",
     "  const aclTensor *out,\n  int64_t dim,",
@@ -99,7 +100,7 @@ MUTATIONS = {
         "self int32",
     ),
     "forgotten note": (
-        [(NOTE, "")],
+        [NO_NOTE],
         "36 kernel-page",
         "on 310p, the page allows bfloat16 for self, out",
     ),
@@ -190,7 +191,7 @@ SUPPORT = """
 """
 FORMS = {
     "English pipe table": [(TABLE, PIPES), (RULE, "The data type can be FLOAT or FLOAT16.")],
-    "list": [(NOTE, ""), (TABLE, LIST)],
+    "list": [NO_NOTE, (TABLE, LIST)],
     "English list with a changing bullet": [
         (TABLE, ENGLISH_LIST),
         (RULE, "The data type can be FLOAT or FLOAT16."),
@@ -201,11 +202,11 @@ FORMS = {
     "rule in a paragraph below": [(RULE, f"\n\n    {RULE}")],
     "rule in an item below": [(RULE, f"\n    - {RULE}")],
     "note in a cell": [
-        (NOTE, ""),
+        NO_NOTE,
         ("张量。", f"张量。<br>{NOTE[2:]}"),
         ("乘积。", f"<li>{NOTE[2:]}"),
     ],
-    "marker in a cell": [(NOTE, ""), ("、BFLOAT16", '<!-- npu="910b" -->、BFLOAT16<!-- end -->')],
+    "marker in a cell": [NO_NOTE, ("、BFLOAT16", '<!-- npu="910b" -->、BFLOAT16<!-- end -->')],
     "rowspan over empty rows": [(DIM, DIM.replace("<td>", '<td rowspan="2">') + "  <tr></tr>\n")],
     "footnote": [("、BFLOAT16", "、BFLOAT16<sup>2</sup>")],
     "macro in the example": [("const int64_t rows = 3", "#define rows 3\n")],
@@ -239,7 +240,7 @@ def test_windows_line_ends_and_a_bom(project, check):
         [(RULE, "The data type of the input cannot be BFLOAT16.")],
         [(RULE, "Cube不支持BFLOAT16。")],
         [(NOTE, "- 旧型号不支持BFLOAT16。")],
-        [(NOTE, ""), ("、BFLOAT16", "、BFLOAT16（仅新型号）")],
+        [NO_NOTE, ("、BFLOAT16", "、BFLOAT16（仅新型号）")],
     ],
 )
 def test_a_sentence_that_cannot_be_read_leaves_its_claim_unchecked(project, check, changes):
@@ -336,7 +337,7 @@ def test_a_combination_table_is_run_row_by_row(project, check, no_hifloat8):
 
 
 def test_the_build_warns_of_what_its_product_sees(project):
-    project.write({"README.md": f"# T\n\n- [Glu]({PAGE_PATH})"} | repository((NOTE, "")))
+    project.write({"README.md": f"# T\n\n- [Glu]({PAGE_PATH})"} | repository(NO_NOTE))
     built = project.build("-W", "-t", "910b")
     assert (built.status, built.stderr) == (0, "")
     assert "0 unchecked, 0 failed; operator pages: 1 read" in built.stdout
@@ -368,7 +369,7 @@ def test_the_text_output(project, capfd, monkeypatch):
     monkeypatch.chdir(project.src)
     assert main(["check", PAGE_PATH, "bad.md", PAGE_PATH]) == 1
     out, err = capfd.readouterr()
-    places = [line.partition(" ")[0] for line in err.splitlines()]
+    places = [line.partition(" ")[0] for line in err.splitlines() if "[npu." in line]
     assert places == ["bad.md:1:", f"{PAGE_PATH}:19:", f"{PAGE_PATH}:36:"]
     assert "operator pages: 1 read" in out
     assert main(["check", "absent.md"]) == main(["check", ".", "-t", "nonsense"]) == 2
@@ -405,6 +406,7 @@ def test_every_claim_of_a_damaged_page_has_a_verdict(project, check, slips):
     project.write({"docs/aclnnHalve.md": text.replace("Glu", "Halve").encode()})
     checked = check()
     claims = checked.coverage["claims"]
-    assert bool(checked.found) == any(claim["verdict"] == "failed" for claim in claims)
+    of_operators = [f for f in checked.found if f["code"].startswith(("signature-", "kernel-"))]
+    assert bool(of_operators) == any(claim["verdict"] == "failed" for claim in claims)
     assert all(claim["reason"] for claim in claims if claim["verdict"] in {"unchecked", "failed"})
     assert all(1 <= found["line"] <= text.count("\n") + 1 for found in checked.found)

@@ -119,6 +119,13 @@ def test_wrong_calls(project, monkeypatch, capsys, arguments, message):
     assert message in capsys.readouterr().err
 
 
+def test_conf_reads_and_adds_tags(project, capsys):
+    page = '<!-- npu="950" -->Ours.<!-- end --><!-- npu="A3" -->Theirs.<!-- end -->'
+    project.write({"index.md": page}, "if 'beta' in tags: tags.add('950')\nnpu_flags = ['beta']")
+    assert main(["select", "-t", "beta", str(project.src / "index.md")]) == 0
+    assert capsys.readouterr().out == "Ours."
+
+
 def test_a_broken_conf_is_named(project, capsys):
     project.write(TREE, "1 / 0")
     assert select("-t", "A3", project.src / "gone.md") == 2

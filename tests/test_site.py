@@ -12,6 +12,7 @@ import pytest
 from conftest import PNG, SPHINX_NPU, Built, Project, contents, npu, wait_for
 
 from sphinx_npu.cli.project import Project as Settings
+from sphinx_npu.cli.views import Views
 from sphinx_npu.site.progress import Progress
 
 
@@ -230,8 +231,8 @@ def test_which_products_the_pages_use(project):
         "drafts/e.md": on("310b", "draft"),
     }
     project.write(files, 'npu_groups = {"kirin": ["x90", "9030"]}\nexclude_patterns = ["drafts"]')
-    used = Settings.load(project.src / "conf.py", []).used_products(project.src)
-    assert used == ["A3", "910b", "310p", "x90", "9030", "IPV350"]
+    used = Views([], []).resolved(Settings.load(project.src / "conf.py", []), project.src)
+    assert used == ["all", "A3", "910b", "310p", "x90", "9030", "IPV350"]
 
 
 def test_progress_on_a_terminal_is_one_line():

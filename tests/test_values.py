@@ -66,6 +66,14 @@ def test_hidden_text_may_use_values_that_the_product_lacks(project):
     assert (built.status, built.text()) == (0, "T All. End.")
 
 
+def test_markers_in_a_template_are_checked_as_written(project, check):
+    span = '<!-- npu="950" id1 -->more<!-- end id1 -->'
+    project.write({"index.md": template(f"{{{{ name }}}} {span}")}, CONF)
+    assert check().findings == []
+    project.write({"index.md": template(f"{{{{ name }}}} {span}\n{span}")})
+    assert check().findings == ["5 marker-duplicate-id"]
+
+
 def test_a_template_varies_code_links_tables_and_headings(project):
     body = (
         "## For {{ id }}\n\n[driver](https://example.org/{{ soc }}.run)\n\n"

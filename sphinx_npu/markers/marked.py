@@ -13,7 +13,7 @@ from sphinx_npu.markers.comments import find_markers
 from sphinx_npu.markers.draft import HIDDEN, Draft, unmasked, with_masks
 from sphinx_npu.markers.mentions import Mention, find_mentions
 from sphinx_npu.markers.scan import scan
-from sphinx_npu.markers.templates import expand_templates
+from sphinx_npu.markers.templates import Expansion, expand_templates
 from sphinx_npu.markers.withhold import Withholder, decide, ignore
 from sphinx_npu.products.target import Target
 
@@ -25,11 +25,17 @@ MAY_BE_CONDITIONAL = re.compile(
 
 
 class Marked:
-    def __init__(self, source: str, syntax: Syntax, target: Target, path: str) -> None:
-        """`path` only labels the findings."""
+    def __init__(
+        self, source: str, syntax: Syntax, target: Target, path: str, *, as_written: bool = False
+    ) -> None:
+        """`path` only labels the findings. A page `as_written` keeps its templates."""
         self.path, self.syntax, self.target = path, syntax, target
         self.original = normalised(source, syntax)
-        expansion = expand_templates(self.original, syntax, target)
+        expansion = (
+            Expansion(self.original)
+            if as_written
+            else expand_templates(self.original, syntax, target)
+        )
         self.origins = expansion.origins
         self.draft = Draft(expansion.text)
         self.findings = [Finding(path, *fault) for fault in expansion.faults]

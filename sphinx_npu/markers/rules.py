@@ -20,6 +20,10 @@ _LINE_OR_TWO = 300
 
 
 def check_markers(page: Marked) -> None:
+    if page.origins:  # A template's results repeat its markers, and may empty them.
+        written = Marked(page.original, page.syntax, page.target, page.path, as_written=True)
+        written.findings = page.findings
+        page = written
     for first, again in repeated_ids(page.scan.spans):
         message = (
             f"{again.opener.id} is also the id of the marker on line {page.line_at(first.start)}"
@@ -54,9 +58,8 @@ def _check_reach(page: Marked) -> None:
         if everything.doubts(own) or not _seeing(everything, outer):
             continue
         if not _seeing(everything, (*outer, own)):
-            if page.origins is None or page.draft.text[offset] != "~":  # Not a template's result.
-                inside = f" inside {' and '.join(f'{c!s:.80}' for c in outer[-2:])}" * bool(outer)
-                page.report(offset, Code.MARKER_UNREACHABLE, f"no product sees {own!s:.80}{inside}")
+            inside = f" inside {' and '.join(f'{c!s:.80}' for c in outer[-2:])}" * bool(outer)
+            page.report(offset, Code.MARKER_UNREACHABLE, f"no product sees {own!s:.80}{inside}")
         elif end - start < _LINE_OR_TWO and bisect_left(starts, end) == bisect_right(starts, start):
             _check_names(page, offset, own, page.draft.full[start:end])
 

@@ -1,0 +1,152 @@
+"""Measure our builds against stock Sphinx: `python tools/benchmark.py [SOURCE]`.
+
+The baseline is given every advantage that a writer could prepare: the product's pages, already
+filtered, with toctrees for their menus. It uses MyST and the Read the Docs theme.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+from sample_tree import PRODUCTS, write_tree
+
+from sphinx_npu.cli.project import Project
+from sphinx_npu.markers.tree import TreeFilter
+
+PARTS = ("product", "site", "scale")
+_SPHINX = (sys.executable, "-P", "-m", "sphinx", "-q")
+_OURS = (*_SPHINX, "-C", "-D", "extensions=sphinx_npu")
+_SPHINX_NPU = str(Path(sys.executable).with_name("sphinx-npu"))
+_BASELINE_CONF = """\
+extensions = ["myst_parser"]
+html_theme = "sphinx_rtd_theme"
+myst_heading_anchors = 6
+root_doc = {root!r}
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def measure(*command: str | Path) -> Cost:
+    """Memory is the peak of all its processes together."""
+    started, peak = time.monotonic(), 0
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        process = psutil.Popen(command, stdout=log, stderr=log)
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            with suppress(psutil.Error):
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.2)
+        _, status, usage = ended
+        # A tree with faults is still built whole, and exits with 1.
+        log.seek(0)
+        output = log.read()
+        if os.waitstatus_to_exitcode(status) not in {0, 1} or "is as it was" in output:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{output[-2000:]}")
+    peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, peak / 1e6)
+
+
+def prepare_baseline(source: Path, product: str, folder: Path) -> list[str]:
+    """Returns the product's Markdown files."""
+    measure(_SPHINX_NPU, "select", "-C", "-t", product, source, "-o", folder)
+    project = Project.load(None, [product])
+    sources = project.sources(folder, project.files(folder))
+    navigation = TreeFilter(sources, project.target).navigation
+    for page, entry in navigation.places.items() if navigation else ():
+        if children := [f"/{child.page}" for child in navigation.pages_under(entry)]:
+            with sources.pages[page].open("a", encoding="utf-8") as file:
+                file.write("\n".join(["\n\n```{toctree}", ":hidden:", "", *children, "```\n"]))
+    (folder / "conf.py").write_text(_BASELINE_CONF.format(root=sources.root_page), "utf-8")
+    files = (path for path in sources.pages.values() if path.suffix == ".md")
+    return [path.relative_to(folder).as_posix() for path in files]
+
+
+def compare(
+    source: Path, product: str, parts: list[str], work: Path
+) -> Iterator[tuple[str, Cost, Cost | None]]:
+    """Each row's name, its cost, and the cost that it is held against."""
+    stock = work / "baseline"
+    files = prepare_baseline(source, product, stock)
+    stock_build = (*_SPHINX, stock, work / "baseline-html")
+    yield "Baseline, cold", (cold := measure(*stock_build)), None
+    if "product" in parts:
+        our_build = (*_OURS, "-t", product, source, work / "html")
+        yield "One product, cold", measure(*our_build), cold
+        middling = sorted(files, key=lambda name: (stock / name).stat().st_size)[len(files) // 2]
+        for folder in (stock, source):
+            with (folder / middling).open("a", encoding="utf-8") as file:
+                file.write("\n\n## A new section\n\nWith a sentence.\n")
+        yield "Baseline, one page edited", (edited := measure(*stock_build)), None
+        yield "One page edited", measure(*our_build), edited
+    if "site" in parts:
+        options = ("-q", "-C", "-t", ",".join(PRODUCTS), "-d", work / "caches")
+        cost = measure(_SPHINX_NPU, "build", *options, source, work / "site")
+        yield f"{len(PRODUCTS)} products, cold", cost, cold
+
+
+def scale(count: int, product: str, work: Path) -> Iterator[tuple[str, Cost, Cost | None]]:
+    before = None
+    for pages in (count, 10 * count):
+        write_tree(source := work / f"tree-{pages}", pages)
+        cost = measure(*_OURS, "-t", product, source, work / f"html-{pages}")
+        yield f"{pages:,} generated pages", cost, before
+        before = cost
+
+
+def show(name: str, cost: Cost, against: Cost | None) -> None:
+    cpu, memory = f"{cost.cpu:.1f} s", f"{cost.megabytes:.0f} MB"
+    if against:
+        cpu += f" ({cost.cpu / against.cpu:.2f} ×)"
+        memory += f" ({cost.megabytes / against.megabytes:.2f} ×)"
+    print(f"| {name} | {cpu} | {cost.wall:.0f} s | {memory} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path, nargs="?", help="without it, a tree is generated")
+    parser.add_argument("-t", "--product", default="910b")
+    parser.add_argument("--pages", type=int, default=1000, help="of a generated tree")
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    arguments = parser.parse_args()
+    parts = arguments.only or list(PARTS)
+
+    print(
+        f"Python {platform.python_version()}, Sphinx {version('sphinx')}, "
+        f"MyST {version('myst-parser')}, {os.cpu_count()} cores\n\n"
+        "| Build | CPU | Elapsed | Peak memory |\n| --- | --- | --- | --- |",
+        flush=True,
+    )
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary).resolve()
+        if {"product", "site"} & {*parts}:
+            # A copy, since one of its pages is edited.
+            if arguments.source:
+                shutil.copytree(arguments.source, work / "source", symlinks=True)
+            else:
+                write_tree(work / "source", arguments.pages)
+            for row in compare(work / "source", arguments.product, parts, work):
+                show(*row)
+        for row in scale(arguments.pages, arguments.product, work) if "scale" in parts else ():
+            show(*row)
+
+
+if __name__ == "__main__":
+    main()
