@@ -5,7 +5,6 @@ import pytest
 from sphinx_npu.cli import main
 from sphinx_npu.markers.support import support_of
 from sphinx_npu.products.catalog import Catalog
-from sphinx_npu.products.target import Target
 
 A2, P310 = "Atlas A2 训练系列产品/Atlas A2 推理系列产品", "Atlas 推理系列产品"
 
@@ -54,7 +53,7 @@ def section(body, title="产品支持情况"):
     ],
 )
 def test_what_a_section_says(text, expected):
-    assert support_of(text, Target(Catalog()).each_product()) == expected
+    assert support_of(text, Catalog()) == expected
 
 
 MARKED = f'<!-- npu="910b" -->\n- {A2}：支持\n<!-- end -->\n'

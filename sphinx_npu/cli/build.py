@@ -54,7 +54,6 @@ def _count(text: str) -> int:
 
 
 def run(arguments: Namespace) -> int:
-
     output: Path = arguments.output.resolve()
     # A first look, to learn from conf.py which tags are products.
     invocation = Invocation.read(arguments, [])
@@ -80,13 +79,13 @@ def run(arguments: Namespace) -> int:
     work.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(work / "lock", timeout=0):
-            return _build(jobs, arguments, [product.id for product in catalog.products], output)
+            products = [product.id for product in catalog.products]
+            return _build(jobs, arguments, products, work, output)
     except Timeout:
         raise SettingError(f"another build into {arguments.output} is running") from None
 
 
 def _job(arguments: Namespace, view: str, tags: list[str], work: Path, output: Path) -> Job:
-
     # conf.py may ask for the tags, so each product reads it anew.
     invocation = Invocation.read(arguments, [view, *tags])
     kinds = words("npu_downloads", invocation.project.settings.get("npu_downloads", []))
@@ -103,15 +102,16 @@ def _job(arguments: Namespace, view: str, tags: list[str], work: Path, output: P
     )
 
 
-def _build(jobs: list[Job], arguments: Namespace, products: list[str], output: Path) -> int:
-
+def _build(
+    jobs: list[Job], arguments: Namespace, products: list[str], work: Path, output: Path
+) -> int:
     def say(text: str) -> None:
         if not arguments.quiet:
             print(text, flush=True)
 
     say(f"building {', '.join(job.view for job in jobs)}")
     progress = Progress(None if arguments.quiet else sys.stdout, len(jobs))
-    outcomes = run_jobs(jobs, arguments.jobs, progress)
+    outcomes = run_jobs(jobs, arguments.jobs, progress, work / ".shared")
     findings = "".join(f"{message}\n" for message in summary.merged_messages(outcomes, products))
     print(findings, end="", file=sys.stderr, flush=True)
     if arguments.warning_file:

@@ -30,6 +30,7 @@ from sphinx_npu.ext.parser import setup_parser
 from sphinx_npu.ext.precision import setup_precision
 from sphinx_npu.ext.reporting import setup_reporting
 from sphinx_npu.ext.search import setup_search
+from sphinx_npu.ext.shortcuts import setup_shortcuts
 from sphinx_npu.ext.sidebar import setup_sidebar
 from sphinx_npu.ext.site_report import setup_site_report
 from sphinx_npu.ext.source import setup_source
@@ -46,6 +47,7 @@ def setup_extension(app: Sphinx) -> None:
     app.add_message_catalog("sphinx_npu", Path(__file__).with_name("locales"))
     app.add_domain(NpuDomain)
     setup_config(app)
+    setup_shortcuts(app)
     setup_pages(app)
     setup_source(app)
     setup_only(app)

@@ -57,6 +57,7 @@ def setup_config(app: Sphinx) -> None:
     app.add_config_value("npu_baseline", None, "", types=Any)
     app.add_config_value("npu_enable", [], "", types=Any)
     app.add_config_value("npu_product_order", None, "", types=Any)
+    app.add_config_value("npu_shortcuts", None, "", types=Any)
     # Private: `sphinx-npu build` names the site of which this build is a part.
     app.add_config_value("npu_site_folder", "", "html")
     # After Sphinx has settled source_suffix, at 800.
@@ -69,6 +70,7 @@ def _configure(app: Sphinx, config: Config) -> None:
         target = choose_target(Catalog.read(given), app.tags, config.npu_target)
         settings = Settings.read(given)
         config.npu_coverage = bool(switch("npu_coverage", config.npu_coverage))
+        config.npu_shortcuts = switch("npu_shortcuts", config.npu_shortcuts) is not False
         choice("npu_unsupported", config.npu_unsupported, POLICIES)
         kinds = words("npu_downloads", config.npu_downloads)
         config.npu_downloads = [choice("npu_downloads", kind, KINDS) for kind in kinds]

@@ -43,6 +43,7 @@ def _add_toctree(app: Sphinx, doctree: nodes.document) -> None:
     domain, page = NpuDomain.of(app.env), app.env.docname
     navigation = domain.build.tree.navigation
     domain.pages[page].place = _place(navigation, page)
+    domain.pages[page].has_toctree = any(True for _ in doctree.findall(addnodes.toctree))
     if navigation:
         # On a forge, a page needs no menu to be worth having.
         app.env.metadata[page]["orphan"] = ""

@@ -10,11 +10,12 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
@@ -22,7 +23,8 @@ from sphinx.environment import BuildEnvironment
 
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.state import digest
+from sphinx_npu.ext.state import PageRecord, digest
+from sphinx_npu.files import write_atomically
 
 MANIFEST = ".npu-output.json"
 _VERSION = 1
@@ -36,29 +38,33 @@ class Manifest:
     target: str = ""
     #: Digests of the things that have files of their own: pages, pictures, downloads, objects.
     parts: list[str] = field(default_factory=list)
-    #: A digest of what any page may show of another, and of each page's operators.
+    #: A digest of what every page may show, and one of what each takes from elsewhere.
     site: str = ""
-    operators: dict[str, str] = field(default_factory=dict)
+    pages: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path) -> Manifest:
         try:
-            manifest = cls(**json.loads((folder / MANIFEST).read_bytes()))
-            manifest.parts, manifest.files = list(manifest.parts), dict(manifest.files)
-        except (OSError, ValueError, TypeError):
+            stored = json.loads((folder / MANIFEST).read_bytes())
+            return cls(
+                target=stored["target"],
+                parts=list(stored["parts"]),
+                site=stored["site"],
+                pages=dict(stored.get("pages", {})),
+                files=dict(stored["files"]),
+            )
+        except (OSError, ValueError, TypeError, KeyError):
             return cls()
-        return manifest
 
     def save(self, folder: Path) -> None:
-        partial = folder / f"{MANIFEST}.partial"
-        partial.write_text(json.dumps(asdict(self), sort_keys=True, indent=0), "utf-8")
-        partial.replace(folder / MANIFEST)
+        write_atomically(folder / MANIFEST, json.dumps(vars(self), sort_keys=True).encode())
 
 
 def setup_output(app: Sphinx) -> None:
     output = _Output()
     app.connect("config-inited", _keep_out_of_epub)
+    app.connect("doctree-read", _note_outline, priority=900)
     app.connect("env-updated", output.prepare, priority=700)
     app.connect("build-finished", output.record, priority=900)
 
@@ -92,7 +98,7 @@ class _Output:
         self.manifest, self.before = new, _stamps(app)
         if is_stale or old.site != new.site:
             return sorted(env.found_docs)
-        return [page for page, state in new.operators.items() if old.operators.get(page) != state]
+        return [page for page, state in new.pages.items() if old.pages.get(page) != state]
 
     def record(self, app: Sphinx, exception: Exception | None) -> None:
         manifest, self.manifest = self.manifest, None
@@ -121,27 +127,37 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     extras += ["npu_sites"] * bool(app.config.npu_sites)
     extras += ["support"] * any(record.support for record in domain.pages.values())
     parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *extras)))
-    pages = [
-        (
-            page,
-            env.tocs[page].pformat(),
-            env.titles[page].astext(),
-            env.toctree_includes.get(page),
-            sorted(domain.pages[page].hidden_anchors),
-            domain.pages[page].anchors,
-        )
-        for page in sorted(env.found_docs)
-    ]
-    site = digest(app.builder.name, parts, objects, pages, sorted(build.label_pages.items()))
-    operators = {
-        page: digest([build.outcomes[use] for use in record.uses])
-        for page, record in domain.pages.items()
-        if record.uses
-    }
-    entries = build.tree.navigation.root.walk() if build.tree.navigation else ()
+    titles = [(page, env.titles[page].pformat()) for page in sorted(env.found_docs)]
+    site = digest(app.builder.name, parts, objects, titles, sorted(build.label_pages.items()))
+    site = digest(site, _navigation(domain), build.repository)
+    pages = {page: _taken_by(record, domain) for page, record in domain.pages.items()}
+    return Manifest(target=str(build.target), parts=parts, site=site, pages=pages)
+
+
+def _note_outline(app: Sphinx, doctree: nodes.document) -> None:
+    page = app.env.docname
+    record = NpuDomain.of(app.env).pages[page]
+    toc = app.env.tocs[page].pformat(), app.env.toctree_includes.get(page)
+    record.outline = digest(toc, record.anchors, sorted(record.hidden_anchors))
+
+
+def _navigation(domain: NpuDomain) -> object:
+    """Our sidebar shows no headings, but Sphinx's toctrees may show those of any page."""
+    navigation, records = domain.build.tree.navigation, domain.pages
+    entries = list(navigation.root.walk()) if navigation else []
     menu = [(e.title, e.page, e.anchor, e.address, len(e.children)) for e in entries]
-    site = digest(site, menu, build.repository)
-    return Manifest(target=str(build.target), parts=parts, site=site, operators=operators)
+    if navigation and not any(record.has_toctree for record in records.values()):
+        return menu, _outlines(domain, (entry.page for entry in entries if entry.anchor))
+    return menu, _outlines(domain, sorted(records))
+
+
+def _taken_by(record: PageRecord, domain: NpuDomain) -> str:
+    linked = (link.destination.page for link in record.links if link.destination.anchor)
+    return digest(_outlines(domain, linked), [domain.build.outcomes[use] for use in record.uses])
+
+
+def _outlines(domain: NpuDomain, pages: Iterable[str | None]) -> list[str]:
+    return [domain.pages[page].outline for page in pages if page and page in domain.pages]
 
 
 def _copied_files(app: Sphinx) -> Iterator[str]:
@@ -180,13 +196,14 @@ def _stamps(app: Sphinx) -> dict[str, tuple[int, int]]:
             for name in folders
             if Path(parent, name) not in skipped and not Path(parent, name, MANIFEST).exists()
         ]
-        for path in (
-            Path(parent, name) for name in files if name not in {MANIFEST, ".buildinfo.bak"}
-        ):
+        prefix = Path(parent).relative_to(app.outdir).as_posix()
+        for name in {*files} - {MANIFEST, ".buildinfo.bak"}:
             with suppress(OSError):
-                status = path.stat()
-                name = path.relative_to(app.outdir).as_posix()
-                stamps[name] = status.st_mtime_ns, status.st_ctime_ns
+                status = os.stat(f"{parent}/{name}")  # noqa: PTH116 (a Path triples the time)
+                stamps[f"{prefix}/{name}".removeprefix("./")] = (
+                    status.st_mtime_ns,
+                    status.st_ctime_ns,
+                )
     return stamps
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from html import escape
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -20,11 +20,15 @@ from sphinx_npu.markers.menus import Entry, Navigation
 _WHOLE = 60
 #: Of a longer list, this many entries around the current one are shown.
 _WINDOW = 30
+#: Stands for entries that Furo has no need to see.
+_GAP = "<!--npu-->"
 
 
 def setup_sidebar(app: Sphinx) -> None:
     # Furo calls `toctree` at 500, and PyData defines its own functions there.
     app.connect("html-page-context", _replace_toctree, priority=400)
+    app.connect("html-page-context", _show_furo_the_outline, priority=499)
+    app.connect("html-page-context", _fill_furo_tree, priority=501)
     app.connect("html-page-context", _replace_pydata_navigation, priority=600)
 
 
@@ -33,7 +37,27 @@ def _replace_toctree(
 ) -> None:
     navigation = NpuDomain.of(app.env).build.tree.navigation
     if navigation and app.builder.name != "singlehtml":
-        context["toctree"] = lambda **options: _Sidebar(app, navigation, page).html()
+        context["toctree"] = _Sidebar(app, navigation, page)
+
+
+def _show_furo_the_outline(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Furo parses each distinct sidebar, and keeps it. Neighbours have the same outline."""
+    sidebar = context.get("toctree")
+    if isinstance(sidebar, _Sidebar) and app.config.npu_shortcuts and "furo" in app.extensions:
+        sidebar.gaps = []
+
+
+def _fill_furo_tree(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    sidebar = context.get("toctree")
+    if isinstance(sidebar, _Sidebar) and sidebar.gaps is not None:
+        outline = context.get("furo_navigation_tree", "").split(_GAP)
+        pieces = zip_longest(outline, sidebar.gaps, fillvalue="")
+        context["furo_navigation_tree"] = "".join(chain.from_iterable(pieces))
+        sidebar.gaps = None
 
 
 def _replace_pydata_navigation(
@@ -60,6 +84,14 @@ class _Sidebar:
         while entry:
             self.path.append(entry)
             entry = entry.parent
+        #: While this is a list, only the outline is given, and what it leaves out is put here.
+        self.gaps: list[str] | None = None
+
+    def __call__(self, **options: object) -> str:
+        """As a template's `toctree`."""
+        if self.gaps:
+            self.gaps.clear()
+        return self.html()
 
     def html(self, classes: str = "") -> str:
         return "".join(self._list(self.root, 1, classes))
@@ -74,29 +106,40 @@ class _Sidebar:
             end = min(end, start + _WINDOW)
         classes = f"{classes} {'current' if here is not None else ''}".strip()
         yield f'<ul class="{classes}">\n' if classes else "<ul>\n"
-        if start:
-            yield self._more(parent, start, level)
+        closed = [self._more(parent, start, level)] if start else []
         for entry in parent.children[start:end]:
-            yield from self._item(entry, level)
+            if entry in self.path or (self.is_whole and entry.children):
+                yield self._gap(closed)
+                yield from self._open_item(entry, level)
+                closed = []
+            else:
+                classes = f"toctree-l{level}" + (" npu-closed" if entry.children else "")
+                closed.append(f'<li class="{classes}">{self._link(entry)}</li>\n')
         if end < len(parent.children):
-            yield self._more(parent, len(parent.children) - end, level)
+            closed.append(self._more(parent, len(parent.children) - end, level))
+        yield self._gap(closed)
         yield "</ul>\n"
 
-    def _item(self, entry: Entry, level: int) -> Iterator[str]:
-        on_path = entry in self.path
-        is_open = on_path or self.is_whole
-        classes = f"toctree-l{level}" + (" current active" if on_path else "")
-        classes += " npu-closed" if entry.children and not is_open else ""
+    def _gap(self, parts: list[str]) -> str:
+        if self.gaps is None:
+            return "".join(parts)
+        self.gaps.append("".join(parts))
+        return _GAP
+
+    def _open_item(self, entry: Entry, level: int) -> Iterator[str]:
+        yield f'<li class="toctree-l{level}{" current active" if entry in self.path else ""}">'
+        yield self._link(entry) if entry.children else self._gap([self._link(entry)])
+        yield from self._list(entry, level + 1)
+        yield "</li>\n"
+
+    def _link(self, entry: Entry) -> str:
         is_current = self.path[:1] == [entry]
         href = "#" if is_current else self._href(entry)
         title = entry.title or (entry.page and clean_astext(self.app.env.titles[entry.page]))
         kind = "external" if href and entry.address and not entry.children else "internal"
-        link_classes = ("current " if is_current else "") + f"reference {kind}"
+        classes = ("current " if is_current else "") + f"reference {kind}"
         address = f' href="{escape(href)}"' if href else ""
-        yield f'<li class="{classes}"><a class="{link_classes}"{address}>{escape(title or "")}</a>'
-        if is_open:
-            yield from self._list(entry, level + 1)
-        yield "</li>\n"
+        return f'<a class="{classes}"{address}>{escape(title or "", quote=False)}</a>'
 
     def _more(self, parent: Entry, count: int, level: int) -> str:
         """Leads to the menu, which lists them all."""

@@ -109,6 +109,9 @@ class PageRecord:
     hidden_labels: set[str] = field(default_factory=set)
     #: The id that each name after a `#` stands for.
     anchors: dict[str, str] = field(default_factory=dict)
+    #: A digest of all that a link or a toctree may take from the page.
+    outline: str = ""
+    has_toctree: bool = False
     links: list[Link] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
     #: Where it shows a picture that is a Git LFS pointer: the picture, and the file and line.

@@ -16,6 +16,7 @@ from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.comments import Marker, Pairing, Report, Role, Span, find_markers, pair
 from sphinx_npu.markers.draft import MARKUP, Lines, Range, with_masks
 from sphinx_npu.markers.inline import CodeSpan, code_spans
+from sphinx_npu.sharing import shared
 
 MAX_NESTING = 32
 PARSERS = {Syntax.MARKDOWN: markdown.parse, Syntax.RST: rst.parse}
@@ -35,6 +36,17 @@ class Scan:
 
 
 def scan(text: str, syntax: Syntax, report: Report) -> Scan:
+    def with_faults() -> tuple[Scan, list[tuple[int, Code, str]]]:
+        faults: list[tuple[int, Code, str]] = []
+        return _scan(text, syntax, lambda *fault: faults.append(fault)), faults
+
+    result, faults = shared(("scan", text, syntax), with_faults)
+    for fault in faults:
+        report(*fault)
+    return result
+
+
+def _scan(text: str, syntax: Syntax, report: Report) -> Scan:
     candidates = list(find_markers(text))
     masked, lines = with_masks(text, ((m.start, m.end) for m in candidates), MARKUP), Lines(text)
     result = Scan(PARSERS[syntax](text, masked).blocks)

@@ -124,7 +124,7 @@ class Sources:
                 if path and self.syntax_of(path) is Syntax.MARKDOWN
                 else ""
             )
-            self._support[page] = support_of(text, Target(catalog).each_product())
+            self._support[page] = support_of(text, catalog)
         return self._support[page]
 
     def choose_menus(self, named: Sequence[str], forge: bool) -> list[str]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 
 from sphinx_npu.markers.blocks import Kind, walk
 from sphinx_npu.markers.document import Document, Table, own_text
+from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
+from sphinx_npu.sharing import shared
 
 HEADING = re.compile(
     r"产品支持|(?<![不未])支持的?(?:产品|平台|芯片|型号)"
@@ -23,10 +26,18 @@ _NO = re.compile(
 )
 
 
-def support_of(text: str, targets: Sequence[Target]) -> dict[str, bool] | None:
+def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
     """As `read_support`, but it parses only those sections. None if the page states nothing."""
     sections = "\n".join(_sections(text)) if HEADING.search(text) else ""
-    return (read_support(Document(sections, targets)) or None) if sections else None
+    return (dict(_support_in(sections, catalog)) or None) if sections else None
+
+
+@lru_cache(maxsize=256)  # Most pages of a tree have one of a few such sections.
+def _support_in(sections: str, catalog: Catalog) -> dict[str, bool]:
+    return shared(
+        ("support", sections, catalog.fingerprint),
+        lambda: read_support(Document(sections, Target(catalog).each_product())),
+    )
 
 
 def _sections(text: str) -> Iterator[str]:

@@ -32,7 +32,7 @@ def used_products(sources: Sources, catalog: Catalog) -> list[str]:
         if "npu:value" in text or "npu:template" in text:
             used.update(product.id for product in catalog.products if product.values)
         if not used.issuperset(catalog.named_in(text)):
-            support = support_of(text, everything.each_product()) or {}
+            support = support_of(text, everything.catalog) or {}
             used.update(product for product, is_supported in support.items() if is_supported)
     return [product.id for product in catalog.products if product.id in used]
 

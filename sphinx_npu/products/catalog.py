@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import tomllib
@@ -82,6 +83,13 @@ class Catalog:
     @property
     def products(self) -> list[Product]:
         return list(self._products.values())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for equal catalogs, in any process."""
+        members = {name: sorted(ids) for name, ids in self._members.items()}
+        content = self.products, members, self.groups, sorted(self.flags), self.sdks
+        return hashlib.sha256(ascii(content).encode()).hexdigest()
 
     def product(self, name: str) -> Product | None:
         """The product with this id, SoC name or alias."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
+from sphinx_npu import sharing
 from sphinx_npu.site.job import Job
 from sphinx_npu.site.progress import Progress
 
@@ -31,20 +34,27 @@ class Outcome:
     seconds: float
 
 
-def run_jobs(jobs: Sequence[Job], at_once: int, progress: Progress) -> list[Outcome]:
+def run_jobs(jobs: Sequence[Job], at_once: int, progress: Progress, shared: Path) -> list[Outcome]:
+    """`shared` is a folder for this run alone."""
     running: list[subprocess.Popen[str]] = []
+    environment = os.environ | {"PYTHONIOENCODING": "utf-8", sharing.FOLDER: str(shared)}
     pool = ThreadPoolExecutor(at_once)
+    shutil.rmtree(shared, ignore_errors=True)  # A killed run leaves it behind.
+    shared.mkdir()
     try:
-        return list(pool.map(lambda job: _run(job, running, progress), jobs))
+        return list(pool.map(lambda job: _run(job, environment, running, progress), jobs))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for process in running:
             assert process.stdin is not None
             with suppress(OSError):
                 process.stdin.close()  # After an interrupt, this ends it.
+        shutil.rmtree(shared, ignore_errors=True)
 
 
-def _run(job: Job, running: list[subprocess.Popen[str]], progress: Progress) -> Outcome:
+def _run(
+    job: Job, environment: dict[str, str], running: list[subprocess.Popen[str]], progress: Progress
+) -> Outcome:
     started, advice = time.monotonic(), []
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         process = subprocess.Popen(
@@ -55,7 +65,7 @@ def _run(job: Job, running: list[subprocess.Popen[str]], progress: Progress) -> 
             stderr=errors,
             encoding="utf-8",
             errors="replace",
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            env=environment,
             # A group of its own, so that it can end all that it started.
             start_new_session=True,
         )
