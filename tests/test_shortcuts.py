@@ -1,0 +1,137 @@
+"""What makes a build quicker must not change what it makes."""
+
+import gc
+
+import pytest
+from conftest import PNG, Built, npu
+from docutils import nodes
+from sample_tree import write_tree
+
+from sphinx_npu import sharing
+from sphinx_npu.ext import shortcuts
+
+RST = """
+A "*title*" with ``markup`` and |name|
+======================================
+
+.. |name| replace:: a *nested* substitution
+
+.. index:: entry
+
+.. code-block:: python
+   :linenos:
+   :emphasize-lines: 1
+
+   x = 1
+
+.. code-block:: python
+
+   x = 1
+
+.. code-block:: c
+
+   int $ = `;
+
+.. include:: part.inc
+
+.. py:function:: f(x: int) -> str
+
+See [#note]_, :py:func:`f` and missing_.
+
+.. [#note] A note.
+"""
+
+
+@pytest.fixture
+def tree(project):
+    """More pages than the sidebar shows whole."""
+    write_tree(project.src, 64)
+    menu = (project.src / "README.md").read_text("utf-8")
+    more = "- [R & <D>](rich.rst)\n  - [![p](p.png) Pictured](pictured.md#part)\n"
+    pages = {"rich.rst": RST, "part.inc": "Included.", "p.png": PNG, "README.md": menu + more}
+    return project.write(pages | {"pictured.md": "# ![p](p.png) Pictured\n\n## Part"})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["-t910b"], ["-t950", "-bdirhtml", "-Dhtml_theme=sphinx_rtd_theme"], ["-blatex"]],
+    ids=" ".join,
+)
+def test_a_build_equals_one_without_shortcuts(tree, options):
+    quick = tree.build(*options)
+    plain = tree.build(*options, "-Dnpu_shortcuts=0", out="plain")
+    assert "missing" in plain.stderr
+    assert (quick.files(), quick.stderr) == (plain.files(), plain.stderr)
+
+
+def test_every_shortcut_is_taken_and_taken_back(project, monkeypatch):
+    found, replace = {}, shortcuts._replace
+
+    def note(owner, name, wrap):
+        found[name] = hasattr(owner, name)
+        replace(owner, name, wrap)
+
+    monkeypatch.setattr(shortcuts, "_replace", note)
+    before = gc.get_threshold(), dict(vars(nodes.Node))
+    project.write({"index.md": "# T"}).build("-Dnpu_shortcuts=0")
+    assert found == {}
+    project.build()
+    # Before version 9, Sphinx makes its settings once.
+    assert {name for name, is_there in found.items() if not is_there} <= {"_get_settings"}
+    assert len(found) > 8
+    assert (gc.get_threshold(), dict(vars(nodes.Node))) == before
+
+
+def test_products_that_share_work_equal_products_built_alone(project):
+    write_tree(project.src, 6)
+    site = project.root / "site"
+    assert npu("build", project.src, site, "-t", "950,910b", "-j", "1").returncode == 0
+    assert npu("build", project.src, site.with_name("alone"), "-t", "910b").returncode == 0
+    together, alone = (
+        Built(0, "", "", folder / "910b").files() for folder in (site, site.with_name("alone"))
+    )
+    assert together == alone
+
+
+@pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[:-1], lambda d: d[:-3] + b"x.."])
+def test_a_damaged_shared_result_is_worked_out_again(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv(sharing.FOLDER, str(tmp_path))
+    assert [sharing.shared(("key",), lambda text=text: text) for text in "ab"] == ["a", "a"]
+    [file] = tmp_path.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert [sharing.shared(("key",), lambda text=text: text) for text in "cd"] == ["c", "c"]
+    assert sharing.shared(("other key",), lambda: "e") == "e"
+
+
+LINKED = {
+    "README.md": "# Root\n\n- [A](a.md)\n- [B](b.md)\n- [C](c.md)\n",
+    "a.md": "# A\n\n## One\n",
+    "b.md": "# B\n\n[](a.md#two)\n",
+    "c.md": "# C\n\n[](a.md)\n",
+}
+
+
+def test_a_new_heading_rewrites_only_the_pages_that_may_show_it(project):
+    untouched = project.write(LINKED).build().out / "c.html"
+    written = untouched.stat().st_mtime_ns
+    built = project.write({"a.md": "# A\n\n## One\n\n## Two\n"}).build()
+    assert untouched.stat().st_mtime_ns == written
+    assert built.soup("b").select_one("p a")["href"] == "a.html#two"
+    assert built.files() == project.build(out="clean").files()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"README.md": LINKED["README.md"] + "- [Two](a.md#two)\n"},
+        {"README.md": "# Root\n\n```{toctree}\na\nb\nc\n```\n"},
+        {"c.md": "# C\n\n```{toctree}\na\n```\n"},
+        {"c.md": "# C\n\n{ref}`label` [](#label)\n"},
+        {"c.md": "# C\n\n[](#two)\n"},
+    ],
+)
+def test_a_heading_is_followed_wherever_it_is_shown(project, change):
+    project.write(LINKED | change).build()
+    for number, heading in enumerate(("(label)=\n## Two", "(label)=\n## Renamed")):
+        built = project.write({"a.md": f"# A\n\n{heading}\n"}).build()
+        assert built.files() == project.build(out=f"clean{number}").files()
