@@ -13,30 +13,50 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from sphinx_npu.files import write_atomically
 
 _T = TypeVar("_T")
+#: All that a result depends on. It must show in the `repr`.
+Key = tuple[object, ...]
 #: The environment variable that names the folder.
 FOLDER = "_SPHINX_NPU_SHARED"
 
 
-def shared(key: tuple[object, ...], compute: Callable[[], _T]) -> _T:
-    """`key` holds all that the result depends on, and shows it in its `repr`."""
-    folder = os.environ.get(FOLDER)
-    if not folder:
-        return compute()
-    path = Path(folder, hashlib.sha256(ascii(key).encode()).hexdigest())
+def folder() -> str | None:
+    return os.environ.get(FOLDER)
+
+
+def shared(key: Key, compute: Callable[[], _T]) -> _T:
+    if (result := load(key)) is None:
+        store(key, result := compute())
+    return cast(_T, result)
+
+
+def holds(key: Key) -> bool:
+    return bool((path := _path(key)) and path.exists())
+
+
+def load(key: Key) -> Any:
+    """None if nothing is stored, or if it is damaged."""
     with suppress(OSError):
-        stored = path.read_bytes()
+        stored = path.read_bytes() if (path := _path(key)) else b""
         if stored[4:] and stored[:4] == _checksum(stored[4:]):
-            return cast(_T, pickle.loads(stored[4:]))
-    result = compute()
-    with suppress(OSError, RecursionError):
-        data = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
-        write_atomically(path, _checksum(data) + data)
-    return result
+            return pickle.loads(stored[4:])
+    return None
+
+
+def store(key: Key, result: object) -> None:
+    if path := _path(key):
+        with suppress(OSError):
+            data = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+            write_atomically(path, _checksum(data) + data)
+
+
+def _path(key: Key) -> Path | None:
+    parent = folder()
+    return Path(parent, hashlib.sha256(ascii(key).encode()).hexdigest()) if parent else None
 
 
 def _checksum(data: bytes) -> bytes:

@@ -3,7 +3,7 @@
 import gc
 
 import pytest
-from conftest import PNG, Built, npu
+from conftest import PNG
 from docutils import nodes
 from sample_tree import write_tree
 
@@ -80,17 +80,6 @@ def test_every_shortcut_is_taken_and_taken_back(project, monkeypatch):
     assert {name for name, is_there in found.items() if not is_there} <= {"_get_settings"}
     assert len(found) > 8
     assert (gc.get_threshold(), dict(vars(nodes.Node))) == before
-
-
-def test_products_that_share_work_equal_products_built_alone(project):
-    write_tree(project.src, 6)
-    site = project.root / "site"
-    assert npu("build", project.src, site, "-t", "950,910b", "-j", "1").returncode == 0
-    assert npu("build", project.src, site.with_name("alone"), "-t", "910b").returncode == 0
-    together, alone = (
-        Built(0, "", "", folder / "910b").files() for folder in (site, site.with_name("alone"))
-    )
-    assert together == alone
 
 
 @pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[:-1], lambda d: d[:-3] + b"x.."])

@@ -99,6 +99,8 @@ class ForgeParser(MystParser):
 
 def _plain(md: MarkdownIt, title: str) -> str:
     """A heading's text, without its markup."""
+    if title.isalnum():
+        return title
     [inline] = md.parseInline(title)
     texts = {"text", "code_inline", "myst_role", "math_inline"}
     return "".join(token.content for token in inline.children or [] if token.type in texts)

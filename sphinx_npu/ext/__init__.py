@@ -17,6 +17,7 @@ from sphinx_npu.ext.entries import setup_entries
 from sphinx_npu.ext.html import setup_html
 from sphinx_npu.ext.labels import setup_labels
 from sphinx_npu.ext.leftovers import setup_leftovers
+from sphinx_npu.ext.lending import setup_lending
 from sphinx_npu.ext.links import setup_links
 from sphinx_npu.ext.math import setup_math
 from sphinx_npu.ext.navigation import setup_navigation
@@ -48,6 +49,7 @@ def setup_extension(app: Sphinx) -> None:
     app.add_domain(NpuDomain)
     setup_config(app)
     setup_shortcuts(app)
+    setup_lending(app)
     setup_pages(app)
     setup_source(app)
     setup_only(app)

@@ -98,7 +98,7 @@ class ResolveAddresses(SphinxTransform):
         if is_missing and repository.is_checkout and file.is_relative_to(repository.root):
             message = f"the link to {unquote(address)!r} leads to no file in the repository"
             self.locator.report(self.locator.link(node, address), Code.LINK_MISSING, message)
-        elif name and not is_missing and file.suffix.lower() in _ATTACHMENTS:
+        elif name and not is_missing and _may_be_download(node, file):
             if not _is_pointer(file):
                 return addnodes.download_reference("", "", *content, reftarget=f"/{name}")
             self._note_pointer(node, address, file)
@@ -150,6 +150,13 @@ class ResolveAddresses(SphinxTransform):
     def _note_pointer(self, node: nodes.Element, address: str, file: Path) -> None:
         self.env.note_dependency(file)
         self.locator.record.pointers.append((str(file), *self.locator.link(node, address)))
+
+
+def _may_be_download(link: nodes.Element, file: Path) -> bool:
+    """Sphinx fails on a download in a heading, once that is in a table of contents."""
+    while isinstance(link, nodes.Inline):
+        link = link.parent
+    return file.suffix.lower() in _ATTACHMENTS and not isinstance(link, nodes.title)
 
 
 def _stand_in(node: nodes.image, address: str) -> nodes.inline:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
+from docutils import nodes
 from sphinx import locale
 from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
+from sphinx.search import IndexBuilder, WordStore
+from sphinx.util.docutils import new_document
 from sphinx.util.logging import NAMESPACE, WarningStreamHandler
 
 
@@ -50,6 +55,22 @@ def rename_images(env: BuildEnvironment) -> None:
         env.images.add_file(page, file)
 
 
+def words_of(indexer: IndexBuilder, node: nodes.Element) -> WordStore:
+    return indexer._word_collector(cast(nodes.document, node))
+
+
+@contextmanager
+def given_words(indexer: IndexBuilder | None, words: WordStore) -> Iterator[nodes.document]:
+    """Gives an empty document, in which the indexer finds these words."""
+    if indexer:
+        vars(indexer)["_word_collector"] = lambda doctree: words
+    try:
+        yield new_document("")
+    finally:
+        if indexer:
+            del indexer._word_collector
+
+
 def complete_search_index(builder: StandaloneHTMLBuilder) -> None:
     """Make an updated search index equal a new one. Call it before the index is written.
 
@@ -64,7 +85,7 @@ def complete_search_index(builder: StandaloneHTMLBuilder) -> None:
             del mapping[word]
 
     untouched = indexer._titles.keys() - indexer._index_entries.keys()
-    if untouched:
+    if untouched and any(builder.env.domaindata["index"]["entries"].values()):
         path = Path(builder.outdir, builder.searchindex_filename)
         with path.open(encoding="utf-8") if builder.indexer_dumps_unicode else path.open("rb") as f:
             old = builder.indexer_format.load(f)

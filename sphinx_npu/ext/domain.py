@@ -32,7 +32,11 @@ class NpuDomain(Domain):
         "option": ObjType(_("option"), "obj", "option"),
     }
     roles: ClassVar[dict[str, Any]] = {"obj": XRefRole(warn_dangling=True)}
-    initial_data: ClassVar[dict[str, Any]] = {"pages": defaultdict(PageRecord), "reader": ""}
+    initial_data: ClassVar[dict[str, Any]] = {
+        "pages": defaultdict(PageRecord),
+        "fillings": {},
+        "reader": "",
+    }
 
     #: Here because directives can reach a domain, and Sphinx pickles only its `data`.
     build: Build
@@ -44,6 +48,11 @@ class NpuDomain(Domain):
     @property
     def pages(self) -> defaultdict[str, PageRecord]:
         return cast("defaultdict[str, PageRecord]", self.data["pages"])
+
+    @property
+    def fillings(self) -> dict[str, list[list[nodes.Node]]]:
+        """What this product puts into each gap of a lent page, by `PageRecord.filling`."""
+        return cast("dict[str, list[list[nodes.Node]]]", self.data["fillings"])
 
     def clear_doc(self, docname: str) -> None:
         self.pages.pop(docname, None)

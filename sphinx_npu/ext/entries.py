@@ -149,7 +149,7 @@ def _outdated_pages(
     return [
         page
         for page, record in domain.pages.items()
-        if page in env.found_docs - changed and record.generated
+        if record.generated and page in env.found_docs and page not in changed
         if not all(is_current(*item) for item in record.generated.items())
     ]
 

@@ -83,7 +83,7 @@ class ResolveLinks(SphinxPostTransform):
         for node in list(self.document.findall(addnodes.pending_xref)):
             origin = node.get("refdoc", self.env.docname)
             destination = _destination(node, origin, self.config.nitpicky)
-            verdict = destination and _judge(self.env, destination, origin)
+            verdict = destination and judge(self.env, destination, origin)
             if verdict and not self._is_left_to_myst(node, verdict):
                 node.replace_self(self._replacement(node, origin, verdict))
 
@@ -128,7 +128,7 @@ def _destination(node: nodes.Element, origin: str, nitpicky: bool) -> Destinatio
     return Destination(name=target) if is_reported else None
 
 
-def _judge(env: BuildEnvironment, destination: Destination, origin: str) -> Verdict | None:
+def judge(env: BuildEnvironment, destination: Destination, origin: str) -> Verdict | None:
     """None leaves the link to MyST and Sphinx."""
     domain = NpuDomain.of(env)
     page, anchor, name = destination.page, destination.anchor, destination.name
@@ -209,13 +209,15 @@ def _check_links(app: Sphinx, env: BuildEnvironment) -> None:
     }
     for page, record in sorted(domain.pages.items()):
         build.label_pages |= dict.fromkeys(record.hidden_labels, page)
-    names = {name for each in env.domains.values() for name, *_ in each.get_objects()}
-    names -= env.all_docs.keys()
+    build.objects = sorted(
+        (d.name, *item) for d in env.domains.values() for item in d.get_objects()
+    )
+    names = {name for _, name, *_ in build.objects} - env.all_docs.keys()
     build.visible_names = {normalised(n) for name in names for n in (name, last_name(name))}
 
     for origin, record in domain.pages.items():
         for link in record.links:
-            verdict = _judge(env, link.destination, origin)
+            verdict = judge(env, link.destination, origin)
             if verdict and verdict.problem is Code.LINK_ANCHOR and "#" not in link.written:
                 verdict = Verdict(problem=Code.LINK_MISSING)  # A bare word, tried as a label last.
             # The user asked to leave those pages out, and cannot mend the links to them.

@@ -24,7 +24,7 @@ def _children(navigation: Navigation | None, page: str) -> list[str]:
     return [entry.page or "" for entry in navigation.pages_under(navigation.places[page])]
 
 
-def _place(navigation: Navigation | None, page: str) -> str:
+def place_of(navigation: Navigation | None, page: str) -> str:
     """All that a page's doctree takes from the navigation."""
     entry = navigation and navigation.places.get(page)
     is_menu = navigation and page in navigation.menus
@@ -35,14 +35,14 @@ def _moved_pages(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list
     domain = NpuDomain.of(env)
     navigation = domain.build.tree.navigation
     return [
-        page for page, record in domain.pages.items() if record.place != _place(navigation, page)
+        page for page, record in domain.pages.items() if record.place != place_of(navigation, page)
     ]
 
 
 def _add_toctree(app: Sphinx, doctree: nodes.document) -> None:
     domain, page = NpuDomain.of(app.env), app.env.docname
     navigation = domain.build.tree.navigation
-    domain.pages[page].place = _place(navigation, page)
+    domain.pages[page].place = place_of(navigation, page)
     domain.pages[page].has_toctree = any(True for _ in doctree.findall(addnodes.toctree))
     if navigation:
         # On a forge, a page needs no menu to be worth having.

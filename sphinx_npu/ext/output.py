@@ -77,6 +77,7 @@ class _Output:
     def __init__(self) -> None:
         self.manifest: Manifest | None = None
         self.before: dict[str, tuple[int, int]] = {}
+        self.expected: set[str] = set()
 
     def prepare(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         """Returns the pages to write again."""
@@ -93,7 +94,8 @@ class _Output:
 
         new.files = {} if is_stale else old.files
         # Saved before writing, so that the files of an interrupted build are known too.
-        pending = dict.fromkeys(_expected_files(app, env), _PENDING) | new.files
+        self.expected = set(_expected_files(app, env))
+        pending = dict.fromkeys(self.expected, _PENDING) | new.files
         Manifest(target=new.target, parts=new.parts, files=pending).save(folder)
         self.manifest, self.before = new, _stamps(app)
         if is_stale or old.site != new.site:
@@ -104,10 +106,10 @@ class _Output:
         manifest, self.manifest = self.manifest, None
         if manifest is None:
             return
-        folder, expected = Path(app.outdir), set(_expected_files(app, app.env))
+        folder = Path(app.outdir)
         known, manifest.files = manifest.files, {}
         for name, stamp in _stamps(app).items():
-            if stamp != self.before.get(name) or (name in expected and not known.get(name)):
+            if stamp != self.before.get(name) or (name in self.expected and not known.get(name)):
                 manifest.files[name] = _checksum(folder / name)
             elif name in known:
                 manifest.files[name] = known[name]
@@ -119,8 +121,7 @@ class _Output:
 def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     domain = NpuDomain.of(env)
     build = domain.build
-    objects = sorted((d.name, *item) for d in env.domains.values() for item in d.get_objects())
-    modules = [name for _, name, _, kind, *_ in objects if kind == "module"]
+    modules = [name for _, name, _, kind, *_ in build.objects if kind == "module"]
     images = [(str(file), name) for file, (_, name) in env.images.items()]
     extras = [*modules, *app.config.npu_downloads, *["npu_coverage"] * app.config.npu_coverage]
     extras += _copied_files(app)
@@ -128,7 +129,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
     extras += ["support"] * any(record.support for record in domain.pages.values())
     parts = sorted(map(digest, (*env.found_docs, *images, *map(str, env.dlfiles), *extras)))
     titles = [(page, env.titles[page].pformat()) for page in sorted(env.found_docs)]
-    site = digest(app.builder.name, parts, objects, titles, sorted(build.label_pages.items()))
+    site = digest(app.builder.name, parts, build.objects, titles, sorted(build.label_pages.items()))
     site = digest(site, _navigation(domain), build.repository)
     pages = {page: _taken_by(record, domain) for page, record in domain.pages.items()}
     return Manifest(target=str(build.target), parts=parts, site=site, pages=pages)

@@ -6,6 +6,7 @@ for one build, and is left out where its target is gone. `npu_shortcuts = False`
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -48,6 +49,9 @@ def _take(app: Sphinx, *arguments: object) -> list[str]:
     if app.config.npu_shortcuts:
         _undo.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_GC_THRESHOLD)
+        # Or Python would take the environment apart, object by object, as it exits.
+        atexit.unregister(gc.freeze)
+        atexit.register(gc.freeze)
         _replace(nodes.Node, "_fast_findall", lambda plain: _find_all)
         _replace(nodes.Node, "_superfast_findall", lambda plain: _find_all)
         _replace(sphinx_docutils, "_get_settings", _settings_once)

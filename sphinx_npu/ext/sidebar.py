@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from html import escape
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from sphinx.application import Sphinx
+from sphinx.builders import Builder
 from sphinx.util.nodes import clean_astext
 
 from sphinx_npu.dialect.addresses import is_remote
@@ -71,6 +73,12 @@ def _replace_pydata_navigation(
         context["generate_header_nav_html"] = lambda *count, **options: ""
 
 
+@lru_cache(maxsize=8)
+def _hrefs_from(builder: Builder, folder: str) -> dict[str, str]:
+    """The pages of a folder have the same way to each other page. This is filled as they ask."""
+    return {}
+
+
 class _Sidebar:
     """Has the classes of Sphinx's own toctree, which the themes style."""
 
@@ -79,6 +87,7 @@ class _Sidebar:
         self.page = page
         self.root = navigation.root
         self.is_whole = len(list(islice(self.root.walk(), _WHOLE + 2))) <= _WHOLE + 1
+        self.hrefs = _hrefs_from(app.builder, app.builder.get_target_uri(page).rpartition("/")[0])
         self.path: list[Entry] = []
         entry = navigation.places.get(page)
         while entry:
@@ -164,4 +173,8 @@ class _Sidebar:
         return repository.url_of(repository.locate(address, menu, Path(self.app.srcdir)))
 
     def _page_href(self, page: str) -> str:
-        return self.app.builder.get_relative_uri(self.page, page) or "#"
+        if page == self.page:
+            return "#"
+        if page not in self.hrefs:
+            self.hrefs[page] = self.app.builder.get_relative_uri(self.page, page) or "#"
+        return self.hrefs[page]

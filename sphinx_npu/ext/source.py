@@ -11,6 +11,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.pages import COPIES
 from sphinx_npu.ext.state import LineMap, PageRecord, Reading, digest
+from sphinx_npu.files import write_atomically
 from sphinx_npu.markers.anchors import anchors, labels
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.references import MAY_REFER
@@ -22,27 +23,41 @@ from sphinx_npu.markers.tree import Filtered
 def setup_source(app: Sphinx) -> None:
     # A page late, to filter what other extensions generate too. An included file early, because
     # it was filtered along with its page and replaces whatever the event holds.
-    app.connect("source-read", _filter_page, priority=900)
+    app.connect("source-read", _read_page, priority=900)
     app.connect("include-read", _filter_included, priority=100)
     app.connect("config-inited", _connect_autodoc)
 
 
-def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
+def _read_page(app: Sphinx, docname: str, text: list[str]) -> None:
     env, domain = app.env, NpuDomain.of(app.env)
-    tree = domain.build.tree
-    reading = domain.build.reading = Reading(docname, Filtered())
+    reading = domain.build.reading = filter_page(app, docname, text[0])
+    if not (files := reading.filtered.files):
+        return
+    path = domain.build.tree.sources.pages[docname]
+    text[0] = files[path].text
+    for original in {*reading.originals.values()} - {path}:
+        env.note_included(original)
+    for file, selection in files.items():
+        if file != path:
+            env.note_dependency(file)
+        if selection.used_tags:
+            env.note_reread()
+    _fill_record(domain.pages[docname], reading, domain.build.tree.sources)
+    keep_source(app, reading)
+
+
+def filter_page(app: Sphinx, docname: str, source: str) -> Reading:
+    tree = NpuDomain.of(app.env).build.tree
+    reading = Reading(docname, Filtered())
     path = tree.sources.pages.get(docname)
     if path is None or tree.sources.syntax_of(path) is None:
-        return
+        return reading
 
     def relocate(original: Path, selection: Selection) -> Path:
-        copy = _write_copy(env, original, selection.text)
+        copy = _write_copy(app.env, original, selection.text)
         reading.originals[copy] = original
-        if str(original) != str(path):
-            env.note_included(original)
         return copy
 
-    source = text[0]
     # Included files are not read yet, and may hold a requirement too.
     may_need = tree.target.may_need_version(source) or MAY_REFER.search(source)
     is_open = tree.target.product is None or bool(may_need)
@@ -50,22 +65,22 @@ def _filter_page(app: Sphinx, docname: str, text: list[str]) -> None:
     reading.filtered = tree.page(
         docname, source, relocate, with_audiences=is_labelled, with_rules=True
     )
-    text[0] = reading.filtered.files[path].text
-    for file, selection in reading.filtered.files.items():
-        if file != path:
-            env.note_dependency(file)
-        if selection.used_tags:
-            env.note_reread()
-    _fill_record(domain.pages[docname], reading, tree.sources)
-    kept = filtered_source(env, docname)
-    kept.unlink(missing_ok=True)
-    has_values = "npu:value" in text[0]
-    if (reading.filtered.files[path].changed or has_values) and app.config.html_copy_source:
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        # Filtered again, or it would name the filtered copies of files and hold the labels' marks.
-        is_own = not (reading.originals or is_labelled or has_values)
-        own = text[0] if is_own else tree.page(docname, source, stands_alone=True).files[path].text
-        kept.write_text(own, "utf-8")
+    return reading
+
+
+def keep_source(app: Sphinx, reading: Reading) -> None:
+    tree, page = NpuDomain.of(app.env).build.tree, reading.docname
+    path, kept = tree.sources.pages[page], filtered_source(app.env, page)
+    selection = reading.filtered.files[path]
+    has_values = "npu:value" in selection.text
+    if not (app.config.html_copy_source and (selection.changed or has_values)):
+        return kept.unlink(missing_ok=True)
+    # Filtered again, or it would name the filtered copies of files and hold the labels' marks.
+    if reading.originals or reading.filtered.audiences or has_values:
+        selection = tree.page(page, selection.source, stands_alone=True).files[path]
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    kept.write_text(selection.text, "utf-8")
+    return None
 
 
 def filtered_source(env: BuildEnvironment, docname: str) -> Path:
@@ -80,9 +95,7 @@ def _write_copy(env: BuildEnvironment, original: Path, text: str) -> Path:
     if not copy.exists():
         copy.parent.mkdir(parents=True, exist_ok=True)
         # Two processes of a parallel build may include the same file.
-        partial = copy.with_name(str(os.getpid()))
-        partial.write_text(text, "utf-8")
-        partial.replace(copy)
+        write_atomically(copy, text.encode())
     return copy.resolve()
 
 

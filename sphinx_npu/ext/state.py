@@ -127,6 +127,9 @@ class PageRecord:
     definitions: dict[str, list[Audience]] = field(default_factory=dict)
     #: A digest of the text that each entry and matrix was read from.
     generated: dict[Generated, str] = field(default_factory=dict)
+    #: For a page that other products may borrow, the digests of its `Likeness`.
+    likeness: str = ""
+    filling: str = ""
 
 
 @dataclass
@@ -183,6 +186,8 @@ class Build:
     outcomes: dict[Use, object] = field(default_factory=dict)
     #: The page that would define each hidden label, by digest.
     label_pages: dict[str, str] = field(default_factory=dict)
+    #: What the domains list, once every page is read, and the names among them that links may use.
+    objects: list[tuple[str, str, str, str, str, str, int]] = field(default_factory=list)
     visible_names: set[str] = field(default_factory=set)
     #: Findings that belong to no page's record, and are found anew in every build.
     findings: list[Finding] = field(default_factory=list)

@@ -15,6 +15,8 @@ from sphinx_npu.ext.labels import put_at_top
 from sphinx_npu.ext.reporting import rendered
 
 MATRIX = "npu-support"
+#: The classes of the two notices.
+NOTICES = {"npu-unsupported", "npu-unstated"}
 
 
 def setup_support(app: Sphinx) -> None:
@@ -23,15 +25,20 @@ def setup_support(app: Sphinx) -> None:
     app.connect("html-page-context", _link_matrix)
 
 
+def support_shown(app: Sphinx, page: str) -> dict[str, bool] | None:
+    """The environment may be published, so it keeps nothing of other products."""
+    build = NpuDomain.of(app.env).build
+    stated = build.tree.sources.support(page, build.target.catalog)
+    return None if stated is None else {p: stated[p] for p in build.product_trees if p in stated}
+
+
 def _note_support(app: Sphinx, doctree: nodes.document) -> None:
     domain, page = NpuDomain.of(app.env), app.env.docname
-    build = domain.build
-    if (stated := build.tree.sources.support(page, build.target.catalog)) is None:
+    stated = domain.pages[page].support = support_shown(app, page)
+    product = domain.build.target.product
+    if stated is None or product is None:
         return
-    # The environment may be published, so it keeps nothing of other products.
-    domain.pages[page].support = {p: stated[p] for p in build.product_trees if p in stated}
-    product = build.target.product
-    if product is None or stated.get(product.id) or app.config.npu_unsupported == "ignore":
+    if stated.get(product.id) or app.config.npu_unsupported == "ignore":
         return
     name = product.title(app.config.language)
     if product.id in stated:

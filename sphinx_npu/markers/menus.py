@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from html import unescape
+from itertools import islice
 from typing import TypeAlias
 
 from sphinx_npu.markers.blocks import Block, Kind
@@ -79,7 +80,11 @@ Resolve: TypeAlias = Callable[[str, str], str | None]
 
 def is_menu(text: str) -> bool:
     """Whether a page is little but a list of links."""
-    lines = [line for line in text.splitlines() if line.strip() and line.lstrip()[0] not in "#<"]
+    # Every page is asked, and nearly all can be told by their first lines.
+    most = 3 * (text.count("[") + text.count("<a")) // 2 + 2
+    counted = (line for line in text.splitlines() if line.lstrip()[:1] not in "#<")
+    if len(lines := list(islice(counted, most))) == most:
+        return False
     links = sum(bool(_LINK_ITEM.match(line)) for line in lines)
     return links > 0 and len(lines) - links <= max(1, links // 2)
 

@@ -31,7 +31,8 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _NOT_PROSE = re.compile(r"\]\([^()]*+\)|<[^<>]*+>|```.*?```", re.DOTALL)
 # A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
-_MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|<|[:`~]{3}|\.\.|[{:]npu)|^:npu:", re.I | re.M)
+_MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|<|[:`~]{3}|\.\.|[{:]npu)", re.I)
+_FIELD = re.compile(r"\n:[Nn][Pp][Uu]:")
 
 
 class Unreadable(Exception):
@@ -51,7 +52,9 @@ def is_forge_page(path: Path, encoding: str) -> bool:
 
 
 def may_vanish(text: str) -> bool:
-    return bool(_MAY_VANISH.search(text) and MAY_BE_CONDITIONAL.search(text))
+    return bool(
+        (_MAY_VANISH.match(text) or _FIELD.search(text)) and MAY_BE_CONDITIONAL.search(text)
+    )
 
 
 def is_chinese(text: str) -> bool:

@@ -1,0 +1,111 @@
+"""Take the support notice and statement out of a doctree, and put the product's own back in."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.util.logging import NAMESPACE
+from sphinx.writers.html5 import HTML5Translator
+
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.labels import put_at_top
+from sphinx_npu.ext.lending.likeness import likeness_of
+from sphinx_npu.ext.support import NOTICES
+
+#: Stands before and after a gap in a page's HTML. No source holds it, as the parsers replace it.
+EDGE = "\0"
+BUILDERS = {"html", "dirhtml"}
+
+
+class gap(nodes.General, nodes.Element):
+    """Empty on disk. Its words are indexed apart from those of the page."""
+
+
+class Warnings(logging.Handler):
+    """Notes whether Sphinx has warned. A borrower would not repeat the warning."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.seen = False
+        logging.getLogger(NAMESPACE).addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.seen = True
+
+    def forget(self, *arguments: object) -> None:
+        self.seen = False
+
+
+def setup_gaps(app: Sphinx) -> None:
+    warnings = Warnings()
+    app.add_node(gap, html=(_write_edge, _write_edge))
+    app.add_post_transform(FillGaps)
+    app.connect("source-read", warnings.forget, priority=0)
+    app.connect("doctree-read", lambda app, doctree: _cut(app, doctree, warnings), priority=990)
+    app.connect("env-updated", _drop_unused_fillings)
+
+
+def _write_edge(writer: HTML5Translator, node: gap) -> None:
+    writer.body.append(EDGE)
+
+
+def _cut(app: Sphinx, doctree: nodes.document, warnings: Warnings) -> None:
+    domain, page = NpuDomain.of(app.env), app.env.docname
+    assert domain.build.reading is not None
+    likeness = likeness_of(app, page, domain.build.reading.filtered)
+    if likeness is None or warnings.seen or app.builder.name not in BUILDERS:
+        return
+    sections = list(doctree.findall(nodes.section))
+    stating = [section for section in sections if section.line == likeness.heading]
+    if not sections or doctree[0] is not sections[0] or (likeness.heading and len(stating) != 1):
+        return
+
+    record, contents = domain.pages[page], []
+    if record.support is not None:
+        contents.append(_take(sections[0], [n for n in sections[0][1:2] if _is_notice(n)]))
+        put_at_top(doctree, gap(classes=["no-search"]))
+    if likeness.heading:
+        kept = nodes.title | nodes.section | addnodes.toctree | gap
+        [section] = stating
+        contents.append(_take(section, [n for n in section.children if not isinstance(n, kept)]))
+        is_after_notice = record.support is not None and section is sections[0]
+        section.insert(1 + is_after_notice, gap(classes=["no-search"]))
+    record.likeness, record.filling = likeness.page, likeness.filling
+    domain.fillings.setdefault(likeness.filling, contents)
+
+
+def _is_notice(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.admonition) and bool(NOTICES & {*node["classes"]})
+
+
+def _take(parent: nodes.Element, children: list[nodes.Node]) -> list[nodes.Node]:
+    """Returns copies, which do not bring their document into the pickled environment."""
+    for child in children:
+        parent.remove(child)
+    copies = [child.deepcopy() for child in children]
+    for node in (node for copy in copies for node in copy.findall()):
+        node.document = None  # type: ignore[assignment]
+    return copies
+
+
+def _drop_unused_fillings(app: Sphinx, env: BuildEnvironment) -> None:
+    domain = NpuDomain.of(env)
+    for filling in domain.fillings.keys() - {record.filling for record in domain.pages.values()}:
+        del domain.fillings[filling]
+
+
+class FillGaps(SphinxPostTransform):
+    default_priority = 0
+
+    def run(self, **kwargs: Any) -> None:
+        domain = NpuDomain.of(self.env)
+        if gaps := list(self.document.findall(gap)):
+            contents = domain.fillings[domain.pages[self.env.docname].filling]
+            for node, content in zip(gaps, contents, strict=True):
+                node += [child.deepcopy() for child in content]

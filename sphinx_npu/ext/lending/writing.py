@@ -1,0 +1,144 @@
+"""HTML builders that take a page's body and search words from a product that has written it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Set
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.builders.dirhtml import DirectoryHTMLBuilder
+from sphinx.builders.html import StandaloneHTMLBuilder
+from sphinx.search import WordStore
+from sphinx.util.display import status_iterator
+
+from sphinx_npu import sharing
+from sphinx_npu.ext import compat
+from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.lending.gaps import EDGE, Warnings, gap
+from sphinx_npu.ext.lending.likeness import settings_of
+from sphinx_npu.ext.links import judge
+from sphinx_npu.ext.state import digest
+
+#: What `write_doc` adds to a page's context.
+_FROM_THE_WRITER = ("metatags", "has_maths_elements")
+
+
+@dataclass
+class Part:
+    """What a page holds around its gaps, or what fills them."""
+
+    words: WordStore
+    html: list[str] = field(default_factory=list)
+    context: dict[str, Any] = field(default_factory=dict)
+    images: dict[str, str] = field(default_factory=dict)
+
+
+def setup_writing(app: Sphinx) -> None:
+    app.add_builder(LendingBuilder, override=True)
+    app.add_builder(LendingDirectoryBuilder, override=True)
+
+
+class LendingBuilder(StandaloneHTMLBuilder):
+    def init(self) -> None:
+        super().init()
+        self.warnings = Warnings()
+        self.fillings: dict[str, Part] = {}
+        #: The parts of the page that is being written in full.
+        self.parts: tuple[Part, Part] | None = None
+
+    def write_documents(self, docnames: Set[str]) -> None:
+        records = NpuDomain.of(self.env).pages
+        lent = [page for page in sorted(docnames) if sharing.holds(self._key(page))]
+        teachers = {records[page].filling: page for page in lent}
+        self._write_in_full({*docnames}.difference(lent) | {*teachers.values()})
+        lent = sorted({*lent}.difference(teachers.values()))
+        steps = status_iterator(lent, "writing shared pages... ", "darkgreen", len(lent))
+        self._write_in_full({page for page in steps if not self._write_from_parts(page)})
+
+    def _write_in_full(self, pages: Set[str]) -> None:
+        if pages:
+            super().write_documents(pages)
+
+    def _write_from_parts(self, page: str) -> bool:
+        own: Part | None = sharing.load(self._key(page))
+        filling = self.fillings.get(NpuDomain.of(self.env).pages[page].filling)
+        if own is None or filling is None:
+            return False
+        self.images |= own.images
+        self.current_docname = page
+        self._index(page, own, filling)
+        body = "".join(chain.from_iterable(zip_longest(own.html, filling.html, fillvalue="")))
+        super().handle_page(page, self.get_doc_context(page, body, "") | own.context)
+        return True
+
+    def index_page(self, pagename: str, doctree: nodes.document, title: str) -> None:
+        if not NpuDomain.of(self.env).pages[pagename].likeness or self.indexer is None:
+            return super().index_page(pagename, doctree, title)
+        filled = (child for each in doctree.findall(gap) for child in each.children)
+        own, filling = (
+            Part(compat.words_of(self.indexer, node))
+            for node in (doctree, nodes.container("", *(child.deepcopy() for child in filled)))
+        )
+        addresses = (image["uri"] for image in doctree.findall(nodes.image))
+        own.images = {each: self.images[each] for each in addresses if each in self.images}
+        self.parts = own, filling
+        return self._index(pagename, own, filling)
+
+    def _index(self, page: str, own: Part, filling: Part) -> None:
+        around, inside = own.words, filling.words
+        # The only title in a gap is the notice's, which stands right under the page's.
+        titles = [*around.titles[:1], *inside.titles, *around.titles[1:]]
+        words = WordStore(
+            around.words + inside.words, titles, around.title_words + inside.title_words
+        )
+        with compat.given_words(self.indexer, words) as doctree:
+            super().index_page(page, doctree, self.env.longtitles[page].astext())
+
+    def handle_page(self, pagename: str, addctx: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        if self.parts:
+            (own, filling), pieces = self.parts, addctx["body"].split(EDGE)
+            own.html, filling.html = pieces[::2], pieces[1::2]
+            own.context = {name: addctx[name] for name in _FROM_THE_WRITER if name in addctx}
+            addctx["body"] = "".join(pieces)
+            self.fillings[NpuDomain.of(self.env).pages[pagename].filling] = filling
+            if not self.warnings.seen and (key := self._key(pagename)):
+                sharing.store(key, own)
+        self.parts = None
+        super().handle_page(pagename, addctx, *args, **kwargs)
+        self.warnings.forget()
+
+    def _key(self, page: str) -> tuple[object, ...]:
+        """All that the body of a page is made from. Empty if that is not known."""
+        return self._keys.get(page, ())
+
+    @cached_property
+    def _keys(self) -> dict[str, tuple[object, ...]]:
+        env, settings = self.env, settings_of(self.config)
+        titles = {page: digest(title.pformat()) for page, title in env.titles.items()}
+        pictures = defaultdict(list)
+        for file, (pages, name) in sorted(env.images.items()):
+            for page in pages:
+                pictures[page].append((file, name))
+        keys: dict[str, tuple[object, ...]] = {}
+        for page, record in NpuDomain.of(env).pages.items():
+            links = [
+                (link.destination, judge(env, link.destination, page)) for link in record.links
+            ]
+            # A name that we leave to MyST may be found on any page.
+            if record.likeness and all(to.is_ours and (seen or not to.name) for to, seen in links):
+                ends = [(seen, titles.get((seen or to).page or "")) for to, seen in links]
+                numbers = env.toc_secnumbers.get(page), env.toc_fignumbers.get(page)
+                keys[page] = (
+                    "body",
+                    digest(settings, record.likeness, ends, pictures[page], numbers),
+                )
+        return keys
+
+
+class LendingDirectoryBuilder(LendingBuilder, DirectoryHTMLBuilder):
+    name = "dirhtml"
