@@ -1,4 +1,4 @@
-"""Writing a file so that no reader, and no interrupted run, finds half of it."""
+"""Reading and writing whole files."""
 
 from __future__ import annotations
 
@@ -7,8 +7,16 @@ import shutil
 from pathlib import Path
 
 
+def text_of(path: Path) -> str:
+    """For a search in which only ASCII matters. Empty if the file cannot be read."""
+    try:
+        return path.read_text("utf-8", "replace") if path.is_file() else ""
+    except OSError:
+        return ""
+
+
 def write_atomically(path: Path, data: bytes) -> None:
-    """A file that exists keeps its permissions, and a link stays a link."""
+    """No reader finds half of it. The file keeps its permissions, and a link stays a link."""
     real = Path(os.path.realpath(path))
     partial = real.with_name(f".npu-partial-{os.getpid()}")
     try:

@@ -6,7 +6,6 @@ one set of installed libraries. Outside such a run nothing is shared.
 
 from __future__ import annotations
 
-import hashlib
 import os
 import pickle
 import zlib
@@ -15,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from sphinx_npu.digests import digest
 from sphinx_npu.files import write_atomically
 
 _T = TypeVar("_T")
@@ -56,7 +56,7 @@ def store(key: Key, result: object) -> None:
 
 def _path(key: Key) -> Path | None:
     parent = folder()
-    return Path(parent, hashlib.sha256(ascii(key).encode()).hexdigest()) if parent else None
+    return Path(parent, digest(key)) if parent else None
 
 
 def _checksum(data: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Broken trees, the limits, and the inputs that tools/fuzz.py found."""
+"""Broken trees, and the limits."""
 
 import os
 

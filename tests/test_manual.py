@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,13 @@ def test_ci_runs_the_test_command_of_the_readme():
         line for line in (ROOT / "README.md").read_text().splitlines() if "bin/tox" in line
     ]
     assert command in (ROOT / ".ci/run").read_text().splitlines()
+
+
+def test_the_installed_package_holds_all_that_is_no_python():
+    """tox installs the wheel."""
+    source, installed = ROOT / "sphinx_npu", files("sphinx_npu")
+    kinds = {".css", ".jinja", ".js", ".mo", ".toml", ".typed"}
+    data = [path for path in source.rglob("*") if path.suffix in kinds]
+    assert {path.suffix for path in data} == kinds
+    for path in data:
+        assert installed.joinpath(*path.relative_to(source).parts).read_bytes() == path.read_bytes()

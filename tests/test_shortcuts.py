@@ -92,6 +92,25 @@ def test_a_damaged_shared_result_is_worked_out_again(tmp_path, monkeypatch, dama
     assert sharing.shared(("other key",), lambda: "e") == "e"
 
 
+@pytest.mark.parametrize("damage", [lambda d: None, lambda d: d[: len(d) // 2], lambda d: b"junk"])
+@pytest.mark.parametrize(
+    "files",
+    ["*.doctree", "*.source", "environment.pickle", "searchindex.js"],
+)
+def test_a_damaged_cache_is_made_again(project, files, damage):
+    page = '# A\n\nText.\n\n<!-- npu="950" id1 -->\nsecret\n<!-- end id1 -->\n'
+    first = project.write({"README.md": "# Root\n\n- [A](a.md)\n", "a.md": page}).build("-t910b")
+    out, before = first.out, first.files()
+    (out / "README.html").unlink()
+    if files != "searchindex.js":
+        (out / "a.html").unlink()
+    for path in list(out.rglob(files)) or pytest.fail("no such cache"):
+        data = damage(path.read_bytes())
+        path.write_bytes(data) if data else path.unlink()
+    built = project.build("-t910b")
+    assert (built.status, built.files(), built.holding("secret")) == (0, before, [])
+
+
 LINKED = {
     "README.md": "# Root\n\n- [A](a.md)\n- [B](b.md)\n- [C](c.md)\n",
     "a.md": "# A\n\n## One\n",

@@ -16,9 +16,9 @@ from sphinx_npu.cli.project import (
     add_project_options,
     shown,
     source_files,
-    text_of,
     tree_root,
 )
+from sphinx_npu.files import text_of
 from sphinx_npu.findings import Finding, Severity
 from sphinx_npu.lint.baseline import DEFAULT_NAME
 from sphinx_npu.lint.formats import FORMATS

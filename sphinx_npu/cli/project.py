@@ -13,6 +13,7 @@ from typing import Any
 
 from sphinx_npu.cli.conf import run_conf
 from sphinx_npu.dialect.addresses import Repository
+from sphinx_npu.files import text_of
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.menus import is_menu
@@ -213,10 +214,3 @@ def tree_root(folder: Path, conf: Path | None) -> Path:
 def _front_page(folder: Path, names: tuple[str, ...]) -> Path | None:
     pages = (folder / f"{name}{suffix}" for name in names for suffix in (".md", ".rst"))
     return next(filter(os.path.isfile, pages), None)
-
-
-def text_of(path: Path) -> str:
-    try:
-        return path.read_text("utf-8", "replace") if path.is_file() else ""
-    except OSError:
-        return ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from sphinx_npu.cli.project import Project, add_project_options, definitions
+from sphinx_npu.digests import digest
 from sphinx_npu.products.catalog import SettingError
 
 _SWITCHES = {
@@ -79,5 +79,5 @@ class Invocation:
         """Not in the site, which is published, and not among the sources, which are the user's."""
         if arguments.doctree_dir:
             return Path(arguments.doctree_dir.resolve(), "sphinx-npu")
-        name = hashlib.sha256(os.fsencode(f"{self.source}\0{purpose}")).hexdigest()[:16]
+        name = digest(str(self.source), str(purpose))
         return platformdirs.user_cache_path("sphinx_npu") / "sites" / name

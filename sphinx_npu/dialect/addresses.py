@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+#: In raw HTML, this tells a link from text such as `[0, 1](closed)`.
+LIKE_AN_ADDRESS = re.compile(r"^#|/|\.[A-Za-z]{1,5}(?:#|$)|^mailto:")
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(?P<host>[\w.-]{2,}):(?!//)(?P<path>.+)")
 _BARE_REPOSITORY = re.compile(r"https?://(?:git(?:hub|code|ee|lab)|atomgit)\.com/[^/]+/[^/]+")
 

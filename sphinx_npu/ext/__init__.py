@@ -7,6 +7,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 
 from sphinx_npu.ext.addresses import setup_addresses
+from sphinx_npu.ext.caches import setup_caches
 from sphinx_npu.ext.code import setup_code
 from sphinx_npu.ext.config import setup_config
 from sphinx_npu.ext.coverage import setup_coverage
@@ -52,6 +53,7 @@ def setup_extension(app: Sphinx) -> None:
     setup_lending(app)
     setup_pages(app)
     setup_source(app)
+    setup_caches(app)
     setup_only(app)
     setup_addresses(app)
     setup_links(app)

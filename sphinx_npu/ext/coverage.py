@@ -14,6 +14,7 @@ from sphinx.util.osutil import relative_uri
 
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reporting import rendered
+from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.ledger import Verdict
 
 _PAGE = "npu-coverage"
@@ -36,7 +37,7 @@ def _write_json(app: Sphinx, exception: Exception | None) -> None:
 
 
 def _coverage_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    if not app.config.npu_coverage or app.builder.name not in {"html", "dirhtml"}:
+    if not app.config.npu_coverage or app.builder.name not in SITE_BUILDERS:
         return
     build = NpuDomain.of(app.env).build
     ledger, title = build.audit.ledger, str(_("Coverage of operator claims"))

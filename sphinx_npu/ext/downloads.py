@@ -11,6 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.util.nodes import clean_astext
 
 from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.markers.handout import Handout, hand_out
 
 KINDS = ("zip", "llms", "pdf")
@@ -25,7 +26,7 @@ def setup_downloads(app: Sphinx) -> None:
 
 
 def _write_downloads(app: Sphinx, exception: Exception | None) -> None:
-    if exception or app.builder.name not in {"html", "dirhtml"}:
+    if exception or app.builder.name not in SITE_BUILDERS:
         return
     build = NpuDomain.of(app.env).build
     if "zip" in app.config.npu_downloads:

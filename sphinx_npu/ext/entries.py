@@ -21,10 +21,11 @@ from sphinx.util.docutils import SphinxDirective, new_document
 from sphinx.util.nodes import make_id
 from sphinx.util.typing import OptionSpec
 
+from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain, _
 from sphinx_npu.ext.mentions import USE, find_use, keep_use
 from sphinx_npu.ext.source import filter_fragment
-from sphinx_npu.ext.state import Build, Generated, digest
+from sphinx_npu.ext.state import Build, Generated
 from sphinx_npu.ext.templating import TemplateFault, Templates
 from sphinx_npu.findings import Code, Finding, did_you_mean
 from sphinx_npu.markers.blocks import Syntax

@@ -15,6 +15,7 @@ from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import report
 from sphinx_npu.ext.source import filtered_source
+from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.markers.selection import select
 
 _STATIC = Path(__file__).with_name("static")
@@ -40,7 +41,7 @@ def _prepare_builder(app: Sphinx) -> None:
     if isinstance(app.builder, StandaloneHTMLBuilder):
         app.config.html_static_path = [*app.config.html_static_path, str(_STATIC)]
         app.add_css_file("sphinx_npu.css", priority=700)
-        if app.builder.name in {"html", "dirhtml"}:
+        if app.builder.name in SITE_BUILDERS:
             compat.stop_copying_sources(app.builder)
 
 
@@ -51,19 +52,19 @@ def _link_source(
     domain = NpuDomain.of(app.env)
     if page not in domain.pages:
         return
-    original, filtered = Path(app.env.doc2path(page)), filtered_source(app.env, page)
+    record, original = domain.pages[page], Path(app.env.doc2path(page))
     if app.config.npu_forge and (url := domain.build.repository.url_of(original)):
         context["theme_source_view_link"] = context.get("theme_source_view_link") or url
     if not context.get("sourcename"):
         return
     copy = Path(app.outdir, "_sources", context["sourcename"])
-    if domain.pages[page].has_unfiltered_text or app.builder.name not in {"html", "dirhtml"}:
-        if domain.pages[page].has_unfiltered_text or filtered.exists():
+    if record.has_unfiltered_text or app.builder.name not in SITE_BUILDERS:
+        if record.has_unfiltered_text or record.kept_source:
             copy.unlink(missing_ok=True)
             context["sourcename"] = ""
         return
     copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(filtered if filtered.exists() else original, copy)
+    shutil.copyfile(filtered_source(app.env, page) if record.kept_source else original, copy)
     if {*"#?%"} & {*context["sourcename"]}:
         context["sourcename"] = quote(context["sourcename"])
 

@@ -16,10 +16,11 @@ from sphinx.util import docname_join
 from sphinx.util.nodes import clean_astext, make_refnode
 
 from sphinx_npu.dialect.myst import ALIASES
+from sphinx_npu.digests import digest
 from sphinx_npu.ext.addresses import OURS
 from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain
 from sphinx_npu.ext.locating import Locator
-from sphinx_npu.ext.state import Destination, Link, PageRecord, digest
+from sphinx_npu.ext.state import Destination, Link, PageRecord
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.anchors import bare, labels, last_name, normalised
 

@@ -7,8 +7,8 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.state import digest
 from sphinx_npu.markers.menus import Navigation
 
 

@@ -7,7 +7,6 @@ holds a manifest of what the builds wrote, and nothing else is ever deleted.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -21,9 +20,10 @@ from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 
+from sphinx_npu.digests import checksum, digest
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.state import PageRecord, digest
+from sphinx_npu.ext.state import PageRecord
 from sphinx_npu.files import write_atomically
 
 MANIFEST = ".npu-output.json"
@@ -89,8 +89,8 @@ class _Output:
             _delete(folder, name, _PENDING)
         is_stale = old.target != new.target or not set(old.parts) <= set(new.parts)
         if is_stale:
-            for name, checksum in old.files.items():
-                _delete(folder, name, checksum)
+            for name, known in old.files.items():
+                _delete(folder, name, known)
 
         new.files = {} if is_stale else old.files
         # Saved before writing, so that the files of an interrupted build are known too.
@@ -98,7 +98,7 @@ class _Output:
         pending = dict.fromkeys(self.expected, _PENDING) | new.files
         Manifest(target=new.target, parts=new.parts, files=pending).save(folder)
         self.manifest, self.before = new, _stamps(app)
-        if is_stale or old.site != new.site:
+        if is_stale or old.site != new.site or _has_lost_index(app, old):
             return sorted(env.found_docs)
         return [page for page, state in new.pages.items() if old.pages.get(page) != state]
 
@@ -110,12 +110,19 @@ class _Output:
         known, manifest.files = manifest.files, {}
         for name, stamp in _stamps(app).items():
             if stamp != self.before.get(name) or (name in self.expected and not known.get(name)):
-                manifest.files[name] = _checksum(folder / name)
+                manifest.files[name] = checksum(folder / name)
             elif name in known:
                 manifest.files[name] = known[name]
         if exception:
             manifest.site = ""
         manifest.save(folder)
+
+
+def _has_lost_index(app: Sphinx, old: Manifest) -> bool:
+    """Sphinx adds to the last search index, and would go on with an incomplete one."""
+    name = getattr(app.builder, "searchindex_filename", "")
+    path = Path(app.outdir, name)
+    return name in old.files and not (path.is_file() and checksum(path) == old.files[name])
 
 
 def _describe(app: Sphinx, env: BuildEnvironment) -> Manifest:
@@ -208,17 +215,12 @@ def _stamps(app: Sphinx) -> dict[str, tuple[int, int]]:
     return stamps
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
-
-
-def _delete(folder: Path, name: str, checksum: str) -> None:
+def _delete(folder: Path, name: str, known: str) -> None:
     """Delete a file of ours, unless someone has changed it since."""
     path = folder / name
     if not path.is_file() or not path.resolve().is_relative_to(folder):
         return
-    if checksum == _PENDING or checksum == _checksum(path):
+    if known == _PENDING or known == checksum(path):
         path.unlink()
         while (path := path.parent) != folder and not any(path.iterdir()):
             path.rmdir()

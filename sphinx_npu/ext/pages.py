@@ -5,15 +5,19 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
+import docutils
+import markdown_it
+import myst_parser
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.matching import patmatch
 
+import sphinx_npu
+from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reporting import report, stop
-from sphinx_npu.ext.state import digest
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.lint.baseline import Baseline
 from sphinx_npu.lint.sieve import Sieve, baseline_path, chosen_codes
@@ -26,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 #: Inside the doctree folder: filtered copies of included files.
 COPIES = "npu-included"
+_VERSIONS = [each.__version__ for each in (sphinx_npu, myst_parser, markdown_it, docutils)]
 _RESERVED = {"search", "genindex"}
 
 
@@ -88,7 +93,7 @@ def _withhold_pages(
     trees = (build.tree, *build.product_trees.values())
     fronts = [page for page in sources.pages if page.rpartition("/")[2] in FRONT_PAGES]
     withheld_sets = [sorted(tree.withheld) for tree in trees]
-    reader = digest(str(build.target), withheld_sets, fronts, build.repository)
+    reader = digest(str(build.target), withheld_sets, fronts, build.repository, _VERSIONS)
     if reader == domain.data["reader"]:
         return set()
     domain.data["reader"] = reader

@@ -8,9 +8,9 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from sphinx_npu.dialect.myst import ForgeParser, PageOptions, html_run
+from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.source import filter_fragment
-from sphinx_npu.ext.state import digest
 from sphinx_npu.markers.blocks import Syntax
 from sphinx_npu.markers.sources import FRONT_PAGES
 

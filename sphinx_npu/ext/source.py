@@ -8,9 +8,10 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from sphinx_npu.digests import checksum, digest
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.pages import COPIES
-from sphinx_npu.ext.state import LineMap, PageRecord, Reading, digest
+from sphinx_npu.ext.state import LineMap, PageRecord, Reading
 from sphinx_npu.files import write_atomically
 from sphinx_npu.markers.anchors import anchors, labels
 from sphinx_npu.markers.blocks import Syntax
@@ -43,7 +44,7 @@ def _read_page(app: Sphinx, docname: str, text: list[str]) -> None:
         if selection.used_tags:
             env.note_reread()
     _fill_record(domain.pages[docname], reading, domain.build.tree.sources)
-    keep_source(app, reading)
+    domain.pages[docname].kept_source = keep_source(app, reading)
 
 
 def filter_page(app: Sphinx, docname: str, source: str) -> Reading:
@@ -68,31 +69,33 @@ def filter_page(app: Sphinx, docname: str, source: str) -> Reading:
     return reading
 
 
-def keep_source(app: Sphinx, reading: Reading) -> None:
+def keep_source(app: Sphinx, reading: Reading) -> str:
+    """Returns the checksum of the copy. Empty if the page can be published as it is."""
     tree, page = NpuDomain.of(app.env).build.tree, reading.docname
     path, kept = tree.sources.pages[page], filtered_source(app.env, page)
     selection = reading.filtered.files[path]
     has_values = "npu:value" in selection.text
     if not (app.config.html_copy_source and (selection.changed or has_values)):
-        return kept.unlink(missing_ok=True)
+        kept.unlink(missing_ok=True)
+        return ""
     # Filtered again, or it would name the filtered copies of files and hold the labels' marks.
     if reading.originals or reading.filtered.audiences or has_values:
         selection = tree.page(page, selection.source, stands_alone=True).files[path]
     kept.parent.mkdir(parents=True, exist_ok=True)
-    kept.write_text(selection.text, "utf-8")
-    return None
+    kept.write_bytes(data := selection.text.encode())
+    return checksum(data)
 
 
 def filtered_source(env: BuildEnvironment, docname: str) -> Path:
     """Where the text of a page that the filter changed waits to be published."""
-    return Path(env.doctreedir, COPIES, "pages", f"{docname}.source")
+    return Path(f"{env.doctreedir}/{COPIES}/pages/{docname}.source")
 
 
 def _write_copy(env: BuildEnvironment, original: Path, text: str) -> Path:
     """For the directives that read a file without offering it to any event."""
     name = os.path.relpath(original, env.srcdir)
     copy = Path(env.doctreedir, COPIES, digest(name, text), original.name)
-    if not copy.exists():
+    if not copy.exists() or copy.read_bytes() != text.encode():
         copy.parent.mkdir(parents=True, exist_ok=True)
         # Two processes of a parallel build may include the same file.
         write_atomically(copy, text.encode())

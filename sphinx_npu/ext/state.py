@@ -5,7 +5,6 @@ The environment is pickled into the output folder by default, so it holds no hid
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,9 +23,8 @@ from sphinx_npu.options.definition import Option
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:20]
+#: The builders whose output is a site, with a file for each page.
+SITE_BUILDERS = frozenset({"html", "dirhtml"})
 
 
 @dataclass(frozen=True)
@@ -104,6 +102,8 @@ class PageRecord:
     warning_sources: dict[tuple[int, str], str] = field(default_factory=dict)
     #: Whether a condition escaped the filter, so that even the filtered source holds hidden text.
     has_unfiltered_text: bool = False
+    #: The checksum of its filtered source, if that waits among the doctrees to be published.
+    kept_source: str = ""
     #: Digests of the names that the filter took from the page.
     hidden_anchors: set[str] = field(default_factory=set)
     hidden_labels: set[str] = field(default_factory=set)

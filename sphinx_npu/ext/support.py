@@ -13,6 +13,7 @@ from sphinx.util.nodes import clean_astext
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.labels import put_at_top
 from sphinx_npu.ext.reporting import rendered
+from sphinx_npu.ext.state import SITE_BUILDERS
 
 MATRIX = "npu-support"
 #: The classes of the two notices.
@@ -54,7 +55,7 @@ def _note_support(app: Sphinx, doctree: nodes.document) -> None:
 def _rows(app: Sphinx) -> Mapping[str, dict[str, bool]]:
     """A product's own site names no other, so only the all-products view has the matrix."""
     domain = NpuDomain.of(app.env)
-    if domain.build.target.product or app.builder.name not in {"html", "dirhtml"}:
+    if domain.build.target.product or app.builder.name not in SITE_BUILDERS:
         return {}
     return {page: record.support for page, record in sorted(domain.pages.items()) if record.support}
 

@@ -12,6 +12,7 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.ext.templating import Translate
 from sphinx_npu.markers.tree import TreeFilter
 from sphinx_npu.products.catalog import ALL
@@ -64,7 +65,7 @@ def setup_switcher(app: Sphinx) -> None:
 
 def _is_on(app: Sphinx) -> bool:
     is_linked = app.config.npu_sites or app.config.npu_site_folder
-    return bool(is_linked) and app.builder.name in {"html", "dirhtml"}
+    return bool(is_linked) and app.builder.name in SITE_BUILDERS
 
 
 def _add_scripts(

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from html import unescape
 
-from sphinx_npu.dialect.addresses import is_remote
+from sphinx_npu.dialect.addresses import LIKE_AN_ADDRESS, is_remote
 from sphinx_npu.lint.page import Page
 from sphinx_npu.markers.blocks import Kind, Syntax, leaf_at, walk
 from sphinx_npu.markers.draft import unmasked
+from sphinx_npu.markers.inline import without_escapes
 from sphinx_npu.markers.references import includes
 
 _PART = r"\\.|\((?:[^()\n]|\([^()\n]{0,200}+\)){0,500}+\)"
@@ -31,8 +32,6 @@ _ROLE = re.compile(
     r"[{:](?P<role>doc|ref|download)[}:]`(?:[^`<]{0,500}+<)?(?P<bare>[^`<>]{1,500}+)>?`"
 )
 _BRACKET = re.compile(r"\\.|[\[\]]")
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_LOOKS_LIKE_ONE = re.compile(r"^#|/|\.[A-Za-z]{1,5}(?:#|$)")
 
 
 class Use(Enum):
@@ -81,10 +80,10 @@ def _inline(page: Page) -> Iterator[Address]:
             continue
         opening = _opening(text, max(block.start, match.start() - 1000), match.start())
         # In raw HTML, `[0, 1](closed)` is no link.
-        if opening is not None and (block.kind is not Kind.HTML or _LOOKS_LIKE_ONE.search(address)):
+        if opening is not None and (block.kind is not Kind.HTML or LIKE_AN_ADDRESS.search(address)):
             use = Use.PICTURE if text[opening - 1 : opening] == "!" else Use.LINK
             address, title = (
-                unescape(_ESCAPE.sub(r"\1", address)),
+                unescape(without_escapes(address)),
                 text[opening + 1 : match.start()],
             )
             yield Address(use, address, *match.span(group), title, opening)

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from html import unescape
 
 from sphinx_npu.dialect.slugs import Slugs
@@ -17,7 +17,7 @@ from sphinx_npu.markers.draft import MARKUP, unmasked
 from sphinx_npu.markers.inline import code_spans
 from sphinx_npu.markers.marked import Marked
 from sphinx_npu.products.conditions import Condition
-from sphinx_npu.products.target import Target
+from sphinx_npu.products.target import products_seeing
 
 _CODE = {Kind.CODE, Kind.INDENTED_CODE, Kind.COMMENT, Kind.FRONT_MATTER}
 _NOT_PROSE = re.compile(
@@ -55,7 +55,9 @@ class Page(Marked):
 
     @cached_property
     def _stretches(self) -> tuple[list[int], list[frozenset[str]]]:
-        return [*self._conditions], [_seeing(self.target, c) for c in self._conditions.values()]
+        return [*self._conditions], [
+            products_seeing(self.target, c) for c in self._conditions.values()
+        ]
 
     def is_prose(self, offset: int) -> bool:
         """Whether it stands outside code, comments and formulas."""
@@ -136,8 +138,3 @@ class Page(Marked):
         text = self.draft.full[block.start : block.end]
         is_plain = MARKUP not in text and bool(_TAG.sub("", text).strip())
         return is_plain and self.audience(block.start) == self.audience(heading.inner)
-
-
-@lru_cache(maxsize=4096)
-def _seeing(target: Target, around: tuple[Condition, ...]) -> frozenset[str]:
-    return frozenset(each.label for each in target.seeing(around))

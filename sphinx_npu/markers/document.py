@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Range, unmasked
+from sphinx_npu.markers.inline import without_escapes
 from sphinx_npu.markers.marked import Marked
 from sphinx_npu.markers.tidy.content import FORMATTING_TAGS
 from sphinx_npu.markers.tidy.table_source import html_tables, pipe_cells, pipe_lines, place
@@ -24,7 +25,6 @@ _BREAK = re.compile(r"</?(?:br|li|p|div|ul|ol)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(rf"</?(?:{FORMATTING_TAGS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _BOLD = re.compile(r"(?<![A-Za-z\d*\\])\*\*(?=[^\s*),])(.{1,400}?)(?<!\\)\*\*")
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 @lru_cache(maxsize=8192)
@@ -32,7 +32,7 @@ def words(source: str) -> str:
     """The text without markup, in half-width characters, with a line for each break or item."""
     text = _BREAK.sub("\n", " ".join(_DROPPED.sub("", unmasked(source)).split()))
     text = unicodedata.normalize("NFKC", html.unescape(_TAG.sub("", text)))
-    text = _ESCAPE.sub(r"\1", _BOLD.sub(r"\1", _LINK.sub(r"\1", text).replace("`", "")))
+    text = without_escapes(_BOLD.sub(r"\1", _LINK.sub(r"\1", text).replace("`", "")))
     return "\n".join(filter(None, map(str.strip, text.split("\n"))))
 
 

@@ -8,9 +8,11 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from html import unescape
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import unquote
 
+from sphinx_npu.files import write_atomically
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.markers.blocks import Block, Kind, walk
 from sphinx_npu.markers.draft import Draft
@@ -42,18 +44,14 @@ class Handout:
 
     def write_zip(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{path.name}.partial")
-        try:
-            with zipfile.ZipFile(partial, "w") as archive:
-                for name, content in sorted(self.files.items()):
-                    data = content.read_bytes() if isinstance(content, Path) else content
-                    # Without a date, so that the same source gives the same archive.
-                    entry = zipfile.ZipInfo(name)
-                    entry.external_attr = 0o644 << 16
-                    archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with zipfile.ZipFile(buffer := BytesIO(), "w") as archive:
+            for name, content in sorted(self.files.items()):
+                data = content.read_bytes() if isinstance(content, Path) else content
+                # Without a date, so that the same source gives the same archive.
+                entry = zipfile.ZipInfo(name)
+                entry.external_attr = 0o644 << 16
+                archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+        write_atomically(path, buffer.getvalue())
 
 
 def page_text(tree: TreeFilter, page: str, text: str) -> Filtered:

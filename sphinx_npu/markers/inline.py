@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from sphinx_npu.markers.blocks import Block, Syntax
 
 _BACKTICKS = re.compile(r"\\.|`+", re.DOTALL)
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _MYST_ROLE = re.compile(r"(?<!\\)\{([\w:+-]+)\}\Z")
 _RST_CODE = re.compile(
     r"(?<![\w`\\])``(?=\S)(?P<literal>.+?)(?<=\S)``+"
@@ -30,9 +31,9 @@ class CodeSpan:
     #: The role's name, if it is one.
     role: str = ""
 
-    @property
-    def content_end(self) -> int:
-        return self.content_start + len(self.content)
+
+def without_escapes(markdown: str) -> str:
+    return _ESCAPE.sub(r"\1", markdown)
 
 
 def code_spans(block: Block, text: str, offset: int) -> Iterator[CodeSpan]:

@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 from sphinx_npu.markers.blocks import Block, Kind
 from sphinx_npu.markers.draft import unmasked
+from sphinx_npu.markers.inline import without_escapes
 
 TOCTREE = re.compile(r"^[ \t>]*(?:[`~:]{3,}\s*\{toctree\}|\.\. toctree::)", re.MULTILINE)
 MENU_NAME = re.compile(r"(?:.*/)?(?:_?sidebar|summary|toc|menu(?:[_-].*)?|.*[_-]menu)", re.I)
@@ -167,7 +168,7 @@ def leading_link(text: str) -> Item | None:
     if link is None:
         return None
     address = link["bracketed"] or link["bare"] or link["href"] or ""
-    address = unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", address.strip()))
+    address = unescape(without_escapes(address.strip()))
     return Item(plain_title(link["text"] or link["inner"] or ""), address)
 
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
 
 from sphinx_npu.findings import Code
 from sphinx_npu.markers.comments import Marker, Span
 from sphinx_npu.markers.marked import Marked
 from sphinx_npu.products import conditions
 from sphinx_npu.products.conditions import Condition
-from sphinx_npu.products.target import Target
+from sphinx_npu.products.target import Target, products_seeing
 
 _BLANK = re.compile(r"[\s>]*+")
 #: A longer text may well name another product in passing.
@@ -55,9 +54,9 @@ def _check_reach(page: Marked) -> None:
         except conditions.ConditionError:
             continue
         outer = tuple(condition for condition in around[start] if condition != own)
-        if everything.doubts(own) or not _seeing(everything, outer):
+        if everything.doubts(own) or not products_seeing(everything, outer):
             continue
-        if not _seeing(everything, (*outer, own)):
+        if not products_seeing(everything, (*outer, own)):
             inside = f" inside {' and '.join(f'{c!s:.80}' for c in outer[-2:])}" * bool(outer)
             page.report(offset, Code.MARKER_UNREACHABLE, f"no product sees {own!s:.80}{inside}")
         elif end - start < _LINE_OR_TWO and bisect_left(starts, end) == bisect_right(starts, start):
@@ -71,13 +70,8 @@ def _check_names(page: Marked, offset: int, condition: Condition, text: str) -> 
         product for name in conditions.names(condition) for product in catalog.members(name) or ()
     }
     if named and meant and meant.isdisjoint(named):
-        seeing = _seeing(Target(catalog), (condition,))
+        seeing = products_seeing(Target(catalog), (condition,))
         if seeing.isdisjoint(named):
             names = ", ".join(f"{p.name} ({p.id})" for p in catalog.products if p.id in named)
             message = f"this span is for {condition}, but its text names only {names}"
             page.report(offset, Code.NAME_MISMATCH, message)
-
-
-@lru_cache(maxsize=1024)
-def _seeing(everything: Target, around: tuple[Condition, ...]) -> frozenset[str]:
-    return frozenset(target.label for target in everything.seeing(around))

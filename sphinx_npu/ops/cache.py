@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
+
+from sphinx_npu.digests import digest
+from sphinx_npu.files import write_atomically
 
 _T = TypeVar("_T")
 _VERSION = 1
@@ -31,7 +32,7 @@ class Cache:
         keep: Callable[[_T], bool] = lambda result: True,
     ) -> _T:
         """`parts` must show all of its content in its `repr`."""
-        key = hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()
+        key = digest(parts)
         if key not in self._used:
             stored = self._load()
             self._used[key] = stored[key] if key in stored else compute()
@@ -49,11 +50,9 @@ class Cache:
         results |= {key: value for key, value in self._used.items() if key not in self._fleeting}
         if results.keys() == self._load().keys():
             return
-        partial = self.path.with_name(f"{self.path.name}.{os.getpid()}")
         with suppress(OSError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(pickle.dumps((_VERSION, results)))
-            partial.replace(self.path)
+            write_atomically(self.path, pickle.dumps((_VERSION, results)))
 
     def _load(self) -> dict[str, Any]:
         if self._stored is None:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from sphinx_npu.files import text_of
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.prototypes import Alignment, Prototype, read_prototypes
@@ -102,7 +103,7 @@ class Headers:
 
     def _read(self, path: Path) -> list[Declaration]:
         if path not in self._declared:
-            prototypes = (p for p in read_prototypes(_text(path)) if not p.errors)
+            prototypes = (p for p in read_prototypes(text_of(path)) if not p.errors)
             self._declared[path] = [Declaration(path, prototype) for prototype in prototypes]
         return self._declared[path]
 
@@ -144,12 +145,4 @@ class Headers:
 def _documentation(folder: Path) -> str:
     pages = [*folder.glob("aclnn*.md")]
     pages += [page for name in _DOC_FOLDERS for page in (folder / name).rglob("aclnn*.md")]
-    return "".join("".join(_text(page).split()) for page in pages)
-
-
-def _text(path: Path) -> str:
-    """Only ASCII matters here, and comments come in any encoding."""
-    try:
-        return path.read_text("utf-8", "replace") if path.is_file() else ""
-    except OSError:
-        return ""
+    return "".join("".join(text_of(page).split()) for page in pages)

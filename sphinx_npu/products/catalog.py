@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import tomllib
@@ -13,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sphinx_npu.digests import digest
 from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.conditions import KEYWORDS, NAME
 from sphinx_npu.products.versions import Version, VersionError
@@ -88,8 +88,7 @@ class Catalog:
     def fingerprint(self) -> str:
         """The same for equal catalogs, in any process."""
         members = {name: sorted(ids) for name, ids in self._members.items()}
-        content = self.products, members, self.groups, sorted(self.flags), self.sdks
-        return hashlib.sha256(ascii(content).encode()).hexdigest()
+        return digest(self.products, members, self.groups, sorted(self.flags), self.sdks)
 
     def product(self, name: str) -> Product | None:
         """The product with this id, SoC name or alias."""

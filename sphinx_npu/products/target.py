@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.catalog import ALL, Catalog, Product, SettingError
@@ -131,6 +132,12 @@ class Target:
     def _is_tag(self, name: str) -> bool:
         is_ours = name.casefold() in self.catalog.sdks or self.catalog.resembles_product(name)
         return name in (self.tags or ()) or not is_ours
+
+
+@lru_cache(maxsize=4096)
+def products_seeing(target: Target, around: tuple[Condition, ...]) -> frozenset[str]:
+    """`Target.seeing` as ids, for those that ask it of every span."""
+    return frozenset(each.label for each in target.seeing(around))
 
 
 def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None) -> Target:

@@ -6,7 +6,6 @@ renames, and the next run puts back whatever a kill between them left out.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import shutil
@@ -15,6 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from sphinx_npu.digests import checksum
 from sphinx_npu.products.catalog import SettingError
 
 MANIFEST = ".npu-site.json"
@@ -26,7 +26,7 @@ def publish(files: Mapping[str, Path | bytes], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _recover(folder)
     written = _read_manifest(folder)
-    checksums = {name: _checksum(content) for name, content in files.items()}
+    checksums = {name: checksum(content) for name, content in files.items()}
     tops = {name.partition("/")[0] for name in (*files, *written)}
     present = dict(_present(folder, tops))
     others = [name for name, found in present.items() if found not in written.get(name, [])]
@@ -83,7 +83,7 @@ def _present(folder: Path, tops: set[str]) -> Iterator[tuple[str, str]]:
             stack += children
         else:
             is_plain = path.is_file() and not path.is_symlink()
-            yield path.relative_to(folder).as_posix(), _checksum(path) if is_plain else ""
+            yield path.relative_to(folder).as_posix(), checksum(path) if is_plain else ""
 
 
 def _place(content: Path | bytes, path: Path, *, may_link: bool) -> None:
@@ -132,11 +132,6 @@ def _uninterrupted() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _checksum(content: Path | bytes) -> str:
-    data = content if isinstance(content, bytes) else content.read_bytes()
-    return hashlib.sha256(data).hexdigest()[:20]
 
 
 def _read_manifest(folder: Path) -> dict[str, list[str]]:

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
+from sphinx_npu.dialect.addresses import LIKE_AN_ADDRESS
 from sphinx_npu.dialect.html import tags
 
 #: The element that stands for stored tokens, and the attribute that holds a tag's line.
@@ -21,7 +22,6 @@ _PIECE = re.compile(
     rf"{tags.OPAQUE.pattern}|{_CODE}|{tags.TAG.pattern}", re.IGNORECASE | re.DOTALL | re.MULTILINE
 )
 _CODE_ELEMENT = re.compile(r"(<code\b[^<>]*>)(.*?)(?=</code>)", re.IGNORECASE | re.DOTALL)
-_ADDRESS = re.compile(r"^#|/|\.[A-Za-z]{1,5}(?:#|$)|^mailto:")
 _MAY_BE_MARKDOWN = re.compile(r"[*_`$\[\\<~]|://")
 _MARKDOWN_BLOCKS = re.compile(r"\n[ \t]*\n\s*[^\s<]|\n[ \t]*(?:[-*] |\d\. |```)")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]*)")
@@ -165,7 +165,7 @@ def _cautious(tokens: list[Token]) -> list[Token]:
         elif token.type == "link_close":
             start = openings.pop()
             address = str(tokens[start].attrs["href"])
-            if not _ADDRESS.search(address):  # As in `[0, 1](closed)`.
+            if not LIKE_AN_ADDRESS.search(address):  # As in `[0, 1](closed)`.
                 tokens[start] = Token("text", "", 0, content="[")
                 tokens[index] = Token("text", "", 0, content=f"]({unquote(address)})")
         elif token.type in {"em_close", "strong_close"}:

@@ -16,11 +16,11 @@ from sphinx.writers.html5 import HTML5Translator
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.labels import put_at_top
 from sphinx_npu.ext.lending.likeness import likeness_of
+from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.ext.support import NOTICES
 
 #: Stands before and after a gap in a page's HTML. No source holds it, as the parsers replace it.
 EDGE = "\0"
-BUILDERS = {"html", "dirhtml"}
 
 
 class gap(nodes.General, nodes.Element):
@@ -59,7 +59,7 @@ def _cut(app: Sphinx, doctree: nodes.document, warnings: Warnings) -> None:
     domain, page = NpuDomain.of(app.env), app.env.docname
     assert domain.build.reading is not None
     likeness = likeness_of(app, page, domain.build.reading.filtered)
-    if likeness is None or warnings.seen or app.builder.name not in BUILDERS:
+    if likeness is None or warnings.seen or app.builder.name not in SITE_BUILDERS:
         return
     sections = list(doctree.findall(nodes.section))
     stating = [section for section in sections if section.line == likeness.heading]

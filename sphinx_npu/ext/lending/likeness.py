@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
+from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.navigation import place_of
-from sphinx_npu.ext.state import digest
 from sphinx_npu.ext.support import support_shown
 from sphinx_npu.markers.anchors import label_places
 from sphinx_npu.markers.blocks import Syntax

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import shutil
 from collections.abc import Iterator
@@ -17,10 +16,11 @@ from sphinx.util import logging
 from sphinx.util.display import status_iterator
 
 from sphinx_npu import sharing
+from sphinx_npu.ext.caches import is_whole_pickle
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.lending.gaps import BUILDERS
 from sphinx_npu.ext.lending.likeness import Likeness, likeness_of, settings_of
 from sphinx_npu.ext.source import filter_page, keep_source
+from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.ext.support import support_shown
 
 logger = logging.getLogger(__name__)
@@ -34,6 +34,12 @@ class Offer:
     doctrees: Path
     #: The likeness of each page.
     pages: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Wish:
+    likeness: Likeness
+    kept_source: str
 
 
 def setup_reading(app: Sphinx) -> None:
@@ -50,13 +56,13 @@ class _Borrower:
         self.first = FileLock(Path(sharing.folder() or "", "first.lock"))
 
     def borrow(self, app: Sphinx, env: BuildEnvironment, unread: list[str]) -> None:
-        if app.builder.name not in BUILDERS or len(unread) <= _WORTH_IT * len(env.found_docs):
+        if app.builder.name not in SITE_BUILDERS or len(unread) <= _WORTH_IT * len(env.found_docs):
             return
         with suppress(Timeout):
             if not _offers(app):
                 self.first.acquire(timeout=0)
                 return
-        wanted = dict(_likenesses(app, unread))
+        wanted = dict(_wanted(app, unread))
         logger.info("waiting for the first product... [  0%]")  # As a step of the progress.
         with self.first:
             offers = _offers(app)
@@ -89,34 +95,33 @@ def _offers(app: Sphinx) -> list[Offer]:
     return [offer for product in products if (offer := sharing.load(_offer_key(app, product.id)))]
 
 
-def _likenesses(app: Sphinx, pages: list[str]) -> Iterator[tuple[str, Likeness]]:
+def _wanted(app: Sphinx, pages: list[str]) -> Iterator[tuple[str, Wish]]:
     sources = NpuDomain.of(app.env).build.tree.sources
     for page in status_iterator(pages, "comparing sources... ", "purple", len(pages)):
         if path := sources.pages.get(page):
             reading = filter_page(app, page, sources.text_or_nothing(path).replace("\r\n", "\n"))
             if likeness := likeness_of(app, page, reading.filtered):
-                keep_source(app, reading)
-                yield page, likeness
+                yield page, Wish(likeness, keep_source(app, reading))
 
 
-def _matches(offer: Offer, wanted: dict[str, Likeness]) -> list[str]:
-    return [page for page, likeness in wanted.items() if offer.pages.get(page) == likeness.page]
+def _matches(offer: Offer, wanted: dict[str, Wish]) -> list[str]:
+    return [page for page, wish in wanted.items() if offer.pages.get(page) == wish.likeness.page]
 
 
 def _keep_one_of_each_filling(
-    domain: NpuDomain, wanted: dict[str, Likeness], offers: list[Offer]
+    domain: NpuDomain, wanted: dict[str, Wish], offers: list[Offer]
 ) -> None:
     """A filling is learnt from a page that is really read."""
     offered = sorted({page for offer in offers for page in _matches(offer, wanted)})
-    teachers = {wanted[page].filling: page for page in offered}
+    teachers = {wanted[page].likeness.filling: page for page in offered}
     for filling in teachers.keys() - domain.fillings.keys():
         del wanted[teachers[filling]]
 
 
-def _merge(app: Sphinx, offer: Offer, pages: dict[str, Likeness]) -> list[str]:
+def _merge(app: Sphinx, offer: Offer, pages: dict[str, Wish]) -> list[str]:
     env, domain = app.env, NpuDomain.of(app.env)
     names = [ENV_PICKLE_FILENAME, *(f"{page}.doctree" for page in pages)]
-    if not all(_is_whole(offer.doctrees / name) for name in names):
+    if not all(is_whole_pickle(offer.doctrees / name) for name in names):
         return []
     other = pickle.loads((offer.doctrees / names.pop(0)).read_bytes())
     for name in names:
@@ -126,14 +131,8 @@ def _merge(app: Sphinx, offer: Offer, pages: dict[str, Likeness]) -> list[str]:
         app.events.emit("env-purge-doc", env, page)
         env.clear_doc(page)
     env.merge_info_from(set(pages), other, app)
-    for page, likeness in pages.items():
-        domain.pages[page].filling = likeness.filling
-        domain.pages[page].support = support_shown(app, page)
+    for page, wish in pages.items():
+        record = domain.pages[page]
+        record.filling, record.kept_source = wish.likeness.filling, wish.kept_source
+        record.support = support_shown(app, page)
     return list(pages)
-
-
-def _is_whole(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        file.seek(-1, os.SEEK_END)
-        return file.read() == pickle.STOP
-    return False

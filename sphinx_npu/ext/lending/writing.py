@@ -17,12 +17,12 @@ from sphinx.search import WordStore
 from sphinx.util.display import status_iterator
 
 from sphinx_npu import sharing
+from sphinx_npu.digests import digest
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.lending.gaps import EDGE, Warnings, gap
 from sphinx_npu.ext.lending.likeness import settings_of
 from sphinx_npu.ext.links import judge
-from sphinx_npu.ext.state import digest
 
 #: What `write_doc` adds to a page's context.
 _FROM_THE_WRITER = ("metatags", "has_maths_elements")
