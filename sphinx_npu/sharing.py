@@ -28,6 +28,10 @@ def folder() -> str | None:
     return os.environ.get(FOLDER)
 
 
+def stop() -> None:
+    os.environ.pop(FOLDER, None)
+
+
 def shared(key: Key, compute: Callable[[], _T]) -> _T:
     if (result := load(key)) is None:
         store(key, result := compute())

@@ -1,13 +1,15 @@
 """A product that borrows pages gives the files and the warnings of one that is built alone."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sphinx
-from conftest import PNG, contents, npu
+from conftest import PNG, contents, npu, wait_for
 from sample_tree import write_tree
 
 from sphinx_npu import sharing
+from sphinx_npu.ext.lending.offers import Exchange, Offer
 from sphinx_npu.ext.lending.writing import LendingBuilder
 
 NAMES = {"950": "Ascend 950PR", "910b": "Atlas A2 训练系列产品", "310p": "Atlas 推理系列产品"}
@@ -151,6 +153,20 @@ def test_a_lender_whose_cache_is_damaged_is_passed_over(tree, monkeypatch, tmp_p
     monkeypatch.setenv(sharing.FOLDER, str(tmp_path_factory.mktemp("shared")))
     (tree.build("-t950", out="950").out / ".doctrees" / lost).write_bytes(b"")
     assert_as_alone(tree, {"910b": tree.build("-t910b", out="910b")})
+
+
+def test_a_product_waits_only_for_one_that_brings_it_many_pages(tmp_path, monkeypatch):
+    monkeypatch.setenv(sharing.FOLDER, str(tmp_path))
+    first, like, unlike = (Exchange(name, "abc", "") for name in "abc")
+    pages = {"one": "1", "two": "2"}
+    assert first.finished_offers(pages) == []
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(like.finished_offers, pages)
+        assert unlike.finished_offers({"one": "other"}) == []
+        wait_for(lambda: sharing.holds(("offer", "b", "")))
+        assert not waiting.done()
+        first.finish(pages, tmp_path)
+        assert waiting.result() == [Offer("a", pages, tmp_path)]
 
 
 def test_a_site_equals_one_without_shortcuts(project):

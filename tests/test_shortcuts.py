@@ -1,6 +1,8 @@
 """What makes a build quicker must not change what it makes."""
 
 import gc
+import subprocess
+import sys
 
 import pytest
 from conftest import PNG
@@ -45,7 +47,7 @@ See [#note]_, :py:func:`f` and missing_.
 @pytest.fixture
 def tree(project):
     """More pages than the sidebar shows whole."""
-    write_tree(project.src, 64)
+    write_tree(project.src, 60)
     menu = (project.src / "README.md").read_text("utf-8")
     more = "- [R & <D>](rich.rst)\n  - [![p](p.png) Pictured](pictured.md#part)\n"
     pages = {"rich.rst": RST, "part.inc": "Included.", "p.png": PNG, "README.md": menu + more}
@@ -62,6 +64,13 @@ def test_a_build_equals_one_without_shortcuts(tree, options):
     plain = tree.build(*options, "-Dnpu_shortcuts=0", out="plain")
     assert "missing" in plain.stderr
     assert (quick.files(), quick.stderr) == (plain.files(), plain.stderr)
+
+
+def test_the_process_ends_quietly_after_a_diagram(project):
+    project.write({"README.md": "# T\n\n```mermaid\ngraph LR\nA --> B\n```\n"})
+    command = [sys.executable, "-m", "sphinx", "-q", project.src, project.root / "out"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_every_shortcut_is_taken_and_taken_back(project, monkeypatch):

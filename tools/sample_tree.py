@@ -68,10 +68,12 @@ class _Page:
         for _ in range(rng.randint(1, 2)):
             yield from self._table(is_html=rng.random() < 0.2)
         yield from ("## 约束说明", "")
+        # In asc-devkit, two products differ in about one page of eight, beyond its support list.
+        differs = is_marked and rng.random() < 0.4
         for _ in range(rng.randint(2, 5)):
             item = f"- {self._prose(1)}"
             products = ",".join(rng.sample(sorted(PRODUCTS), rng.randint(1, 3)))
-            yield self._marked(item, products) if is_marked and rng.random() < 0.4 else item
+            yield self._marked(item, products) if differs and rng.random() < 0.4 else item
         other = rng.randrange(len(self.names))
         yield f"- 另见[{self.names[other]}](../../{_address(self.names, other)}#参数说明)。"
         yield from ("", "## 调用示例", "", *self._code(rng.randint(3, 14)))

@@ -24,7 +24,8 @@ from sphinx.highlighting import PygmentsBridge, lexer_classes, lexers
 from sphinx.search import IndexBuilder, WordStore
 from sphinx.util import docutils as sphinx_docutils
 
-from sphinx_npu.sharing import shared
+from sphinx_npu import sharing
+from sphinx_npu.ext.stock import is_stock
 
 _Function = Callable[..., Any]
 #: Python's default of 700 allocations spends a fifth of a build in the collector.
@@ -46,12 +47,14 @@ def setup_shortcuts(app: Sphinx) -> None:
 
 def _take(app: Sphinx, *arguments: object) -> list[str]:
     _undo.close()
-    if app.config.npu_shortcuts:
+    atexit.unregister(_exit_quickly)
+    if not app.config.npu_shortcuts:
+        sharing.stop()
+    else:
         _undo.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_GC_THRESHOLD)
-        # Or Python would take the environment apart, object by object, as it exits.
-        atexit.unregister(gc.freeze)
-        atexit.register(gc.freeze)
+        if is_stock(app.config):
+            atexit.register(_exit_quickly)
         _replace(nodes.Node, "_fast_findall", lambda plain: _find_all)
         _replace(nodes.Node, "_superfast_findall", lambda plain: _find_all)
         _replace(sphinx_docutils, "_get_settings", _settings_once)
@@ -59,6 +62,13 @@ def _take(app: Sphinx, *arguments: object) -> list[str]:
         _replace(IndexBuilder, "prune", _prune_by_set)
         _replace(IndexBuilder, "_word_collector", _each_word_once)
     return []
+
+
+def _exit_quickly() -> None:
+    """Or Python would take the environment apart, object by object, for a second or two."""
+    # nanobind, which draws diagrams, would report its objects as leaked.
+    if not any(kind.__module__ == "nanobind" for kind in type.__subclasses__(type)):
+        gc.freeze()
 
 
 def _take_for_writing(app: Sphinx, builder: Builder) -> None:
@@ -129,18 +139,22 @@ def _each_word_once(plain: Callable[..., WordStore]) -> Callable[..., WordStore]
 
 
 def _titles_once(plain: _Function) -> _Function:
-    """A title is rendered for its own page, for both neighbours, and for every page below."""
-    known: dict[nodes.title, dict[str, str]] = {}
+    """A title is rendered for its own page, for both neighbours, and for every page below.
+
+    An empty paragraph stands for the table of contents of a borrowed page.
+    """
+    known: dict[object, dict[str, str]] = {}
 
     def render(node: nodes.Node | None) -> object:
-        if not isinstance(node, nodes.title):
+        if not isinstance(node, nodes.title | nodes.paragraph):
             return plain(node)
         # Anything but text may be rendered relative to the page.
         if not all(isinstance(each, nodes.Text | nodes.target) for each in node.children):
             return plain(node)
-        if node not in known:
-            known[node] = plain(node)
-        return dict(known[node])
+        key = node if node.children or any(node.attributes.values()) else type(node)
+        if key not in known:
+            known[key] = plain(node)
+        return dict(known[key])
 
     return render
 
@@ -167,6 +181,6 @@ def _code_once(highlighter: PygmentsBridge, plain: _Function) -> _Function:
             return compute()
         options.pop("location", None)
         key = "code", source, language, more, options, highlighter.formatter_args
-        return shared(key, compute)
+        return sharing.shared(key, compute)
 
     return highlight

@@ -31,7 +31,10 @@ def setup_source(app: Sphinx) -> None:
 
 def _read_page(app: Sphinx, docname: str, text: list[str]) -> None:
     env, domain = app.env, NpuDomain.of(app.env)
-    reading = domain.build.reading = filter_page(app, docname, text[0])
+    source, reading = domain.build.filtered_ahead.pop(docname, (None, None))
+    if reading is None or source != text[0]:
+        reading = filter_page(app, docname, text[0])
+    domain.build.reading = reading
     if not (files := reading.filtered.files):
         return
     path = domain.build.tree.sources.pages[docname]

@@ -183,6 +183,8 @@ class Build:
     audit: Audit = field(init=False)
     templates: Templates = field(init=False)
     reading: Reading | None = None
+    #: Pages that were filtered before their turn, each with its source.
+    filtered_ahead: dict[str, tuple[str, Reading]] = field(default_factory=dict)
     outcomes: dict[Use, object] = field(default_factory=dict)
     #: The page that would define each hidden label, by digest.
     label_pages: dict[str, str] = field(default_factory=dict)

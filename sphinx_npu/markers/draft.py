@@ -6,6 +6,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import TypeAlias
 
 #: Stands for a character that this product does not see. Tidying looks for these.
@@ -97,6 +98,13 @@ class Draft:
             for offset, char in enumerate(view, start)
         )
         return unmasked("".join(chars))
+
+    def edited_lines(self) -> set[int]:
+        """The indexes of the lines that may not come out as they stand."""
+        view, text, starts = self.view(), self.text, self.lines.starts
+        spans = enumerate(pairwise([*starts, len(text)]))
+        masked = {index for index, (start, end) in spans if view[start:end] != text[start:end]}
+        return masked | set(map(self.lines.index, self._inserted))
 
     def is_hidden(self, offset: int) -> bool:
         return self._cells[4 * offset : 4 * offset + 4] == _HIDDEN_CELL

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 
 from sphinx_npu.markers.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.markers.draft import HIDDEN, MARKUP, Draft
@@ -38,15 +39,19 @@ def render(draft: Draft, blocks: list[Block], syntax: Syntax) -> tuple[str, list
 
 
 def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Output:
-    paragraph_of = {
-        line: block
-        for block in walk(blocks)
-        if block.kind is Kind.PARAGRAPH
-        for line in range(draft.lines.index(block.start), draft.lines.index(block.end) + 1)
-    }
+    @cache
+    def paragraph_of() -> dict[int, Block]:
+        index, paragraphs = draft.lines.index, (b for b in walk(blocks) if b.kind is Kind.PARAGRAPH)
+        return {n: b for b in paragraphs for n in range(index(b.start), index(b.end) + 1)}
+
     filler = " \t\n>" if syntax is Syntax.MARKDOWN else " \t\n"
     output, after_cut = _Output(), False
-    for index in range(len(draft.lines)):
+    edited = draft.edited_lines()
+    for index, untouched in enumerate(draft.text.split("\n")):
+        if not after_cut and index not in edited:
+            output.lines.append(untouched)
+            output.origins.append(index)
+            continue
         start, end = draft.lines.span(index)
         view, line = draft.view(start, end + 1), draft.result(start, end + 1).removesuffix("\n")
         if view.rstrip(f"\n{MARKUP}").endswith(HIDDEN):
@@ -58,10 +63,12 @@ def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Outp
                 after_cut = True
                 continue
         elif after_cut and previous.strip(filler):
-            paragraph = paragraph_of.get(index)
-            continues = paragraph and paragraph is paragraph_of.get(output.origins[-1])
             # Item after item is by far the most common, and spares a second parse.
-            if not continues and not (_BULLET_ITEM.match(line) and _BULLET_ITEM.match(previous)):
+            is_item = _BULLET_ITEM.match(line) and _BULLET_ITEM.match(previous)
+            paragraph = None if is_item else paragraph_of().get(index)
+            if not is_item and not (
+                paragraph and paragraph is paragraph_of().get(output.origins[-1])
+            ):
                 output.seams.add(len(output.lines))
         for piece in line.split("\n"):
             output.lines.append(piece)

@@ -42,7 +42,11 @@ def run_jobs(jobs: Sequence[Job], at_once: int, progress: Progress, shared: Path
     shutil.rmtree(shared, ignore_errors=True)  # A killed run leaves it behind.
     shared.mkdir()
     try:
-        return list(pool.map(lambda job: _run(job, environment, running, progress), jobs))
+        started = {
+            job.view: pool.submit(_run, job, environment, running, progress)
+            for job in _apart(jobs, at_once)
+        }
+        return [started[job.view].result() for job in jobs]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for process in running:
@@ -50,6 +54,12 @@ def run_jobs(jobs: Sequence[Job], at_once: int, progress: Progress, shared: Path
             with suppress(OSError):
                 process.stdin.close()  # After an interrupt, this ends it.
         shutil.rmtree(shared, ignore_errors=True)
+
+
+def _apart(jobs: Sequence[Job], at_once: int) -> list[Job]:
+    """Neighbours in the catalog are most alike, and can borrow only if they run in turn."""
+    each = -(-len(jobs) // at_once)
+    return [job for turn in range(each) for job in jobs[turn::each]]
 
 
 def _run(

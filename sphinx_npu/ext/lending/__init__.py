@@ -15,15 +15,7 @@ from sphinx_npu import sharing
 from sphinx_npu.ext.lending.gaps import setup_gaps
 from sphinx_npu.ext.lending.reading import setup_reading
 from sphinx_npu.ext.lending.writing import setup_writing
-
-# Any other code might treat the same text differently for each product.
-_THEMES = {"furo", "alabaster", "classic", "sphinx_rtd_theme"}
-_EXTENSIONS = {
-    *_THEMES,
-    *("sphinx_npu", "myst_parser", "sphinx_copybutton", "sphinxcontrib.jquery"),
-    *("sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.intersphinx", "sphinx.ext.todo"),
-    *("sphinx.ext.mathjax", "sphinx.ext.githubpages"),
-}
+from sphinx_npu.ext.stock import is_stock
 
 
 def setup_lending(app: Sphinx) -> None:
@@ -36,12 +28,10 @@ def _start(app: Sphinx, config: Config) -> None:
     templates = (Path(app.confdir, folder).rglob("*.html") for folder in config.templates_path)
     config.npu_lending = bool(
         sharing.folder()
-        and config.npu_shortcuts
         and config.npu_target
         and app.parallel <= 1
-        and config.html_theme in _THEMES
-        and _EXTENSIONS.issuperset(config.extensions)
-        and not config.setup
+        # Any other code might treat the same text differently for each product.
+        and is_stock(config)
         and not any(map(any, templates))
         and not any(Path(app.srcdir, folder).exists() for folder in config.locale_dirs)
     )

@@ -14,7 +14,6 @@ from sphinx.application import Sphinx
 from sphinx.builders.dirhtml import DirectoryHTMLBuilder
 from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.search import WordStore
-from sphinx.util.display import status_iterator
 
 from sphinx_npu import sharing
 from sphinx_npu.digests import digest
@@ -22,10 +21,11 @@ from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.lending.gaps import EDGE, Warnings, gap
 from sphinx_npu.ext.lending.likeness import settings_of
+from sphinx_npu.ext.lending.progress import with_progress
 from sphinx_npu.ext.links import judge
 
-#: What `write_doc` adds to a page's context.
-_FROM_THE_WRITER = ("metatags", "has_maths_elements")
+#: What a page's context takes from its doctree, besides the body.
+_FROM_THE_DOCTREE = ("metatags", "has_maths_elements", "toc")
 
 
 @dataclass
@@ -57,7 +57,7 @@ class LendingBuilder(StandaloneHTMLBuilder):
         teachers = {records[page].filling: page for page in lent}
         self._write_in_full({*docnames}.difference(lent) | {*teachers.values()})
         lent = sorted({*lent}.difference(teachers.values()))
-        steps = status_iterator(lent, "writing shared pages... ", "darkgreen", len(lent))
+        steps = with_progress(lent, "writing shared pages")
         self._write_in_full({page for page in steps if not self._write_from_parts(page)})
 
     def _write_in_full(self, pages: Set[str]) -> None:
@@ -73,7 +73,11 @@ class LendingBuilder(StandaloneHTMLBuilder):
         self.current_docname = page
         self._index(page, own, filling)
         body = "".join(chain.from_iterable(zip_longest(own.html, filling.html, fillvalue="")))
-        super().handle_page(page, self.get_doc_context(page, body, "") | own.context)
+        # Without a table of contents, Sphinx spends no time on rendering one.
+        toc = self.env.tocs.pop(page)
+        context = self.get_doc_context(page, body, "")
+        self.env.tocs[page] = toc
+        super().handle_page(page, context | own.context)
         return True
 
     def index_page(self, pagename: str, doctree: nodes.document, title: str) -> None:
@@ -103,7 +107,7 @@ class LendingBuilder(StandaloneHTMLBuilder):
         if self.parts:
             (own, filling), pieces = self.parts, addctx["body"].split(EDGE)
             own.html, filling.html = pieces[::2], pieces[1::2]
-            own.context = {name: addctx[name] for name in _FROM_THE_WRITER if name in addctx}
+            own.context = {name: addctx[name] for name in _FROM_THE_DOCTREE if name in addctx}
             addctx["body"] = "".join(pieces)
             self.fillings[NpuDomain.of(self.env).pages[pagename].filling] = filling
             if not self.warnings.seen and (key := self._key(pagename)):

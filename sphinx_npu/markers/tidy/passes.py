@@ -16,8 +16,10 @@ def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
         prose.restore_frames(draft, blocks)
         prose.drop_emptied_wrappers(draft)
         html_tables.tidy(draft, blocks, catalog)
-        text_tables.tidy(draft, blocks, catalog)
-        prose.close_gaps(draft, blocks)
+        view = draft.view()
+        cut = [block for block in blocks if view.find(HIDDEN, block.start, block.end) >= 0]
+        text_tables.tidy(draft, cut, catalog)
+        prose.close_gaps(draft, cut)
         containers.drop_unused_footnotes(draft, blocks)
         states = containers.prune(draft, blocks)
         if prose.drop_emptied_wrappers(draft):

@@ -78,6 +78,8 @@ class HtmlTable:
 
 def html_tables(draft: Draft, blocks: list[Block]) -> Iterator[HtmlTable]:
     """Each closed table outside code, inner ones first."""
+    if not _TAG.search(draft.full):
+        return
     code = [block for block in walk(blocks) if block.kind in {Kind.CODE, Kind.INDENTED_CODE}]
     starts = [block.start for block in code]
     stack: list[HtmlTable] = []
