@@ -13,6 +13,7 @@ release = __version__
 extensions = ["sphinx_npu"]
 html_theme = "furo"
 html_show_copyright = False
+html_math_renderer = "npu-mathml"
 myst_enable_extensions = ["colon_fence", "substitution"]
 myst_heading_anchors = 3
 exclude_patterns = ["**/zh"]
@@ -33,17 +34,14 @@ def table(header, rows):
 
 
 def sample(text):
-    """Entities keep it from being read as markup, or as a marker."""
-    lines = (
-        "".join(c if c.isalnum() else f"&#{ord(c)};" for c in line) for line in text.split("\n")
-    )
-    return "<br>".join(f"<code>{line}</code>" for line in lines)
+    lines = (line.replace("|", "\\|") for line in text.split("\n"))
+    return "<br>".join(f"```` {line} ````" if line.strip() else "" for line in lines)
 
 
 def code_row(code):
     example = explanation(code)
     kind = "opt-in" if code in OPT_IN else code.severity
-    return [f"`{code.slug}`<br>{kind}", code.meaning, sample(example.bad), sample(example.good)]
+    return [f"`{code.slug}`, {kind}<br>{code.meaning}", sample(example.bad), sample(example.good)]
 
 
 families = {}
@@ -52,7 +50,7 @@ for name, kernel in load_kernels([], Path()).builtin.items():
 
 myst_substitutions = {
     "operators": table(["Family", "Operators"], [[f, ", ".join(n)] for f, n in families.items()]),
-    "codes": table(["Code", "Meaning", "Bad", "Good"], list(map(code_row, Code))),
+    "codes": table(["Code", "Bad", "Good"], list(map(code_row, Code))),
     "products": table(
         ["Id", "Also", "Name"],
         [[f"`{p.id}`", ", ".join(p.handles[1:]), p.name] for p in Catalog().products],

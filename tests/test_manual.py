@@ -11,6 +11,7 @@ import yaml
 from conftest import Built
 
 from sphinx_npu.findings import Code
+from sphinx_npu.lint.explanations import explanation
 from sphinx_npu.products.catalog import Catalog
 
 ROOT = Path(__file__).parent.parent
@@ -32,7 +33,11 @@ def test_the_manual_builds_for_every_product(tmp_path, product):
     built = Built(0, "", "", tmp_path)
     assert ("bfloat16" in built.text()) == (product in {"950", "A3", "910b"})
     assert ("example/en/reduce.html" in built.files()) == (product == "xpu2")
-    assert all(code.slug in built.text("reference") for code in Code)
+    reference = built.text("reference")
+    for code in Code:
+        example = explanation(code)
+        lines = (code.slug, *example.bad.split("\n"), *example.good.split("\n"))
+        assert all(" ".join(line.split()) in reference for line in lines), code
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
@@ -47,6 +52,7 @@ def test_the_example_differs_between_its_products(tmp_path, language):
         assert not built.holding("tag=community")
         assert bool(built.holding("MIXLIST")) == (product in {"910b", "950"})
         assert ("glu.html" in built.files()) != ("reduce.html" in built.files())
+        assert product == "xpu2" or built.soup("glu").select("math")
         assert ("舍入误差：" in texts[product]) == (language == "zh")
     assert len(set(texts.values())) == 4
 

@@ -26,8 +26,10 @@ def setup_math(app: Sphinx) -> None:
 def _choose_renderer(app: Sphinx, config: Config) -> None:
     chosen = config.html_math_renderer or compat.is_set(config, "mathjax_path")
     if config.npu_forge and not chosen and not _OTHER_RENDERERS & set(config.extensions):
-        app.add_html_math_renderer(_RENDERER, (_visit_formula, None), (_visit_formula, None))
         config.html_math_renderer = _RENDERER
+    # Not otherwise, since Sphinx prefers any second renderer to MathJax.
+    if config.html_math_renderer == _RENDERER:
+        app.add_html_math_renderer(_RENDERER, (_visit_formula, None), (_visit_formula, None))
 
 
 def _check_formulas(app: Sphinx, doctree: nodes.document) -> None:
