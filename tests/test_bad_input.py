@@ -1,9 +1,10 @@
-"""Broken trees, and the limits."""
+"""Broken trees, the limits, and the inputs that tools/fuzz.py found."""
 
 import os
+import subprocess
 
 import pytest
-from conftest import npu
+from conftest import SPHINX_NPU, npu
 
 from sphinx_npu.markers import sources
 
@@ -68,3 +69,18 @@ def test_a_limit_refuses_with_one_finding(project, check, text, finding):
     built = project.build("-t", "A3")
     assert (check().findings, built.findings) == ([finding], [f"index.md:{finding}"])
     assert built.holding("Secret") == []
+
+
+def test_mending_away_the_only_crlf_changes_no_line_end_of_the_result(project):
+    path = project.write({"index.md": b"\r\n---\nnpu: 950\n---\n# T\n"}).src / "index.md"
+    select = [SPHINX_NPU, "select", "-t950", path]
+    before = subprocess.run(select, capture_output=True).stdout
+    assert f"mended {path}" in npu("check", "--fix", path).stdout
+    assert subprocess.run(select, capture_output=True).stdout == before.lstrip() == b"# T\n"
+
+
+def test_a_fence_that_the_filter_would_take_for_code_is_refused(project):
+    page = "# T\n\n```only 950\nSecret\n```\n"
+    built = project.write({"index.md": page}, 'myst_fence_as_directive = ["only"]').build("-t910b")
+    assert (built.status, built.holding("Secret")) == (2, [])
+    assert "myst_fence_as_directive must not name only" in built.stderr

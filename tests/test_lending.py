@@ -135,6 +135,28 @@ def test_later_builds_stay_right(tree, in_one_run):
     assert tree.build("-t910b", out="910b").files() == alone
 
 
+def test_a_new_setting_reaches_the_gaps(tree, in_one_run):
+    in_one_run(["950", "910b"], "-Dnpu_unsupported=ignore")
+    built = in_one_run(["950", "910b"])["910b"]
+    assert "not supported on" in built.text("sub/no1")
+    assert built.files() == tree.build("-t910b", out="alone").files()
+
+
+def test_mysts_other_spellings_are_not_taken_for_plain_text(project, in_one_run):
+    conf = """
+        myst_fence_as_directive = ["include"]
+        myst_enable_extensions = ["substitution"]
+        myst_sub_delimiters = ["[", "]"]
+    """
+    pages = {
+        "a.md": "# A\n\n```include part.txt\n```\n",
+        "b.md": "# B\n\n[[ env.config.npu_target ]]",
+    }
+    project.write(pages | {"part.txt": only("950", "secret950") + "\nText.\n"}, conf)
+    built = in_one_run(["950", "910b"])["910b"]
+    assert (built.holding("secret950"), built.text("b")) == ([], "B 910b")
+
+
 @pytest.mark.parametrize(
     "conf",
     [

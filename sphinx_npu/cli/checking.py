@@ -44,7 +44,7 @@ class Run:
         #: Each with the text of its line.
         self.findings: list[tuple[Finding, str]] = []
         self.counts: Counter[str] = Counter()
-        self.written: dict[Path, None] = {}
+        self.written: dict[Path, str] = {}
 
     def results(self) -> list[tuple[Finding, str]]:
         lines = dict(self.findings)
@@ -57,7 +57,10 @@ class Run:
         parts += [f"{counts['fixable']} of them fixable with --fix"] * bool(counts["fixable"])
         parts += [f"{counts['fixed']} fixed"] * self.arguments.fix
         parts += [f"{counts['known']} more in the baseline"] * bool(counts["known"])
-        lines = [", ".join(parts), *(f"wrote {shown(str(path))}" for path in self.written)]
+        lines = [
+            ", ".join(parts),
+            *(f"{verb} {shown(str(path))}" for path, verb in self.written.items()),
+        ]
         return "\n".join(lines + [self.ledger.summary()] * (not self.ledger.is_empty))
 
     def patch(self, conf: Path | None, root: Path, paths: Sequence[Path]) -> str:
@@ -84,7 +87,7 @@ class Run:
             keys = (baseline.key(each, sieve.line_of(each)) for each in sieve.wanted(found))
             baseline.replace(keys, paths, {code.slug for code in codes})
             baseline.save()
-            self.written[baseline.path] = None
+            self.written[baseline.path] = "wrote"
         new = sieve.new(found)
         self.findings += [(finding, sieve.line_of(finding)) for finding in new]
         self.counts.update(pages=len(paths), known=len(sieve.known))
@@ -138,6 +141,7 @@ class Run:
                 if path.read_bytes() == old.encode(encoding) and os.access(path, os.W_OK):
                     write_atomically(path, new.encode(encoding))
                     self.counts["fixed"] += count
+                    self.written[path] = "mended"
             except OSError as error:
                 message = f"cannot write this file ({error.strerror}); it is not mended"
                 self.findings.append((Finding(str(path), 1, Code.SOURCE_UNREADABLE, message), ""))

@@ -33,6 +33,7 @@ from sphinx_npu.products.target import Target, choose_target
 logger = logging.getLogger(__name__)
 
 _ROOT_PAGES = (*FRONT_PAGES, "docs/index", "docs/README")
+_NEED_BRACES = {"only", "npu:template", "npu:option", "literalinclude", "eval-rst"}
 
 
 def setup_config(app: Sphinx) -> None:
@@ -75,6 +76,7 @@ def _configure(app: Sphinx, config: Config) -> None:
         kinds = words("npu_downloads", config.npu_downloads)
         config.npu_downloads = [choice("npu_downloads", kind, KINDS) for kind in kinds]
         apply_hosting(config, target)
+        _check_fences(config)
         config.npu_nav = words("npu_nav", config.npu_nav or [])
         forge = switch("npu_forge", config.npu_forge)
         repository = _repository(app, config.npu_repo_url)
@@ -96,6 +98,13 @@ def _configure(app: Sphinx, config: Config) -> None:
         if not compat.is_set(config, "html_title"):
             config.html_title = f"{config.html_title} ({target.product.id})"
     app.connect("builder-inited", partial(_start_build, target, repository, settings), priority=100)
+
+
+def _check_fences(config: Config) -> None:
+    """Without its braces the filter takes a directive for code, and would let its text through."""
+    if named := _NEED_BRACES.intersection(getattr(config, "myst_fence_as_directive", ())):
+        name = min(named)
+        raise SettingError(f"myst_fence_as_directive must not name {name}; write ```{{{name}}}")
 
 
 def _loops(root: Path, patterns: list[str]) -> Iterator[str]:

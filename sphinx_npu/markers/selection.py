@@ -91,7 +91,9 @@ def select(
         selection.line_numbers = [source_line(page.origins, number) for number in numbers]
         selection.withheld = not result.strip()
         selection.headings = list(_headings(page, numbers))
-        selection.text = result.replace("\n", "\r\n") if "\r\n" in source else result
+        # The last line end decides, since `--fix` may remove the first.
+        is_crlf = source.rpartition("\n")[0].endswith("\r")
+        selection.text = result.replace("\n", "\r\n") if is_crlf else result
     selection.findings = in_order(page.findings)
     selection.mentions = page.mentions()
     return selection

@@ -48,7 +48,7 @@ def setup_gaps(app: Sphinx) -> None:
     app.add_post_transform(FillGaps)
     app.connect("source-read", warnings.forget, priority=0)
     app.connect("doctree-read", lambda app, doctree: _cut(app, doctree, warnings), priority=990)
-    app.connect("env-updated", _drop_unused_fillings)
+    app.connect("env-before-read-docs", _drop_old_fillings)
 
 
 def _write_edge(writer: HTML5Translator, node: gap) -> None:
@@ -94,9 +94,11 @@ def _take(parent: nodes.Element, children: list[nodes.Node]) -> list[nodes.Node]
     return copies
 
 
-def _drop_unused_fillings(app: Sphinx, env: BuildEnvironment) -> None:
+def _drop_old_fillings(app: Sphinx, env: BuildEnvironment, unread: list[str]) -> None:
+    """A filling goes with the last page that has it, so none outlives a change of settings."""
     domain = NpuDomain.of(env)
-    for filling in domain.fillings.keys() - {record.filling for record in domain.pages.values()}:
+    kept = {domain.pages[page].filling for page in domain.pages.keys() - {*unread}}
+    for filling in domain.fillings.keys() - kept:
         del domain.fillings[filling]
 
 

@@ -48,11 +48,9 @@ def likeness_of(app: Sphinx, page: str, filtered: Filtered) -> Likeness | None:
     if selection is None or tree.sources.syntax_of(path) is not Syntax.MARKDOWN:
         return None
     text = selection.text
-    has_substitutions = "{{" in text and "substitution" in app.config.myst_enable_extensions
-    # Whether a label is a duplicate depends on which other pages the product has.
-    if _NOT_PLAIN.search(text) or has_substitutions or any(label_places(text)):
-        return None
     if filtered.audiences or selection.used_tags or page == app.config.root_doc:
+        return None
+    if not _is_plain(text, app.config):
         return None
 
     found = next((each for each in _SECTION.finditer(text) if HEADING.search(each[1])), None)
@@ -67,6 +65,15 @@ def likeness_of(app: Sphinx, page: str, filtered: Filtered) -> Likeness | None:
         filling=digest(text[start:end], support),
         heading=first if found else None,
     )
+
+
+def _is_plain(text: str, config: Config) -> bool:
+    signs = [rf"[`~]{{3}}[ \t]*{re.escape(name)}" for name in config.myst_fence_as_directive]
+    if "substitution" in config.myst_enable_extensions:
+        signs.append(re.escape(2 * config.myst_sub_delimiters[0]))
+    has_markup = _NOT_PLAIN.search(text) or any(re.search(sign, text) for sign in signs)
+    # Whether a label is a duplicate depends on which other pages the product has.
+    return not has_markup and not any(label_places(text))
 
 
 def settings_of(config: Config) -> str:
