@@ -21,6 +21,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 from sphinx import locale
 from sphinx.cmd.build import build_main
+from sphinx.config import Config
 
 from sphinx_npu.cli import main
 from sphinx_npu.ops import dtypes
@@ -124,9 +125,10 @@ def project(tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def fresh_translations():
-    """Sphinx keeps the first language of a process."""
+def fresh_sphinx():
+    """Sphinx keeps the first language of a process, and PyData's theme adds to a default."""
     locale.translators.clear()
+    Config.config_values["templates_path"].default.clear()
 
 
 @pytest.fixture(autouse=True)
