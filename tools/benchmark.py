@@ -13,11 +13,13 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 
 import psutil
 from sample_tree import PRODUCTS, write_tree
@@ -25,7 +27,9 @@ from sample_tree import PRODUCTS, write_tree
 from sphinx_npu.cli.project import Project
 from sphinx_npu.markers.tree import TreeFilter
 
-PARTS = ("product", "site", "scale")
+PARTS = ("product", "edit", "site", "scale")
+#: Of this many edits, the one with the median ratio is shown.
+_EDITS = 3
 _SPHINX = (sys.executable, "-P", "-m", "sphinx", "-q")
 _OURS = (*_SPHINX, "-C", "-D", "extensions=sphinx_npu")
 _SPHINX_NPU = str(Path(sys.executable).with_name("sphinx-npu"))
@@ -64,6 +68,12 @@ def measure(*command: str | Path) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, peak / 1e6)
 
 
+def side_by_side(*commands: Sequence[str | Path]) -> list[Cost]:
+    """At the same time, since the speed of a shared machine varies from minute to minute."""
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda command: measure(*command), commands))
+
+
 def prepare_baseline(source: Path, product: str, folder: Path) -> list[str]:
     """Returns the product's Markdown files."""
     measure(_SPHINX_NPU, "select", "-C", "-t", product, source, "-o", folder)
@@ -86,16 +96,19 @@ def compare(
     stock = work / "baseline"
     files = prepare_baseline(source, product, stock)
     stock_build = (*_SPHINX, stock, work / "baseline-html")
-    yield "Baseline, cold", (cold := measure(*stock_build)), None
-    if "product" in parts:
-        our_build = (*_OURS, "-t", product, source, work / "html")
-        yield "One product, cold", measure(*our_build), cold
+    our_build = (*_OURS, "-t", product, source, work / "html")
+    cold, ours = side_by_side(stock_build, our_build)
+    yield from (("Baseline, cold", cold, None), ("One product, cold", ours, cold))
+    if "edit" in parts:
         middling = sorted(files, key=lambda name: (stock / name).stat().st_size)[len(files) // 2]
-        for folder in (stock, source):
-            with (folder / middling).open("a", encoding="utf-8") as file:
-                file.write("\n\n## A new section\n\nWith a sentence.\n")
-        yield "Baseline, one page edited", (edited := measure(*stock_build)), None
-        yield "One page edited", measure(*our_build), edited
+        rounds = []
+        for number in range(_EDITS):
+            for folder in (stock, source):
+                with (folder / middling).open("a", encoding="utf-8") as file:
+                    file.write(f"\n\n## New section {number}\n\nWith a sentence.\n")
+            rounds.append(side_by_side(stock_build, our_build))
+        edited, ours = sorted(rounds, key=lambda pair: pair[1].cpu / pair[0].cpu)[_EDITS // 2]
+        yield from (("Baseline, one page edited", edited, None), ("One page edited", ours, edited))
     if "site" in parts:
         options = ("-q", "-C", "-t", ",".join(PRODUCTS), "-d", work / "caches")
         cost = measure(_SPHINX_NPU, "build", *options, source, work / "site")
@@ -103,12 +116,21 @@ def compare(
 
 
 def scale(count: int, product: str, work: Path) -> Iterator[tuple[str, Cost, Cost | None]]:
-    before = None
+    """The small tree is built again and again beside the large one, and its mean is taken."""
+
+    def build(pages: int) -> Cost:
+        shutil.rmtree(output := work / f"html-{pages}", ignore_errors=True)
+        return measure(*_OURS, "-t", product, work / f"tree-{pages}", output)
+
     for pages in (count, 10 * count):
-        write_tree(source := work / f"tree-{pages}", pages)
-        cost = measure(*_OURS, "-t", product, source, work / f"html-{pages}")
-        yield f"{pages:,} generated pages", cost, before
-        before = cost
+        write_tree(work / f"tree-{pages}", pages)
+    with ThreadPoolExecutor() as pool:
+        large, runs = pool.submit(build, 10 * count), [build(count)]
+        while not large.done():
+            runs.append(build(count))
+    small = Cost(*map(fmean, zip(*map(astuple, runs), strict=True)))
+    yield f"{count:,} generated pages", small, None
+    yield f"{10 * count:,} generated pages", large.result(), small
 
 
 def show(name: str, cost: Cost, against: Cost | None) -> None:
@@ -136,7 +158,7 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary).resolve()
-        if {"product", "site"} & {*parts}:
+        if {*parts} != {"scale"}:
             # A copy, since one of its pages is edited.
             if arguments.source:
                 shutil.copytree(arguments.source, work / "source", symlinks=True)
