@@ -39,6 +39,7 @@ def setup_shortcuts(app: Sphinx) -> None:
     # Before the environment is loaded, and again in case one application builds twice.
     app.connect("config-inited", _take, priority=960)
     app.connect("env-get-outdated", _take, priority=0)
+    app.connect("env-before-read-docs", _resume_collector, priority=0)
     app.connect("write-started", _take_for_writing)
     app.connect("source-read", _forget_doctrees)
     app.connect("doctree-resolved", _forget_doctrees)
@@ -52,7 +53,7 @@ def _take(app: Sphinx, *arguments: object) -> list[str]:
         sharing.stop()
     else:
         _undo.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_GC_THRESHOLD)
+        gc.set_threshold(0)  # Loading the environment and the menus makes little garbage.
         if is_stock(app.config):
             atexit.register(_exit_quickly)
         _replace(nodes.Node, "_fast_findall", lambda plain: _find_all)
@@ -62,6 +63,13 @@ def _take(app: Sphinx, *arguments: object) -> list[str]:
         _replace(IndexBuilder, "prune", _prune_by_set)
         _replace(IndexBuilder, "_word_collector", _each_word_once)
     return []
+
+
+def _resume_collector(app: Sphinx, *arguments: object) -> None:
+    if app.config.npu_shortcuts:
+        gc.freeze()  # What is loaded by now lasts, and need not be looked at again and again.
+        _undo.callback(gc.unfreeze)
+        gc.set_threshold(_GC_THRESHOLD)
 
 
 def _exit_quickly() -> None:

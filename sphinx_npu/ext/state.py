@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from sphinx.builders import Builder
 
@@ -27,8 +28,8 @@ from sphinx_npu.products.target import Target
 SITE_BUILDERS = frozenset({"html", "dirhtml"})
 
 
-@dataclass(frozen=True)
-class Destination:
+# Tuples, since a large site pickles tens of thousands of these two in every build.
+class Destination(NamedTuple):
     """Where a link may lead: a page, a place in it, or a name that any page may define."""
 
     page: str | None = None
@@ -38,8 +39,7 @@ class Destination:
     is_ours: bool = False
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     destination: Destination
     written: str
     path: str
