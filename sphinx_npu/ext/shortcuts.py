@@ -61,6 +61,7 @@ def _take(app: Sphinx, *arguments: object) -> list[str]:
         _replace(sphinx_docutils, "_get_settings", _settings_once)
         _replace(myst_renderer, "get_default_settings", _settings_once)
         _replace(IndexBuilder, "prune", _prune_by_set)
+        _replace(IndexBuilder, "get_terms", lambda plain: _number_terms)
         _replace(IndexBuilder, "_word_collector", _each_word_once)
     return []
 
@@ -133,8 +134,24 @@ def _settings_once(plain: Callable[..., Values]) -> Callable[..., Values]:
 
 
 def _prune_by_set(plain: _Function) -> Callable[[IndexBuilder, Iterable[str]], None]:
-    """Given anything else, it goes through all pages for each word."""
-    return lambda index, pages: plain(index, set(pages))
+    """It goes through the pages of each word, even if none is to go."""
+
+    def prune(index: IndexBuilder, pages: Iterable[str]) -> None:
+        if not index._titles.keys() <= (kept := set(pages)):
+            plain(index, kept)
+
+    return prune
+
+
+def _number_terms(index: IndexBuilder, numbers: dict[str, int]) -> tuple[object, ...]:
+    """As `get_terms` after pruning, without a generator for each word."""
+
+    def numbered(pages: set[str]) -> list[int] | int:
+        found = sorted(map(numbers.__getitem__, pages))
+        return found[0] if len(found) == 1 else found
+
+    mappings = index._mapping, index._title_mapping
+    return tuple({word: numbered(pages) for word, pages in each.items()} for each in mappings)
 
 
 def _each_word_once(plain: Callable[..., WordStore]) -> Callable[..., WordStore]:
@@ -161,7 +178,7 @@ def _titles_once(plain: _Function) -> _Function:
             return plain(node)
         key = node if node.children or any(node.attributes.values()) else type(node)
         if key not in known:
-            known[key] = plain(node)
+            known[key] = dict(plain(node))  # Sphinx 8 reuses the one that it returns.
         return dict(known[key])
 
     return render

@@ -33,6 +33,8 @@ class Part:
     """What a page holds around its gaps, or what fills them."""
 
     words: WordStore
+    #: As the search shows it.
+    title: str = ""
     html: list[str] = field(default_factory=list)
     context: dict[str, Any] = field(default_factory=dict)
     images: dict[str, str] = field(default_factory=dict)
@@ -90,7 +92,7 @@ class LendingBuilder(StandaloneHTMLBuilder):
         )
         addresses = (image["uri"] for image in doctree.findall(nodes.image))
         own.images = {each: self.images[each] for each in addresses if each in self.images}
-        self.parts = own, filling
+        own.title, self.parts = title, (own, filling)
         return self._index(pagename, own, filling)
 
     def _index(self, page: str, own: Part, filling: Part) -> None:
@@ -101,7 +103,7 @@ class LendingBuilder(StandaloneHTMLBuilder):
             around.words + inside.words, titles, around.title_words + inside.title_words
         )
         with compat.given_words(self.indexer, words) as doctree:
-            super().index_page(page, doctree, self.env.longtitles[page].astext())
+            super().index_page(page, doctree, own.title)
 
     def handle_page(self, pagename: str, addctx: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         if self.parts:
