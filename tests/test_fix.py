@@ -64,7 +64,8 @@ def test_no_other_byte_changes(project, encoding):
     real.chmod(0o640)
     link.symlink_to(real)
     done = npu("check", "--fix", project.src)
-    assert (done.returncode, done.stdout) == (0, "1 page checked, 0 findings, 2 fixed\n")
+    assert done.returncode == 0
+    assert done.stdout == f"1 page checked, 0 findings, 2 fixed\nmended {link}\n"
     assert (real.read_bytes(), real.stat().st_mode & 0o777) == (page("-->", 2), 0o640)
     assert link.is_symlink()
     assert {path.name for path in project.src.iterdir()} == {"conf.py", "index.md", "real.txt"}

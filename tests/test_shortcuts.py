@@ -84,7 +84,7 @@ def test_every_shortcut_is_taken_and_taken_back(project, monkeypatch):
     before = gc.get_threshold(), dict(vars(nodes.Node))
     project.write({"index.md": "# T"}).build("-Dnpu_shortcuts=0")
     assert found == {}
-    project.build()
+    project.build("-E")
     # Before version 9, Sphinx makes its settings once.
     assert {name for name, is_there in found.items() if not is_there} <= {"_get_settings"}
     assert len(found) > 8

@@ -95,6 +95,8 @@ def _relocate(app: Sphinx, line_maps: dict[str, LineMap], record: LogRecord) -> 
     for candidate in map(str, candidates):
         if line_map := line_maps.get(candidate):
             shown = path if line_map.path == candidate or source != path else line_map.path
+            # Not the second suffix.
+            shown = shown.removesuffix(".rst") if shown == f"{candidate}.rst" else shown
             record.location = f"{shown}:{source_line(line_map.numbers, int(line))}"
             break
     return True

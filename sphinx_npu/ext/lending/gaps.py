@@ -69,13 +69,13 @@ def _cut(app: Sphinx, doctree: nodes.document, warnings: Warnings) -> None:
     record, contents = domain.pages[page], []
     if record.support is not None:
         contents.append(_take(sections[0], [n for n in sections[0][1:2] if _is_notice(n)]))
-        put_at_top(doctree, gap(classes=["no-search"]))
+        put_at_top(doctree, gap())
     if likeness.heading:
         kept = nodes.title | nodes.section | addnodes.toctree | gap
         [section] = stating
         contents.append(_take(section, [n for n in section.children if not isinstance(n, kept)]))
         is_after_notice = record.support is not None and section is sections[0]
-        section.insert(1 + is_after_notice, gap(classes=["no-search"]))
+        section.insert(1 + is_after_notice, gap())
     record.likeness, record.filling = likeness.page, likeness.filling
     domain.fillings.setdefault(likeness.filling, contents)
 

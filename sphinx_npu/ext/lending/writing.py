@@ -85,11 +85,13 @@ class LendingBuilder(StandaloneHTMLBuilder):
     def index_page(self, pagename: str, doctree: nodes.document, title: str) -> None:
         if not NpuDomain.of(self.env).pages[pagename].likeness or self.indexer is None:
             return super().index_page(pagename, doctree, title)
-        filled = (child for each in doctree.findall(gap) for child in each.children)
-        own, filling = (
-            Part(compat.words_of(self.indexer, node))
-            for node in (doctree, nodes.container("", *(child.deepcopy() for child in filled)))
-        )
+        gaps = [(each, each.children) for each in doctree.findall(gap)]
+        inside = nodes.container("", *(child.deepcopy() for _, filled in gaps for child in filled))
+        for each, _ in gaps:
+            each.children = []
+        own, filling = (Part(compat.words_of(self.indexer, node)) for node in (doctree, inside))
+        for each, filled in gaps:
+            each.children = filled
         addresses = (image["uri"] for image in doctree.findall(nodes.image))
         own.images = {each: self.images[each] for each in addresses if each in self.images}
         own.title, self.parts = title, (own, filling)
