@@ -53,7 +53,7 @@ def load(key: Key) -> Any:
 
 def store(key: Key, result: object) -> None:
     if path := _path(key):
-        with suppress(OSError):
+        with suppress(OSError, RecursionError):
             data = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
             write_atomically(path, _checksum(data) + data)
 

@@ -120,6 +120,15 @@ def test_a_damaged_cache_is_made_again(project, files, damage):
     assert (built.status, built.files(), built.holding("secret")) == (0, before, [])
 
 
+def test_a_result_too_deep_to_store_is_still_given(tmp_path, monkeypatch):
+    monkeypatch.setenv(sharing.FOLDER, str(tmp_path))
+    deep = []
+    for _ in range(100_000):
+        deep = [deep]
+    assert sharing.shared(("deep",), lambda: deep) is deep
+    assert not sharing.holds(("deep",))
+
+
 LINKED = {
     "README.md": "# Root\n\n- [A](a.md)\n- [B](b.md)\n- [C](c.md)\n",
     "a.md": "# A\n\n## One\n",
