@@ -37,10 +37,9 @@ def install(app: Sphinx, *arguments: object) -> list[str]:
         return []
     _undo.callback(gc.set_threshold, *gc.get_threshold())
     gc.set_threshold(0)  # Loading environments and menus makes little garbage.
-    is_own_code = not foreign_code.in_bodies(app)
-    if is_own_code and not app.config.setup:
+    if not (foreign_code.in_bodies(app) or app.config.setup):
         atexit.register(_exit_quickly)
-    speedups.speed_up_docutils(_undo, is_own_code=is_own_code)
+    speedups.speed_up_docutils(_undo)
     return []
 
 

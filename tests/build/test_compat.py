@@ -12,8 +12,6 @@ from helpers import PNG
 from myst_parser.parsers import sphinx_
 from sphinx.builders import html
 from sphinx.search import IndexBuilder, WordStore
-from sphinx.util.docutils import new_document
-from sphinx.util.nodes import NodeMatcher
 
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.compat import speedups
@@ -207,11 +205,10 @@ def test_clear_doctree_caches(project):
 def test_speed_up_docutils(project):
     conf = """
     def setup(app):
-        from docutils.nodes import Node
         from myst_parser.mdit_to_docutils import base
         from sphinx.util import docutils
         # Before version 9, Sphinx makes its settings once.
-        functions = lambda: [Node.findall, Node.setup_child, base.get_default_settings,
+        functions = lambda: [base.get_default_settings,
             getattr(docutils, "_get_settings", base.get_default_settings)]
         ours = lambda: sum(each.__module__.startswith("sphinx_npu") for each in functions())
         app.connect("env-updated", lambda *_: print("replaced", ours()))
@@ -220,30 +217,8 @@ def test_speed_up_docutils(project):
     assert (
         "replaced 0" in project.write({"index.md": "# T"}, conf).build("-Dnpu_shortcuts=0").stdout
     )
-    assert "replaced 4" in project.build("-E").stdout
+    assert "replaced 2" in project.build("-E").stdout
     assert (gc.get_threshold(), dict(vars(nodes.Node))) == before
-
-
-def test_a_search_finds_what_docutils_finds():
-    document = new_document("")
-    document += nodes.section("", nodes.paragraph("", "a", nodes.strong("", "b")), ids=["s"])
-    conditions = None, nodes.Text, nodes.emphasis, NodeMatcher(nodes.section, ids=["s"]), callable
-
-    def searches():
-        return [
-            list(start.findall(condition, include_self=with_self, siblings=siblings))
-            for start in (document, document[0][0][0])
-            for condition in conditions
-            for with_self in (True, False)
-            for siblings in (True, False)
-        ]
-
-    with ExitStack() as undo:
-        speedups.speed_up_docutils(undo, is_own_code=True)
-        before = searches()
-        document[0][0] += nodes.emphasis()
-        after = searches()
-    assert before != after == searches()
 
 
 def test_speed_up_builder(tmp_path):

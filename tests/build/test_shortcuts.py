@@ -63,6 +63,23 @@ def test_a_build_equals_one_without_shortcuts(tree, options):
     assert (quick.files(), quick.stderr) == (plain.files(), plain.stderr)
 
 
+def test_another_extension_searches_with_docutils_own_code(project):
+    conf = """
+    from docutils import nodes
+    def search(app, exception):
+        doctree = app.env.get_doctree("index")
+        before = len(list(doctree.findall(nodes.strong)))
+        doctree[0].children.append(nodes.strong())
+        print("found", before, len(list(doctree.findall(nodes.strong))))
+        print("by", nodes.Node.findall.__module__, nodes.Node.setup_child.__module__)
+    def setup(app):
+        app.connect("build-finished", search)
+    """
+    built = project.write({"index.md": "# T"}, conf).build()
+    assert "found 0 1" in built.stdout
+    assert "by docutils.nodes docutils.nodes" in built.stdout
+
+
 def test_the_process_ends_quietly_after_a_diagram(project):
     project.write({"README.md": "# T\n\n```mermaid\ngraph LR\nA --> B\n```\n"})
     command = [sys.executable, "-m", "sphinx", "-q", project.src, project.root / "out"]
