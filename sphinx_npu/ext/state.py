@@ -221,6 +221,8 @@ class Build:
     outcomes: dict[Use, object] = field(default_factory=dict)
     #: The addresses in each page that lead nowhere, with what became of them.
     dead_links: dict[str, list[str]] = field(default_factory=dict)
+    #: The ids of a page by their `bare` names, once a link has missed the exact name.
+    bare_anchors: dict[str, dict[str, str]] = field(default_factory=dict)
     #: What the domains list, once every page is read, and the names among them that links may use.
     objects: list[tuple[str, str, str, str, str, str, int]] = field(default_factory=list)
     visible_names: set[str] = field(default_factory=set)

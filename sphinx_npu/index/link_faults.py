@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -34,6 +35,7 @@ _OUTSIDE = Fault(Code.LINK_PICTURE, "lies outside the source tree, and is not co
 class LinkJudge:
     def __init__(self, index: PageIndex) -> None:
         self.index, self.sources, self.project = index, index.sources, index.sources.project
+        self._parts = cache(lambda page: list(index.parts(page)))
 
     def of_link(self, kind: LinkKind, address: str, origin: str) -> Fault | None:
         """`origin` is the page in which the link stands."""
@@ -73,14 +75,14 @@ class LinkJudge:
         return self._unless_all(having)
 
     def of_anchor(self, page: str | Path, anchor: str) -> Fault | None:
-        having = self.index.products_with_anchor(page, anchor) if anchor else self.index.products
+        having = self._products_with_anchor(page, anchor) if anchor else self.index.products
         return NO_ANCHOR if having is None else self._unless_all(having)
 
     def of_name(self, name: str) -> tuple[str | None, Fault | None]:
         """With the page that defines it. An unknown name may be another project's."""
         pages = self.index.pages_with_name(name)
         having = (
-            self.index.products_with(page) & (self.index.products_with_anchor(page, name) or set())
+            self.index.products_with(page) & (self._products_with_anchor(page, name) or set())
             for page in pages
         )
         return (pages[-1], self._unless_all(frozenset().union(*having))) if pages else (None, None)
@@ -115,6 +117,16 @@ class LinkJudge:
         """A symbolic link to a file elsewhere is not: nothing outside is copied into the site."""
         real = Path(os.path.realpath(place.file))
         return bool(place.name) and real.is_relative_to(self.sources.root)
+
+    def _products_with_anchor(self, page: str | Path, anchor: str) -> frozenset[str] | None:
+        """None if no product has it."""
+        parts = self._parts(page) if isinstance(page, str) else [(page, self.index.products)]
+        found = [
+            products & having
+            for path, products in parts
+            if (having := self.index.products_with_anchor(path, anchor)) is not None
+        ]
+        return frozenset().union(*found) if found else None
 
     def _unless_all(self, having: frozenset[str]) -> Fault | None:
         return None if having >= self.index.products else FILTERED._replace(keeping=having)

@@ -89,3 +89,14 @@ def test_a_link_follows_its_target_when_only_that_changes(project):
     assert links(project.write(files).build("-t", "950")) == [("see", "kept.html#hidden-label")]
     project.write({"kept.md": FILES["kept.md"].replace("950", "A3")})
     assert links(project.build("-t", "950")) == [("see", "kept.html")]
+
+
+@pytest.mark.parametrize("separator", [" ", "\n", "\n\n"])
+def test_each_of_many_links_keeps_its_own_anchor_and_line(project, separator):
+    names = [f"Part_{number}" if number % 50 else "gone" for number in range(1, 151)]
+    body = separator.join(f"[link](#{name})" for name in names)
+    anchors = "".join(f'<a id="part-{number}"></a>' for number in range(1, 151))
+    built = project.write({"index.md": f"# T\n\n{body}\n\n{anchors}"}).build()
+    lines = sorted({3 + index * separator.count("\n") for index in (49, 99, 149)})
+    assert [href for _, href in links(built)] == [f"#part-{n}" for n in range(1, 151) if n % 50]
+    assert built.findings == [f"index.md:{line} link-anchor" for line in lines]

@@ -17,7 +17,7 @@ from sphinx.util.nodes import clean_astext, make_refnode
 
 from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain
 from sphinx_npu.ext.reading.locating import Locator
-from sphinx_npu.ext.state import Destination, LinkUse, PageState
+from sphinx_npu.ext.state import Destination, LinkUse
 from sphinx_npu.ext.transforms.addresses import OURS
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.anchors import bare, last_name, normalised
@@ -65,6 +65,7 @@ class ResolveLinks(SphinxPostTransform):
     default_priority = 5  # Before MyST's resolver and Sphinx's.
 
     def run(self, **kwargs: Any) -> None:
+        parent, place = None, 0
         for node in list(self.document.findall(addnodes.pending_xref)):
             origin = node.get("refdoc", self.env.docname)
             destination = destination_of(node, origin, self.config.nitpicky)
@@ -72,7 +73,12 @@ class ResolveLinks(SphinxPostTransform):
             if NpuDomain.of(self.env).build.is_stock_gettext and node["reftype"] == "myst":
                 result = Resolution()  # Its anchor may lie in HTML that was not read.
             if result and not self._is_left_to_myst(node, result):
-                node.replace_self(self._replacement(node, origin, result))
+                replacement = self._replacement(node, origin, result)
+                replacement.update_basic_atts(node)
+                # `replace_self` would look for each link from the start of its paragraph.
+                is_later = node.parent is parent
+                parent, place = node.parent, node.parent.index(node, place * is_later)
+                parent[place] = replacement
 
     def _is_left_to_myst(self, node: nodes.Element, result: Resolution) -> bool:
         """MyST also finds its own slugs and labels, and gives an empty link their title."""
@@ -151,12 +157,12 @@ def _resolve_anchor(
         domain.build.judge.of_anchor(page, anchor)
     ):
         return Resolution(fallback, fault=FILTERED)
-    is_cut = domain.build.tree.lacking_apis(page) and not _similar_anchor(record, anchor)
+    is_cut = domain.build.tree.lacking_apis(page) and not _similar_anchor(domain, page, anchor)
     if is_cut and domain.build.judge.of_anchor(page, anchor) is None:
         return Resolution()  # The user asked to leave that API out, and cannot fix the link.
     if not destination.is_ours:
         return None
-    if (found := _similar_anchor(record, anchor)) or anchor.lower() == "top":
+    if (found := _similar_anchor(domain, page, anchor)) or anchor.lower() == "top":
         return Resolution(page, found or "")
     return Resolution(fallback, fault=NO_ANCHOR)
 
@@ -166,11 +172,12 @@ def _is_hidden(fault: Fault | None) -> bool:
     return fault == FILTERED
 
 
-def _similar_anchor(record: PageState, name: str) -> str | None:
-    wanted = bare(name)
-    return next(
-        (id_ for each, id_ in record.anchors.items() if wanted and bare(each) == wanted), None
-    )
+def _similar_anchor(domain: NpuDomain, page: str, name: str) -> str | None:
+    similar = domain.build.bare_anchors
+    if page not in similar:
+        anchors = reversed(domain.pages[page].anchors.items())
+        similar[page] = {bare(each): id_ for each, id_ in anchors} | {"": ""}
+    return similar[page].get(bare(name))
 
 
 def _written(node: nodes.Element) -> str:
@@ -185,7 +192,9 @@ def record_anchors(app: Sphinx, doctree: nodes.document) -> None:
         for name, id_ in node.attributes.pop(ALIASES, {}).items():
             aliases.setdefault(name, id_)
         ids.update((id_, id_) for id_ in node["ids"])
-    NpuDomain.of(app.env).pages[app.env.docname].anchors = aliases | ids
+    domain = NpuDomain.of(app.env)
+    domain.pages[app.env.docname].anchors = aliases | ids
+    domain.build.bare_anchors.pop(app.env.docname, None)
 
 
 def record_links(app: Sphinx, doctree: nodes.document) -> None:
@@ -205,7 +214,7 @@ def check_links(app: Sphinx, env: BuildEnvironment) -> None:
     names = {name for _, name, *_ in build.objects} - env.all_docs.keys()
     build.visible_names = {normalised(n) for name in names for n in (name, last_name(name))}
 
-    build.dead_links = {}
+    build.dead_links, build.bare_anchors = {}, {}
     for origin, record in domain.pages.items():
         for link in record.links:
             result = resolve(env, link.destination, origin)
