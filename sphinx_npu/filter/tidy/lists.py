@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from sphinx_npu.filter.draft import HIDDEN, MARKUP, Draft, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax
@@ -15,18 +16,24 @@ _INDENT = re.compile(rf"(?:[ \t{MARKUP}]*>)*+(?P<spaces>[ \t{MARKUP}]*+)")
 def repair(draft: Draft, blocks: list[Block], states: States) -> None:
     numbering = _Numbering(draft)
     has_sibling = False
-    for block in blocks:
+    for block in _without_only(blocks):
         repair(draft, block.children, states)
         if block.kind is not Kind.LIST:
             has_sibling &= states[block] is not State.KEPT
+            numbering.is_interrupted |= states[block] is State.KEPT
             continue
-        numbering.start_list()
         for item in block.children:
             survives = states[item] is State.KEPT
             if survives and item.kind is Kind.ITEM:
                 survives = _mend_bullet(draft, item, states, has_sibling)
             numbering.count(item, survives)
             has_sibling |= survives
+
+
+def _without_only(blocks: list[Block]) -> Iterator[Block]:
+    """A list runs on through an `only` that is left for Sphinx to decide."""
+    for block in blocks:
+        yield from _without_only(block.children) if block.name == "only" else [block]
 
 
 def _mend_bullet(draft: Draft, item: Block, states: States, has_sibling: bool) -> bool:
@@ -82,17 +89,21 @@ def _dedent(draft: Draft, item: Block) -> None:
 
 
 class _Numbering:
-    """Closes the gaps in counted lists, also in one that a table or a picture interrupts."""
+    """Closes the gaps in counted lists, also in one that a table or a picture interrupts.
+
+    Items of different products may have the same number.
+    """
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
+        #: The number of the last item that is kept, as it is written and as it is shown.
         self.written: int | None = None
-        self.next = 0
-        self.is_first = True
-        self.lost_one = False
-
-    def start_list(self) -> None:
-        self.is_first = True
+        self.shown = 0
+        #: The numbers of the items that were lost since.
+        self.lost: set[int] = set()
+        self.is_letter = False
+        #: Whether the product sees another block after the last item.
+        self.is_interrupted = False
 
     def count(self, item: Block, survives: bool) -> None:
         match = _NUMBER.match(self.draft.text, item.start, item.inner)
@@ -100,18 +111,26 @@ class _Numbering:
             return
         is_letter = match["number"].isalpha()
         number = ord(match["number"]) if is_letter else int(match["number"])
-        if (
-            self.written is None
-            or number < self.next - 1
-            or (self.is_first and number != self.written + 1)
-        ):
-            self.next, self.lost_one = number, False
-        self.written, self.is_first = number, False
+        is_first = match["number"] in {"0", "1", "a", "A"}
+        if is_letter != self.is_letter or (is_first and self.is_interrupted):
+            self.written, self.lost, self.is_letter = None, set(), is_letter
         if not survives:
-            self.lost_one = True
+            self.lost.add(number)
             return
-        if self.lost_one and self.next < number and not self.draft.is_hidden(item.start):
-            label = chr(self.next) if is_letter else self.next
+        shown = self._shown(number, is_first)
+        label = chr(shown) if is_letter else str(shown)
+        # A longer number would need the rest of the item indented further.
+        fits = len(label) <= len(match["number"])
+        if shown != number and fits and not self.draft.is_hidden(item.start):
             text = f"{label}{match['rest']}".ljust(match.end() - match.start("number"))
             self.draft.replace(match.start("number"), match.end(), text)
-        self.next += 1
+        self.written, self.shown, self.lost, self.is_interrupted = number, shown, set(), False
+
+    def _shown(self, number: int, is_first: bool) -> int:
+        start = number
+        while start - 1 in self.lost and start - 1 != self.written:
+            start -= 1
+        follows_gap = self.lost and not (self.is_interrupted or is_first)
+        if self.written is not None and (start - 1 == self.written or follows_gap):
+            return self.shown + 1
+        return self.shown if number == self.written else start
