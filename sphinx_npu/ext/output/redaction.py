@@ -111,6 +111,7 @@ def redact_doctree(app: Sphinx, doctree: nodes.document) -> None:
     if not (_may_be_published(app) and _lies_in_output(app)):
         return
     vars(doctree.settings).pop("myst_page_config", None)  # It has the substitutions.
+    _adopt_nodes(doctree)
     withheld = NpuDomain.of(app.env).build.tree.withheld
     for link in list(doctree.findall(addnodes.pending_xref)) if withheld else ():
         destination = destination_of(link, app.env.docname, nitpicky=False)
@@ -119,6 +120,18 @@ def redact_doctree(app: Sphinx, doctree: nodes.document) -> None:
             for node in _ancestors(link) if app.builder.name != "gettext" else ():
                 node.rawsource = ""
             link.replace_self(as_plain_text(link))
+
+
+def _adopt_nodes(doctree: nodes.document) -> None:
+    """Cut the ties to the documents in which translations and included files were parsed.
+
+    Sphinx takes the environment out of the page's own settings only, and would pickle it with theirs.
+    """
+    for root in (doctree, *doctree.parse_messages, *doctree.transform_messages):
+        for node in root.findall():
+            if (other := node.document) not in {None, doctree}:
+                vars(other).update(settings=None, children=[])
+                node.document = doctree
 
 
 def _ancestors(node: nodes.Element) -> Iterator[nodes.Element]:
