@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from docutils import nodes
 from sphinx.builders import Builder
 
 from sphinx_npu.check.rules.statements import Statements
@@ -164,6 +165,8 @@ class Reading:
     mentions: dict[tuple[Topic, str], list[Place]] | None = None
     seen_by: dict[str, set[Place]] = field(default_factory=dict)
     claimed: set[Place] = field(default_factory=set)
+    #: The labels of its Markdown footnotes.
+    footnotes: set[str] = field(default_factory=set)
 
     #: The place of the directive whose generated text is being parsed.
     generating: tuple[str, int] | None = None
@@ -188,6 +191,13 @@ class Reading:
         selection = self.filtered.files.get(path)
         numbers = selection.draft_numbers if selection else None
         return self.filtered.audience_at(path, source_line(numbers, line))
+
+    def are_exclusive(self, *blocks: nodes.Element) -> bool:
+        """Whether no product sees both of two blocks."""
+        if self.filtered.audiences is None:
+            return False
+        one, other = (self.audience_at(each.source or "", each.line or 1) for each in blocks)
+        return one.excludes(other)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
+from docutils import nodes
 from markdown_it import MarkdownIt
 from myst_parser.config.main import MdParserConfig, TopmatterReadError, read_topmatter
 from myst_parser.mdit_to_docutils.sphinx_ import SphinxRenderer
@@ -20,6 +21,7 @@ from sphinx_npu.markdown.rules import (
     dollar_math,
     emoji,
     emphasis,
+    folds,
     open_tags,
     outline,
     paths,
@@ -29,7 +31,7 @@ from sphinx_npu.markdown.rules import (
 from sphinx_npu.markdown.slugs import Slugs
 
 #: What stock MyST gets wrong in any project.
-REPAIRS = alerts, autolinks, emphasis, raw_html, open_tags, paths
+REPAIRS = alerts, autolinks, emphasis, raw_html, open_tags, folds, paths
 #: What a forge shows differently from MyST.
 FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc
 _FRONT_MATTER = re.compile(r"---+\s*\n(?:---|[\w\"-]+:)")
@@ -44,6 +46,10 @@ class PageOptions:
     title: str
     #: See `Slugs`.
     headings: Iterable[tuple[int | None, str]]
+    #: The labels of the page's footnotes. A translation is parsed apart from their definitions.
+    footnotes: set[str]
+    #: Whether no product sees both of two blocks.
+    are_exclusive: Callable[[nodes.Element, nodes.Element], bool]
     #: Gives a link's address in an included file as the including page would write it.
     rebase: Callable[[SphinxRenderer, str], str]
     #: Filters text that comes from elsewhere than the page.
@@ -57,6 +63,7 @@ def extended_parser(
     md = create_md_parser(config, _extended(renderer))
     # The default of 20 silently drops the items of a list nested ten deep.
     md.options.update(maxNesting=100, forge=page.forge, page=page)
+    md.options[common_mistakes.FOOTNOTES] = page.footnotes
     for rule in (*(REPAIRS if page.has_repairs else ()), *(FORGE_REPAIRS if page.forge else ())):
         md.use(rule.plugin)
     try:

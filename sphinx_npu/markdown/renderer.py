@@ -16,6 +16,7 @@ from sphinx.util.nodes import clean_astext
 from sphinx_npu.markdown.html import table_layout
 from sphinx_npu.markdown.rules.alerts import KINDS
 from sphinx_npu.markdown.rules.common_mistakes import FOOTNOTES
+from sphinx_npu.markdown.rules.folds import FOLDED
 from sphinx_npu.markdown.slugs import Slugs, slugify
 from sphinx_npu.markdown.urls import is_remote
 
@@ -43,6 +44,8 @@ class ForgeRenderer(SphinxRenderer):
     }
 
     _substitutions = 0
+    #: Whether the directive that is being run stands in a <details>.
+    _is_folded = False
 
     @property
     def _forge(self) -> bool:
@@ -73,6 +76,38 @@ class ForgeRenderer(SphinxRenderer):
             box = "☐ " if task[1] == " " else "☑ "
             content[0].token.content = box + content[0].content[task.end() :]  # type: ignore[union-attr]
         super().render_paragraph(token)
+
+    def render_heading(self, token: SyntaxTreeNode) -> None:
+        if not (self._is_folded or FOLDED in token.meta):
+            return super().render_heading(token)
+        # MyST makes a rubric of a heading that stands in anything but a section.
+        with self.current_node_context(holder := nodes.container()):
+            super().render_heading(token)
+        cast(nodes.rubric, holder[0]).rawsource = token.children[0].content
+        return self.current_node.extend(holder.children)
+
+    def render_directive(self, token: SyntaxTreeNode, *args: Any, **kwargs: Any) -> None:
+        outer, self._is_folded = self._is_folded, self._is_folded or FOLDED in token.meta
+        super().render_directive(token, *args, **kwargs)
+        self._is_folded = outer
+
+    def render_ordered_list(self, token: SyntaxTreeNode) -> None:
+        """Steps of the same number that no product sees together keep that number."""
+        super().render_ordered_list(token)
+        whole = cast(nodes.enumerated_list, self.current_node[-1])
+        items = cast(list[nodes.list_item], whole.children)
+        numbers = [int(item.info or 0) for item in token.children]
+        is_counted = len(set(numbers)) > 1 or len(numbers) == 2
+        parts = []
+        for index in reversed(range(1, len(items)) if is_counted else ()):
+            is_repeat = 0 < numbers[index] <= numbers[index - 1]
+            if is_repeat and self.md.options["page"].are_exclusive(items[index - 1], items[index]):
+                part = whole.copy()
+                part.attributes |= {"start": numbers[index], "ids": [], "names": []}
+                part += items[index:]
+                del items[index:]
+                parts.append(part)
+        self.current_node.extend(reversed(parts))
 
     def render_blockquote(self, token: SyntaxTreeNode) -> None:
         if "alert" not in token.meta:
@@ -239,7 +274,9 @@ class ForgeRenderer(SphinxRenderer):
         is_html = "html" in token.meta
         is_local = not is_remote(href)
         if is_local and (self._forge or is_html):
-            link = addnodes.pending_xref(refdoc=self.sphinx_env.docname, reftype="myst")
+            # By these three, Sphinx pairs the links of a translation with the original's.
+            link = addnodes.pending_xref(href, refdomain=None, reftype="myst", reftarget=href)
+            link["refdoc"] = self.sphinx_env.docname
             link[ADDRESS] = self.md.options["page"].rebase(self, href)
             link[RAW_TAG] = _tag("a", token.meta["html"]) if is_html else ""
             link["refexplicit"] = bool(token.children)

@@ -10,6 +10,7 @@ from babel.messages.mofile import read_mo
 from babel.messages.pofile import read_po
 from crawl import crawl
 from helpers import PNG
+from selectolax.lexbor import LexborHTMLParser
 
 import sphinx_npu
 
@@ -482,3 +483,58 @@ def test_what_a_forge_shows_of_shortcodes_addresses_and_toc(project):
     assert emoji.get_text() == "✅❌ :x: :x: a::b::c 12:100:30 :nosuch: up"
     links = [a["href"] for a in addresses.select("a")]
     assert links == ["http://www.example.org/a", "mailto:help%40example.org"]
+
+
+@pytest.mark.parametrize("conf", ["", f"{ORDINARY}myst_enable_extensions = ['strikethrough']"])
+@pytest.mark.parametrize(
+    ("source", "html"),
+    [
+        ("这是*（注意）*事项，~~“旧”~~接口", "这是<em>（注意）</em>事项，<s>“旧”</s>接口"),
+        ("*注意：*事项和*《手册》*", "<em>注意：</em>事项和<em>《手册》</em>"),
+        ("见*“Add”*一节，~~旧的。~~New", "见<em>“Add”</em>一节，<s>旧的。</s>New"),
+        ("这是***（注意）***事项", "这是<em><strong>（注意）</strong></em>事项"),
+        ("长度*（N+1）*宽度", "长度*（N+1）*宽度"),
+        ("N*（高度）*W", "N*（高度）*W"),
+        ("类型为int*，返回char*类型", "类型为int*，返回char*类型"),
+        ("a*b（字节）*个数", "a*b（字节）*个数"),
+    ],
+)
+def test_italic_and_struck_text_beside_chinese_punctuation(project, conf, source, html):
+    assert build(project, source, conf).soup().p.decode_contents() == html
+
+
+@pytest.mark.parametrize("conf", ["", ORDINARY], ids=["forge", "ordinary"])
+@pytest.mark.parametrize(
+    "fold",
+    [
+        "<details><summary>S</summary>\n\n## Inner\n\nInside.\n\n</details>",
+        "<details>\n<summary>\n\n# Inner\n\n</summary>\n\nInside.</details>",
+        "<details open>\n\n<details>\n\n`</details>`\n\n</details>\n\n#### Inner\n\nInside.\n\n</details>",
+        "<details>\n\n```{include} part.txt\n```\n\n</details>",
+    ],
+)
+def test_a_heading_stays_inside_its_fold(project, conf, fold):
+    body = f"[Go](#inner)\n\n## Before\n\n{fold}\n\nOutside.\n\n### After"
+    files = {"part.txt": "## Inner\n\nInside."}
+    built = build(project, body, f"{conf}myst_heading_anchors = 4", "-W", files=files)
+    page = LexborHTMLParser(built.html())  # It nests the tags as a browser does.
+    assert page.css_first("details #inner").text() == "Inner"
+    assert "Inside." in page.css_first("details").text()
+    assert "Outside." not in page.css_first("details").text()
+    assert page.css_first("#before > #after > h3")
+    assert built.soup().p.a["href"] == "#inner"
+
+
+def test_a_fold_that_is_never_closed_takes_no_section(project):
+    assert build(project, "<details>\n\n## Next").soup().select_one("section#next")
+
+
+@pytest.mark.parametrize(
+    ("numbers", "lists"),
+    [("1223", [("1", 2), ("2", 2)]), ("1234", [("1", 4)]), ("1111", [("1", 4)])],
+)
+def test_two_wordings_of_a_step_share_its_number_in_the_all_products_view(project, numbers, lists):
+    marked = '<!-- npu="{0}" id{1} -->\n{{}}. Step\n<!-- end id{1} -->\n'.format
+    body = f"{{}}. One\n{marked('910b', 1)}{marked('950', 2)}{{}}. Last".format(*numbers)
+    found = build(project, body).soup().select("ol")
+    assert [(each.get("start", "1"), len(each.select("li"))) for each in found] == lists

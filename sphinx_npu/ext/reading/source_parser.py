@@ -67,6 +67,8 @@ def _page_options(document: nodes.document) -> PageOptions:
         has_repairs=not domain.build.is_stock_gettext,
         title=((entry and entry.title) or file_title) if is_whole else "",
         headings=own.headings if own else (),
+        footnotes=reading.footnotes if reading else set(),
+        are_exclusive=lambda *blocks: bool(reading and reading.are_exclusive(*blocks)),
         rebase=compat.rebased_address,
         filter=lambda text: filter_fragment(env, text, Syntax.MARKDOWN, source),
     )

@@ -106,7 +106,7 @@ def _blocks(state: StateCore, text: str, replaced: Token) -> list[Token]:
 
 def _note_footnotes(state: StateCore) -> None:
     notes = (token for token in state.tokens if token.type == "footnote_reference_open")
-    state.md.options.setdefault(FOOTNOTES, set()).update(note.meta["label"] for note in notes)
+    state.md.options[FOOTNOTES].update(note.meta["label"] for note in notes)
 
 
 def _drop_stray_closers(state: StateCore) -> None:

@@ -6,13 +6,15 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
+from sphinx_npu.markdown.rules.folds import FOLDED
+
 #: The option that holds the title for a page that has none. The first parse takes it.
 FALLBACK_TITLE = "fallback_title"
 _UNSEEN = {"front_matter", "myst_target", "html_block", "toc"}
 
 
 def plugin(md: MarkdownIt) -> None:
-    md.core.ruler.after("block", "npu_outline", _mend_outline)
+    md.core.ruler.before("inline", "npu_outline", _mend_outline)
 
 
 def _mend_outline(state: StateCore) -> None:
@@ -21,7 +23,9 @@ def _mend_outline(state: StateCore) -> None:
         return
     tokens = state.tokens
     blocks = [token for token in tokens if token.level == 0 and token.nesting >= 0]
-    headings = [token for token in blocks if token.type == "heading_open"]
+    headings = [
+        token for token in blocks if token.type == "heading_open" and FOLDED not in token.meta
+    ]
     first = next((token for token in blocks if token.type not in _UNSEEN), None)
     if not _has_title(headings, first):
         heading = Token("heading_open", "h0", 1, map=[0, 1], meta={"invented": True})
