@@ -37,6 +37,7 @@ from sphinx_npu.ext.output import (
     site_report,
 )
 from sphinx_npu.ext.reading import (
+    autosummary,
     damaged_doctrees,
     front_pages,
     page_set,
@@ -51,9 +52,13 @@ from sphinx_npu.ext.transforms import (
     addresses,
     code_blocks,
     duplicates,
+    edition_labels,
+    figure_numbers,
+    included_links,
     labels,
     line_breaks,
     math,
+    media,
     references,
     tables,
     unpaired_markup,
@@ -67,6 +72,8 @@ FIRST, EARLY, LAST = 0, 100, 999
 LATE = 910
 #: When Furo asks for the sidebar.
 FURO = 500
+#: Around the handlers of Sphinx and its own extensions.
+BEFORE, AFTER = 499, 501
 
 _DIRECTIVES = {
     "only": only.OnlyDirective,
@@ -86,6 +93,8 @@ _ROLES = {
 _TRANSFORMS = (
     labels.CleanAttributes,
     source_parser.RetitleTranslatedAlerts,
+    included_links.LinkIncludedFiles,
+    media.FindMedia,
     addresses.ResolveAddresses,
     references.UnlinkWhileReading,
     labels.LabelPassages,
@@ -93,6 +102,9 @@ _TRANSFORMS = (
 )
 _POST_TRANSFORMS = (
     references.ResolveLinks,
+    edition_labels.PreferOwnLabels,
+    figure_numbers.DropUnshownNumbers,
+    media.AddressMedia,
     precision_table.ShowPrecision,
     runtime_options.ShowOptions,
     operator_display.ShowOperators,
@@ -125,6 +137,7 @@ def setup_extension(app: Sphinx) -> None:
     startup, locations = config.Startup(), reporting.WarningLocations(app)
     inputs, output = staleness.InputChecksums(), folder.OutputFolder()
     external_toc, redactor = site_map.SiteMap(), redaction.Redactor(app)
+    stubs, figures = autosummary.StubFilter(), figure_numbers.FigureCount()
 
     app.connect("config-inited", source_text.connect_autodoc)
     app.connect("config-inited", folder.keep_out_of_epub)
@@ -135,12 +148,15 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("config-inited", latex.add_defaults, LATE)
     app.connect("config-inited", shortcuts.install, LATE)
     app.connect("builder-inited", startup.start_build, EARLY)
+    app.connect("builder-inited", stubs.start, BEFORE)
     app.connect("builder-inited", page_language.follow_pages)
     app.connect("builder-inited", published_sources.prepare_builder)
     app.connect("builder-inited", published_sources.filter_change_sources)
+    app.connect("builder-inited", stubs.finish, AFTER)
 
     app.connect("env-get-outdated", shortcuts.install, FIRST)
     app.connect("env-get-outdated", external_toc.set_aside, EARLY)
+    app.connect("env-get-outdated", autosummary.drop_hidden_stubs, LATE)
     app.connect("env-get-outdated", page_set.withhold_pages, LATE)
     app.connect("env-get-outdated", front_pages.add_pages, LATE)
     app.connect("env-get-outdated", external_toc.prune, LATE)
@@ -171,11 +187,13 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("doctree-read", operator_role.read_apis)
     app.connect("doctree-read", site_report.note_summary)
     app.connect("doctree-read", reporting.note_warning_sources)
+    app.connect("doctree-read", edition_labels.record_labels, LATE)
     app.connect("doctree-read", folder.note_outline, LATE)
     app.connect("doctree-read", redaction.redact_doctree, LATE)
 
     app.connect("env-updated", page_language.for_site, FIRST)
     app.connect("env-updated", front_pages.name_files, FIRST)
+    app.connect("env-updated", edition_labels.register_labels, EARLY)
     app.connect("env-updated", toctrees.note_navigation)
     app.connect("env-updated", editions.note_fronts)
     app.connect("env-updated", latex.allow_chinese)
@@ -191,11 +209,14 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("env-updated", locations.collect)
     app.connect("env-updated", output.prepare, LATE)
     app.connect("env-updated", reporting.report_all, LATE)
+    app.connect("env-get-updated", figures.start, BEFORE)
+    app.connect("env-get-updated", figures.finish, AFTER)
     # Sphinx pickles the environment between the first of these and either of the others.
     app.connect("env-get-updated", redactor.redact, LAST)
     app.connect("env-check-consistency", redactor.restore, FIRST)
     app.connect("write-started", redactor.restore, FIRST)
     app.connect("write-started", shortcuts.speed_up_writing)
+    app.connect("write-started", media.copy_media)
 
     app.connect("doctree-resolved", shortcuts.forget_doctrees)
     app.connect("doctree-resolved", verdicts.mark_failures)

@@ -46,6 +46,12 @@ class Destination(NamedTuple):
     is_ours: bool = False
 
 
+class Label(NamedTuple):
+    id: str
+    #: None if a reference to it must bring its own text.
+    title: str | None
+
+
 class LinkUse(NamedTuple):
     destination: Destination
     written: str
@@ -119,6 +125,9 @@ class PageState:
     kept_source: str = ""
     #: The id that each name after a `#` stands for.
     anchors: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, Label] = field(default_factory=dict)
+    #: The files that its raw HTML shows, by their paths from the source folder.
+    media: set[str] = field(default_factory=set)
     #: A digest of all that a link or a toctree may take from the page.
     outline: str = ""
     has_toctree: bool = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -36,20 +37,24 @@ class LinkJudge:
     def __init__(self, index: PageIndex) -> None:
         self.index, self.sources, self.project = index, index.sources, index.sources.project
         self._parts = cache(lambda page: list(index.parts(page)))
+        self._addresses = cache(lambda path: {link.address for link in index.record(path).links})
 
     def of_link(self, kind: LinkKind, address: str, origin: str) -> Fault | None:
         """`origin` is the page in which the link stands."""
-        if kind is LinkKind.MEDIA or (kind is LinkKind.PICTURE and address.endswith("*")):
+        # In an ordinary project, raw HTML may name a file as it will lie in the output.
+        if kind is LinkKind.OTHER or (kind is LinkKind.MEDIA and not self.project.is_forge):
             return None
-        if kind is LinkKind.PICTURE:
-            return self.of_picture(address, origin)[1]
+        if kind in {LinkKind.PICTURE, LinkKind.MEDIA}:
+            return None if address.endswith("*") else self.of_picture(address, origin)[1]
         if kind is LinkKind.LABEL:
-            return self.of_name(address)[1]
+            return self.of_name(address, origin)[1]
         place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
         if is_remote(address) and not place.is_own:
             return None
         if kind not in {LinkKind.LINK, LinkKind.DOC}:
             return None if exists(place.file) else Fault(Code.LINK_MISSING, "leads to no file")
+        if included := self._included_by_any_part(origin, address):
+            return self.of_included(origin, included, place.anchor)
         if place.page:
             return self.of_page(place.page, place.anchor)
         if kind is LinkKind.DOC:
@@ -59,8 +64,29 @@ class LinkJudge:
         if (fault := self.of_anchor(origin, name := unquote(path) or place.anchor)) != NO_ANCHOR:
             return fault
         if self.index.pages_with_name(name):
-            return self.of_name(name)[1]
+            return self.of_name(name, origin)[1]
         return NO_ANCHOR if not path else NO_PAGE if self.project.is_forge else None
+
+    def included_file(self, page: str, source: Path, address: str) -> Path | None:
+        """The file that an address in `source` names, if it is shown as a part of the page.
+
+        The page's own link to another page leads to that page, even if it is included.
+        """
+        own, *parts = (path for path, _ in self._parts(page))
+        place, path = self.sources.resolver.link(page, address), re.split("[#?]", address)[0]
+        if not (parts and path) or (source == own and place.page):
+            return None
+        named = [os.path.realpath(file) for file in (place.file, source.parent / unquote(path))]
+        # The `doc` role names a file without its suffix.
+        found = (p for name in named for p in parts if name in {str(p), str(p.with_suffix(""))})
+        return next(found, None)
+
+    def of_included(self, page: str, file: Path, anchor: str) -> Fault | None:
+        """Of a link to a file that is a part of the page."""
+        if anchor:
+            return self.of_anchor(page, anchor)
+        having = (products for path, products in self._parts(page) if path == file)
+        return self._unless_all(frozenset().union(*having))
 
     def of_page(self, page: str, anchor: str) -> Fault | None:
         having = self.index.products_with(page)
@@ -78,9 +104,12 @@ class LinkJudge:
         having = self._products_with_anchor(page, anchor) if anchor else self.index.products
         return NO_ANCHOR if having is None else self._unless_all(having)
 
-    def of_name(self, name: str) -> tuple[str | None, Fault | None]:
+    def of_name(self, name: str, origin: str) -> tuple[str | None, Fault | None]:
         """With the page that defines it. An unknown name may be another project's."""
         pages = self.index.pages_with_name(name)
+        if len(pages) > 1 and self.sources.is_bilingual:
+            edition = self.sources.editions.of
+            pages = sorted(pages, key=lambda page: edition(page) == edition(origin))
         having = (
             self.index.products_with(page) & (self._products_with_anchor(page, name) or set())
             for page in pages
@@ -117,6 +146,11 @@ class LinkJudge:
         """A symbolic link to a file elsewhere is not: nothing outside is copied into the site."""
         real = Path(os.path.realpath(place.file))
         return bool(place.name) and real.is_relative_to(self.sources.root)
+
+    def _included_by_any_part(self, page: str, address: str) -> Path | None:
+        parts = [path for path, _ in self._parts(page)]
+        sources = (path for path in parts if len(parts) > 1 and address in self._addresses(path))
+        return next(filter(None, (self.included_file(page, s, address) for s in sources)), None)
 
     def _products_with_anchor(self, page: str | Path, anchor: str) -> frozenset[str] | None:
         """None if no product has it."""

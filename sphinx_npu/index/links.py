@@ -26,13 +26,10 @@ from sphinx_npu.project.repository import FILE_ADDRESS
 
 #: Stands for the characters of a marker, since an address may hold no control character.
 _GAP = "\u2e31"
-#: It starts with signs, which are quicker to look for than `href`, `src` and `poster`.
-_MAY_LINK = re.compile(r"\]\(|=(?:(?<=(?i:ref|src|ter)=)|(?<=[FfCcRr\s]\s=))")
+#: It starts with signs, which are quicker to look for than the names of the attributes.
+_MAY_LINK = re.compile(r"\]\(|=(?:(?<=(?i:ref|src|set|ter|ata)=)|(?<=[FfCcTtRrAa\s]\s=))")
 _CELL_EDGE = re.compile(r"</?t[dhr]\b", re.IGNORECASE)
 _VERBATIM = re.compile(r"<(code|pre)\b(?:[^<]|<(?!/?\1\b|a\s))*+(?=</\1>)", re.IGNORECASE)
-_ATTRIBUTE = re.compile(
-    r"""(?<![\w-])(?:href|src|poster)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.I
-)
 _END_TAG = re.compile(r"</a\s*>", re.IGNORECASE)
 
 
@@ -48,13 +45,15 @@ class LinkKind(Enum):
     INCLUDE = auto()
     #: A file that is shown as an example of a page's source.
     EXAMPLE = auto()
-    #: The file of a `<video>` or the like, which is neither copied nor checked.
+    #: The file of a `<video>` or the like or a `<source>`.
     MEDIA = auto()
+    #: The file of a `<script>` or the like, which is neither copied nor checked.
+    OTHER = auto()
 
 
 _ROLES = {"doc": LinkKind.DOC, "ref": LinkKind.LABEL, "download": LinkKind.COPY}
-_TAGS = {"a": LinkKind.LINK, "img": LinkKind.PICTURE}
-_DIRECTIVES = {"image": LinkKind.PICTURE, "figure": LinkKind.PICTURE, "video": LinkKind.MEDIA}
+_TAGS = dict.fromkeys(tags.MEDIA, LinkKind.MEDIA) | {"a": LinkKind.LINK, "img": LinkKind.PICTURE}
+_DIRECTIVES = {"image": LinkKind.PICTURE, "figure": LinkKind.PICTURE, "video": LinkKind.OTHER}
 
 
 class LinkSource(NamedTuple):
@@ -159,12 +158,11 @@ def _tag(state: StateInline, silent: bool) -> bool:
         return True
     if not (tag := tags.TAG.match(*place)):
         return False
-    kind = _TAGS.get(tag["name"].lower(), LinkKind.MEDIA)
+    kind = _TAGS.get(tag["name"].lower(), LinkKind.OTHER)
     closing = _END_TAG.search(state.src, tag.end()) if kind is LinkKind.LINK else None
     text = [(tag.start(), closing.end()), (tag.end(), closing.start())] if closing else []
-    for value in () if silent else _ATTRIBUTE.finditer(state.src, *tag.span("attributes")):
-        group = value.lastindex or 0
-        _note(state, kind, unescape(value[group]), value.span(group), *text)
+    for _, (start, end) in () if silent else tags.addresses(tag):
+        _note(state, kind, unescape(state.src[start:end]), (start, end), *text)
     state.pos = tag.end()
     return True
 

@@ -291,6 +291,8 @@ class ForgeRenderer(SphinxRenderer):
             self.render_link_url(token)
         else:
             super().render_link(token)
+            if is_local and isinstance(made := self.current_node[-1], nodes.Element):
+                made.rawsource = href  # MyST keeps only what it takes the address to mean.
 
     def render_image(self, token: SyntaxTreeNode) -> None:
         super().render_image(token)

@@ -11,6 +11,7 @@ from docutils import nodes
 from helpers import PNG
 from myst_parser.parsers import sphinx_
 from sphinx.builders import html
+from sphinx.ext.autosummary import generate
 from sphinx.search import IndexBuilder, WordStore
 
 from sphinx_npu.ext import compat
@@ -126,6 +127,39 @@ def test_duplicate_warning(project, language):
     assert project.write({"index.rst": f"T\n=\n\n{branch('A3') * 2}"}).build("-W").status == 1
 
 
+def test_duplicate_label(project):
+    page = ":orphan:\n\n.. _a label:\n\nT\n=\n"
+    warning = project.write({"index.rst": page, "other.rst": page}).build().stderr
+    assert compat.duplicate_label(warning.partition("WARNING: ")[2].strip()) == "a label"
+    assert compat.duplicate_label("duplicate citation a, other instance in b") is None
+
+
+def test_edit_loaded_doctrees():
+    env = type("Environment", (), {"get_doctree": lambda _, page: [page]})()
+    with ExitStack() as undo:
+        compat.edit_loaded_doctrees(undo, env, lambda doctree: doctree.append("edited"))
+        assert env.get_doctree("page") == ["page", "edited"]
+    assert vars(env) == {}
+
+
+SUMMARY = ".. autosummary::\n   :toctree: stubs\n\n   one\n   two\n"
+
+
+def test_filter_autosummary(tmp_path):
+    (page := tmp_path / "page.rst").write_text(SUMMARY)
+    with ExitStack() as undo:
+        compat.filter_autosummary(undo, lambda lines, file: lines[:-1] if file == page else [])
+        assert [entry.name for entry in generate.find_autosummary_in_files([str(page)])] == ["one"]
+    assert len(generate.find_autosummary_in_files([str(page)])) == 2
+
+
+def test_autosummary_stubs(tmp_path):
+    config = SimpleNamespace(autosummary_filename_map={"absent.two": "second"})
+    text = f".. automodule:: absent\n\n{SUMMARY}"
+    stubs = compat.autosummary_stubs(text, tmp_path / "page.rst", config)
+    assert stubs == {tmp_path / "stubs/absent.one", tmp_path / "stubs/second"}
+
+
 def test_drop_pages(project):
     assert (
         project.write({"index.md": "# T", "secret.md": ONLY_950})
@@ -136,7 +170,7 @@ def test_drop_pages(project):
     assert (built.status, list(built.out.rglob("secret*"))) == (0, [])
 
 
-def test_without_pages(project):
+def test_without_dropped_pages(project):
     built = project.write({"index.md": "# T", "secret.md": ONLY_950}).build(
         "-t", "A3", "-b", "json"
     )

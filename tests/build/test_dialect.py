@@ -509,7 +509,8 @@ def test_italic_and_struck_text_beside_chinese_punctuation(project, conf, source
     [
         "<details><summary>S</summary>\n\n## Inner\n\nInside.\n\n</details>",
         "<details>\n<summary>\n\n# Inner\n\n</summary>\n\nInside.</details>",
-        "<details open>\n\n<details>\n\n`</details>`\n\n</details>\n\n#### Inner\n\nInside.\n\n</details>",
+        "<details open>\n\n<details>\n\n`</details>`\n\n</details>\n\n"
+        "#### Inner\n\nInside.\n\n</details>",
         "<details>\n\n```{include} part.txt\n```\n\n</details>",
     ],
 )

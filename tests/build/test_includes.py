@@ -96,3 +96,72 @@ def test_a_file_of_code_is_shown_as_it_is(project):
     sample = '<!-- npu="950" id1 -->sample<!-- end id1 -->'
     files = {"index.md": "# T\n\n```{literalinclude} sample.txt\n```\n", "sample.txt": sample}
     assert project.write(files).build("-W", "-t", "A3").text() == f"T {sample}"
+
+
+def including(*names):
+    return "# T\n\n" + "".join(f"```{{include}} {name}\n```\n\n" for name in names)
+
+
+def target_of(built):
+    """The text of what the first link leads to."""
+    href = built.soup().select_one("p a")["href"]
+    assert href.startswith("#")
+    return " ".join(built.soup().find(id=href[1:]).get_text().split())
+
+
+@pytest.mark.parametrize("conf", ["", "npu_forge = False\n"], ids=["forge", "ordinary"])
+@pytest.mark.parametrize("folder", ["", "parts/"])
+@pytest.mark.parametrize(
+    ("suffix", "link", "text"),
+    [
+        ("md", "[go](b.md)", "Of b."),
+        ("md", "[go](b.md#usage)", "Usage Second."),
+        ("md", "[go](./b.md#raw)", ""),
+        ("md", '<a href="b.md#usage">go</a>', "Usage Second."),
+        ("md", "{doc}`go <b>`", "Of b."),
+        ("inc", "[go](b.inc#usage)", "Usage Second."),
+    ],
+)
+def test_a_link_between_included_files(project, check, conf, folder, suffix, link, text):
+    a, b = f"{folder}a.{suffix}", f"{folder}b.{suffix}"
+    files = {"index.md": including(a, b), a: f"## Usage\n\n{link}"}
+    files[b] = 'Of b.\n\n## Usage\n\nSecond.<a id="raw"></a>'
+    built = project.write(files, f"{conf}exclude_patterns = {[a, b]}").build()
+    assert built.stderr == ""
+    assert target_of(built) == text
+    assert check().findings == []
+
+
+def test_a_link_between_included_files_that_are_pages_too(project, check):
+    files = {
+        "index.md": including("p/a.md", "p/b.md"),
+        "p/a.md": "## A\n\n[go](b.md)",
+        "p/b.md": "## B",
+    }
+    built = project.write(files).build()
+    assert built.stderr == ""
+    assert target_of(built) == "B"
+    assert built.soup("p/a").select_one("p a")["href"] == "b.html"
+    assert check().findings == []
+
+
+def test_a_link_between_included_rst_files(project, check):
+    files = {"index.rst": "T\n=\n\n.. include:: a.inc\n\n.. include:: b.inc\n"}
+    files |= {"a.inc": ":doc:`go <b>`\n", "b.inc": "B\n-\n\nText :npu:only:`x <950>`\n"}
+    built = project.write(files).build("-t910b")
+    assert built.stderr == ""
+    assert target_of(built) == "B Text"
+    assert check().findings == []
+
+
+@pytest.mark.parametrize(
+    ("address", "code"),
+    [("b.inc#gone", "link-anchor"), ("c.inc", "link-filtered"), ("c.inc#c", "link-filtered")],
+)
+def test_a_dead_link_between_included_files(project, check, address, code):
+    hidden = '<!-- npu="950" id1 -->\n```{include} c.inc\n```\n<!-- end id1 -->\n'
+    files = {"index.md": including("a.inc", "b.inc") + hidden, "a.inc": f"[go]({address})"}
+    built = project.write(files | {"b.inc": "## B", "c.inc": "## C\n\nsecret"}).build("-t910b")
+    assert built.findings == [f"a.inc:1 {code}"]
+    assert built.holding("secret") == []
+    assert check("-t910b").findings == [f"1 {code}"]

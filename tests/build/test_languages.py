@@ -1,5 +1,7 @@
 """Chinese and English pages in one site."""
 
+import re
+
 import pytest
 from bs4 import BeautifulSoup
 from crawl import crawl, unreached
@@ -256,3 +258,74 @@ def test_a_front_page_of_a_few_chinese_words_decides_among_pages_of_names(projec
         "a.md": "# Run",
     }
     assert html(project.write(files).build("-W"), "a").html["lang"] == "zh-CN"
+
+
+def labelled(suffix, title, reference):
+    label, text = "My_label", f"See {reference}."
+    if suffix == "md":
+        return f"({label})=\n# {title}\n", f"# Links\n\n{text}\n"
+    return f".. _{label}:\n\n{title}\n======\n", f"Links\n=====\n\n{text}\n"
+
+
+def labelled_editions(suffix="rst", reference=":ref:`my_label`"):
+    files = {"index.rst": "T\n=\n\n.. toctree::\n   :glob:\n\n   */*\n"}
+    for folder, title in (("en", "Setup"), ("zh_CN", "安装")):
+        names = f"{folder}/setup.{suffix}", f"{folder}/links.{suffix}"
+        files |= zip(names, labelled(suffix, title, reference), strict=True)
+        files[f"{folder}/more.rst"] = "More\n====\n"  # Enough pages to be read in parallel.
+    return files
+
+
+def first_link(built, page):
+    link = built.soup(page).select_one("p a")
+    return link.get_text(), link["href"].partition("#")[0]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "reference", "options"),
+    [
+        ("rst", ":ref:`my_label`", []),
+        ("rst", ":ref:`my_label`", ["-j2"]),
+        ("rst", ":ref:`my_label`", ["-Dlanguage=zh_CN"]),
+        ("rst", ":any:`My_label`", []),
+        ("md", "{ref}`my_label`", []),
+        ("md", "[](#my_label)", []),
+        ("md", "[](my_label)", []),
+    ],
+)
+def test_each_edition_resolves_its_own_label(project, suffix, reference, options):
+    built = project.write(labelled_editions(suffix, reference)).build(*options)
+    assert built.stderr == ""
+    assert first_link(built, "en/links") == ("Setup", "setup.html")
+    assert first_link(built, "zh_CN/links") == ("安装", "setup.html")
+
+
+def test_each_edition_has_its_own_label_in_one_document(project):
+    built = project.write(labelled_editions()).build("-blatex", "-Dproject=p")
+    latex = built.files()["p.tex"].decode()
+    found = re.findall(r"hyperref\[\\detokenize\{(\w+)/setup:my-label", latex)
+    assert found == ["en", "zh_CN"]
+
+
+@pytest.mark.parametrize("folder", ["en", "zh_CN"])
+def test_a_label_of_both_editions_follows_edits(project, folder):
+    files, name = labelled_editions(), f"{folder}/setup.rst"
+    project.write(files).build()
+    for number, text in enumerate(("Other\n=====\n", files[name])):
+        built = project.write({name: text}).build()
+        assert built.stderr == ""
+        assert built.files() == project.build(out=f"clean{number}").files()
+
+
+def test_a_label_twice_in_one_edition_is_a_duplicate(project):
+    files = labelled_editions()
+    built = project.write(files | {"en/more.rst": files["en/setup.rst"]}).build()
+    assert "duplicate label my_label" in built.stderr
+
+
+def test_a_link_to_a_hidden_label_stays_in_its_edition(project):
+    hidden = "Setup\n=====\n\nText.\n\n.. only:: 950\n\n   .. _my_label:\n\n   Hidden.\n"
+    files = labelled_editions() | {"en/setup.rst": hidden, "zh_CN/setup.rst": hidden}
+    built = project.write(files).build("-t910b")
+    assert first_link(built, "en/links") == ("Setup", "setup.html")
+    assert first_link(built, "zh_CN/links") == ("Setup", "setup.html")

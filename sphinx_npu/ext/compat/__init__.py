@@ -179,6 +179,52 @@ def duplicate_warning(record: logging.LogRecord) -> str | None:
     return message if is_duplicate and getattr(record, "type", None) != "npu" else None
 
 
+def duplicate_label(message: str) -> str | None:
+    """The label, if this is Sphinx's warning that two pages define it."""
+    wording = str(locale.__("duplicate label %s, other instance in %s"))
+    found = re.fullmatch(re.escape(wording).replace("%s", "(.+?)"), message)
+    return found[1] if found else None
+
+
+def edit_loaded_doctrees(
+    undo: ExitStack, env: BuildEnvironment, edit: Callable[[nodes.document], None]
+) -> None:
+    """Edit each doctree that Sphinx loads. It has no event for those in which it counts figures."""
+    plain = env.get_doctree
+
+    def get_doctree(docname: str) -> nodes.document:
+        edit(doctree := plain(docname))
+        return doctree
+
+    vars(env)["get_doctree"] = get_doctree
+    undo.callback(vars(env).pop, "get_doctree")
+
+
+def filter_autosummary(undo: ExitStack, visible: Callable[[list[str], Path], list[str]]) -> None:
+    """Filter the lines of each page and docstring in which autosummary looks for entries."""
+    from sphinx.ext.autosummary import generate  # It would load autodoc into every build.
+
+    plain = generate.find_autosummary_in_lines
+
+    def find(lines: list[str], module: str | None = None, filename: str = "") -> object:
+        return plain(visible(lines, Path("" if module else filename)), module, filename)
+
+    swap(undo, generate, "find_autosummary_in_lines", find)
+
+
+def autosummary_stubs(text: str, page: Path, config: Config) -> set[Path]:
+    """The stubs of a page's entries, without their suffix. Nothing is imported."""
+    from sphinx.ext.autosummary import generate
+
+    lines = text.replace("automodule::", "currentmodule::").splitlines()
+    names = config.autosummary_filename_map
+    return {
+        Path(entry.path, names.get(entry.name, entry.name)).resolve()
+        for entry in generate.find_autosummary_in_lines(lines, filename=str(page))
+        if entry.path
+    }
+
+
 def drop_pages(
     env: BuildEnvironment, pages: set[str], added: set[str], changed: set[str], removed: set[str]
 ) -> None:
@@ -199,11 +245,11 @@ def swap_site_map(env: BuildEnvironment, site_map: object) -> Any:
     return earlier
 
 
-def without_pages(project: Project, pages: set[str]) -> Project:
-    """A copy that does not know the files of those pages."""
+def without_dropped_pages(project: Project) -> Project:
+    """A copy that does not know the files of the pages that `drop_pages` took."""
     other = copy.copy(project)
     paths = project._docname_to_path.items()
-    other._docname_to_path = {page: path for page, path in paths if page not in pages}
+    other._docname_to_path = {page: path for page, path in paths if page in project.docnames}
     other._path_to_docname = {path: page for page, path in other._docname_to_path.items()}
     return other
 

@@ -80,7 +80,7 @@ class Redactor:
             if value and (name in PRODUCT_SETTINGS or secrets.are_in(value)):
                 swap(app.config, name, _Setting(name, value))
         swap(env, "myst_config", None)  # It has the substitutions, and each build makes it anew.
-        swap(env, "project", compat.without_pages(env.project, tree.withheld))
+        swap(env, "project", compat.without_dropped_pages(env.project))
         for state in domain.pages.values():
             hidden = [link for link in state.links if link.destination.page in tree.withheld]
             if state.findings or hidden:
@@ -125,7 +125,7 @@ def redact_doctree(app: Sphinx, doctree: nodes.document) -> None:
 def _adopt_nodes(doctree: nodes.document) -> None:
     """Cut the ties to the documents in which translations and included files were parsed.
 
-    Sphinx takes the environment out of the page's own settings only, and would pickle it with theirs.
+    Sphinx takes the environment out of the page's settings, but would pickle it with theirs.
     """
     for root in (doctree, *doctree.parse_messages, *doctree.transform_messages):
         for node in root.findall():

@@ -27,7 +27,7 @@ class Locator:
         self.reading = domain.build.reading
         self.record = domain.pages[env.docname]
         self._texts: dict[Path, tuple[str, Lines]] = {}
-        #: By file and paragraph: where the last match of each text ends, and under None that of any.
+        #: By file and paragraph: the end of each text's last match, and under None that of any.
         self._reached: dict[tuple[Path, int], dict[str | None, int]] = {}
 
     def link(self, node: nodes.Element, address: str) -> tuple[str, int]:
@@ -39,6 +39,10 @@ class Locator:
 
     def exactly(self, node: nodes.Element, text: str) -> tuple[str, int] | None:
         return self._find(node, text, ("",))
+
+    def file(self, node: nodes.Element) -> Path:
+        """The author's file in which the node stands."""
+        return self.reading.original(_with_line(node).source)
 
     def report(self, place: tuple[str, int], code: Code, message: str) -> None:
         self.record.findings.append(Finding(*place, code, message))

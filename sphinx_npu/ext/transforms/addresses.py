@@ -33,15 +33,38 @@ _ATTACHMENTS = frozenset(
 _LFS_POINTER = b"version https://git-lfs"
 
 
-class ResolveAddresses(SphinxTransform):
+class AddressTransform(SphinxTransform):
+    """Base of the transforms that look for what an address means, while a page is read."""
+
+    def __init__(self, document: nodes.document, startnode: nodes.Node | None = None) -> None:
+        super().__init__(document, startnode)
+        self.build, self.locator = NpuDomain.of(self.env).build, Locator(self.env)
+        self.sources, self.is_forge = self.build.sources, self.config.npu_forge
+
+    def _locate(self, address: str) -> Location:
+        """Also has the page read again when what lies there changes."""
+        place = self.sources.resolver.link(self.env.docname, address)
+        # In a forge tree, a link to a page is read alike whether or not the page exists.
+        is_steady = self.is_forge and place.name and self.sources.syntax_of(place.file)
+        if not is_steady and place.page not in self.build.tree.withheld:
+            self.locator.record.addresses[address.partition("#")[0]] = state_of(place)
+        return place
+
+    def _report(self, node: nodes.Element, address: str, fault: Fault) -> None:
+        self.locator.report(self.locator.link(node, address), fault.code, fault.message(address))
+
+    def _note_pointer(self, node: nodes.Element, address: str, file: Path) -> None:
+        self.env.note_dependency(file)
+        self.locator.record.pointers.append((str(file), *self.locator.link(node, address)))
+
+
+class ResolveAddresses(AddressTransform):
     default_priority = 150  # Before anything else looks at links.
 
     def apply(self, **kwargs: Any) -> None:
         kinds = nodes.image | addnodes.pending_xref | addnodes.download_reference
         kinds |= nodes.reference
         found = [node for node in self.document.findall(nodes.Element) if isinstance(node, kinds)]
-        self.build, self.locator = NpuDomain.of(self.env).build, Locator(self.env)
-        self.sources, self.is_forge = self.build.sources, self.config.npu_forge
         # Pictures first: a link around one may be replaced by its content.
         for node in sorted(found, key=lambda node: not isinstance(node, nodes.image)):
             address, raw_tag = node.attributes.pop(ADDRESS, None), node.attributes.pop(RAW_TAG, "")
@@ -58,18 +81,6 @@ class ResolveAddresses(SphinxTransform):
                 self._web_link(node, node["refuri"])
             elif node.get("reftype") == "myst":  # MyST decides by whether the file exists.
                 self._locate("/" * (node.get("refdomain") == "doc") + node["reftarget"])
-
-    def _locate(self, address: str) -> Location:
-        """Also has the page read again when what lies there changes."""
-        place = self.sources.resolver.link(self.env.docname, address)
-        # In a forge tree, a link to a page is read alike whether or not the page exists.
-        is_steady = self.is_forge and place.name and self.sources.syntax_of(place.file)
-        if not is_steady and place.page not in self.build.tree.withheld:
-            self.locator.record.addresses[address.partition("#")[0]] = state_of(place)
-        return place
-
-    def _report(self, node: nodes.Element, address: str, fault: Fault) -> None:
-        self.locator.report(self.locator.link(node, address), fault.code, fault.message(address))
 
     def _link(self, node: nodes.Element, address: str, raw_tag: str) -> None:
         path, place = address.partition("#")[0], self._locate(address)
@@ -117,7 +128,7 @@ class ResolveAddresses(SphinxTransform):
         if fault := judge.of_file(place):
             self._report(node, address, fault)
         if exists(file) and _may_be_download(node, file) and judge.is_inside(place):
-            if not _is_pointer(file):
+            if not is_pointer(file):
                 return addnodes.download_reference("", "", *content, reftarget=f"/{place.name}")
             self._note_pointer(node, address, file)
         elif (exists(file) or not fault) and (url := self.build.project.repository.url_of(file)):
@@ -126,9 +137,7 @@ class ResolveAddresses(SphinxTransform):
         return nodes.inline("", "", *content)
 
     def _picture(self, node: nodes.image, address: str, raw_tag: str) -> None:
-        # In an ordinary project, raw HTML often names a file as it will lie in the output.
-        is_static = address.startswith("/") or {"_static", "_images"} & {*address.split("/")}
-        if raw_tag and not self.is_forge and (is_remote(address) or is_static):
+        if raw_tag and not self.is_forge and (is_remote(address) or is_in_output(address)):
             node.replace_self(nodes.raw("", raw_tag, format="html"))
             return
         if is_remote(address):
@@ -137,7 +146,7 @@ class ResolveAddresses(SphinxTransform):
         if address.endswith(".*") and (is_inside or not self.is_forge):
             return
         place, fault = self.build.judge.of_picture(address, self.env.docname)
-        if _is_pointer(place.file):
+        if is_pointer(place.file):
             self._note_pointer(node, address, place.file)
             node.replace_self(_stand_in(node, address))
         elif not fault and exists(place.file):
@@ -154,10 +163,6 @@ class ResolveAddresses(SphinxTransform):
         elif raw_tag:
             node.replace_self(nodes.raw("", raw_tag, format="html"))
 
-    def _note_pointer(self, node: nodes.Element, address: str, file: Path) -> None:
-        self.env.note_dependency(file)
-        self.locator.record.pointers.append((str(file), *self.locator.link(node, address)))
-
 
 def _may_be_download(link: nodes.Element, file: Path) -> bool:
     """Sphinx fails on a download in a heading, once that is in a table of contents."""
@@ -171,7 +176,13 @@ def _stand_in(node: nodes.image, address: str) -> nodes.inline:
     return nodes.inline("", _("Picture: %s") % name, classes=["npu-no-picture"])
 
 
-def _is_pointer(file: Path) -> bool:
+def is_in_output(address: str) -> bool:
+    """Whether raw HTML names a file as it will lie in the output, as ordinary projects do."""
+    return address.startswith("/") or not {"_static", "_images"}.isdisjoint(address.split("/"))
+
+
+def is_pointer(file: Path) -> bool:
+    """Whether the file is a Git LFS pointer."""
     try:
         with file.open("rb") as opened:
             return opened.read(len(_LFS_POINTER)) == _LFS_POINTER

@@ -1,4 +1,4 @@
-"""In the all-products view, a name that exclusive branches define is no duplicate."""
+"""A name is no duplicate if exclusive branches define it, or each edition does."""
 
 from __future__ import annotations
 
@@ -12,17 +12,21 @@ from sphinx.application import Sphinx
 
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.transforms.edition_labels import is_once_in_each_edition
 from sphinx_npu.filter.audiences import Audience
 
 
 def drop_false_duplicates(app: Sphinx) -> None:
-    compat.filter_warnings(partial(_is_no_false_duplicate, app), first=True)
+    compat.filter_warnings(partial(_keep_warning, app), first=True)
 
 
-def _is_no_false_duplicate(app: Sphinx, record: LogRecord) -> bool:
+def _keep_warning(app: Sphinx, record: LogRecord) -> bool:
     """Sphinx holds back the warnings of the reading phase until every page is known."""
     if not (message := compat.duplicate_warning(record)):
         return True
+    label = compat.duplicate_label(message)
+    if label and is_once_in_each_edition(NpuDomain.of(app.env), label):
+        return False
     defined: dict[str, list[Audience]] = defaultdict(list)
     for page in NpuDomain.of(app.env).pages.values():
         for name, audiences in page.definitions.items():

@@ -141,7 +141,8 @@ def resolve(env: BuildEnvironment, destination: Destination, origin: str) -> Res
     local = _resolve_anchor(domain, origin, name, origin, destination) if page else None
     if local and local.fault != NO_ANCHOR:
         return local
-    for home, fault in map(domain.build.judge.of_name, (name, last_name(name))):
+    for spelling in (name, last_name(name)):
+        home, fault = domain.build.judge.of_name(spelling, origin)
         if _is_hidden(fault):
             return Resolution(home if home != origin and home in env.all_docs else None, "", fault)
     return local

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 TAG = re.compile(
     r"<(?P<slash>/?)(?P<name>[A-Za-z][A-Za-z0-9-]*)"
@@ -18,6 +19,10 @@ OPAQUE = re.compile(
 )
 _LINK_TO_PAGE = re.compile(r"""href\s*=\s*["']?(?![\w+.-]+:|//)[^"'#]*\.(?:md|rst)\b""", re.I)
 _BARE_ANCHOR = re.compile(r"""(?:\s+(?:name|id)\s*=\s*(?:"[^"]*"|'[^']*'|[^\s/]+))+[\s/]*""", re.I)
+_ADDRESS_ATTRIBUTE = re.compile(
+    r"""(?<![\w-])(?P<name>href|src|srcset|poster|data)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.I
+)
+_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])[^,]*+")
 
 
 def _names(text: str) -> frozenset[str]:
@@ -32,6 +37,8 @@ BLOCKS = TABLE_PARTS | LISTS | DIVISIONS | _names("pre details summary hr figure
 #: Given nodes of their own in any project, and in a table or a forge tree.
 ALWAYS_READ = _names("a br img term")
 FORMATTING = _names("b strong i em code tt kbd sub sup s del strike")
+#: These show the file that they name.
+MEDIA = _names("img source video audio track iframe embed object")
 #: HTML even without attributes or a closing tag.
 UNMISTAKABLE = BLOCKS | _names("br wbr hr")
 KNOWN = (
@@ -44,6 +51,17 @@ KNOWN = (
     | _names("picture progress q rp rt ruby samp script section select small source span style")
     | _names("svg template textarea time track u var video wbr")
 )
+
+
+def addresses(tag: re.Match[str]) -> Iterator[tuple[re.Match[str], tuple[int, int]]]:
+    """Where each address of a tag stands, after its attribute. A `srcset` may have several."""
+    for attribute in _ADDRESS_ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
+        value = attribute.span(attribute.lastindex or 0)
+        if attribute["name"].lower() == "srcset":
+            for candidate in _CANDIDATE.finditer(tag.string, *value):
+                yield attribute, candidate.span(1)
+        else:
+            yield attribute, value
 
 
 def needs_repair(html: str) -> bool:

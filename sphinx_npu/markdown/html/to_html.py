@@ -32,7 +32,7 @@ _READ_IN_FORGE = tags.FORMATTING | tags.LISTS | {"pre"}
 class HtmlWriter:
     def __init__(self, md: MarkdownIt, line: int) -> None:
         self.md = md
-        self.line = line
+        self.first_line = self.line = line
         self.parts: list[str] = []
         #: A placeholder stands for one token, an opening and its closing, or whole blocks.
         self.stored: list[list[Token]] = []
@@ -103,8 +103,6 @@ class HtmlWriter:
         name, is_closing = tag["name"].lower(), bool(tag["slash"])
         if self._tables and not self._in_cell and name not in tags.KNOWN:
             return  # A misspelt <thead>, which a browser would not show either.
-        if name == "source" and "srcset" in tag["attributes"] and self.md.options.get("forge"):
-            return  # The browser would prefer its file, which is not copied, to the <img>.
         if tags.is_text(tag, self._closed):
             self.parts.append(escape(unescape(tag[0]), quote=False))
         elif self._is_read(name, tag):

@@ -47,7 +47,7 @@ class TokenReader:
         self.md = md
         self.stored = writer.stored
         self.html = "".join(writer.parts)
-        self.line = writer.line - self.html.count("\n")
+        self.line = writer.first_line
         self.depth = 0
         self.in_block = 0
 
