@@ -93,6 +93,7 @@ _ROLES = {
 _TRANSFORMS = (
     labels.CleanAttributes,
     source_parser.RetitleTranslatedAlerts,
+    source_parser.DropTranslatedAnchors,
     included_links.LinkIncludedFiles,
     media.FindMedia,
     addresses.ResolveAddresses,
@@ -208,6 +209,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("env-updated", runtime_options.check_options)
     app.connect("env-updated", locations.collect)
     app.connect("env-updated", output.prepare, LATE)
+    app.connect("env-updated", media.copy_media, LATE)
     app.connect("env-updated", reporting.report_all, LATE)
     app.connect("env-get-updated", figures.start, BEFORE)
     app.connect("env-get-updated", figures.finish, AFTER)
@@ -216,7 +218,6 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("env-check-consistency", redactor.restore, FIRST)
     app.connect("write-started", redactor.restore, FIRST)
     app.connect("write-started", shortcuts.speed_up_writing)
-    app.connect("write-started", media.copy_media)
 
     app.connect("doctree-resolved", shortcuts.forget_doctrees)
     app.connect("doctree-resolved", verdicts.mark_failures)

@@ -174,8 +174,9 @@ class Reading:
     mentions: dict[tuple[Topic, str], list[Place]] | None = None
     seen_by: dict[str, set[Place]] = field(default_factory=dict)
     claimed: set[Place] = field(default_factory=set)
-    #: The labels of its Markdown footnotes.
+    #: The labels of its Markdown footnotes, and its link definitions, for its translations.
     footnotes: set[str] = field(default_factory=set)
+    link_definitions: dict[str, object] = field(default_factory=dict)
 
     #: The place of the directive whose generated text is being parsed.
     generating: tuple[str, int] | None = None

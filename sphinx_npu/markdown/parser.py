@@ -18,6 +18,7 @@ from sphinx_npu.markdown.rules import (
     alerts,
     autolinks,
     common_mistakes,
+    definitions,
     dollar_math,
     emoji,
     emphasis,
@@ -33,7 +34,7 @@ from sphinx_npu.markdown.slugs import Slugs
 #: What stock MyST gets wrong in any project.
 REPAIRS = alerts, autolinks, emphasis, raw_html, open_tags, folds, paths
 #: What a forge shows differently from MyST.
-FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc
+FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc, definitions
 _FRONT_MATTER = re.compile(r"---+\s*\n(?:---|[\w\"-]+:)")
 
 
@@ -48,6 +49,8 @@ class PageOptions:
     headings: Iterable[tuple[int | None, str]]
     #: The labels of the page's footnotes. A translation is parsed apart from their definitions.
     footnotes: set[str]
+    #: Its link definitions, likewise.
+    definitions: dict[str, object]
     #: Whether no product sees both of two blocks.
     are_exclusive: Callable[[nodes.Element, nodes.Element], bool]
     #: Gives a link's address in an included file as the including page would write it.

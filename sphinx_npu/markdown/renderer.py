@@ -83,8 +83,10 @@ class ForgeRenderer(SphinxRenderer):
         # MyST makes a rubric of a heading that stands in anything but a section.
         with self.current_node_context(holder := nodes.container()):
             super().render_heading(token)
-        cast(nodes.rubric, holder[0]).rawsource = token.children[0].content
-        return self.current_node.extend(holder.children)
+        rubric = cast(nodes.rubric, holder[0])
+        rubric.rawsource = token.children[0].content  # Its translation is found by that.
+        targets = [nodes.target(refid=id_) for id_ in rubric["ids"]]  # LaTeX labels no rubric.
+        return self.current_node.extend([*targets, *holder.children])
 
     def render_directive(self, token: SyntaxTreeNode, *args: Any, **kwargs: Any) -> None:
         outer, self._is_folded = self._is_folded, self._is_folded or FOLDED in token.meta

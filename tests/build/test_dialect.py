@@ -526,6 +526,12 @@ def test_a_heading_stays_inside_its_fold(project, conf, fold):
     assert built.soup().p.a["href"] == "#inner"
 
 
+def test_a_folded_heading_has_its_label_in_latex(project):
+    body = "[Go](#inner)\n\n<details>\n\n## Inner\n\n</details>"
+    latex = build(project, body, "project = 'p'", "-blatex").files()["p.tex"]
+    assert latex.count(rb"\label{\detokenize{index:inner}}") == 1
+
+
 def test_a_fold_that_is_never_closed_takes_no_section(project):
     assert build(project, "<details>\n\n## Next").soup().select_one("section#next")
 

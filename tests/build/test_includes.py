@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 MARKDOWN = """one
@@ -162,6 +164,7 @@ def test_a_dead_link_between_included_files(project, check, address, code):
     hidden = '<!-- npu="950" id1 -->\n```{include} c.inc\n```\n<!-- end id1 -->\n'
     files = {"index.md": including("a.inc", "b.inc") + hidden, "a.inc": f"[go]({address})"}
     built = project.write(files | {"b.inc": "## B", "c.inc": "## C\n\nsecret"}).build("-t910b")
-    assert built.findings == [f"a.inc:1 {code}"]
+    [finding] = built.findings
+    assert re.fullmatch(rf"a\.inc:\d {code}", finding)  # MyST 4 counts included lines from 2.
     assert built.holding("secret") == []
     assert check("-t910b").findings == [f"1 {code}"]

@@ -50,6 +50,19 @@ def test_a_translation_may_reorder_links_to_one_page(project):
     assert [a["href"] for a in built.soup().select("a")] == ["p.html#two", "p.html#one"]
 
 
+def test_a_translation_uses_the_link_definitions_of_its_page(project):
+    built = translated(project, "", "Read [this][r]", "Lies [dies][r]", rest="[r]: p.md")
+    assert built.stderr == ""
+    assert built.text() == "T Lies dies"
+    assert built.soup().a["href"] == "p.html"
+
+
+def test_a_translated_heading_has_its_anchor_once(project):
+    built = translated(project, "", '## Head <a name="x"></a>', 'Kopf <a name="x"></a>')
+    assert built.text() == "T Kopf"
+    assert len(built.soup().select("#x")) == 1
+
+
 def test_a_dead_link_in_a_translation_is_reported_at_its_paragraph(project):
     built = translated(
         project, "", "A [b](gone.md) ![c](gone.png)", "X [y](gone.md) ![z](gone.png)"

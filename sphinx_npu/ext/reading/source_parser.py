@@ -68,6 +68,7 @@ def _page_options(document: nodes.document) -> PageOptions:
         title=((entry and entry.title) or file_title) if is_whole else "",
         headings=own.headings if own else (),
         footnotes=reading.footnotes if reading else set(),
+        definitions=reading.link_definitions if reading else {},
         are_exclusive=lambda *blocks: bool(reading and reading.are_exclusive(*blocks)),
         rebase=compat.rebased_address,
         filter=lambda text: filter_fragment(env, text, Syntax.MARKDOWN, source),
@@ -85,3 +86,15 @@ class RetitleTranslatedAlerts(SphinxTransform):
             kind = title.attributes.pop(ALERT_KIND, None)
             if kind and not title["translatable"] and body[0].get("translated"):
                 title[:] = [nodes.Text(str(admonitionlabels[kind]))]
+
+
+class DropTranslatedAnchors(SphinxTransform):
+    """The `<a name>` of a translated heading repeats an id that its section already has."""
+
+    default_priority = 21
+
+    def apply(self, **kwargs: Any) -> None:
+        for title in self.document.findall(nodes.title):
+            for target in list(title.findall(nodes.target)) if title.get("translated") else ():
+                if {*target["ids"]} & {*title.parent["ids"]}:
+                    target.parent.remove(target)

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.builders import Builder
+from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.osutil import relative_uri
 
@@ -99,11 +99,11 @@ class AddressMedia(SphinxPostTransform):
             node.replace_self(nodes.raw("", _edited(html, edits), format="html"))
 
 
-def copy_media(app: Sphinx, builder: Builder) -> None:
+def copy_media(app: Sphinx, env: BuildEnvironment) -> None:
     """Add the files to the pictures that the builder copies."""
-    if builder.format == "html":
-        for record in NpuDomain.of(app.env).pages.values():
-            builder.images |= {file: app.env.images[file][1] for file in sorted(record.media)}
+    if app.builder.format == "html":
+        for record in NpuDomain.of(env).pages.values():
+            app.builder.images |= {file: env.images[file][1] for file in sorted(record.media)}
 
 
 def _addresses(html: str) -> Iterator[tuple[re.Match[str], tuple[int, int]]]:
