@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePath
 
 #: Starts the name of a file that is being written.
@@ -38,15 +40,30 @@ def write_atomically(path: Path, data: bytes) -> None:
     """No reader finds half of it. The file keeps its permissions, and a link stays a link."""
     real = Path(os.path.realpath(path))
     partial = real.with_name(f"{PARTIAL}{os.getpid()}")
+    _remove_partials_once(real.parent)
     try:
-        partial.write_bytes(data)
-        if real.exists():
-            shutil.copymode(real, partial)
-        partial.replace(real)
+        while True:
+            partial.write_bytes(data)
+            with suppress(FileNotFoundError):  # Another run took it for a killed one's.
+                if real.exists():
+                    shutil.copymode(real, partial)
+                partial.replace(real)
+                return
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path, below: str = "") -> None:
+    """Delete what killed runs were writing. `below` is a pattern for subfolders, such as `**/`."""
+    for partial in folder.glob(f"{below}{PARTIAL}*"):
+        with suppress(OSError):
+            partial.unlink()
+
+
+#: Listing the cache's folder for each of its entries would take quadratic time.
+_remove_partials_once = cache(remove_partials)
 
 
 def shown(path: str) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from sphinx_npu.digests import checksum
-from sphinx_npu.files import PARTIAL, write_atomically
+from sphinx_npu.digests import checksum, file_checksum
+from sphinx_npu.files import remove_partials, write_atomically
 from sphinx_npu.products.catalog import SettingError
 
 #: Of one build or selection, and of a site of many products.
@@ -16,6 +17,7 @@ OUTPUT, SITE = ".npu-output.json", ".npu-site.json"
 #: Stands for the checksum of a file that is about to be written.
 PENDING = ""
 _VERSION = 1
+_MAX_NAMED = 20
 
 
 @dataclass
@@ -25,6 +27,11 @@ class Manifest:
     files: dict[str, list[str]] = field(default_factory=dict)
     #: Whatever else the writer wants to know next time.
     notes: dict[str, Any] = field(default_factory=dict)
+    #: Files and folders that are ours no longer, and of which something has stayed.
+    withdrawn: set[str] = field(default_factory=set)
+    #: Copies that someone made of an earlier product's files: the checksum of each, the name of
+    #: its original, and the checksum that this had.
+    outdated: dict[str, tuple[str, str, str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: Path) -> Manifest:
@@ -37,17 +44,20 @@ class Manifest:
                 for name, known in listed
                 if name.partition("/")[0] not in {"", ".", ".."}
             }
+            withdrawn = {str(name) for name in notes.pop("withdrawn", ())}
+            outdated = {name: (a, b, c) for name, (a, b, c) in notes.pop("outdated", {}).items()}
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return cls(path)
         if version != _VERSION and path.name == SITE:
             raise SettingError(f"{path}: a later release of sphinx-npu wrote this site")
-        return cls(path, files, notes)
+        return cls(path, files, notes, withdrawn, outdated)
 
     def save(self) -> None:
         files = self.files if self.path.name == SITE else {n: c[0] for n, c in self.files.items()}
         data = {"version": _VERSION, "files": files, **self.notes}
-        for left_by_a_kill in self.path.parent.glob(f"{PARTIAL}*"):
-            left_by_a_kill.unlink()
+        data |= {"withdrawn": sorted(self.withdrawn)} if self.withdrawn else {}
+        data |= {"outdated": self.outdated} if self.outdated else {}
+        remove_partials(self.path.parent)
         write_atomically(self.path, json.dumps(data, sort_keys=True).encode())
 
     def delete(self, name: str, *, is_changed_too: bool = False) -> None:
@@ -60,3 +70,49 @@ class Manifest:
             path.unlink()
             while (path := path.parent) != folder and not any(path.iterdir()):
                 path.rmdir()
+
+    def track_leftovers(
+        self,
+        present: Iterable[str],
+        withdrawn: Iterable[str] = (),
+        earlier: Mapping[str, list[str]] | None = None,
+    ) -> list[str]:
+        """Find and remember the files of others that may hold text which we no longer publish.
+
+        These stand in a `withdrawn` folder, or are named after a `withdrawn` file, as
+        `page.html.gz` is. If the product has changed, `earlier` has the checksums from before,
+        and a file that is named after one that now differs counts too, until it is made anew.
+        """
+        live = {str(each) for name in self.files for each in (name, *PurePosixPath(name).parents)}
+        gone, known = {*self.withdrawn, *withdrawn} - live, self.outdated
+        self.withdrawn, self.outdated, left = set(), {}, set()
+        for name in set(present).difference(self.files):
+            path, origins = self.path.parent / name, _origins(name)
+            if causes := gone.intersection(origins):
+                self.withdrawn |= causes
+                left.add(name)
+            for origin in origins[1:]:
+                if earlier and earlier.get(origin):
+                    known.setdefault(name, (file_checksum(path), origin, earlier[origin][-1]))
+            if name in known:
+                own, origin, old = known[name]
+                if file_checksum(path) == own and old not in self.files.get(origin, ()):
+                    self.outdated[name] = known[name]
+        return sorted(left | self.outdated.keys())
+
+
+class Leftovers(OSError):
+    """The output is in place, but the folder is not fit to publish."""
+
+    def __init__(self, folder: Path, names: list[str]) -> None:
+        more = [f"and {len(names) - _MAX_NAMED} more"] * (len(names) > _MAX_NAMED)
+        super().__init__(
+            f"{folder} is up to date, but these files may hold text that is no longer published. "
+            "sphinx-npu did not write them as they are, so delete or move them yourself:"
+            + "".join(f"\n  {name}" for name in [*names[:_MAX_NAMED], *more])
+        )
+
+
+def _origins(name: str) -> list[str]:
+    """`a/p.html.gz` gives itself, `a/p.html`, `a/p` and `a`."""
+    return [name, *(name[:end] for end in range(len(name) - 1, 0, -1) if name[end] in "./")]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sphinx_npu.cli.options import add_project_options, project_options
 from sphinx_npu.findings import Severity, in_order
-from sphinx_npu.manifest import OUTPUT
+from sphinx_npu.manifest import OUTPUT, Leftovers
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site.export.selection import select_file, select_folder, write_file
 
@@ -36,9 +36,9 @@ def run(arguments: Namespace) -> int:
             raise SettingError(f"{path} is a folder; name a folder or a .zip for it with -o")
         if output.is_dir() and any(output.iterdir()) and not (output / OUTPUT).exists():
             print(f"sphinx-npu: {output} has no {OUTPUT}, so its other files stay", file=sys.stderr)
-        findings = select_folder(settings, path, output)
+        findings, left = select_folder(settings, path, output)
     else:
-        data, findings = select_file(settings, path)
+        (data, findings), left = select_file(settings, path), []
         if output and data is not None:
             write_file(output / path.name if output.is_dir() else output, data)
         else:
@@ -46,5 +46,7 @@ def run(arguments: Namespace) -> int:
             sys.stdout.buffer.flush()
     for finding in in_order(findings):
         print(finding, file=sys.stderr)
+    if output and left:
+        raise Leftovers(output, left)
     failing = {Severity.ERROR, Severity.WARNING} if arguments.fail_on_warning else {Severity.ERROR}
     return int(any(finding.code.severity in failing for finding in findings))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from sphinx_npu.files import PARTIAL
 from sphinx_npu.manifest import OUTPUT
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.products.conditions import NAME
@@ -47,7 +48,7 @@ def site_files(parts: Sequence[tuple[Report, Path]]) -> dict[str, Path | bytes]:
     for report, folder in parts:
         for path in folder.rglob("*"):
             name = path.relative_to(folder).as_posix()
-            if name not in _CACHES and path.is_file():
+            if name not in _CACHES and not path.name.startswith(PARTIAL) and path.is_file():
                 site[f"{report.id}/{name}"] = path
     own = RootFiles([report for report, _ in parts], site.keys())
     return site | {name: text.encode() for name, text in own.files()}

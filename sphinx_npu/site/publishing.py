@@ -12,12 +12,14 @@ import signal
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
 from sphinx_npu.digests import checksum, digest
-from sphinx_npu.manifest import SITE, Manifest
+from sphinx_npu.files import PARTIAL
+from sphinx_npu.manifest import SITE, Leftovers, Manifest
 from sphinx_npu.products.catalog import SettingError
 
 _STAGE = ".npu-stage"
@@ -38,13 +40,20 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def publish(files: Mapping[str, Path | bytes], folder: Path) -> None:
+    """Raises `Leftovers`, once the new site is in place, if withdrawn text may have stayed."""
     folder.mkdir(parents=True, exist_ok=True)
     _recover(folder)
-    written = Manifest.load(folder / SITE).files
-    checksums = {name: checksum(content) for name, content in files.items()}
-    tops = {name.partition("/")[0] for name in (*files, *written)}
+    last = Manifest.load(folder / SITE)
+    written, checksums = last.files, {name: checksum(content) for name, content in files.items()}
+    manifest = replace(last, files={name: [found] for name, found in checksums.items()})
+    tops = _tops([*files, *written])
     present = dict(_present(folder, tops))
-    others = [name for name, found in present.items() if found not in written.get(name, [])]
+    others = [
+        name
+        for name, found in present.items()
+        if found not in written.get(name, []) and not PurePosixPath(name).name.startswith(PARTIAL)
+    ]
+    left = _leftovers(manifest, written, others)
     # A file of ours that someone changed is replaced, but not deleted.
     refuse_to_overwrite(folder, (n for n in others if n in files and present[n] != checksums[n]))
     folders = {str(parent) for name in files for parent in PurePosixPath(name).parents}
@@ -64,13 +73,34 @@ def publish(files: Mapping[str, Path | bytes], folder: Path) -> None:
         with _uninterrupted():
             # Both sites' files are ours until the exchange is over.
             both = {name: [*written.get(name, []), found] for name, found in checksums.items()}
-            Manifest(folder / SITE, written | both).save()
+            replace(manifest, files=written | both).save()
             # Folders first, so that the landing page never names one that is not there yet.
             for top in sorted(tops, key=lambda top: (not (new / top).is_dir(), top)):
                 _exchange(new / top, folder / top, old / top)
-            Manifest(folder / SITE, {name: [found] for name, found in checksums.items()}).save()
+            manifest.save()
     finally:
         _recover(folder)
+    if left:
+        raise Leftovers(folder, left)
+
+
+def _tops(names: Iterable[str]) -> set[str]:
+    return {name.partition("/")[0] for name in names}
+
+
+def _leftovers(manifest: Manifest, written: dict[str, list[str]], others: list[str]) -> list[str]:
+    """`manifest` is the new site's. `others` are the files of others in either site's folders."""
+    folder, old, new = manifest.path.parent, _tops(written), _tops(manifest.files)
+    views = _tops(name for name in written if "/" in name) - new
+    watched = _tops(manifest.withdrawn)
+    beside = {p.name for p in folder.iterdir() if p.name in watched or not _is_folder(p)}
+    found = [*others, *dict(_present(folder, beside - old - new))]
+    return manifest.track_leftovers(
+        (name for name in found if not _is_folder(folder / name)),
+        withdrawn=[*written, *views],
+        # The landing page and the all-products view showed the withdrawn product too.
+        earlier=written if views else None,
+    )
 
 
 def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:

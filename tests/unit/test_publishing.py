@@ -1,13 +1,15 @@
 """Putting a site in its folder."""
 
 import itertools
+import json
 import os
 from pathlib import Path
 
 import pytest
 from helpers import contents
 
-from sphinx_npu.manifest import SITE
+from sphinx_npu.digests import checksum
+from sphinx_npu.manifest import SITE, Leftovers
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site.publishing import publish
 
@@ -28,12 +30,20 @@ def published(folder):
     return {name: data for name, data in contents(folder).items() if name != SITE}
 
 
+def leftovers(files, folder):
+    try:
+        publish(files, folder)
+    except Leftovers as error:
+        return [line.strip() for line in str(error).splitlines()[1:]]
+    return []
+
+
 def test_only_what_was_written_and_left_alone_is_deleted(tmp_path):
     old_site(tmp_path)
     (tmp_path / "b/p.html").write_bytes(b"edited")
     (tmp_path / "a/empty").mkdir()
     (tmp_path / "a/link").symlink_to("nowhere")
-    publish(NEW, tmp_path)
+    assert leftovers(NEW, tmp_path) == ["b/mine.txt", "b/p.html"]
     assert published(tmp_path) == NEW | MINE | {"b/p.html": b"edited"}
     assert ((tmp_path / "a/empty").is_dir(), (tmp_path / "a/link").is_symlink()) == (True, True)
 
@@ -72,8 +82,72 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path):
             finally:
                 os._exit(0)
         status = os.waitpid(child, 0)[1]
-        publish(NEW, site)
+        assert leftovers(NEW, site) == ["b/mine.txt"]
         assert published(site) == NEW | MINE
         if status == 0:
             break
     assert fatal > 8
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "b/index.html.gz",
+        "b/deep/.hidden",
+        "b.tar.gz",
+        "a/gone.html.br",
+        "a/gone.html",
+        "index.html.gz",
+    ],
+)
+def test_what_stays_of_withdrawn_text_fails_each_run_until_it_is_gone(tmp_path, name):
+    publish(OLD, tmp_path)
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_bytes(b"deployed")
+    for _ in range(3):
+        assert leftovers(NEW, tmp_path) == [name]
+        assert published(tmp_path) == NEW | {name: b"deployed"}
+    (tmp_path / name).unlink()
+    assert leftovers(NEW, tmp_path) == []
+    assert json.loads((tmp_path / SITE).read_text()).keys() == {"version", "files"}
+
+
+def test_a_withdrawn_folder_is_watched_until_its_product_is_back(tmp_path):
+    publish(OLD, tmp_path)
+    (tmp_path / "b/p.html.gz").write_bytes(b"deployed")
+    assert leftovers(NEW, tmp_path) == ["b/p.html.gz"]
+    (tmp_path / "b/p.html.gz").rename(tmp_path / "b/moved")
+    assert leftovers(NEW, tmp_path) == ["b/moved"]
+    assert leftovers(OLD, tmp_path) == []
+
+
+def test_a_copy_of_a_page_that_is_still_published_is_no_leftover(tmp_path):
+    publish(OLD, tmp_path)
+    (tmp_path / "a/p.html.gz").write_bytes(b"deployed")
+    assert leftovers(OLD | {"a/p.html": b"edited"}, tmp_path) == []
+    assert leftovers({"index.html": b"new", "a/p.html": b"edited"}, tmp_path) == []
+
+
+def test_a_copy_that_is_made_anew_is_no_leftover(tmp_path):
+    publish(OLD, tmp_path)
+    (tmp_path / "index.html.gz").write_bytes(b"old")
+    assert leftovers(NEW, tmp_path) == ["index.html.gz"]
+    (tmp_path / "index.html.gz").write_bytes(b"new")
+    assert leftovers(NEW, tmp_path) == []
+
+
+def test_a_manifest_with_only_a_version_and_files_is_read(tmp_path):
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b/p.html").write_bytes(b"old")
+    manifest = {"version": 1, "files": {"b/p.html": [checksum(b"old")]}}
+    (tmp_path / SITE).write_text(json.dumps(manifest))
+    publish(NEW, tmp_path)
+    assert published(tmp_path) == NEW
+
+
+def test_half_written_files_do_not_stay_in_a_site(tmp_path):
+    publish(OLD, tmp_path)
+    for folder in ("", "a", "b"):
+        (tmp_path / folder / ".npu-partial-1").write_bytes(b"half")
+    publish(NEW, tmp_path)
+    assert published(tmp_path) == NEW

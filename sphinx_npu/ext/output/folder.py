@@ -19,13 +19,18 @@ from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
 
+from sphinx_npu.cache import user_folder
 from sphinx_npu.digests import checksum, digest, file_checksum
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import page_text
 from sphinx_npu.ext.html.verdicts import state_of
-from sphinx_npu.manifest import OUTPUT, PENDING, Manifest
+from sphinx_npu.files import remove_partials
+from sphinx_npu.manifest import OUTPUT, PENDING, Leftovers, Manifest
+
+logger = logging.getLogger(__name__)
 
 
 def keep_out_of_epub(app: Sphinx, config: Config) -> None:
@@ -45,18 +50,24 @@ class OutputFolder:
         folder.mkdir(parents=True, exist_ok=True)
         manifest = Manifest.load(folder / OUTPUT)
         old, new = manifest.notes, _describe(app, env)
-        for name in _page_files(app, build.tree.withheld):
+        earlier, withheld = dict(manifest.files), list(_page_files(app, build.tree.withheld))
+        for name in withheld:
             manifest.delete(name, is_changed_too=True)
         lost_parts = set(old.get("parts", ())).difference(new["parts"])
-        is_stale = old.get("target") != new["target"] or bool(lost_parts)
+        is_retargeted = old.get("target") != new["target"]
+        is_stale = is_retargeted or bool(lost_parts)
         for name in list(manifest.files) if is_stale else ():
             manifest.delete(name)
 
         # Saved before writing, so that the files of an interrupted build are known too.
         self._expected = set(_expected_files(app, env))
         pending = {name: [PENDING] for name in self._expected} | manifest.files
-        Manifest(manifest.path, pending, new | {"site": "", "pages": {}}).save()
-        self._manifest, self._before = replace(manifest, notes=new), _stamps(app)
+        self._before = _stamps(app)
+        manifest.track_leftovers(
+            self._before, [*earlier, *withheld], earlier if is_retargeted else None
+        )
+        replace(manifest, files=pending, notes=new | {"site": "", "pages": {}}).save()
+        self._manifest = replace(manifest, notes=new)
         if is_stale or old.get("site") != new["site"] or _has_lost_index(app, manifest):
             return sorted(env.found_docs)
         return [p for p, state in new["pages"].items() if old.get("pages", {}).get(p) != state]
@@ -65,15 +76,22 @@ class OutputFolder:
         manifest, self._manifest = self._manifest, None
         if manifest is None:
             return
-        known, manifest.files = manifest.files, {}
-        for name, stamp in _stamps(app).items():
+        for folder in (app.outdir, app.doctreedir):
+            remove_partials(Path(folder), "**/")
+        remove_partials(user_folder(), "*/")
+        known, manifest.files, stamps = manifest.files, {}, _stamps(app)
+        for name, stamp in stamps.items():
             is_new = name in self._expected and PENDING in known.get(name, [PENDING])
             if is_new or stamp != self._before.get(name):
                 manifest.files[name] = [checksum(Path(app.outdir, name))]
             elif name in known:
                 manifest.files[name] = known[name]
         manifest.notes["site"] = "" if exception else manifest.notes["site"]
+        left = manifest.track_leftovers(stamps)
         manifest.save()
+        if left and not exception:
+            logger.error("%s", Leftovers(Path(app.outdir), left))
+            app.statuscode = 1
 
 
 def _has_lost_index(app: Sphinx, old: Manifest) -> bool:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from sphinx_npu.digests import checksum
+from sphinx_npu.files import remove_partials
 from sphinx_npu.filter.directive_files import MAY_REFER
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
@@ -36,8 +38,8 @@ def select_file(settings: Settings, path: Path) -> tuple[bytes | None, list[Find
     return data, list(filtered.findings)
 
 
-def select_folder(settings: Settings, root: Path, output: Path) -> list[Finding]:
-    """`output` is a folder or a `.zip`."""
+def select_folder(settings: Settings, root: Path, output: Path) -> tuple[list[Finding], list[str]]:
+    """`output` is a folder or a `.zip`. Also gives the leftovers in the folder."""
     project, files = Project(settings, root), list(source_files(root, skip=output))
     index = PageIndex(project.sources(project.pages_among(files)), project.target)
     export = export_files(index, files)
@@ -45,9 +47,8 @@ def select_folder(settings: Settings, root: Path, output: Path) -> list[Finding]
     redact(export, index.tree)
     if output.suffix.lower() == ".zip":
         export.write_zip(output)
-    else:
-        _write_folder(export, output)
-    return export.findings
+        return export.findings, []
+    return export.findings, _write_folder(export, output, str(project.target))
 
 
 def write_file(path: Path, content: bytes | Path) -> None:
@@ -58,14 +59,23 @@ def write_file(path: Path, content: bytes | Path) -> None:
         path.write_bytes(content)
 
 
-def _write_folder(export: Export, folder: Path) -> None:
+def _write_folder(export: Export, folder: Path, target: str) -> list[str]:
+    """Returns the leftovers of earlier selections."""
     folder.mkdir(parents=True, exist_ok=True)
+    remove_partials(folder, "**/")
     manifest = Manifest.load(folder / OUTPUT)
+    earlier = dict(manifest.files) if manifest.notes.get("target") != target else None
     # Another product's selection may have put a withheld file there.
-    for name in {*manifest.files, *export.withheld}.difference(export.files):
+    gone = {*manifest.files, *export.withheld}.difference(export.files)
+    for name in gone:
         manifest.delete(name, is_changed_too=name in export.withheld)
+    manifest.files = {name: [checksum(content)] for name, content in export.files.items()}
+    manifest.notes = {"target": target}
+    present = (path.relative_to(folder).as_posix() for path in source_files(folder))
+    left = manifest.track_leftovers(present, gone, earlier)
     # Saved before writing, so that the files of an interrupted run are known too.
-    Manifest(manifest.path, {name: [PENDING] for name in export.files}).save()
+    replace(manifest, files={name: [PENDING] for name in export.files}).save()
     for name, content in export.files.items():
         write_file(folder / name, content)
-    Manifest(manifest.path, {name: [checksum(c)] for name, c in export.files.items()}).save()
+    manifest.save()
+    return left
