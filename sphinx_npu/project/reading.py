@@ -20,6 +20,11 @@ class Unreadable(Exception):
         super().__init__(str(self.finding))
 
 
+def is_utf8(name: str | Path) -> bool:
+    """Whether the file system's bytes for this name could be decoded."""
+    return not _UNDECODED.search(str(name))
+
+
 def text_or_nothing(path: Path, encoding: str) -> str:
     try:
         return read_source(path, encoding)
@@ -48,7 +53,7 @@ def file_text(path: Path, selection: Selection, encoding: str = "utf-8") -> str:
 
 def _read_text(path: Path, encoding: str) -> str:
     wanted = encoding.removesuffix("-sig").upper()
-    if _UNDECODED.search(str(path)):
+    if not is_utf8(path):
         raise Unreadable(path, 1, "its name is not valid UTF-8, so it is left out; rename it")
     try:
         status = path.stat()

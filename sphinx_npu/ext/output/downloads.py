@@ -10,6 +10,7 @@ from sphinx.application import Sphinx
 from sphinx.util.nodes import clean_astext
 
 from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.reporting import report
 from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.site.export.files_for_product import Export, export_files
 from sphinx_npu.site.report import file_name
@@ -22,7 +23,10 @@ def write_downloads(app: Sphinx, exception: Exception | None) -> None:
     build = NpuDomain.of(app.env).build
     if "zip" in app.config.npu_downloads:
         path = Path(app.outdir, file_name("zip", build.target.label))
-        _markdown(app).write_zip(path)
+        export = _markdown(app)
+        export.findings.clear()  # The build has reported those of the pages.
+        export.write_zip(path)
+        report(app, export.findings)
     if "llms" in app.config.npu_downloads:
         Path(app.outdir, file_name("llms", "")).write_text("\n".join(_llms_lines(app)), "utf-8")
 

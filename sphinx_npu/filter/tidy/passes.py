@@ -34,5 +34,6 @@ def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
             states = containers.prune(draft, blocks)
         lists.repair(draft, blocks, states)
         sections.prune(draft, blocks, states)
+    if HIDDEN in draft.view() or draft.included:
         link_definitions.drop_unused(draft, blocks)
     text_tables.realign(draft, blocks)

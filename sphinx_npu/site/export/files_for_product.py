@@ -19,7 +19,7 @@ from sphinx_npu.index.links import LinkKind, find_links
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.markdown.urls import is_remote
 from sphinx_npu.project.product_tree import Filtered
-from sphinx_npu.project.reading import file_text
+from sphinx_npu.project.reading import file_text, is_utf8
 
 
 @dataclass
@@ -28,11 +28,18 @@ class Export:
     files: dict[str, bytes | Path] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    #: The text of the pages and of what they include: of every product, and of this one.
+    all_text: str = ""
+    shown_text: str = ""
 
     def write_zip(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(buffer := BytesIO(), "w") as archive:
             for name, content in sorted(self.files.items()):
+                if not is_utf8(name):
+                    message = "its name is not valid UTF-8, so the ZIP lacks it; rename it"
+                    self.findings.append(Finding(str(content), 1, Code.SOURCE_UNREADABLE, message))
+                    continue
                 data = content.read_bytes() if isinstance(content, Path) else content
                 # Without a date, so that the same source gives the same archive.
                 entry = zipfile.ZipInfo(name)
@@ -65,13 +72,16 @@ def page_text(index: PageIndex, page: str, text: str) -> Filtered:
 
 
 def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
-    sources, tree, encoding = index.sources, index.tree, index.sources.project.encoding
+    sources, tree = index.sources, index.tree
+    encoding = sources.project.encoding.removesuffix("-sig")  # Which would add a BOM.
     export = Export(findings=list(tree.findings))
     selections: dict[Path, Selection] = {}
+    parts: dict[Path, None] = {}
     named: set[Path] = set()
     needed: set[Path] = set()
     for page, path in sources.pages.items():
         own = {file: named_files(index, page, file) for file, _ in index.parts(page)}
+        parts |= dict.fromkeys(own)
         named.update(*own.values())
         if page not in tree.withheld:
             filtered = page_text(index, page, sources.text_of(page))
@@ -83,6 +93,8 @@ def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
                 needed.update(
                     named_files(index, page, file, selection.text) if own.get(file) else ()
                 )
+    export.all_text = "\n".join(map(sources.text_or_nothing, parts))
+    export.shown_text = "\n".join(selection.text for selection in selections.values())
 
     # `picture.*` lets Sphinx choose the format.
     hidden, pages = named - needed, set(sources.pages.values())
@@ -90,8 +102,11 @@ def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
         name, real = path.relative_to(sources.root).as_posix(), Path(os.path.realpath(path))
         names = {real, real.with_suffix(".*")}
         if chosen := selections.get(path) or selections.get(real):
-            text = file_text(real, chosen, encoding)
-            export.files[name] = text.encode(encoding, "replace")
+            export.files[name] = (
+                file_text(real, chosen, sources.project.encoding).encode(encoding, "replace")
+                if chosen.changed
+                else real.read_bytes()
+            )
         elif path in pages or (names & hidden and not names & needed):
             export.withheld.append(name)
         elif real.is_file() and real.is_relative_to(sources.root):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,21 +11,28 @@ from pathlib import Path
 import yaml
 
 from sphinx_npu.files import text_of
-from sphinx_npu.filter.scan.blocks import Syntax
+from sphinx_npu.filter.draft import Draft
+from sphinx_npu.filter.scan.blocks import Block, Syntax
 from sphinx_npu.filter.select import select
+from sphinx_npu.filter.tidy.link_definitions import drop_unused, substitution_use
 from sphinx_npu.filter.unread_conditions import check_copied_file
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.private_names import PRODUCT_SETTINGS, Secrets
 from sphinx_npu.project.product_tree import ProductTree
+from sphinx_npu.site.export.catalogs import SUFFIXES, Catalogs
 from sphinx_npu.site.export.files_for_product import Export
+
+_PROLOGS = "rst_prolog", "rst_epilog"
+#: A substitution often repeats one of these, which is still needed for its own sake.
+_SPHINX_SETTING = re.compile(r"project|author|copyright|version|release|language|(?:html|latex)_.*")
 
 
 def redact(export: Export, tree: ProductTree) -> None:
     """Rewrite the settings, and take a last look at every file that is copied as it is."""
     project = tree.sources.project
-    pages = (content for content in export.files.values() if isinstance(content, bytes))
-    secrets = Secrets(tree, b"\n".join(pages).decode(project.encoding, "replace"))
+    secrets = Secrets(tree, export.shown_text)
+    catalogs = Catalogs(export, tree, secrets)
     toc, conf = project.external_toc, (project.settings.folder, "conf.py")
     for name, path in list(export.files.items()):
         if not isinstance(path, Path):
@@ -33,7 +41,9 @@ def redact(export: Export, tree: ProductTree) -> None:
             data = toc.without(tree.withheld, tree.sources.resolver)
             export.files[name] = yaml.safe_dump(data, sort_keys=False, allow_unicode=True).encode()
         elif (path.parent, path.name) == conf and tree.target.hides_text:
-            export.files[name] = _Conf(path, project, secrets, export.findings).redacted()
+            export.files[name] = _Conf(path, project, secrets, export).redacted()
+        elif path.suffix.lower() in SUFFIXES and tree.target.hides_text:
+            catalogs.redact(name, path)
         elif line := _line_naming_product(path, name, secrets):
             del export.files[name]
             export.withheld.append(name)
@@ -54,22 +64,43 @@ def _line_naming_product(path: Path, name: str, secrets: Secrets) -> int | None:
 class _Conf:
     """Replaces each statement that may say too much by the values that it gave."""
 
-    def __init__(
-        self, path: Path, project: Project, secrets: Secrets, findings: list[Finding]
-    ) -> None:
-        self.path, self.secrets, self.findings = path, secrets, findings
-        self.target, self.settings = project.target, project.settings.values
+    def __init__(self, path: Path, project: Project, secrets: Secrets, export: Export) -> None:
+        self.path, self.secrets, self.export = path, secrets, export
+        self.target, self.settings = project.target, dict(project.settings.values)
+        thinned = self._without_hidden_definitions()
+        #: The settings that are replaced by their values, however they are written.
+        self.private = PRODUCT_SETTINGS | {n for n in thinned if thinned[n] != self.settings[n]}
+        self.settings |= thinned
+
+    def _without_hidden_definitions(self) -> dict[str, object]:
+        """The settings that define substitutions, less those that only hidden text uses."""
+        everything, shown = self.export.all_text, self.export.shown_text
+        found: dict[str, object] = {}
+        if isinstance(given := self.settings.get("myst_substitutions"), Mapping):
+            uses = {name: re.compile(substitution_use(str(name))) for name in given}
+            used = {name for name in given if uses[name].search(f"{everything}{given}")}
+            kept = {name: value for name, value in given.items() if name not in used}
+            while more := [n for n in used - kept.keys() if uses[n].search(f"{shown}{kept}")]:
+                kept |= {name: given[name] for name in more}
+            found["myst_substitutions"] = {name: given[name] for name in given if name in kept}
+        texts = {n: t for n in _PROLOGS if isinstance(t := self.settings.get(n), str)}
+        for name, text in texts.items():
+            # Either may use what the other defines.
+            other = "\n".join(each for key, each in texts.items() if key != name)
+
+            def drop(draft: Draft, blocks: list[Block], other: str = other) -> None:
+                draft.included.append((everything + other, shown + other))
+                drop_unused(draft, blocks)
+
+            found[name] = select(text, Syntax.RST, self.target, str(self.path), drop).text
+        return found
 
     def redacted(self) -> bytes | Path:
         statements = ast.parse(self.path.read_bytes()).body
         telling = [statement for statement in statements if self._tells(statement)]
         if not telling and not self.secrets.product_in(text_of(self.path)):
             return self.path
-        # A helper, such as a table of chips, goes if only the products' settings read it.
-        of_products = [each for each in telling if PRODUCT_SETTINGS & _names(each)]
-        others = [each for each in statements if each not in of_products]
-        helpers = {name for each in of_products for name in _names(each, ast.Load)}
-        helpers -= PRODUCT_SETTINGS.union(*(_names(each, ast.Load) for each in others))
+        helpers = self._helpers(statements)
         lines = []
         for statement in statements:
             is_helper = (
@@ -81,10 +112,26 @@ class _Conf:
                 lines.append(ast.unparse(statement))  # Without comments, which may say anything.
         return "".join(f"{line}\n" for line in lines).encode()
 
+    def _helpers(self, statements: list[ast.stmt]) -> set[str]:
+        """The variables, such as a table of chips, that only the private settings read."""
+        helpers: set[str] = set()
+        while True:
+            own = [
+                each
+                for each in statements
+                if self.private & _names(each) or helpers & _names(each, ast.Store)
+            ]
+            others = (_names(each, ast.Load) for each in statements if each not in own)
+            read = {name for each in own for name in _names(each, ast.Load)}
+            read = {name for name in read if not _SPHINX_SETTING.fullmatch(name)}
+            if not (more := read.difference(helpers, self.private, *others)):
+                return helpers
+            helpers |= more
+
     def _tells(self, statement: ast.stmt) -> bool:
         texts = [part.value for part in ast.walk(statement) if isinstance(part, ast.Constant)]
         return bool(
-            PRODUCT_SETTINGS & _names(statement)
+            self.private & _names(statement)
             or self.secrets.are_in(texts)
             or self.secrets.product_in(ast.unparse(statement))
         )
@@ -101,7 +148,7 @@ class _Conf:
         if is_definition or not (lines or is_data):
             message = "this statement tells of other products, and is left out"
             finding = Finding(str(self.path), statement.lineno, Code.SOURCE_WITHHELD, message)
-            self.findings.append(finding)
+            self.export.findings.append(finding)
         return lines
 
     def _value(self, name: str) -> object:
