@@ -35,8 +35,17 @@ class _Fix:
     edits: tuple[tuple[int, int, str], ...]
 
 
-def fixed(source: str, syntax: Syntax, target: Target, wanted: Wanted) -> tuple[str, int]:
-    """The fixed source, and the number of findings that it no longer has."""
+def fixed(
+    source: str,
+    syntax: Syntax,
+    target: Target,
+    wanted: Wanted,
+    disturbs: Callable[[str], object] = lambda _: False,
+) -> tuple[str, int]:
+    """The fixed source, and the number of findings that it no longer has.
+
+    `disturbs` says whether a new source would change what another page includes of this one.
+    """
     text = normalised(source, syntax)
     fixes = list(_fixes(text, scan(text, syntax, ignore), syntax, wanted))
     if not fixes:
@@ -44,7 +53,8 @@ def fixed(source: str, syntax: Syntax, target: Target, wanted: Wanted) -> tuple[
     meaning = _meaning(source, syntax, target)
 
     def is_harmless(chosen: list[_Fix]) -> bool:
-        return _meaning(_applied(source, syntax, chosen), syntax, target) == meaning
+        new = _applied(source, syntax, chosen)
+        return _meaning(new, syntax, target) == meaning and not disturbs(new)
 
     if not is_harmless(fixes):
         fixes, doubtful = [], fixes[:_MAX_TRIES]

@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 from itertools import product as combinations
 
 from sphinx_npu.edit.condition_text import joined
+from sphinx_npu.edit.facts import FactsElsewhere, stated, templates
 from sphinx_npu.edit.new_entries import NewEntry, Wrapping
 from sphinx_npu.edit.page import Form, Passage, WrittenPage, handles_of
 from sphinx_npu.edit.plan import Note, Plan, Rewrite
-from sphinx_npu.edit.proof import Proof
+from sphinx_npu.edit.proof import HARM, Proof
 from sphinx_npu.edit.support_lists import Layout, support_sections
+from sphinx_npu.edit.unedited import unedited
+from sphinx_npu.edit.uses import Uses
 from sphinx_npu.filter.draft import HIDDEN, with_masks
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.source_edits import Replacement, fresh_ids
@@ -34,22 +37,35 @@ class Addition:
     #: By page, the lines whose passages stay closed to the product, for a link that it would lose.
     _closed: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
 
+    def __post_init__(self) -> None:
+        self._proof = Proof(self.index, self.product.id)
+        self._facts = FactsElsewhere(Uses(self.index, self._proof.includers), self.product.id)
+
     def plan(self, pages: Sequence[str]) -> Plan:
         sources, plan = self.index.sources, Plan()
-        proof = Proof(self.index, self.product.id)
         texts = self._with_conditions(pages, plan.notes) if self.like else {}
         for page in pages:
             path, old = sources.pages[page], sources.text_of(page)
             notes: list[tuple[int, str]] = []
-            choices = self._with_entries(page, texts.get(page, old), notes)
-            new = next((each for each in choices if each == old or proof.holds(page, each)), None)
-            plan.notes += (Note(path, *note) for note in notes)
-            if new is None:
-                message = "left alone: the edit would change what another product sees"
+            objections = []
+            for new in self._with_entries(page, texts.get(page, old), notes):
+                if new == old:
+                    break
+                if not (objection := self._proof.objection(page, new)):
+                    plan.rewrites[path] = Rewrite(old, new, sources.project.encoding)
+                    break
+                objections.append(objection)
+            else:
+                message = f"left alone: {next(iter(objections), HARM)}"
                 plan.notes.append(Note(path, 1, message, is_failure=True))
-            elif new != old:
-                plan.rewrites[path] = Rewrite(old, new, sources.project.encoding)
-        proof.require_same_pages(plan.texts)
+            plan.notes += (Note(path, *note) for note in notes)
+        if self.like:
+            catalog, pair = self.index.target.catalog, {self.like.id, self.product.id}
+            groups = [
+                g for g in catalog.groups if pair & {*(catalog.members(g) or ())} == {self.like.id}
+            ]
+            plan.notes += unedited(self._proof.includers, pages, plan.texts, self.like, groups)
+        self._proof.require_same_pages(plan.texts)
         return plan
 
     def _read(self, page: str, text: str) -> WrittenPage:
@@ -69,7 +85,7 @@ class Addition:
                     self._read(page, sources.text_of(page)),
                     list[tuple[int, str]](),
                 )
-                texts[page] = written.edited(self._joins(written, self._closed[page], left[page]))
+                texts[page] = written.edited(self._joins(page, written, left[page]))
             waiting = self._close_dead_links(
                 {p: t for p, t in texts.items() if t != sources.text_of(p)}
             )
@@ -77,7 +93,7 @@ class Addition:
         return texts
 
     def _joins(
-        self, page: WrittenPage, closed: set[int], left: list[tuple[int, str]]
+        self, name: str, page: WrittenPage, left: list[tuple[int, str]]
     ) -> Iterator[Replacement]:
         assert self.like is not None
         like, new, catalog = self.like, self.product.id, page.catalog
@@ -85,6 +101,9 @@ class Addition:
         prose = with_masks(page.draft.full, entries, HIDDEN)
         own = [p for p in page.passages if p.names(handles_of(like))]
         own = [p for p in own if not p.names(handles_of(self.product))]
+        # A template is listed as a whole.
+        own = [p for p in own if not any(a < p.offset < b for a, b in templates(page))]
+        facts = list(self._facts_in(name, page)) if own else []
         skipped: list[Passage] = []
         for passage in own:
             (start, end), line = passage.content, page.line(passage.offset)
@@ -96,14 +115,22 @@ class Addition:
             lines = range(page.line(start), page.line(end) + 1)
             links = [
                 n
-                for n in closed
+                for n in self._closed[name]
                 if n in lines and not any(page.line(a) <= n <= page.line(b) for a, b in inner)
+            ]
+            held = [
+                what
+                for at, what in facts
+                if start <= at < end and not any(a <= at < b for a, b in inner)
             ]
             if is_entry and page.mentions(like, page.draft.full[start:end]) is not None:
                 skipped.append(passage)  # The product gets an entry of its own.
             elif page.mentions(like, text) is not None:
                 skipped.append(passage)
                 left.append((line, f"left alone: this passage names {like.id}"))
+            elif held:
+                skipped.append(passage)
+                left.append((line, f"left alone: {held[0]} may not hold for {new}"))
             elif links:
                 skipped.append(passage)
                 left.append(
@@ -124,6 +151,15 @@ class Addition:
                         f"left alone: the group {group} has {like.id}; add {new} in npu_groups"
                     )
                     left.append((page.line(passage.offset), message))
+
+    def _facts_in(self, name: str, page: WrittenPage) -> Iterator[tuple[int, str]]:
+        """The offset of each that the model sees and the new product does not, and what it is."""
+        assert self.like is not None
+        like, new = self.like.id, self.product.id
+        found = [(at, f"the {what} on line {page.line(at)}") for at, what in stated(page)]
+        for line, at in self._facts.places(name, page):
+            found.append((at, f"the claims and values that line {line} brings in"))
+        return (each for each in found if page.audience(each[0]) & {like, new} == {like})
 
     def _close_dead_links(self, texts: dict[str, str]) -> list[str]:
         """Note each link that the product would newly see and lose. Returns their pages."""

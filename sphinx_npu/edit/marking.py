@@ -4,37 +4,30 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
+from sphinx_npu.edit.cuts import cuts, reading
 from sphinx_npu.edit.page import Form, WrittenPage
 from sphinx_npu.edit.plan import Plan, Rewrite
 from sphinx_npu.edit.products import product_named
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.notebook import is_notebook
-from sphinx_npu.filter.scan.blocks import Kind, Syntax, walk
-from sphinx_npu.filter.scan.scanner import scan
+from sphinx_npu.filter.scan.blocks import Syntax, walk
 from sphinx_npu.filter.select import select
 from sphinx_npu.filter.source_edits import fresh_ids
-from sphinx_npu.filter.withhold import ignore
 from sphinx_npu.products.catalog import ALL, SettingError, words
 from sphinx_npu.products.conditions import names, parse
+from sphinx_npu.products.target import Target
+from sphinx_npu.project.includers import Includer, Includers
 from sphinx_npu.project.layout import Project
-from sphinx_npu.project.loading import ProjectOptions
+from sphinx_npu.project.loading import ProjectOptions, tree_root
 from sphinx_npu.project.reading import Unreadable
 
 _INDENT = re.compile(r"[ \t>]*")
-_CLOSED = re.compile(r"<!--(?:(?!<!--).)*?-->|\$\$.*?\$\$", re.DOTALL)
-_TABLE_TAG = re.compile(r"<(/?)(table|thead|tbody|tr|td|th|details|div)\b", re.IGNORECASE)
-_NOUNS = {
-    Kind.CODE: "fence",
-    Kind.INDENTED_CODE: "block of code",
-    Kind.FRONT_MATTER: "front matter",
-    Kind.HEADING: "heading",
-}
 
 
 class _Refusal(Exception):
@@ -46,7 +39,8 @@ def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) ->
     if not given.is_file():
         raise SettingError(f"{given}: no such file")
     path = Path(os.path.normpath(given.absolute()))
-    project = Project(options.load(options.conf_for(path.parent), [ALL]), path.parent)
+    conf = options.conf_for(path.parent)
+    project = Project(options.load(conf, [ALL]), tree_root(path.parent, conf))
     catalog, sources = project.settings.target.catalog, project.sources({})
     given_names = [name for tag in options.tags for name in words("-t", tag)]
     if not given_names:
@@ -57,52 +51,133 @@ def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) ->
         raise SettingError(f"{given}:{old.finding.line}: {old.finding.message}")
     if not (syntax := sources.syntax_of(path)) or is_notebook(path):
         raise SettingError(f"{given} is no Markdown page")
+    page = WrittenPage(old, syntax, catalog)
+    marking = _Marking(page, list(dict.fromkeys(ids)), Includers(sources).of(path))
     try:
-        new = _marked(WrittenPage(old, syntax, catalog), first, last, list(dict.fromkeys(ids)))
+        new = marking.wrapped(first, last)
     except _Refusal as refusal:
-        raise SettingError(f"{given}:{first}: {refusal}; nothing was written") from None
-    return Plan({path: Rewrite(old, new, project.encoding)} if new != old else {})
+        lines = marking.working_lines(first, last)
+        advice = ". Lines {}-{} would work".format(*lines) if lines else ""
+        raise SettingError(f"{given}:{first}: {refusal}; nothing was written{advice}") from None
+    rewrites = {path: Rewrite(old, new, project.encoding)} if new != old else {}
+    return Plan(rewrites, folders={path.parent})
 
 
-def _marked(page: WrittenPage, first: int, last: int, products: Sequence[str]) -> str:
-    """Lines count from 1. The source comes back as it is if they are already so marked."""
-    lines, condition = page.draft.lines, ",".join(products)
-    if page.syntax is not Syntax.MARKDOWN:
-        raise _Refusal("markers are for Markdown; in reStructuredText use `.. npu:only::`")
-    if _is_marked(page, first, last, products):
-        return page.source
-    if last > (count := len(lines) - page.text.endswith("\n")):
-        raise _Refusal(f"the file has only {count} lines")
-    start, end = lines.span(first - 1)[0], lines.span(last - 1)[1]
-    if not page.draft.full[start:end].strip("\1 \t\n>"):
-        raise _Refusal("these lines hold no text")
-    if cut := next(_cuts(page, start, end), None):
-        noun, (opening, closing) = cut
-        raise _Refusal(
-            f"this would cut the {noun} on lines {page.line(opening)}-{page.line(closing - 1)}"
-        )
-    around = [p.condition for p in page.passages if p.content[0] <= start and end <= p.content[1]]
-    if not (audience := page.seeing([*around, parse(condition)])):
-        raise _Refusal(
-            f"no product would see these lines, which are for {' and '.join(map(str, around))}"
-        )
-    id_ = next(fresh_ids(page.text))
-    for indent in dict.fromkeys([_INDENT.findall(page.text[start:end].lstrip("\n"))[0], ""]):
-        opener, closer = (
-            f'{indent}<!-- npu="{condition}" {id_} -->\n',
-            f"\n{indent}<!-- end {id_} -->",
-        )
-        new = page.edited([(start, start, opener), (end, end, closer)])
-        if _is_marked(WrittenPage(new, page.syntax, page.catalog), first, last, products) and all(
-            _words(page, new, product) == _words(page, page.source, product) for product in audience
-        ):
-            return new
-    raise _Refusal("a marker here would change how the lines are read")
+@dataclass
+class _Marking:
+    """Lines count from 1."""
+
+    page: WrittenPage
+    products: Sequence[str]
+    includers: Sequence[Includer]
+
+    def wrapped(self, first: int, last: int) -> str:
+        """The source comes back as it is if the lines are already so marked."""
+        page, condition = self.page, ",".join(self.products)
+        if page.syntax is not Syntax.MARKDOWN:
+            raise _Refusal("markers are for Markdown; in reStructuredText use `.. npu:only::`")
+        if _is_marked(page, first, last, self.products):
+            return page.source
+        start, end = self._range(first, last)
+        if cut := next(cuts(page, start, end), None):
+            lines = "{}-{}".format(*self._lines(cut[1]))
+            raise _Refusal(f"this would cut the {cut[0]} on lines {lines}")
+        around = [
+            p.condition for p in page.passages if p.content[0] <= start and end <= p.content[1]
+        ]
+        if not page.seeing([*around, parse(condition)]):
+            them = " and ".join(map(str, around))
+            raise _Refusal(f"no product would see these lines, which are for {them}")
+        id_, objections = next(fresh_ids(page.text)), []
+        for indent in dict.fromkeys([_INDENT.findall(page.text[start:end].lstrip("\n"))[0], ""]):
+            opener = f'{indent}<!-- npu="{condition}" {id_} -->\n'
+            new = page.edited([(start, start, opener), (end, end, f"\n{indent}<!-- end {id_} -->")])
+            if not (objection := next(self._objections(new, first, last), None)):
+                return new
+            objections.append(objection)
+        raise _Refusal(objections[0])
+
+    def working_lines(self, first: int, last: int) -> tuple[int, int] | None:
+        """The fewest lines around these that can be wrapped."""
+        try:
+            start, end = self._range(first, last)
+        except _Refusal:
+            return None
+        blocks = ((b.start, b.end) for b in walk(self.page.marked.blocks))
+        touched = [(min(a, start), max(b, end)) for a, b in blocks if a < end and start < b]
+        choices = {self._uncut(span) for span in {(start, end), *touched}}
+        for lines in sorted(choices, key=lambda lines: (lines[1] - lines[0], lines)):
+            with suppress(_Refusal):
+                self.wrapped(*lines)
+                return lines
+        return None
+
+    def _range(self, first: int, last: int) -> Range:
+        lines = self.page.draft.lines
+        if last > (count := len(lines) - self.page.text.endswith("\n")):
+            raise _Refusal(f"the file has only {count} lines")
+        start, end = lines.span(first - 1)[0], lines.span(last - 1)[1]
+        if not self.page.draft.full[start:end].strip("\1 \t\n>"):
+            raise _Refusal("these lines hold no text")
+        return start, end
+
+    def _lines(self, span: Range) -> tuple[int, int]:
+        return self.page.line(span[0]), self.page.line(span[1] - 1)
+
+    def _uncut(self, span: Range) -> tuple[int, int]:
+        """The lines of the range, with all that they would cut."""
+        while True:
+            start, end = self._range(*(lines := self._lines(span)))
+            edges = [start, end, *(at for _, cut in cuts(self.page, start, end) for at in cut)]
+            if self._lines(span := (min(edges), max(edges))) == lines:
+                return lines
+
+    def _objections(self, new: str, first: int, last: int) -> Iterator[str]:
+        """Those who are named must see the same. The others may only lose text."""
+        page, condition, read = self.page, parse(",".join(self.products)), cache(reading)
+        misread = "a marker here would change how the lines are read"
+        if not _is_marked(WrittenPage(new, page.syntax, page.catalog), first, last, self.products):
+            yield misread
+        targets = page.marked.target.each_product()
+        if page.catalog.flags:
+            targets += [replace(target, flags=frozenset()) for target in targets]
+        for target in targets:
+            old, now = (select(text, page.syntax, target, "").text for text in (page.source, new))
+            is_named = target.shows(condition) is True
+            if is_named and (_words(old) != _words(now) or read(old) != read(now)):
+                yield misread
+            if not read(now) <= read(old):
+                yield "without these lines, the other products would read the rest differently"
+            for includer in self.includers:
+                if not (
+                    includer.shows_same(page.source, new, target)
+                    if is_named
+                    else _only_loses(includer, page.source, new, target, (first, last))
+                ):
+                    yield f"this would change what {includer} includes of this file"
 
 
-def _words(page: WrittenPage, text: str, product: str) -> list[str]:
-    target = replace(page.marked.target, product=page.catalog.product(product))
-    return select(text, page.syntax, target, "").text.lstrip("\ufeff").replace(">", " ").split()
+def _words(text: str) -> list[str]:
+    return text.lstrip("\ufeff").replace(">", " ").split()
+
+
+def _only_loses(
+    includer: Includer, old: str, new: str, target: Target, marked: tuple[int, int]
+) -> bool:
+    """Whether it picks the same lines as before, but for those that the target no longer has."""
+
+    def numbered(text: str, added: Sequence[int]) -> tuple[set[int], dict[int, bool] | None]:
+        """The lines with text, and those that are picked, by their numbers in the old source."""
+        selection, picked = includer.shows(text, target)
+        rows = enumerate(selection.text.splitlines())
+        lines = {index: selection.source_line(index + 1) for index, row in rows if row.strip()}
+        numbers = {i: 0 if n in added else n - sum(a < n for a in added) for i, n in lines.items()}
+        return {*numbers.values()}, picked and {
+            numbers[i]: picked[i] for i in picked if i in numbers
+        }
+
+    (_, before), (left, after) = numbered(old, ()), numbered(new, (marked[0], marked[1] + 2))
+    return after == (before and {number: before[number] for number in before if number in left})
 
 
 def _is_marked(page: WrittenPage, first: int, last: int, products: Sequence[str]) -> bool:
@@ -128,40 +203,3 @@ def _fills_its_lines(page: WrittenPage, span: Range) -> bool:
 
 def _meaning(page: WrittenPage, written: Sequence[str]) -> set[str]:
     return {id_ for name in written for id_ in page.catalog.members(name) or [name.casefold()]}
-
-
-def _is_cut(start: int, end: int, first: int, last: int, inside: Range | None = None) -> bool:
-    is_apart, is_taken = last <= start or end <= first, start <= first and last <= end
-    return not (is_apart or is_taken or (inside and inside[0] <= start and end <= inside[1]))
-
-
-def _cuts(page: WrittenPage, start: int, end: int) -> Iterator[tuple[str, Range]]:
-    """What the range takes only a part of."""
-
-    is_cut, found = partial(_is_cut, start, end), scan(page.text, page.syntax, ignore)
-    for span in found.spans:
-        whole = span.opener.start, span.closer.end if span.closer else len(page.text)
-        if is_cut(*whole, (span.opener.end, span.closer.start if span.closer else whole[1])):
-            yield "span", whole
-    for block in walk(found.blocks):
-        whole = block.start, block.start + len(page.text[block.start : block.end].rstrip())
-        if block.kind is Kind.FRONT_MATTER and start < block.end:
-            yield "front matter", whole
-        elif block.kind in _NOUNS and is_cut(*whole):
-            yield _NOUNS[block.kind], whole
-        elif block.kind is Kind.DIRECTIVE:
-            body = page.draft.lines.around(block.start)[1], (block.closing or (block.end,))[0]
-            yield from [("fence", whole)] if is_cut(*whole, body) else []
-        elif block.kind is Kind.PIPE_TABLE:
-            lines = page.draft.lines
-            head_end = lines.span(min(lines.index(block.start) + 1, len(lines) - 1))[1]
-            takes_head = start < head_end and block.start < end
-            yield from [("table", whole)] if takes_head and is_cut(*whole) else []
-    for closed in _CLOSED.finditer(page.draft.full):
-        leaves = (b for b in page.marked.leaves if b.start <= closed.start() < b.end)
-        if is_cut(*closed.span()) and not any(block.kind in _NOUNS for block in leaves):
-            yield "comment" if closed[0][0] == "<" else "formula", closed.span()
-    for block in (b for b in page.marked.leaves if b.kind is Kind.HTML and is_cut(b.start, b.end)):
-        tags = Counter(_TABLE_TAG.findall(page.text[start:end].lower()))
-        if any(count != tags["/" * (not slash), name] for (slash, name), count in tags.items()):
-            yield "HTML", (block.start, block.end)

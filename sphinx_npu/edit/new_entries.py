@@ -27,8 +27,9 @@ _VERDICTS = [
     )
 ]
 _ANCHOR = re.compile(r"<a\s[^<>]*>\s*</a>|\s(?:id|headers)=(?:\"[^\"]*\"|'[^']*')")
-_LEAD = re.compile(r"(\s*)((?:<(?!br)\w+[^<>]*>|\*\*)*)")
+_LEAD = re.compile(r"(\s*)((?:<(?!br|img|a\s)\w+[^<>]*>|\*\*)*)")
 _OPENING = re.compile(r"<(\w+)[^<>]*>|\*\*")
+_REMARK = re.compile(r"[\1\[]|<!--|\b(?:href|src|title)=")
 _INDENT = re.compile(r"[ \t>]*")
 
 
@@ -119,15 +120,14 @@ class NewEntry:
 
     @property
     def loses_remark(self) -> bool:
-        """Whether the model says more than could be copied."""
+        """Whether the model says more than its status, which alone is copied."""
         model, entries = self._model, self.support.entries
         if self.like and len({e.is_supported for e in entries if self.like.id in e.products}) > 1:
             return True
-        return bool(
-            model
-            and model.verdict
-            and not all(map(self._can_copy, (model.verdict, *model.remarks)))
-        )
+        if model is None:
+            return False
+        remarks = (words(self._plain(*span)).strip("-/ ") for span in model.remarks)
+        return any(remarks) or bool(model.verdict and not self._is_plain_verdict(model))
 
     def replacement(self, id_: str, wrapping: Wrapping, *, with_gap: bool) -> Replacement:
         """`with_gap` keeps the blank line that stands between the entries of a loose list."""
@@ -166,23 +166,20 @@ class NewEntry:
         plain = (e for e in self.support.entries if e.verdict and self._verdict_word(e))
         pattern = model or next(plain, self._neighbour[0])
         fields = {pattern.name: self._styled(pattern.name, self._name())}
-        for span in filter(None, (pattern.verdict, *pattern.remarks)):
-            said = (
-                self._verdict(bool(model and model.is_supported))
-                if span == pattern.verdict
-                else "-"
-            )
-            is_copied = model and self._can_copy(span)
-            fields[span] = self._plain(*span) if is_copied else self._styled(span, said)
-        if not pattern.verdict and not (model and model.is_supported):
-            no = self._verdict(is_supported=False)
+        is_supported = bool(model and model.is_supported)
+        verdict = self._verdict(is_supported)
+        fields |= {span: self._styled(span, "-") for span in pattern.remarks}
+        if pattern.verdict:
+            is_copied = model and self._is_plain_verdict(model)
+            span = pattern.verdict
+            fields[span] = self._plain(*span) if is_copied else self._styled(span, verdict)
+        elif pattern.remarks or not is_supported:  # A bare name says that it is supported.
             if self.support.layout is Layout.LIST:
-                fields[pattern.name] += ("：" if has_cjk(no) else ": ") + no
+                fields[pattern.name] += ("：" if has_cjk(verdict) else ": ") + verdict
+            elif (span := max(fields)) != pattern.name:
+                fields[span] = self._styled(span, verdict)
             else:
-                span = max(fields)
-                fields[span] = (
-                    self._styled(span, no) if span != pattern.name else f"{fields[span]} ({no})"
-                )
+                fields[span] += f" ({verdict})"
         spans, body = sorted(fields), ""
         for span, following in zip(spans, [*spans[1:], None], strict=True):
             body += fields[span] + (self._plain(span[1], following[0]) if following else "")
@@ -194,11 +191,10 @@ class NewEntry:
         before, after = body[: len(body) - len(body.lstrip())], body[len(body.rstrip()) :]
         return head + before, body.strip(), after + tail
 
-    def _can_copy(self, span: Range) -> bool:
-        """Not what names the model, nor what stands under a further condition."""
-        assert self.like is not None
-        text = self.page.draft.full[slice(*span)].strip("\1 \t")
-        return "\1" not in text and self.page.mentions(self.like, text) is None
+    def _is_plain_verdict(self, entry: Entry) -> bool:
+        """Whether it says yes or no, without a remark, a link or a further condition."""
+        text = self.page.draft.full[slice(*entry.verdict)] if entry.verdict else ""
+        return bool(self._verdict_word(entry)) and not _REMARK.search(text.strip("\1 \t"))
 
     def _styled(self, span: Range, text: str) -> str:
         """In the tags and spaces that the field at `span` has."""

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_npu.check.reports.patches import unified_diff
-from sphinx_npu.files import shown, write_atomically
+from sphinx_npu.files import remove_partials, shown, write_atomically
 from sphinx_npu.products.catalog import SettingError
 
 
 class Rewrite(NamedTuple):
-    #: None for a file that is not text.
-    old: str | None
+    old: str
     #: None deletes the file.
     new: str | None
     encoding: str = "utf-8"
@@ -38,6 +37,8 @@ class Note(NamedTuple):
 class Plan:
     rewrites: dict[Path, Rewrite] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+    #: Where an earlier run, if it was killed, may have left half a file.
+    folders: set[Path] = field(default_factory=set)
 
     @property
     def texts(self) -> dict[Path, str | None]:
@@ -46,21 +47,20 @@ class Plan:
     def patch(self) -> Iterator[str]:
         for path, (old, new, _) in sorted(self.rewrites.items()):
             name = shown(str(path))
-            if old is None:
-                yield f"Binary files a/{name} and /dev/null differ\n"
-            else:
-                yield unified_diff(
-                    old, new or "", f"a/{name}", "/dev/null" if new is None else f"b/{name}"
-                )
+            yield unified_diff(
+                old, new or "", f"a/{name}", "/dev/null" if new is None else f"b/{name}"
+            )
 
     def write(self) -> None:
         """Nothing is written if any file cannot be."""
         for path, (old, _, encoding) in self.rewrites.items():
             # Some encodings have two spellings of one text, and an editor may have saved again.
-            if old is not None and path.read_bytes() != old.encode(encoding):
+            if path.read_bytes() != old.encode(encoding):
                 raise SettingError(f"{shown(str(path))} has changed meanwhile; nothing was written")
             if not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
                 raise SettingError(f"{shown(str(path))} cannot be written; nothing was written")
+        for folder in self.folders:
+            remove_partials(folder)
         # Deletions first, so that an interrupted run leaves no page without what hides it.
         for path in [path for path, rewrite in self.rewrites.items() if rewrite.new is None]:
             path.unlink()

@@ -20,10 +20,10 @@ from sphinx_npu.products.catalog import ALL, Catalog, Product, SettingError, Unk
 from sphinx_npu.project.grouping import groups_of
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
-from sphinx_npu.project.reading import Unreadable
+from sphinx_npu.project.reading import Unreadable, is_utf8
 
-#: Plans for one project: its index, the pages to edit, and all the files that were given.
-_Planner = Callable[[PageIndex, list[str], list[Path]], Plan]
+#: Plans for one project, from its index and the pages to edit.
+_Planner = Callable[[PageIndex, list[str]], Plan]
 
 
 def product_named(catalog: Catalog, name: str) -> Product:
@@ -37,7 +37,7 @@ def product_named(catalog: Catalog, name: str) -> Product:
 def plan_addition(
     paths: Sequence[Path], options: ProjectOptions, name: str, like: str | None
 ) -> Plan:
-    def plan(index: PageIndex, pages: list[str], files: list[Path]) -> Plan:
+    def plan(index: PageIndex, pages: list[str]) -> Plan:
         catalog, setting = (
             index.target.catalog,
             index.sources.project.settings.values["npu_product_order"],
@@ -58,8 +58,8 @@ def plan_addition(
 
 
 def plan_removal(paths: Sequence[Path], options: ProjectOptions, name: str) -> Plan:
-    def plan(index: PageIndex, pages: list[str], files: list[Path]) -> Plan:
-        return Removal(index, product_named(index.target.catalog, name)).plan(pages, files)
+    def plan(index: PageIndex, pages: list[str]) -> Plan:
+        return Removal(index, product_named(index.target.catalog, name)).plan(pages)
 
     return _planned(paths, options, plan, name)
 
@@ -83,12 +83,16 @@ def _planned(paths: Sequence[Path], options: ProjectOptions, planner: _Planner, 
             given = project.documentation(
                 project.pages_among(filter(project.includes, group.files))
             )
-            index = PageIndex(project.sources({**project.sources().pages, **given}), project.target)
+            named_well = {
+                p: f for p, f in {**project.sources().pages, **given}.items() if is_utf8(f)
+            }
+            index = PageIndex(project.sources(named_well), project.target)
             handles = handles_of(product_named(index.target.catalog, named))
             pages = list(_editable(index, given, handles, unreadable, whole))
-            plan = planner(index, pages, list(group.files))
+            plan = planner(index, pages)
             whole.rewrites |= plan.rewrites
             whole.notes += plan.notes
+            whole.folders.update(file.parent for file in group.files)
     return whole
 
 

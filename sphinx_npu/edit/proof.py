@@ -13,8 +13,11 @@ from sphinx_npu.filter.select import select
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.products.target import Target
+from sphinx_npu.project.includers import Includers
 from sphinx_npu.project.product_tree import ProductTree
 from sphinx_npu.site.export.files_for_product import page_text
+
+HARM = "the edit would change what another product sees"
 
 
 class Proof:
@@ -22,12 +25,17 @@ class Proof:
         """`index` is for all products, of which only `product` may see a change."""
         self.index, self.sources = index, index.sources
         self.others = [each for each in index.target.each_product() if each.label != product]
+        self.includers = Includers(index.sources)
         self._before = lru_cache(maxsize=1)(self._all_before)
 
-    def holds(self, page: str, new: str) -> bool:
-        """Whether `select` gives each of them the same page."""
+    def objection(self, page: str, new: str) -> str | None:
+        """None if each of them gets the same page, and the same from all that include it."""
         pairs = zip(self._before(page), self._views(page, new), strict=True)
-        return all(before == after for before, after in pairs)
+        if any(before != after for before, after in pairs):
+            return HARM
+        path, old = self.sources.pages[page], self.sources.text_of(page)
+        place = self.includers.disturbed(path, old, new, self.others)
+        return place and f"the edit would change what {place} includes of this file"
 
     def _all_before(self, page: str) -> list[str]:
         return list(self._views(page, self.sources.text_of(page)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +12,13 @@ from sphinx_npu.edit.condition_text import shortened, without
 from sphinx_npu.edit.erasing import plainly, tidily
 from sphinx_npu.edit.page import Form, Passage, WrittenPage, handles_of
 from sphinx_npu.edit.plan import Note, Plan, Rewrite
-from sphinx_npu.edit.proof import Proof
+from sphinx_npu.edit.proof import HARM, Proof
+from sphinx_npu.edit.unedited import unedited
+from sphinx_npu.edit.uses import Uses
 from sphinx_npu.files import shown
 from sphinx_npu.filter.draft import HIDDEN, with_masks
 from sphinx_npu.filter.scan.blocks import Syntax
-from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
-from sphinx_npu.index.record import Link
-from sphinx_npu.markdown.urls import is_remote
 from sphinx_npu.products.catalog import Product
 
 #: Beyond this many, deletions that do harm together are not tried one by one.
@@ -31,9 +32,9 @@ class Removal:
 
     def __post_init__(self) -> None:
         self.sources, self.proof = self.index.sources, Proof(self.index, self.product.id)
+        self.uses = Uses(self.index, self.proof.includers)
 
-    def plan(self, pages: Sequence[str], files: Sequence[Path]) -> Plan:
-        """`files` are all those that may be touched, pictures among them."""
+    def plan(self, pages: Sequence[str]) -> Plan:
         sources, plan = self.sources, Plan()
         own = {p for p in sources.pages if self.index.products_with(p) == {self.product.id}}
         kept = own.difference(pages)
@@ -44,43 +45,42 @@ class Removal:
             for page in waiting:
                 plan.rewrites.pop(sources.pages[page], None)
                 notes[page] = list(self._edit(page, kept, plan))
-            linking = self._linking(own - kept, plan)
-            if not linking:
+            if not (needed := self._needed(own - kept, kept, plan)):
                 break
-            kept |= linking.keys()
-            for page, (path, line) in linking.items():
-                place = f"{shown(str(path))}:{line}"
-                message = (
-                    f"left alone: only {self.product.id} has this page, but {place} links to it"
-                )
+            kept |= needed.keys()
+            for page, cause in needed.items():
+                message = f"left alone: only {self.product.id} has this page, but {cause}"
                 plan.notes.append(Note(sources.pages[page], 1, message))
-            waiting = [p for p in pages if p not in own and self._lines_linking(p, kept)]
+            waiting = [p for p in pages if p not in own and self._lines_using(p, kept)]
         plan.notes += (note for each in notes.values() for note in each)
         for page in own - kept:
             plan.rewrites[sources.pages[page]] = Rewrite(
                 sources.text_of(page), None, sources.project.encoding
             )
-        self._drop_pictures(plan, {*files})
+        plan.notes += self._unused_files(plan)
+        plan.notes += unedited(self.proof.includers, pages, plan.texts, self.product)
         self.proof.require_same_pages(plan.texts)
         return plan
 
-    def _links(self, page: str, text: str | None = None) -> list[Link]:
-        links = self.index.record(self.sources.pages[page], text).links
-        return [link for link in links if not is_remote(link.address)]
+    def _lines_using(self, page: str, pages: set[str]) -> set[int]:
+        path, paths = self.sources.pages[page], {self.sources.pages[each] for each in pages}
+        uses = self.uses.in_page(page, path, self.sources.text_of(page)) if pages else ()
+        return {line for line, file in uses if file in paths and file != path}
 
-    def _pages_at(self, page: str, link: Link) -> set[str | None]:
-        return {self.sources.resolver.link(page, link.address).page} - {page}
-
-    def _lines_linking(self, page: str, pages: set[str]) -> set[int]:
-        links = self._links(page) if pages else ()
-        return {link.line for link in links if self._pages_at(page, link) & pages}
-
-    def _linking(self, doomed: set[str], plan: Plan) -> dict[str, tuple[Path, int]]:
-        """Those of the pages that a link would still lead to, with its place."""
-        found, texts = dict[str, tuple[Path, int]](), plan.texts
-        for page, path in self.sources.pages.items() if doomed else ():
-            for link in () if page in doomed else self._links(page, texts.get(path)):
-                found |= dict.fromkeys(doomed & self._pages_at(page, link), (path, link.line))
+    def _needed(self, doomed: set[str], kept: set[str], plan: Plan) -> dict[str, str]:
+        """Those of the pages that must stay, each with the cause."""
+        sources = self.sources
+        found = dict.fromkeys(doomed & {sources.root_page}, "it is the root page")
+        names = {sources.pages[page]: page for page in doomed}
+        for used, path, line in self.uses.find(names, plan.texts | dict.fromkeys(names)):
+            found.setdefault(names[used], f"{shown(str(path))}:{line} uses it")
+        other_root = sources.project.other_root
+        for path, page in names.items():
+            # A page is hidden with its counterpart, which would then be everyone's.
+            if (twin := sources.editions.counterparts.get(page)) in kept:
+                found.setdefault(page, f"its counterpart {shown(str(sources.pages[twin]))} stays")
+            elif other_root and (other := other_root / path.relative_to(sources.root)).exists():
+                found.setdefault(page, f"its counterpart {shown(str(other))} is in another tree")
         return found
 
     def _edit(self, name: str, kept: set[str], plan: Plan) -> Iterator[Note]:
@@ -91,7 +91,7 @@ class Removal:
             return
         syntax = self.sources.syntax_of(path) or Syntax.MARKDOWN
         page = WrittenPage(old, syntax, self.index.target.catalog)
-        settled, needed = self._settled(page), self._lines_linking(name, kept)
+        settled, needed = self._settled(page), self._lines_using(name, kept)
         for passage in [p for p, is_shown in settled.items() if not is_shown]:
             if needed.intersection(
                 range(page.line(passage.content[0]), page.line(passage.content[1]) + 1)
@@ -100,16 +100,20 @@ class Removal:
                 yield Note(
                     path, page.line(passage.offset), "left alone: it hides a page that stays"
                 )
-        new = self._proven(name, page, settled)
-        if new is None:
-            chosen, new = dict[Passage, bool](), self._proven(name, page, {}) or old
+        new, objection = self._proven(name, page, settled)
+        if objection:
+            chosen, (new, objection) = dict[Passage, bool](), self._proven(name, page, {})
+            if objection:
+                yield Note(path, 1, f"left alone: {objection}", is_failure=True)
             for number, (passage, is_shown) in enumerate(settled.items()):
                 trial = chosen | {passage: is_shown}
-                if number < _MAX_TRIES and (text := self._proven(name, page, trial)):
-                    chosen, new = trial, text
-                else:
-                    message = "left alone: the edit would change what another product sees"
+                is_tried = number < _MAX_TRIES
+                text, objection = self._proven(name, page, trial) if is_tried else (old, HARM)
+                if objection:
+                    message = f"left alone: {objection}"
                     yield Note(path, page.line(passage.offset), message, is_failure=True)
+                else:
+                    chosen, new = trial, text
         if new != old:
             plan.rewrites[path] = Rewrite(old, new, self.sources.project.encoding)
         yield from self._mentions(
@@ -146,15 +150,22 @@ class Removal:
                 gone.append(passage.whole)
         return {p: is_shown for p, is_shown in found.items() if is_shown or p.form is not Form.PAGE}
 
-    def _proven(self, name: str, page: WrittenPage, settled: dict[Passage, bool]) -> str | None:
-        """The page with those passages settled, and the product out of the other conditions."""
+    def _proven(
+        self, name: str, page: WrittenPage, settled: dict[Passage, bool]
+    ) -> tuple[str, str | None]:
+        """The page with those passages settled, and the product out of the other conditions.
+
+        If that does harm, it is the page as it was, with the objection.
+        """
+        objections = []
         for settle in (tidily, plainly):
             text = page.edited(settle(page, settled)) if settled else page.source
             rest = WrittenPage(text, page.syntax, page.catalog) if settled else page
             new = rest.edited(self._shortenings(rest))
-            if new == page.source or self.proof.holds(name, new):
-                return new
-        return None
+            if new == page.source or not (objection := self.proof.objection(name, new)):
+                return new, None
+            objections.append(objection)
+        return page.source, objections[0]
 
     def _shortenings(self, page: WrittenPage) -> Iterator[tuple[int, int, str]]:
         handles, left = handles_of(self.product), self._settled(page)
@@ -171,27 +182,29 @@ class Removal:
             if not isinstance(rest, bool) and not is_left:
                 yield *passage.condition_range, shortened(written, rest, handles)
 
-    def _drop_pictures(self, plan: Plan, files: set[Path]) -> None:
-        """A picture that no page names any more would go out with every product's source."""
+    def _unused_files(self, plan: Plan) -> list[Note]:
+        """Pictures and the like are never deleted, since we cannot know every use of a file."""
+        sources, texts = self.sources, plan.texts
+        lost = {
+            file
+            for page, path in sources.pages.items()
+            if path in texts
+            for part, _ in self.index.parts(page)
+            for _, named in self.uses.in_page(page, part, sources.text_or_nothing(part))
+            for file in _files_at(named)
+        }.difference(sources.pages.values())
+        lost -= {
+            file
+            for page, path in sources.pages.items()
+            if texts.get(path)
+            for _, file in self.uses.in_page(page, path, texts[path] or "")
+        }
+        lost -= {used for used, _, _ in self.uses.find(lost, texts)}
+        message = "this file looks unused now; delete it, or `select` hands it to every product"
+        return [Note(file, 1, message) for file in lost]
 
-        def pictures(page: str, text: str | None = None) -> set[Path]:
-            links = (link for link in self._links(page, text) if link.kind is LinkKind.PICTURE)
-            return {self.sources.resolver.link(page, link.address).file for link in links}
 
-        texts, pages = plan.texts, self.sources.pages
-        lost = {file for page, path in pages.items() if path in texts for file in pictures(page)}
-        remaining = [
-            self.sources.text_or_nothing(path) if path not in texts else texts[path] or ""
-            for path in pages.values()
-        ]
-        for page, text in zip(pages, remaining, strict=True):
-            if any(file.name in text or "%" in text for file in lost):
-                lost -= {
-                    self.sources.resolver.link(page, k.address).file
-                    for k in self._links(page, text)
-                }
-        for file in sorted(file for file in lost if file.is_file()):
-            if file in files:
-                plan.rewrites[file] = Rewrite(None, None)
-            else:
-                plan.notes.append(Note(file, 1, "no page shows this picture any more"))
+def _files_at(path: Path) -> list[Path]:
+    """`picture.*` lets Sphinx choose the format."""
+    paths = path.parent.glob(f"{glob.escape(path.stem)}.*") if path.suffix == ".*" else [path]
+    return list(filter(os.path.isfile, paths))

@@ -19,6 +19,43 @@ def adjust(draft: Draft, directive: Block, selection: Selection) -> None:
         _adjust_literalinclude(draft, directive, selection)
 
 
+def picked_lines(page: str, directive: Block, selection: Selection) -> dict[int, bool] | None:
+    """The indexes of the filtered file's lines that a directive shows, and which it emphasises.
+
+    None if the directive fails, since the file lacks what it names.
+    """
+    draft = Draft(page)
+    if selection.changed:
+        adjust(draft, directive, selection)
+    if draft.is_hidden(directive.start):
+        return {}
+    options = {}
+    for option in directive.options.values():
+        name, _, value = draft.result(*option.range).strip().removeprefix(":").partition(":")
+        options[name] = DirectiveOption(value.strip(), option.range)
+    lines = selection.text.splitlines()
+    bounds = (_integer(options.get(name)) for name in ("start-line", "end-line"))
+    picked = list(range(len(lines)))[slice(*bounds)]
+    # `include` cuts within a line, and `literalinclude` takes a line or leaves it.
+    whole = directive.name == "literalinclude"
+    for name in ("start-after", "start-at", "end-before", "end-at"):
+        if landmark := options.get(name):
+            text = landmark.value.strip("\"'")
+            at = next((at for at, index in enumerate(picked) if text in lines[index]), None)
+            if at is None:
+                return None
+            if name.startswith("start"):
+                picked = picked[at + (whole and name == "start-after") :]
+            else:
+                picked = picked[: at + (not whole or name == "end-at")]
+    if "lines" in options:
+        picked = [picked[number - 1] for number in _line_numbers(options["lines"], len(picked))]
+        if not picked:
+            return None
+    emphasised = _line_numbers(options.get("emphasize-lines"), len(picked))
+    return {index: position in emphasised for position, index in enumerate(picked, 1)}
+
+
 def _adjust_include(draft: Draft, directive: Block, selection: Selection) -> None:
     options = directive.options
     lines = selection.source.splitlines()

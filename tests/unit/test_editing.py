@@ -173,7 +173,7 @@ def test_remove_in_restructuredtext_and_after_retiring(edit):
     assert result == "T\n=\n\n.. only:: A3\n\n\tBoth.\n"
 
 
-def test_remove_deletes_the_pages_and_pictures_that_only_it_had(project, run):
+def test_remove_deletes_the_pages_that_only_it_had_and_lists_the_pictures(project, run):
     hidden = span("910", "- [Old](old.md)", 1) + "\n" + span("910", "- [Linked](linked.md)", 2)
     files = {
         "README.md": f"# T\n\n- [P](p.md)\n{hidden}\n",
@@ -187,7 +187,10 @@ def test_remove_deletes_the_pages_and_pictures_that_only_it_had(project, run):
     project.write(files)
     run("select", "-t", "A3", project.src, "-o", project.root / "before")
     said = run("product", "remove", "910", project.src)
-    assert {*contents(project.src)} == {"README.md", "p.md", "linked.md", "both.png", "conf.py"}
+    assert {*files} - {*contents(project.src)} == {"old.md", "whole.md"}
+    assert "own.png:1: this file looks unused now" in said
+    assert "both.png" not in said
+    (project.src / "own.png").unlink()
     assert "linked.md:1: left alone: only 910 has this page, but" in said
     assert "README.md:4: left alone: it hides" not in said
     assert "README.md:7: left alone: it hides a page that stays" in said

@@ -12,6 +12,9 @@ from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
+from sphinx_npu.project.includers import Includers
+from sphinx_npu.project.layout import Project
+from sphinx_npu.project.loading import ProjectOptions
 
 ALL = Target(Catalog())
 OPEN, END = '<!-- npu="910b" id1 -->', "<!-- end id1 -->"
@@ -39,6 +42,21 @@ def mended(text, syntax=Syntax.MARKDOWN):
 )
 def test_what_has_one_right_answer(before, after):
     assert mended(before) == after
+
+
+def test_a_fix_that_would_shift_an_include_is_not_made(project):
+    text = f"\n---\nnpu: 910b\n---\n{OPEN}a<!-- end -->\nb\nc\n"
+    project.write(
+        {"index.md": "```{include} part.md\n:start-line: 5\n```", "part.md": text.encode()}
+    )
+    settings = ProjectOptions().load(project.src / "conf.py", [])
+    includers = Includers(Project(settings, project.src).sources())
+
+    def disturbs(new):
+        return includers.disturbed(project.src / "part.md", text, new, ALL.each_product())
+
+    new, _ = fixed(text, Syntax.MARKDOWN, ALL, lambda code, line: True, disturbs)
+    assert new == text.replace("<!-- end -->", END)
 
 
 def test_a_directive_in_restructuredtext_keeps_its_tabs():
