@@ -128,7 +128,6 @@ def _read(
         own = (*around, f"{token.type} {token.tag} {token.attrs.get('href', '')}")
         if token.nesting:
             around = own if token.nesting > 0 else around[:-1]
-            found["", own] += token.block  # So that a paragraph which falls in two counts twice.
         elif token.children:
             found += _read(token.children, pieces, own)
         else:

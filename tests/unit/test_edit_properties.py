@@ -60,9 +60,10 @@ def seen(project, product):
         bounds = (int(options[n]) if n in options else None for n in ("start-line", "end-line"))
         return INCLUDE.sub(included, "\n".join(lines[slice(*bounds)]))
 
+    pages = {p.name: INCLUDE.sub(included, p.read_text("utf-8")) for p in out.glob("*.md")}
+    # A marker on a line of its own ends a paragraph, which in a quote adds a `>`.
     return {
-        path.name: INCLUDE.sub(included, path.read_text("utf-8")).split()
-        for path in out.glob("*.md")
+        name: [word for word in text.split() if word.strip(">")] for name, text in pages.items()
     }
 
 
