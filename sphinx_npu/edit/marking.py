@@ -82,12 +82,7 @@ class _Marking:
         if cut := next(cuts(page, start, end), None):
             lines = "{}-{}".format(*self._lines(cut[1]))
             raise _Refusal(f"this would cut the {cut[0]} on lines {lines}")
-        around = [
-            p.condition for p in page.passages if p.content[0] <= start and end <= p.content[1]
-        ]
-        if not page.seeing([*around, parse(condition)]):
-            them = " and ".join(map(str, around))
-            raise _Refusal(f"no product would see these lines, which are for {them}")
+        self._require_readers(start, end)
         id_, objections = next(fresh_ids(page.text)), []
         for indent in dict.fromkeys([_INDENT.findall(page.text[start:end].lstrip("\n"))[0], ""]):
             opener = f'{indent}<!-- npu="{condition}" {id_} -->\n'
@@ -101,6 +96,7 @@ class _Marking:
         """The fewest lines around these that can be wrapped."""
         try:
             start, end = self._range(first, last)
+            self._require_readers(start, end)
         except _Refusal:
             return None
         blocks = ((b.start, b.end) for b in walk(self.page.marked.blocks))
@@ -120,6 +116,13 @@ class _Marking:
         if not self.page.draft.full[start:end].strip("\1 \t\n>"):
             raise _Refusal("these lines hold no text")
         return start, end
+
+    def _require_readers(self, start: int, end: int) -> None:
+        passages = self.page.passages
+        around = [p.condition for p in passages if p.content[0] <= start and end <= p.content[1]]
+        if not self.page.seeing([*around, parse(",".join(self.products))]):
+            them = " and ".join(map(str, around))
+            raise _Refusal(f"no product would see these lines, which are for {them}")
 
     def _lines(self, span: Range) -> tuple[int, int]:
         return self.page.line(span[0]), self.page.line(span[1] - 1)

@@ -268,6 +268,11 @@ def test_mark_takes_a_line_whose_markup_is_whole(project, run, text):
     assert "1 file changed" in run("mark -t A3 index.md:4")
 
 
+def test_mark_does_not_advise_lines_that_nobody_would_see(project, run):
+    project.write({"index.md": span("950", "Text.", 1)})
+    assert "would work" not in run("mark -t A3 index.md:2", status=2)
+
+
 def test_names_that_are_not_utf8(project, run):
     page = f"# T\n\nText.\n\n{span('910', 'Old.', 1)}\n"
     project.write({"index.md": page, f"{GBK}.md": page, f"{GBK}.png": PNG})
