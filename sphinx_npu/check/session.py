@@ -6,6 +6,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
 from sphinx_npu.products.catalog import ALL, words
 from sphinx_npu.project.grouping import Group, groups_of
+from sphinx_npu.project.includers import Includers
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.views import Views
@@ -189,11 +191,13 @@ def _fixes(
         return lambda code, line: suppression.wants(Finding(path, line, code, ""))
 
     sources = suppression.sources
+    includers, targets = Includers(sources), sources.project.target.siblings()
     for path in paths:
         old, syntax = sources.text_or_nothing(path), sources.syntax_of(path)
         new, count = with_edits(old, edits[path]) if edits and path in edits else (old, 0)
         if syntax and not is_notebook(path) and MAY_BE_CONDITIONAL.search(old):
-            new, more = fixed(new, syntax, sources.project.target, wanted_in(str(path)))
+            disturbs = partial(includers.disturbed, path, new, targets=targets)
+            new, more = fixed(new, syntax, sources.project.target, wanted_in(str(path)), disturbs)
             count += more
         if new != old:
             yield _Fix(path, old, new, count)

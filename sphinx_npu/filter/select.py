@@ -15,6 +15,7 @@ from sphinx_npu.filter.marker_checks import check_markers
 from sphinx_npu.filter.mentions import Mention
 from sphinx_npu.filter.render import render
 from sphinx_npu.filter.scan.blocks import Block, Syntax, walk
+from sphinx_npu.filter.tidy.link_definitions import drop_unused
 from sphinx_npu.filter.tidy.passes import tidy
 from sphinx_npu.filter.unread_conditions import check_leftovers
 from sphinx_npu.findings import Finding, in_order
@@ -84,6 +85,8 @@ def select(
         draft.hide(0, len(text))
     if stands_alone:
         spell_out(withholder, page.scan.roles, blocks)
+    if draft.included:  # Only their hidden text may use a definition of this page.
+        drop_unused(draft, blocks)
     if page.origins or draft.result(0, len(text)) != text:
         tidy(draft, blocks, target.catalog)
         if audiences:

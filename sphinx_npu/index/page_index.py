@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -137,7 +138,7 @@ class PageIndex:
     def is_plainly_listed(self, page: str) -> bool:
         """Whether the root page links to it outside any condition."""
         name = self.sources.pages[page].relative_to(self.sources.root).as_posix()
-        return not self._plain_entries.isdisjoint((name, f"./{name}", quote(name)))
+        return not self._plain_entries.isdisjoint((name, f"./{name}", quote(os.fsencode(name))))
 
     def _may_name(self, path: Path) -> set[str]:
         """The products in whatever looks like a marker."""

@@ -216,6 +216,8 @@ class _PageWalk:
         self.result = Filtered()
         self.open: list[Path] = []
         self.route: list[int] = []
+        #: The source and the filtered text of each file that was included, at any depth.
+        self.parsed: list[tuple[str, str]] = []
 
     def visit(self, path: Path, text: str, syntax: Syntax, then: Editor | None = None) -> Selection:
         def edit(draft: Draft, blocks: list[Block]) -> None:
@@ -285,9 +287,11 @@ class _PageWalk:
             place = self.open[-1], draft.lines.index(include.directive.start) + 1
             self.result.included_at.setdefault(path, []).append(place)
             self.route.append(include.directive.start)
+            known = len(self.parsed)
             selection = self.visit(path, text, syntax)
             self.route.pop()
-            draft.included.append((text, selection.text))
+            self.parsed.append((text, selection.text))
+            draft.included += self.parsed[known:]
         else:
             selection = select(text, syntax, self.tree.target, str(path))
             self.result.files.setdefault(path, selection)

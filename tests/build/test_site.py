@@ -124,7 +124,8 @@ def test_only_the_named_products_are_published(project):
     mine = {"CNAME": b"docs.example", "950/mine.md": b"# Mine", "910b/extra/mine.txt": b"x"}
     Project(project.root).write({f"site/{name}": data for name, data in mine.items()})
     done = npu("build", "-D", "project=Renamed", project.src, site, "-t", "910b", "-t", "beta")
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 1
+    assert done.stderr.endswith("yourself:\n  950/mine.md\n")
     files = contents(site)
     assert {name: files[name] for name in mine} == mine
     assert [name for name in files if name.startswith(("950/", "all/"))] == ["950/mine.md"]

@@ -131,3 +131,10 @@ def test_mending_is_complete_and_changes_no_product(text):
         )
         assert old.text == new.text
         assert not FIXABLE & {finding.code for finding in new.findings}
+
+
+def test_the_command_shifts_no_include(project):
+    text = b"\n---\nnpu: 910b\n---\na\nb\n"
+    project.write({"index.md": "```{include} part.md\n:start-line: 5\n```", "part.md": text})
+    npu("check", "--fix", project.src / "part.md")
+    assert (project.src / "part.md").read_bytes() == text

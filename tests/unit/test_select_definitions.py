@@ -120,3 +120,13 @@ def test_substitutions_of_the_settings(export, project):
     assert settings["myst_substitutions"] == {"b": "1"}
     assert settings["rst_prolog"].strip() == ".. |b| replace:: B"
     assert settings["version"] == "1"
+
+
+def test_substitutions_that_included_files_use(export):
+    include = "```{{include}} {}\n```\n".format
+    files = {
+        "index.md": "---\nsubstitutions:\n  a: SECRET\n  b: kept\n---\n" + include("outer.inc"),
+        "outer.inc": f"Text.\n\n{OPEN}\n{{{{ b }}}}\n{END}\n\n{include('inner.inc')}",
+        "inner.inc": f"{{{{ b }}}}\n\n{OPEN}\n{{{{ a }}}}\n{END}\n",
+    }
+    assert b"b: kept" in export(files)["index.md"]
