@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,6 +20,10 @@ from sphinx_npu.files import write_atomically
 _T = TypeVar("_T")
 _DAY = 24 * 60 * 60
 _MAX_AGE = 30 * _DAY
+_PARSERS = (
+    *("docutils", "markdown-it-py", "math-core", "mdit-py-plugins", "mmdr", "myst-parser"),
+    *("pyyaml", "selectolax", "tree-sitter", "tree-sitter-cpp"),
+)
 
 
 def user_folder() -> Path:
@@ -78,12 +83,10 @@ class Cache:
 
 @cache
 def code_version() -> str:
-    """Changes with our source, with Python, and with the Markdown parser."""
-    import markdown_it
-
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    source = checksum(b"".join(path.read_bytes() for path in files))
-    return digest(source, sys.version, markdown_it.__version__)
+    """Changes with any file of ours, with Python, and with the parsers that we use."""
+    files = sorted(Path(__file__).parent.rglob("*.*"))
+    source = checksum(b"".join(f.read_bytes() for f in files if f.suffix != ".pyc" and f.is_file()))
+    return digest(source, sys.version, [metadata.version(name) for name in _PARSERS])
 
 
 def _drop_old_results(folder: Path) -> None:

@@ -26,23 +26,30 @@ class Code(Enum):
 
     MARKER_MALFORMED = "marker-malformed", _WARNING, "A damaged marker was honoured."
     MARKER_CROSSING = "marker-crossing", _WARNING, "Two spans overlap. They are paired by id."
-    MARKER_STRAY_END = "marker-stray-end", _WARNING, "An end marker closes nothing."
+    MARKER_STRAY_END = (
+        "marker-stray-end",
+        _ERROR,
+        "An end has no start. The text above it is withheld.",
+    )
     MARKER_UNCLOSED = "marker-unclosed", _ERROR, "A span has no end. The rest is withheld."
     MARKER_UNREADABLE = "marker-unreadable", _ERROR, "A condition cannot be read."
     MARKER_IN_RST = "marker-in-rst", _ERROR, "A comment marker stands in reStructuredText."
     MARKER_DEPTH = "marker-depth", _ERROR, "Spans nest too deeply. The rest is withheld."
-    MARKER_LEFTOVER = "marker-leftover", _WARNING, "What looks like a condition is published."
+    MARKER_LEFTOVER = "marker-leftover", _ERROR, "A slip in a condition. Its text is withheld."
     MARKER_DUPLICATE_ID = "marker-duplicate-id", _WARNING, "Two spans of a page have one id."
     MARKER_EMPTY = "marker-empty", _WARNING, "A span holds nothing."
     MARKER_UNREACHABLE = "marker-unreachable", _WARNING, "No product sees a span."
+    MARKER_UNPUBLISHED = "marker-unpublished", _ADVICE, "No product that is named sees a span."
     NAME_MISMATCH = "name-mismatch", _WARNING, "A span's text names only other products."
     NAME_UNMARKED = "name-unmarked", _WARNING, "A product is named outside any marker."
     NAME_ORDER = "name-order", _WARNING, "Products are listed out of order."
+    SUPPORT_UNREAD = "support-unread", _WARNING, "A support section, or a line of one, is not read."
     SUPPORT_OMITTED = "support-omitted", _WARNING, "A support list lacks what its neighbours state."
     UNKNOWN_CODE = "unknown-code", _WARNING, "An npu-ignore comment names no code."
     UNKNOWN_PRODUCT = "unknown-product", _WARNING, "A name is no product, group or flag."
     SOURCE_UNREADABLE = "source-unreadable", _ERROR, "A file cannot be read or decoded."
     SOURCE_RESERVED = "source-reserved", _WARNING, "A page has the name of a generated one."
+    SOURCE_ROOT = "source-root", _ERROR, "Nothing of the root page is left for a product."
     SOURCE_WITHHELD = "source-withheld", _WARNING, "`select` leaves out what names another product."
     LINK_FILTERED = "link-filtered", _WARNING, "A link leads to what this product does not see."
     LINK_MISSING = "link-missing", _WARNING, "A link leads to no page or file."

@@ -38,7 +38,7 @@ class Record(NamedTuple):
 @dataclass
 class Ledger:
     findings: list[Finding] = field(default_factory=list)
-    #: The operator pages that were read, whether or not they claim anything.
+    #: The pages of operators and APIs that were read, whether or not they claim anything.
     pages: set[str] = field(default_factory=set)
     _products: dict[Record, dict[str, None]] = field(default_factory=dict)
 
@@ -77,14 +77,25 @@ class Ledger:
         }
         return {"claims": {verdict.value: verdicts[verdict] for verdict in Verdict}, "pages": pages}
 
-    def summary(self) -> str:
-        claims, pages = (list(part.values()) for part in self.totals().values())
-        text = "operator claims: {} executed, {} statically matched, {} unchecked, {} failed"
-        text = text.format(*claims)
-        if self.pages:
-            more = "; operator pages: {} read, {} statically checked, {} with a header, {} executed"
-            text += more.format(*pages)
-        return text
+    def counts(self, shown: Iterable[Finding]) -> dict[str, int]:
+        """Claims by verdict. One that failed is `silenced` if its finding is not shown."""
+        reported, visible = _by_path(self.findings), {*shown}
+
+        def is_silenced(record: Record) -> bool:
+            near = reported[record.path]
+            own = [f for f in near if f.line == record.line or f.message in record.reason]
+            return visible.isdisjoint(own or near)
+
+        failed = (record for record in self._products if record.verdict is Verdict.FAILED)
+        counts, silenced = self.totals()["claims"], sum(map(is_silenced, failed))
+        return counts | {"failed": counts["failed"] - silenced, "silenced": silenced}
+
+    def summary(self, shown: Iterable[Finding]) -> str:
+        counts, pages = self.counts(shown), len({record.path for record in self._products})
+        parts = [f"{n} {verdict}" for verdict, n in counts.items() if n or verdict != "silenced"]
+        total = sum(counts.values())
+        whole = f"{total} claim{'s' * (total != 1)} on {pages} page{'s' * (pages != 1)}"
+        return f"{whole}: {', '.join(parts)}"
 
     def as_json(self, shown: Callable[[str], str]) -> str:
         """`shown` gives the name of a file. There is a line for each claim, to suit `diff`."""
@@ -150,3 +161,10 @@ class Recorder:
     ) -> None:
         record = Record(self.path, line, self.operator, subject, verdict, against, reason)
         self.ledger.add(record, products)
+
+
+def _by_path(findings: Iterable[Finding]) -> defaultdict[str, list[Finding]]:
+    found = defaultdict(list)
+    for finding in findings:
+        found[finding.path].append(finding)
+    return found

@@ -49,6 +49,11 @@ class Built:
         found = _FINDING.findall(self.stderr)
         return [f"{Path(path).name}:{line} {code}" for path, line, code in found]
 
+    @property
+    def account(self):
+        """The line that counts the claims."""
+        return re.search(r"\d+ claims? on .*", self.stdout)[0]
+
     def soup(self, page="index"):
         html = BeautifulSoup(self.html(page), "html.parser")
         for permalink in html.select("a.headerlink"):

@@ -6,7 +6,8 @@ from textwrap import dedent
 from helpers import edited
 
 XPU2 = 'npu_products = {"xpu2": {"name": "XPU2", "values": {"block_size": 64}}}\n'
-OWN = XPU2 + 'npu_kernels = ["own_kernels"]\n'
+PUBLISH = 'npu_publish = "950,A3,910b,910,310p,310b,xpu2"\n'
+OWN = XPU2 + PUBLISH + 'npu_kernels = ["own_kernels"]\n'
 HEADER = "from typing import Annotated\nimport numpy as np\nfrom sphinx_npu.ops import *\n"
 DOUBLE = HEADER + dedent("""
     T = DType("float32", float16="950")

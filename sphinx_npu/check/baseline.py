@@ -17,11 +17,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 from sphinx_npu.files import relative_path, write_atomically
-from sphinx_npu.findings import Finding
+from sphinx_npu.findings import Code, Finding
 from sphinx_npu.products.catalog import SettingError
 
 DEFAULT_NAME = ".npu-baseline.json"
 _VERSION = 1
+#: A build finds these in a doctree, whose lines are not always the source's.
+_BY_MESSAGE = {Code.MARKUP_UNPAIRED, Code.MATH_UNREADABLE, Code.DIAGRAM_UNREADABLE}
 
 #: The file, from the baseline's folder; the code; and a digest of the line.
 Key: TypeAlias = tuple[str, str, str]
@@ -59,7 +61,10 @@ class Baseline:
         return baseline
 
     def key(self, finding: Finding, line: str) -> Key:
-        return self._name(finding.path), finding.code.slug, _digest(line)
+        if finding.code is Code.LINK_LFS_POINTER:  # One for all, at each product's first.
+            return ".", finding.code.slug, ""
+        text = finding.message if finding.code in _BY_MESSAGE else line
+        return self._name(finding.path), finding.code.slug, _digest(text)
 
     def replace(self, keys: Iterable[Key], files: Iterable[Path], codes: Set[str]) -> None:
         """Entries stay if their file exists and was not checked for their code."""

@@ -4,37 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from sphinx_npu.check.rules import menu_rules, names
 from sphinx_npu.check.rules.dead_links import LinkRules
+from sphinx_npu.check.rules.rendering import check_rendering
+from sphinx_npu.check.rules.site import check_site
 from sphinx_npu.check.rules.statements import Statements
 from sphinx_npu.check.rules.structure import check_structure
-from sphinx_npu.check.rules.support_lists import check_omissions
+from sphinx_npu.check.rules.support_lists import check_omissions, unread_support
 from sphinx_npu.check.rules.translations import check_translations
 from sphinx_npu.check.silences import silences
 from sphinx_npu.check.suppression import wrong_silences
+from sphinx_npu.filter.marked import Marked
 from sphinx_npu.filter.marker_checks import check_markers
-from sphinx_npu.filter.unread_conditions import check_leftovers
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ledger import Ledger
 from sphinx_npu.project.reading import Unreadable
+from sphinx_npu.unread import Unread
 
 #: The rules that look at one page alone. Each reports through `page.report`.
 PAGE_RULES: tuple[Callable[[ScannedPage], None], ...] = (
     check_markers,
-    check_leftovers,
     check_structure,
 )
 
 
 def check_pages(
-    index: PageIndex, pages: Sequence[str], codes: Set[Code], ledger: Ledger
+    index: PageIndex, pages: Sequence[str], codes: Set[Code], ledger: Ledger, unread: set[Unread]
 ) -> Iterator[Finding]:
-    """`codes` only spares work: findings of others may come too. Kernels report to the ledger."""
+    """`codes` only spares work: findings of others may come too.
+
+    Kernels report to the ledger, and `unread` gets the prototypes that cannot be read.
+    """
     sources, links, readable = index.sources, LinkRules(index), []
     wanted = {code.slug.partition("-")[0] for code in codes}
     with_operators, with_links = (
@@ -60,17 +66,23 @@ def check_pages(
             readable.append(page)
             record = index.record(sources.pages[page])
             yield from record.field(key, partial(_page_findings, index, record, rules))
+            yield from _of_parts(index, page)
+            yield from unread_support(index, page)
             yield from links.copied_files(page)
             yield from statements.check_mentions(page, with_operators=with_operators)
+            if {"math", "markup", "diagram"} & wanted:
+                yield from check_rendering(index, page)
             if with_links:
                 yield from menu_rules.check_toctrees(index, page)
                 record.fill()
+            unread.update(statements.unread_prototypes(page))
             if with_operators:
                 statements.check_operator_page(page)
         yield from statements.of_definitions()
     for page in readable if with_links else ():
         yield from links.dead_links(page)
         yield from menu_rules.check_menu(index, page, with_titles=Code.NAV_TITLE in codes)
+    yield from check_site(index, readable)
     if Code.NAV_MISSING in codes:
         yield from menu_rules.check_unlisted(index, readable)
     if Code.SUPPORT_OMITTED in codes:
@@ -78,6 +90,19 @@ def check_pages(
     if "translation" in wanted:
         yield from check_translations(index, readable, codes)
     index.save()
+
+
+def _of_parts(index: PageIndex, page: str) -> Iterator[Finding]:
+    """What the filter finds in included files, and in each product's result of a template."""
+    sources = index.sources
+    for path, products in index.parts(page):
+        record = index.record(path)
+        if path != sources.pages[page] and not sources.resolver.page_at(path) and products:
+            yield from record.scan().findings
+        for target in index.target.each_product() if "npu:template" in record.text else ():
+            if index.target.published and target.label in products & index.products_with(page):
+                own = replace(target, flags=target.flags or frozenset())
+                yield from Marked(record.text, record.scan().syntax, own, str(path)).findings
 
 
 def _page_findings(

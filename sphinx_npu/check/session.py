@@ -17,11 +17,12 @@ from sphinx_npu.check.reports.patches import unified_diff
 from sphinx_npu.check.run import check_pages
 from sphinx_npu.check.source_fixes import with_edits
 from sphinx_npu.check.suppression import Suppression, baseline_path, chosen_codes, codes_named
-from sphinx_npu.files import shown, write_atomically
+from sphinx_npu.files import shown, text_of, write_atomically
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import OPT_IN, Code, Finding
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.ledger import Ledger
 from sphinx_npu.products.catalog import ALL, words
 from sphinx_npu.project.grouping import Group, groups_of
@@ -29,23 +30,24 @@ from sphinx_npu.project.includers import Includers
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.views import Views
+from sphinx_npu.unread import Unread, unread_among
 
 
 @dataclass(frozen=True)
 class CheckOptions:
     """Named as the options of the command."""
 
-    select: list[str]
-    enable: list[str]
-    ignore: list[str]
-    fix: bool
-    from_source: bool
-    baseline: Path | None
-    no_baseline: bool
-    write_baseline: bool
-    goldens: bool
-    torch: bool
-    no_cache: bool
+    select: Sequence[str] = ()
+    enable: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    fix: bool = False
+    from_source: bool = False
+    baseline: Path | None = None
+    no_baseline: bool = False
+    write_baseline: bool = False
+    goldens: bool = False
+    torch: bool = False
+    no_cache: bool = False
 
 
 class _Fix(NamedTuple):
@@ -62,6 +64,7 @@ class Session:
         #: Each with the text of its line.
         self.findings: dict[Finding, str] = {}
         self.counts: Counter[str] = Counter()
+        self.unread: set[Unread] = set()
         #: What was done to each file that was written.
         self.written: dict[Path, str] = {}
 
@@ -87,8 +90,10 @@ class Session:
         for each in projects:
             sources = each.sources({**each.sources().pages, **given})
             pages = [page for page, path in sources.pages.items() if path in wanted]
-            found += check_pages(PageIndex(sources, each.target), pages, codes, self.ledger)
+            index = published_index(sources, each.target)
+            found += check_pages(index, pages, codes, self.ledger, self.unread)
         found += self.ledger.findings[known:]
+        self.unread |= unread_among(found)
         suppression = Suppression(sources, codes, baseline)
         if baseline and self.options.write_baseline:
             keys = (baseline.key(f, suppression.line_of(f)) for f in suppression.wanted(found))
@@ -116,15 +121,19 @@ class Session:
 
     def _add(self, finding: Finding) -> None:
         self.findings[finding] = ""
+        self.unread |= unread_among([finding])
 
     def _projects(self, group: Group) -> list[Project]:
-        """One for each product that `-t` names, as its build would see the settings."""
-        options, conf, choices = self.project_options, group.conf, [list[str]()]
-        if options.tags:
-            views = Views.read(options.tags, options.load(conf, [ALL]).target.catalog)
-            choices = [[view, *views.shared] for view in views.named] or [views.shared]
+        """One for each view that must be checked apart, as its build would see the settings."""
+        options, conf = self.project_options, group.conf
         cache = Cache(None) if self.options.no_cache else Cache.of_user()
-        loaded = (options.load(conf, tags) for tags in choices)
+        first = Project(options.load(conf, []), group.root, cache, group.listing)
+        views = Views.read(options.tags, first.settings)
+        names = views.named or [ALL]
+        if not views.named and conf and "tags" in text_of(conf):
+            names += published_in(group.root, first)
+        loaded = [options.load(conf, [name, *views.shared]) for name in names]
+        loaded = [replace(s, target=s.target.within(views.products)) for s in loaded]
         goldens, torch = self.options.goldens, self.options.torch
         asked = (replace(s, goldens=s.goldens or goldens, torch=s.torch or torch) for s in loaded)
         return [Project(settings, group.root, cache, group.listing) for settings in asked]
@@ -158,7 +167,7 @@ class Session:
         if self.options.from_source:
             sources, ledger = project.sources({**project.sources().pages, **pages}), Ledger()
             index = PageIndex(sources, project.target)
-            found = [*check_pages(index, list(pages), {Code.SIGNATURE_HEADER}, ledger)]
+            found = [*check_pages(index, list(pages), {Code.SIGNATURE_HEADER}, ledger, set())]
             for finding in suppression.wanted([*found, *ledger.findings]):
                 edits[Path(finding.path)].append(finding)
         return _fixes(suppression, list(pages.values()), edits=edits)

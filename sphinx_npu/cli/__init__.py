@@ -16,6 +16,7 @@ _COMMANDS = {
     "assemble": "join the output of several `build -t …` runs into one site",
     "serve": "preview one product, or the all-products view, with live reload",
     "init": "write conf.py and .readthedocs.yaml, unless they exist",
+    "info": "say what is understood of a project, and what cannot be read",
     "check": "check markers, links, tables and operators, without a build",
     "select": "write the source as one product sees it",
     "diff": "show what differs between two products, or what a change does to each",

@@ -8,7 +8,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from sphinx_npu.cli.options import add_sphinx_options, invocation
-from sphinx_npu.products.catalog import ALL, SettingError
+from sphinx_npu.files import shown
+from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site import summary
 from sphinx_npu.site.assembly import read_report, site_files
 from sphinx_npu.site.events import WRITE_FAILED
@@ -16,6 +17,7 @@ from sphinx_npu.site.job_runner import run_jobs
 from sphinx_npu.site.plan import SitePlan, plan_site
 from sphinx_npu.site.progress import Progress
 from sphinx_npu.site.publishing import exclusive, publish
+from sphinx_npu.unread import count_unread
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,8 +54,9 @@ def _count(text: str) -> int:
 def run(arguments: Namespace) -> int:
     output: Path = arguments.output.resolve()
     plan = plan_site(invocation(arguments), output, arguments.download)
-    if ALL in plan.views.named and not arguments.quiet:
-        print(f"{ALL}/ holds the text of every product, also of those that -t does not name")
+    if plan.root != arguments.source.resolve() and not arguments.quiet:
+        conf = shown(str(plan.root / "conf.py"))
+        print(f"using {conf}; to build the pages outside its folder too, pass -C")
     plan.work.mkdir(parents=True, exist_ok=True)
     with exclusive(output), exclusive(plan.work):
         return _build(plan, output, arguments)
@@ -91,4 +94,5 @@ def _build(plan: SitePlan, output: Path, arguments: Namespace) -> int:
         publish(site_files([(reports[job.view], job.output) for job in jobs]), output)
         say(f"the site is in {output}")
     say(summary.table(results, reports))
+    say(count_unread(each for result in results for each in result.account.unread))
     return 2 if all(result.status == 2 for result in results) else int(bool(failed))

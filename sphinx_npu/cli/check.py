@@ -17,6 +17,7 @@ from sphinx_npu.cli.options import add_project_options, project_options
 from sphinx_npu.files import shown
 from sphinx_npu.findings import Finding, Severity
 from sphinx_npu.products.catalog import SettingError
+from sphinx_npu.unread import count_unread
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -95,7 +96,8 @@ def _summary(session: Session) -> str:
     }
     lines = [", ".join(text for text, applies in parts.items() if applies)]
     lines += (f"{verb} {shown(str(path))}" for path, verb in session.written.items())
-    return "\n".join(lines if session.ledger.is_empty else [*lines, session.ledger.summary()])
+    lines += [] if session.ledger.is_empty else [session.ledger.summary(session.findings)]
+    return "\n".join([*lines, count_unread(session.unread)])
 
 
 def _print(findings: list[tuple[Finding, str]], style: str) -> None:

@@ -93,7 +93,7 @@ def _between_products(comparison: Comparison, options: list[str]) -> list[_Row]:
 
 
 def _since(comparison: Comparison, history: History) -> list[_Row]:
-    everyone = [product.id for product in comparison.catalog.products]
+    everyone = comparison.published()
     views = comparison.views.named or everyone
     groups: dict[tuple[str, str], dict[Change, list[str]]] = defaultdict(dict)
     for change, products in comparison.of_commits(history, views).items():

@@ -12,7 +12,7 @@ from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.repository import Repository
 from sphinx_npu.project.views import Views
 from sphinx_npu.site import readthedocs
-from sphinx_npu.site.plan import views_of
+from sphinx_npu.site.plan import site_products
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,15 +32,17 @@ def run(arguments: Namespace) -> int:
     source: Path = arguments.source.resolve()
     if not source.is_dir():
         raise SettingError(f"{arguments.source}: no such folder")
-    repository, conf = Repository.around(source, ""), source / "conf.py"
+    repository, options = Repository.around(source, ""), ProjectOptions(arguments.tag)
     is_below = source.is_relative_to(Path.cwd())
     root = repository.root if repository.is_checkout else Path.cwd() if is_below else source
-    project = Project(ProjectOptions().load(conf if conf.is_file() else None, [ALL]), source)
-    wanted, sites = Views.read(arguments.tag, project.target.catalog), ""
+    pages, found = options.site_of(source)
+    project, conf = Project(options.load(found, [ALL]), pages), found or source / "conf.py"
+    wanted, sites = Views.read(arguments.tag, project.settings), ""
     if arguments.subprojects:
         if wanted.shared:
             raise SettingError(f"-t {wanted.shared[0]}: Read the Docs' own command takes no tags")
-        sites = readthedocs.sites_setting(views_of(wanted, project))
+        views = wanted.named or [ALL, *site_products(wanted, source, project)]
+        sites = readthedocs.sites_setting(views)
     if not _write(conf, readthedocs.CONF + sites):
         if "sphinx_npu" not in project.settings.listed("extensions"):
             print('  add "sphinx_npu" to its extensions')
@@ -49,7 +51,7 @@ def run(arguments: Namespace) -> int:
     requirement = arguments.requirement or readthedocs.own_requirement()
     names = [root / name for name in (".readthedocs.yaml", ".readthedocs.yml", "readthedocs.yaml")]
     text = readthedocs.configuration(
-        source, root, requirement, arguments.tag, has_subprojects=arguments.subprojects
+        source, conf, root, requirement, arguments.tag, has_subprojects=arguments.subprojects
     )
     if _write(next(filter(os.path.lexists, names), names[0]), text) and not requirement:
         print(f"  in Read the Docs, set {readthedocs.REQUIREMENT_VARIABLE} to what pip should")

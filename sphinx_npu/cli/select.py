@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
     if output and path.is_relative_to(output) and (path.is_dir() or output in {path, path.parent}):
         raise SettingError(f"-o {arguments.output} would overwrite the source")
     options = project_options(arguments)
-    settings = options.load(options.conf_for(path), options.tags)
+    settings = options.load_one(options.conf_for(path) or options.site_of(path)[1])
     if path.is_dir():
         if output is None:
             raise SettingError(f"{path} is a folder; name a folder or a .zip for it with -o")

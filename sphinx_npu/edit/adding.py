@@ -139,7 +139,7 @@ class Addition:
             else:
                 written = page.text[slice(*passage.condition_range)]
                 is_first = self.order.index(new) < self.order.index(like.id)
-                separator = " or " if passage.form is Form.STOCK else ","
+                separator = " or " if passage.form in {Form.STOCK, Form.ENTRY} else ","
                 both = joined(
                     written, handles_of(like), new, is_first=is_first, separator=separator
                 )

@@ -19,7 +19,8 @@ from mdit_py_plugins.substitution import substitution_plugin
 from sphinx_npu.edit.page import WrittenPage
 from sphinx_npu.filter.draft import Range, with_masks
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
-from sphinx_npu.filter.scan.scanner import Scan, scan, spans_of_code
+from sphinx_npu.filter.scan.quoting import spans_of_code
+from sphinx_npu.filter.scan.scanner import Scan, scan
 from sphinx_npu.filter.tidy.link_definitions import markdown_definitions
 from sphinx_npu.filter.withhold import ignore
 from sphinx_npu.markdown.html import tags
@@ -83,7 +84,11 @@ def _enclosures(page: WrittenPage, found: Scan) -> Iterator[_Whole]:
     """What may hold blank lines, and so reach over several blocks."""
     blocks = list(walk(found.blocks))
     code = [(block.start, block.end) for block in blocks if block.kind in _UNBREAKABLE]
-    code += [(span.start, span.end) for b in blocks for span in spans_of_code(b, page.draft)]
+    code += [
+        (span.start, span.end)
+        for b in blocks
+        for span in spans_of_code(b, page.draft.text, page.draft.lines)
+    ]
     text = with_masks(page.draft.full, code, " ")
     yield from (("formula", formula.span(), None) for formula in _FORMULA.finditer(text))
     opaque = list(tags.OPAQUE.finditer(text))

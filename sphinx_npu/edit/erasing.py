@@ -44,15 +44,17 @@ def tidily(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replace
     offsets = {passage.offset: is_shown for passage, is_shown in shown.items()}
     spans = [span for span in found.spans if span.opener.start in offsets]
     roles = [role for role in found.roles if role.start in offsets]
+    entries = [entry for entry in found.entries if entry.block.start in offsets]
     blocks = _Settler(draft, page.marked.target, offsets).apply(
-        replace(found, spans=spans, roles=roles)
+        replace(found, spans=spans, roles=roles, entries=entries)
     )
     tidy(draft, blocks, page.catalog)
     gone = {id(marker) for span in spans for marker in (span.opener, span.closer)}
     # The other markers were masked, since tidying must not take them for text.
     for marker in found.markers:
         if id(marker) not in gone and not draft.is_hidden(marker.start):
-            draft.replace(marker.start, marker.end, page.text[marker.start : marker.end])
+            start, end = marker.comment or (marker.start, marker.end)
+            draft.replace(start, end, page.text[start:end])
     text, numbers = render(draft, blocks, page.syntax)
     lines = defaultdict(list)
     for line, number in zip(text.split("\n"), numbers, strict=False):
@@ -69,7 +71,7 @@ def plainly(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replac
     """Cut out just the passages or their markers, with the lines that they fill."""
     for passage, is_shown in shown.items():
         (start, end), (first, last) = passage.whole, passage.content
-        is_inline = passage.form in {Form.SPAN, Form.ROLE}
+        is_inline = passage.form in {Form.SPAN, Form.ROLE, Form.ENTRY}
         for cut in [(start, first), (last, end)] * is_inline if is_shown else [(start, end)]:
             before, after = page.draft.lines.around(cut[0])[0], page.draft.lines.around(cut[1])[1]
             is_alone = not (page.text[before : cut[0]] + page.text[cut[1] : after]).strip(" \t>")

@@ -29,6 +29,8 @@ class Form(Enum):
     DIRECTIVE = auto()
     #: Sphinx's own `only`, which knows no commas.
     STOCK = auto()
+    #: A line of a toctree, as in `:950: page`.
+    ENTRY = auto()
     OPTION = auto()
     PAGE = auto()
 
@@ -125,6 +127,9 @@ class WrittenPage:
                     content,
                     (role.start, role.end),
                 )
+        for line, where, inner in page.entries:
+            content, whole = (inner, line.end), (line.start, line.end)
+            yield Form.ENTRY, line.start, text[slice(*where)], where, content, whole
         for block in (each for each in walk(page.blocks) if each.kind is Kind.DIRECTIVE):
             whole, line_end = (block.start, block.end), self.draft.lines.around(block.start)[1]
             is_stock = block.name == "only" and names_a_product(block.argument, self.marked.target)

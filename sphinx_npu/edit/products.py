@@ -83,10 +83,12 @@ def _planned(paths: Sequence[Path], options: ProjectOptions, planner: _Planner, 
             given = project.documentation(
                 project.pages_among(filter(project.includes, group.files))
             )
+            # A product that is not published yet must not be harmed either.
+            everyone = replace(project.target, published=None)
             named_well = {
                 p: f for p, f in {**project.sources().pages, **given}.items() if is_utf8(f)
             }
-            index = PageIndex(project.sources(named_well), project.target)
+            index = PageIndex(project.sources(named_well), everyone)
             handles = handles_of(product_named(index.target.catalog, named))
             pages = list(_editable(index, given, handles, unreadable, whole))
             plan = planner(index, pages)

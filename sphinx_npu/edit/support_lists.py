@@ -12,7 +12,8 @@ from sphinx_npu.edit.page import WrittenPage
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan.blocks import Kind, Syntax
 from sphinx_npu.markdown.document import Document, Table, own_text
-from sphinx_npu.markdown.support_section import HEADING, is_supported, is_verdict, statements
+from sphinx_npu.markdown.support_section import sections_of, statements
+from sphinx_npu.markdown.support_statements import is_supported, is_verdict
 
 _COLON = re.compile(r"<[^<>]*>|(?P<colon>[ \t]*[:：][ \t]*)")
 _ROW_START = re.compile(r"<tr\b", re.IGNORECASE)
@@ -54,7 +55,7 @@ class SupportList:
 
 def support_sections(page: WrittenPage) -> list[list[SupportList]]:
     """The lists of each. A short one beside a long one holds remarks, and is left out."""
-    if page.syntax is not Syntax.MARKDOWN or not HEADING.search(page.text):
+    if page.syntax is not Syntax.MARKDOWN or not sections_of(page.text):
         return []
     document = Document(page.source, page.marked.target.each_product(), page.marked)
     sections: dict[int, list[SupportList]] = defaultdict(list)
@@ -74,8 +75,7 @@ def _lists(document: Document) -> Iterator[SupportList]:
             stated[start] = [*stated.get(start, ([], ""))[0], *products], verdict
 
     def section(offset: int) -> int:
-        above = document.headings_above(offset)
-        return [h.start for h in above if HEADING.search(document.title(h))][-1]
+        return max(each.start for each in sections_of(document.draft.text) if each.start <= offset)
 
     reached = 0
     for block in document.of_kind(Kind.LIST):

@@ -23,7 +23,7 @@ from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.findings import Finding
 from sphinx_npu.products.catalog import SettingError
-from sphinx_npu.products.target import Target
+from sphinx_npu.products.target import Target, refuse_unmeant_view
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.new_products import explained
 from sphinx_npu.project.settings import DEFAULTS, Settings
@@ -53,7 +53,8 @@ class Startup:
         values |= {"extensions": list(app.extensions)}
         values |= {"language": config.language} if compat.is_set(config, "language") else {}
         try:
-            settings = Settings.read(values, app.tags, Path(app.confdir))
+            settings = Settings.read(values, list(app.tags), Path(app.confdir))
+            _check_choice(settings, list(app.tags))
             self.project = project = Project(settings, Path(app.srcdir))
             apply_hosting(config, target := project.target, app.tags)
             _check_fences(config)
@@ -83,8 +84,15 @@ class Startup:
         if target.product and app.builder.format == "latex":
             name_product_in_pdf(app.config, target.product)
         NpuDomain.of(app.env).build = Build(
-            self.project, target, app.builder, target.language, findings=self.findings
+            self.project, target, target, app.builder, target.language, findings=self.findings
         )
+
+
+def _check_choice(settings: Settings, tags: list[str]) -> None:
+    # `sphinx-npu build` has checked its own tags, which it gives to every view.
+    if settings.target.product is None and not settings.values["npu_site_folder"]:
+        refuse_unmeant_view(settings.target.catalog, tags, settings.values["npu_target"])
+    settings.refuse_unpublished([settings.target.label])
 
 
 def _exclude_outputs(app: Sphinx, config: Config) -> None:

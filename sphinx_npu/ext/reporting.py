@@ -17,8 +17,9 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import LineMap
 from sphinx_npu.filter.marked import source_line
 from sphinx_npu.findings import Code, Finding, Severity
-from sphinx_npu.site.events import Message, send
+from sphinx_npu.site.events import Account, Message, send
 from sphinx_npu.site.templating import TemplateFault
+from sphinx_npu.unread import count_unread, unread_among
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,10 @@ def stop(message: str, status: int) -> NoReturn:
 
 
 def report(app: Sphinx, findings: Iterable[Finding]) -> None:
-    for finding in NpuDomain.of(app.env).build.suppression.new(findings):
+    build, findings = NpuDomain.of(app.env).build, list(findings)
+    build.unread |= unread_among(findings)
+    for finding in build.suppression.new(findings):
+        build.shown.add(finding)
         code = finding.code
         if code.severity is Severity.ADVICE:
             if app.config.npu_site_folder:
@@ -62,6 +66,20 @@ def report_all(app: Sphinx, env: BuildEnvironment) -> None:
     domain.build.findings.clear()
     if known := len(domain.build.suppression.known):
         logger.info("sphinx_npu: %d findings are in the baseline", known)
+
+
+def give_account(app: Sphinx, exception: Exception | None) -> None:
+    """End with what was checked, and with what could not be read."""
+    if exception:
+        return
+    build = NpuDomain.of(app.env).build
+    ledger = build.statements.ledger
+    unread = sorted(build.unread)
+    if app.config.npu_site_folder:
+        send(Account(ledger.counts(build.shown), unread))
+    if not ledger.is_empty:
+        logger.info("sphinx_npu: %s", ledger.summary(build.shown))
+    logger.info("sphinx_npu: %s", count_unread(unread))
 
 
 def note_warning_sources(app: Sphinx, doctree: nodes.document) -> None:

@@ -30,6 +30,7 @@ from sphinx_npu.project.navigation.entries import Navigation
 from sphinx_npu.project.product_tree import Filtered, Place, ProductTree
 from sphinx_npu.project.sources import Sources
 from sphinx_npu.site.templating import Templates
+from sphinx_npu.unread import Unread
 
 #: The builders whose output is a site, with a file for each page.
 SITE_BUILDERS = frozenset({"html", "dirhtml"})
@@ -214,6 +215,8 @@ class Reading:
 class Build:
     project: Project
     #: The project's, with the builder's tags.
+    configured: Target
+    #: The same, narrowed to the published products once the pages are known.
     target: Target
     builder: Builder
     #: That of the page that is being read or written.
@@ -248,6 +251,9 @@ class Build:
     visible_names: set[str] = field(default_factory=set)
     #: Findings that belong to no page's record, and are found anew in every build.
     findings: list[Finding] = field(default_factory=list)
+    #: The findings that were reported, and what they and the silenced ones say was not read.
+    shown: set[Finding] = field(default_factory=set)
+    unread: set[Unread] = field(default_factory=set)
 
     @property
     def tree(self) -> ProductTree:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from sphinx_npu.filter.draft import Draft, Range, unmasked
-from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
+from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX, Block, Kind, Syntax, walk
+from sphinx_npu.filter.scan.quoting import EXAMPLE_LANGUAGES
 
 MAY_REFER = re.compile(r"(?:toctree|include|raw|csv-table)(?:\}| ?::)")
 #: docutils' own, which read a `:file:` from beside the file that they stand in.
@@ -47,6 +49,15 @@ class Include:
         return block.syntax
 
     @property
+    def is_example(self) -> bool:
+        """Whether a file that is shown as code is in a language of examples."""
+        options = self.directive.options
+        named = (options[name].value for name in ("language", "code") if name in options)
+        file = PurePath(self.target.replace("CMakeLists.txt", "CMakeLists.cmake"))
+        language = next(filter(None, named), file.suffix[1:])
+        return bool(EXAMPLE_LANGUAGES.fullmatch(language))
+
+    @property
     def has_read_event(self) -> bool:
         """Whether Sphinx's `include-read` event offers the whole file."""
         return self.directive.name == "include" and self.directive.syntax is Syntax.MARKDOWN
@@ -58,6 +69,7 @@ def toctree_entries(draft: Draft, blocks: list[Block]) -> Iterator[ToctreeEntry]
             for line in walk(toctree.children):
                 shown = draft.result(line.start, line.end).strip()
                 text = shown or unmasked(draft.full[line.start : line.end]).strip()
+                text = text[prefix.end() :] if (prefix := ENTRY_PREFIX.match(text)) else text
                 titled = _TITLED.fullmatch(text)
                 is_glob = "glob" in toctree.options and not titled and bool({*"*?["} & {*text})
                 yield ToctreeEntry(line, titled["target"] if titled else text, is_glob, bool(shown))

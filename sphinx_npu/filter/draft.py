@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -81,6 +81,8 @@ class Draft:
         self.full = text
         #: Each file that it includes: its source, and what the product sees of it.
         self.included: list[tuple[str, str]] = []
+        #: In an all-products view, gives the published products that see an offset.
+        self.audience_at: Callable[[int], frozenset[str]] = lambda _: frozenset()
 
     def view(self, start: int = 0, end: int | None = None) -> str:
         """The masked text, as long as the source that it covers."""

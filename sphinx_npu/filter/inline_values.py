@@ -54,7 +54,7 @@ def _write_requirements(withholder: Withholder, blocks: list[Block]) -> None:
     for (start, end), label in labels.items():
         offset = first_text(draft, view, start, end)
         block = leaf_at(leaves, offset)
-        if offset >= end or (block and block.kind is Kind.LINE):
+        if offset >= end or (block and _is_verbatim(block, offset)):
             continue
         kind = block.kind if block and offset not in frames else Kind.DIRECTIVE
         margin = _margin(draft, block.start if block else offset)
@@ -66,6 +66,10 @@ def _write_requirements(withholder: Withholder, blocks: list[Block]) -> None:
             draft.insert(block.end, f"{gap}\n{margin}({label}){'' if is_spaced else gap}")
         else:
             draft.insert(offset, f"({label}){gap}\n{margin}")
+
+
+def _is_verbatim(block: Block, offset: int) -> bool:
+    return block.kind is Kind.LINE or (block.kind is Kind.CODE and offset > block.start)
 
 
 def _requirement(text: str, target: Target) -> str:

@@ -13,6 +13,7 @@ from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, leaves_of
 from sphinx_npu.filter.scan.markers import find_markers
 from sphinx_npu.filter.scan.scanner import scan
 from sphinx_npu.filter.templates.expansion import Expansion, expand_templates
+from sphinx_npu.filter.unread_conditions import withhold_unread
 from sphinx_npu.filter.withhold import Withholder, decide, ignore
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.products.declaration import declaration, names_in
@@ -20,7 +21,8 @@ from sphinx_npu.products.target import Target
 
 MAY_BE_CONDITIONAL = re.compile(
     r"npu(?:[-_]?type)?[\"']?\s*+[=＝:：\"'“‘]|cann[-_]filter|@ref"
-    r"|only\s?[}:｝：]|npu[-_. ](?:only|ignore|template)|[-–—!]\s*+/?end",
+    r"|only\s?[}:｝：]|npu[-_. ](?:only|ignore|template)|[-–—!#]\s*+/?end"
+    r"|-\s*+npu\s|id\d++\s*+-->|toctree|\.\. list::",
     re.IGNORECASE,
 )
 
@@ -43,6 +45,14 @@ class Marked:
         self.scan = scan(expansion.text, syntax, self.report)
         self.withholder = Withholder(self.draft, target, self.report)
         self.blocks = self.withholder.apply(self.scan)
+        # A template that gives a product nothing becomes an empty directive.
+        empty = [block for block in self.withholder.empty if self._is_written(block)]
+        withhold_unread(self.withholder, self.scan, empty, self.report)
+
+    def _is_written(self, block: Block) -> bool:
+        return (
+            not self.origins or "only" in self.original.split("\n")[self.line_at(block.start) - 1]
+        )
 
     @cached_property
     def leaves(self) -> list[Block]:
@@ -55,7 +65,8 @@ class Marked:
             for span, condition, with_tags in self.withholder.governed
             if decide(condition, target, 0, ignore, with_tags=with_tags) is False
         )
-        return with_masks(self._everything, hidden, HIDDEN)
+        unseen = self.withholder.unseen_by(target) if target.published else ()
+        return with_masks(self._everything, [*hidden, *unseen], HIDDEN)
 
     @cached_property
     def _everything(self) -> str:

@@ -18,6 +18,7 @@ class Topic(Enum):
 
     CLAIM = "npu:op", False
     ENTRY = "npu:operator", True
+    MATRIX = "npu:operator-matrix", True
     PRECISION = "npu:precision", True
     VALUE = "npu:value", False
     OPTION_USE = "npu:option", False

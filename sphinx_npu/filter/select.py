@@ -17,7 +17,6 @@ from sphinx_npu.filter.render import render
 from sphinx_npu.filter.scan.blocks import Block, Syntax, walk
 from sphinx_npu.filter.tidy.link_definitions import drop_unused
 from sphinx_npu.filter.tidy.passes import tidy
-from sphinx_npu.filter.unread_conditions import check_leftovers
 from sphinx_npu.findings import Finding, in_order
 from sphinx_npu.products.target import Target
 
@@ -41,6 +40,8 @@ class Selection:
     #: The page as a whole is not for this target, or nothing is left of it.
     withheld: bool = False
     used_tags: bool = False
+    #: Whether it is of a file that is no page, such as a program.
+    is_code: bool = False
 
     @property
     def changed(self) -> bool:
@@ -72,15 +73,15 @@ def select(
     Text that `stands_alone` has its values and its open requirements written out.
     """
     if editor is None and not MAY_BE_CONDITIONAL.search(source):
-        return Selection(source, source)
+        return Selection(source, source, is_code=syntax is Syntax.TEXT)
     page = Marked(source, syntax, target, path)
     draft, withholder, blocks, text = page.draft, page.withholder, page.blocks, page.draft.text
-    check_leftovers(page)
     if with_rules:
         check_markers(page)
     if editor:
         editor(draft, blocks)
-    selection = Selection(source, source, used_tags=withholder.used_tags)
+    selection = Selection(source, source, is_code=syntax is Syntax.TEXT)
+    selection.used_tags = withholder.used_tags
     if not withholder.shows_page:
         draft.hide(0, len(text))
     if stands_alone:
@@ -88,7 +89,8 @@ def select(
     if draft.included:  # Only their hidden text may use a definition of this page.
         drop_unused(draft, blocks)
     if page.origins or draft.result(0, len(text)) != text:
-        tidy(draft, blocks, target.catalog)
+        if syntax is not Syntax.TEXT:
+            tidy(draft, blocks, target.catalog)
         if audiences:
             audiences.note(path, draft, blocks, withholder.governed)
         result, numbers = render(draft, blocks, syntax)

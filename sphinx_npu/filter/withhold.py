@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from sphinx_npu.filter.draft import Draft, Range
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.scan.code_spans import CodeSpan
 from sphinx_npu.filter.scan.front_matter import PageCondition, page_condition
 from sphinx_npu.filter.scan.markers import Report
-from sphinx_npu.filter.scan.scanner import MAX_NESTING, Scan
+from sphinx_npu.filter.scan.scanner import MAX_NESTING, Entry, Scan
 from sphinx_npu.findings import Code
 from sphinx_npu.products.conditions import (
     KEYWORDS,
@@ -22,7 +23,7 @@ from sphinx_npu.products.conditions import (
     evaluate,
     parse,
 )
-from sphinx_npu.products.target import Target
+from sphinx_npu.products.target import Target, products_seeing
 
 # The `<` of `cann < 8.0` does not start a condition.
 ONLY_ROLE = re.compile(
@@ -106,7 +107,7 @@ class Withholder:
     def apply(self, scan: Scan) -> list[Block]:
         """Returns the blocks, with the content of our directives spliced into their parents."""
         for marker in scan.markers:
-            self.draft.erase(marker.start, marker.end)
+            self.draft.erase(*marker.comment or (marker.start, marker.end))
         for span in scan.spans:
             opener, end = span.opener, span.closer.start if span.closer else len(self.draft.text)
             self.conditional.append((opener.end, end))
@@ -115,9 +116,16 @@ class Withholder:
         for role in scan.roles:
             if role.role == "npu:only":
                 self._role(role)
+        for entry in scan.entries:
+            self._entry(entry)
         if page := page_condition(self.draft.text, scan.blocks):
             self._page(page)
         blocks = self._splice(scan.blocks, len(self.draft.text))
+        if self.target.published and not self.target.product:
+            self.hidden += self.unseen_by(self.target)
+            self.draft.audience_at = lambda at: products_seeing(
+                self.target, self.conditions_at([at])[at]
+            )
 
         self.draft.settle_markup()
         reached = 0
@@ -125,6 +133,13 @@ class Withholder:
             self.draft.hide(max(start, reached), max(end, reached))
             reached = max(reached, end)
         return blocks
+
+    def unseen_by(self, target: Target) -> Iterator[Range]:
+        """The stretches whose conditions no single product of an all-products view meets."""
+        edges = {edge for span, _, _ in self.governed for edge in span}
+        for (start, around), (end, _) in pairwise(self.conditions_at(edges).items()):
+            if len(around) > 1 and not products_seeing(target, around):
+                yield start, end
 
     def _decide(self, condition: str, offset: int, *, with_tags: bool = False) -> bool | Condition:
         return decide(condition, self.target, offset, self.report, with_tags=with_tags)
@@ -193,6 +208,26 @@ class Withholder:
             else:
                 self.draft.insert(offset, "\\")
 
+    def _entry(self, entry: Entry) -> None:
+        block, condition = entry.block, self.draft.text[slice(*entry.condition)]
+        shown = self._decide_with_tags(block, condition)
+        if not isinstance(shown, bool):
+            self.draft.replace(*entry.condition, str(shown))
+            return
+        self.draft.erase(block.start, entry.inner)
+        self.hidden += [] if shown else block.ranges
+
+    def _decide_with_tags(self, block: Block, condition: str) -> bool | Condition:
+        """Decide a block's condition that may also name Sphinx's tags."""
+        words = set(NAME.findall(condition.lower())) - KEYWORDS
+        self.used_tags |= not all(map(self.target.catalog.knows, words))
+        self._note(block, condition, with_tags=True)
+        return self._decide(condition, block.start, with_tags=True)
+
+    def _note(self, block: Block, condition: str, *, with_tags: bool) -> None:
+        self.governed += [(text, condition, with_tags) for text in block.ranges]
+        self.written.append((block.start, block.start, block.end, condition))
+
     def _splice(self, blocks: list[Block], container_end: int, depth: int = 0) -> list[Block]:
         spliced = []
         for block in blocks:
@@ -212,11 +247,11 @@ class Withholder:
         stock = block.name == "only" and names_a_product(block.argument, self.target)
         if not stock and block.name != "npu:only":
             return False
-        shown = self._decide(block.argument, block.start, with_tags=stock)
-        self.governed += [(text, block.argument, stock) for text in block.ranges]
-        self.written.append((block.start, block.start, block.end, block.argument))
-        words = set(NAME.findall(block.argument.lower())) - KEYWORDS
-        self.used_tags |= stock and not all(map(self.target.catalog.knows, words))
+        if stock:
+            shown = self._decide_with_tags(block, block.argument)
+        else:
+            shown = self._decide(block.argument, block.start)
+            self._note(block, block.argument, with_tags=False)
         if not isinstance(shown, bool):
             self.draft.replace(block.inner, self.draft.lines.around(block.start)[1], str(shown))
             return False

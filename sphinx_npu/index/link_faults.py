@@ -30,6 +30,7 @@ class Fault(NamedTuple):
 NO_PAGE = Fault(Code.LINK_MISSING, "leads to no page")
 NO_ANCHOR = Fault(Code.LINK_ANCHOR, "names an anchor that the page lacks")
 FILTERED = Fault(Code.LINK_FILTERED, "leads to text that is not for")
+_LFS_POINTER = b"version https://git-lfs"
 _OUTSIDE = Fault(Code.LINK_PICTURE, "lies outside the source tree, and is not copied")
 
 
@@ -179,3 +180,11 @@ def _lies_in_empty_folder(file: Path) -> bool:
 def is_bare_word(path: str, place: Location) -> bool:
     """Such as `[text](name)`, which may mean an anchor or a label."""
     return not {*"/."} & {*path} and not exists(place.file)
+
+
+def is_lfs_pointer(file: Path) -> bool:
+    try:
+        with file.open("rb") as opened:
+            return opened.read(len(_LFS_POINTER)) == _LFS_POINTER
+    except (OSError, ValueError):
+        return False

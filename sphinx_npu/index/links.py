@@ -16,9 +16,8 @@ from markdown_it.rules_inline import StateInline
 from sphinx_npu.filter.directive_files import includes
 from sphinx_npu.filter.draft import MARKUP, Draft, Range, with_masks
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
-from sphinx_npu.filter.scan.scanner import spans_of_code
+from sphinx_npu.filter.scan.quoting import spans_of_code
 from sphinx_npu.filter.tidy.link_definitions import markdown_definitions
-from sphinx_npu.filter.unread_conditions import is_example
 from sphinx_npu.markdown.html import tags
 from sphinx_npu.markdown.rules import dollar_math, paths
 from sphinx_npu.markdown.urls import is_remote
@@ -170,7 +169,7 @@ def _tag(state: StateInline, silent: bool) -> bool:
 def _of_sphinx(draft: Draft, blocks: list[Block]) -> Iterator[LinkSource]:
     has_roles = re.search(r"(?:doc|ref|download)[}:]`", draft.full)
     for block in walk(blocks):
-        for role in spans_of_code(block, draft) if has_roles else ():
+        for role in spans_of_code(block, draft.text, draft.lines) if has_roles else ():
             if kind := _ROLES.get(role.role):
                 before, _, target = role.content.removesuffix(">").rpartition("<")
                 start = role.content_start + len(before) + ("<" in role.content)
@@ -178,7 +177,7 @@ def _of_sphinx(draft: Draft, blocks: list[Block]) -> Iterator[LinkSource]:
         if block.kind is Kind.DIRECTIVE and (kind := _DIRECTIVES.get(block.name)):
             yield LinkSource(kind, block.argument, (block.inner, block.inner + len(block.argument)))
     for include in includes(draft, blocks):
-        shown = LinkKind.EXAMPLE if is_example(include) else LinkKind.COPY
+        shown = LinkKind.EXAMPLE if include.is_example else LinkKind.COPY
         yield LinkSource(
             LinkKind.INCLUDE if include.parsed_as else shown, include.target, include.range
         )

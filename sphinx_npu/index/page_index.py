@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -35,12 +35,18 @@ class PageIndex:
         self.products = frozenset(each.label for each in target.each_product())
         # A record is for every product, so the builds of all of them share it.
         flags = target.flags if target.catalog.flags else None
-        self.all_products = replace(target, product=None, flags=flags, tags=None)
+        self.all_products = replace(target, product=None, flags=flags, tags=None, published=None)
         self._records: dict[tuple[Path, str], tuple[object, PageRecord]] = {}
         self._having: dict[str, frozenset[str]] = {}
         self._includer_syntax: dict[Path, Syntax] = {}
         # A scanned page is large, and its fields are asked for together.
         self._scan = lru_cache(maxsize=2)(self._scanned)
+
+    def within(self, products: Iterable[str]) -> PageIndex:
+        """The index of the all-products view of just those products. It shares the records."""
+        index = PageIndex(self.sources, self.target.within(products))
+        index._records = self._records
+        return index
 
     def record(self, path: Path, text: str | None = None) -> PageRecord:
         """Of a file, or of other text in its place."""
@@ -94,9 +100,7 @@ class PageIndex:
     @cached_property
     def product_trees(self) -> Mapping[str, ProductTree]:
         """The tree of each product that the target covers."""
-        if self.target.product:
-            return {self.target.label: self.tree}
-        return {each.label: ProductTree(self.sources, each) for each in self.target.each_product()}
+        return self.tree.product_trees
 
     def products_with(self, page: str) -> frozenset[str]:
         if page not in self._having:
@@ -121,35 +125,10 @@ class PageIndex:
         """Those whose source defines a label, a term or an object, for whichever product."""
         return self._global_names.get(bare(name), [])
 
-    def used_products(self) -> list[str]:
-        """Those that a condition names or a page supports, and those whose values a page shows."""
-        catalog, used = self.target.catalog, set[str]()
-        for page in self.sources.pages:
-            for path, _ in self.parts(page):
-                text = self.sources.text_or_nothing(path)
-                # Scanning tells markers from code, but is slow, and most pages name nothing new.
-                if "only" in text or "npu:" in text or not used >= self._may_name(path):
-                    used |= self.record(path).named_products
-                if "npu:value" in text or "npu:template" in text:
-                    used.update(product.id for product in catalog.products if product.values)
-            used.update(product for product, says in (self.support(page) or {}).items() if says)
-        return [product.id for product in catalog.products if product.id in used]
-
     def is_plainly_listed(self, page: str) -> bool:
         """Whether the root page links to it outside any condition."""
         name = self.sources.pages[page].relative_to(self.sources.root).as_posix()
         return not self._plain_entries.isdisjoint((name, f"./{name}", quote(os.fsencode(name))))
-
-    def _may_name(self, path: Path) -> set[str]:
-        """The products in whatever looks like a marker."""
-
-        def find() -> set[str]:
-            written = " ".join(marker.condition or "" for marker in find_markers(record.text))
-            members = map(self.target.catalog.members, re.findall(r"[\w.-]+", written))
-            return {product for products in members for product in products or ()}
-
-        record = self.record(path)
-        return record.field("may name", find)
 
     def _syntax(self, path: Path) -> Syntax:
         return self.sources.syntax_of(path) or self._includer_syntax.get(path, Syntax.MARKDOWN)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -25,6 +25,7 @@ _NOT_PROSE = re.compile(
     r"|<(code|pre)\b[^<]*+(?=</\1>)",
     re.DOTALL,
 )
+_WORD = re.compile(r"\w+")
 _ADDRESS = re.compile(r"\]\([^()]*+\)")
 _TAG = re.compile(r"<[^<>]*+>")
 _ANCHOR_TAG = re.compile(r"</?a\b[^<>]*+>")
@@ -42,6 +43,12 @@ class ScannedPage(Marked):
             return frozenset()
         starts, audiences = self._stretches
         return audiences[bisect_right(starts, offset) - 1]
+
+    def audience_of_line(self, line: int) -> frozenset[str]:
+        """The products that see any text of a line, counted from 1 in the source."""
+        index = bisect_left(self.origins, line) if self.origins else line - 1
+        words = _WORD.finditer(self.draft.full, *self.draft.lines.span(index))
+        return frozenset().union(*(self.audience(word.start()) for word in words))
 
     def is_conditional(self, offset: int) -> bool:
         starts, _ = self._stretches

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 from pathlib import PurePath
+from typing import NamedTuple
 
-from sphinx_npu.markdown.support_section import headings_of
+from sphinx_npu.markdown.headings import headings_of
 
 
 class Part(Enum):
@@ -15,6 +16,13 @@ class Part(Enum):
     RESULT = auto()
     EXAMPLE = auto()
     OTHER = auto()
+
+
+class UnreadPrototype(NamedTuple):
+    line: int
+    reason: str
+    #: Those that see it.
+    products: frozenset[str]
 
 
 _PROTOTYPE = (

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from sphinx_npu.filter.draft import Draft
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
 from sphinx_npu.filter.tidy.table_source import pipe_cells, pipe_lines
+from sphinx_npu.markdown.headings import headings_of
 from sphinx_npu.markdown.slugs import slugify
-from sphinx_npu.markdown.support_section import HEADING, headings_of, support_of
+from sphinx_npu.markdown.support_section import HEADING, sections_of, support_of
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
 
@@ -42,7 +43,7 @@ def apis_of(text: str, catalog: Catalog) -> list[Api]:
 
 
 def _sections(text: str, catalog: Catalog) -> Iterator[_Section]:
-    headings = list(headings_of(text)) if len(HEADING.findall(text)) > 1 else []
+    headings = list(headings_of(text)) if len(sections_of(text)) > 1 else []
     ends = [
         next(
             (later.start for later in headings[index + 1 :] if later.level <= each.level), len(text)
@@ -62,10 +63,10 @@ def _sections(text: str, catalog: Catalog) -> Iterator[_Section]:
 
 
 def drop_apis(draft: Draft, blocks: list[Block], target: Target) -> None:
-    """Hide the APIs that the product lacks, and their entries in the page's own list or table."""
+    """Hide the APIs that the target's products lack, and their entries in the page's overview."""
     names: set[str] = set()
     for section in _sections(draft.text, target.catalog):
-        if section.support.get(target.label) is False:
+        if all(section.support.get(each.label) is False for each in target.each_product()):
             start, end = _with_lead(draft, section.start), section.end
             draft.hide(start, end if end == len(draft.text) else _with_lead(draft, end))
             names.update(_NAME.findall(draft.text, start, draft.lines.around(section.start)[1]))

@@ -11,13 +11,22 @@ class DiagramError(ValueError):
     pass
 
 
+def diagram_fault(source: str) -> str | None:
+    try:
+        diagram_html(source)
+    except DiagramError as error:
+        return str(error)
+    return None
+
+
 def diagram_html(source: str) -> str:
     import mmdr  # Large, and most projects have no diagram.
 
     try:
         svg = mmdr.render(source).svg()
     except (ValueError, RuntimeError) as error:
-        raise DiagramError(" ".join(str(error).split())[:200]) from None
+        cause = " ".join(str(error).split())[:200]
+        raise DiagramError(f"cannot draw this diagram: {cause}") from None
     box = re.search(r'viewBox="\S+ \S+ ([\d.]+)', svg)
     width = f' width="{round(float(box[1]))}"' if box else ""
     # As a picture, the SVG can run no script and its ids clash with nothing.

@@ -13,28 +13,11 @@ from myst_parser.config.main import MdParserConfig, TopmatterReadError, read_top
 from myst_parser.mdit_to_docutils.sphinx_ import SphinxRenderer
 from myst_parser.parsers.mdit import create_md_parser
 
+from sphinx_npu.markdown.dialect import FORGE_REPAIRS, REPAIRS
 from sphinx_npu.markdown.renderer import ForgeRenderer
-from sphinx_npu.markdown.rules import (
-    alerts,
-    autolinks,
-    common_mistakes,
-    definitions,
-    dollar_math,
-    emoji,
-    emphasis,
-    folds,
-    open_tags,
-    outline,
-    paths,
-    raw_html,
-    toc,
-)
+from sphinx_npu.markdown.rules import common_mistakes, definitions, outline
 from sphinx_npu.markdown.slugs import Slugs
 
-#: What stock MyST gets wrong in any project.
-REPAIRS = alerts, autolinks, emphasis, raw_html, open_tags, folds, paths
-#: What a forge shows differently from MyST.
-FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc, definitions
 _FRONT_MATTER = re.compile(r"---+\s*\n(?:---|[\w\"-]+:)")
 
 
@@ -74,7 +57,7 @@ def extended_parser(
     except TopmatterReadError:
         front_matter = {}  # The renderer reports it.
     if page.forge:
-        md.enable("strikethrough")
+        md.use(definitions.plugin).enable("strikethrough")
         # A line that starts with % or +++ would vanish.
         md.disable(["myst_line_comment", "myst_block_break"], ignoreInvalid=True)
         if not front_matter and not _FRONT_MATTER.match(text):

@@ -1,4 +1,4 @@
-"""Which products a page says that it applies to, in a section such as `产品支持情况`."""
+"""Find a page's support sections, such as `产品支持情况`, and what they say of each product."""
 
 from __future__ import annotations
 
@@ -7,64 +7,131 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from sphinx_npu.filter.scan.blocks import Kind, walk
-from sphinx_npu.markdown.document import Document, Table, own_text
+from sphinx_npu.findings import Fault
+from sphinx_npu.markdown.document import Document, words
+from sphinx_npu.markdown.headings import headings_of
+from sphinx_npu.markdown.support_statements import Statement, Unclear, is_supported, read_statements
 from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.products.declaration import STATEMENT
+from sphinx_npu.products.spellings import BRAND
 from sphinx_npu.products.target import Target
 
+_NOUN = r"(?:产品|芯片|硬件|设备|平台|型号|(?:AI ?)?处理器|NPU|SoC)"
+_ENGLISH = r"(?:AI )?(?:product|hardware|device|chip|platform|processor|SoC|NPU)"
 HEADING = re.compile(
-    r"产品支持|(?<![不未])支持的?(?:产品|平台|芯片|型号)"
-    r"|(?:product|hardware) support|(?<!not )\b(?:supported|applicable) prod",
+    rf"(?<![多跨]){_NOUN}支持(?:情况|度|列表|范围|说明|矩阵|表|状态|性)*(?![\u4e00-\u9fff\w])"
+    rf"|(?<![不未])(?:支持|适用)的? ?(?:昇腾 ?)?{_NOUN}+(?:系列|列表|范围|版本)?(?![^\W与和及])"
+    rf"|(?<![\w-]){_ENGLISH} support\b|(?<!not )\b(?:supported|applicable) {_ENGLISH}",
     re.IGNORECASE,
 )
-_ATX_OR_FENCE = re.compile(
-    r"^\ufeff? {0,3}(?:(#{1,6})[ \t]+(.*)|(`{3,}|~{3,})[^`\n]*$)", re.MULTILINE
+#: Far quicker to look for than `HEADING`.
+_MAY_STATE = re.compile("支持|适用|[Ss]upport|SUPPORT|pplicable|PPLICABLE|√")
+#: A line that serves as a heading: bold, in a tag, underlined, or with a colon.
+_LABEL = re.compile(
+    r"^(?P<bullet>[ \t]*[-*+] )?(?=\*\*|<[bhs]|.*[:：]\s*$|.*\n[-=~^]{3})"
+    r"(?P<title>[^\n#|]{2,60})$(?:\n[-=~^]{3,}\s*$)?",
+    re.MULTILINE,
 )
-_YES = re.compile(r"支持|[√✓✔✅]|support|^(?:是|yes|y)\b", re.IGNORECASE)
-_NO = re.compile(
-    r"(?:不|未|无法)[再能予]?支持|[×✗✘✕✖❌☓]|^(?:x|否|no?)\W*$"
-    r"|\b(?:not|no longer)\b[ a-z]{0,20}support|unsupported",
-    re.IGNORECASE,
-)
+_NEXT_LABEL = re.compile(r"^(?:#{1,6} |\*\*.*\*\*\W*$|<h\d|.+\n[-=~^]{3,}\s*$)", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
+_STATEMENT_LINE = re.compile(rf"^{STATEMENT}$", re.IGNORECASE | re.MULTILINE)
+#: Other software has such a section too, which lists operating systems.
+_PLATFORMS = re.compile("平台|platform", re.IGNORECASE)
+_HOW = "write a line such as `- NAME：支持` for each product"
+
+
+class Section(NamedTuple):
+    start: int
+    #: Where its heading ends.
+    body: int
+    end: int
+    #: False for a label among other sections, which may speak for any part of the page.
+    is_readable: bool = True
+
+
+class Support(NamedTuple):
+    #: A product that is not named is absent.
+    stated: dict[str, bool]
+    unread: list[Fault]
 
 
 def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
-    """As `read_support`, but it parses only those sections. None if the page states nothing."""
-    sections = "\n".join(_sections(text)) if HEADING.search(text) else ""
-    return (dict(_support_in(sections, catalog)) or None) if sections else None
+    """What a page says of each product. None if it states nothing."""
+    own = [each for each in sections_of(text) if each.is_readable]
+    joined = "\n".join(text[each.start : each.end] for each in own)
+    return (dict(_read(joined, catalog).stated) or None) if own else None
 
 
-@lru_cache(maxsize=256)  # Most pages of a tree have one of a few such sections.
-def _support_in(sections: str, catalog: Catalog) -> dict[str, bool]:
-    return read_support(Document(sections, Target(catalog).each_product()))
-
-
-class Heading(NamedTuple):
-    start: int
-    level: int
-    title: str
-
-
-def headings_of(text: str) -> Iterator[Heading]:
-    """Without parsing the page."""
-    fence = ""
-    for line in _ATX_OR_FENCE.finditer(text):
-        if line[3] or fence:
-            fence = "" if fence and (line[3] or "").startswith(fence) else fence or line[3]
+def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fault]:
+    """What looks like a support section, or like a product in one, and is not understood."""
+    sections = sections_of(text)
+    for start, body, end, is_readable in sections:
+        line = text.count("\n", 0, start) + 1
+        names_one = catalog.named_in(text[body:end]) or BRAND.search(text, body, end)
+        if not names_one and (not is_readable or _PLATFORMS.search(text, start, body)):
+            continue
+        if not is_markdown:
+            yield Fault(line, "a support section is read only in Markdown")
+        elif not is_readable:
+            yield Fault(line, "this support section has no heading; give it one, with `#`")
         else:
-            yield Heading(line.start(), len(line[1]), line[2])
+            found = _read(text[start:end], catalog).unread
+            yield from (each._replace(line=each.line + line - 1) for each in found)
+    for row in _STATEMENT_LINE.finditer(text) if not sections and _MAY_STATE.search(text) else ():
+        if catalog.is_product_list(words(row["name"])) and not _is_in_fence(text, row.start()):
+            message = "this states support outside a support section, such as `## 产品支持情况`"
+            yield Fault(text.count("\n", 0, row.start()) + 1, message)
+            return
 
 
-def _sections(text: str) -> Iterator[str]:
-    opened: Heading | None = None
-    for heading in headings_of(text):
-        if opened and heading.level <= opened.level:
-            yield text[opened.start : heading.start]
-            opened = None
-        if opened is None and HEADING.search(heading.title):
-            opened = heading
-    if opened:
-        yield text[opened.start :]
+@lru_cache(maxsize=4)
+def sections_of(text: str) -> list[Section]:
+    """Find them without parsing the page."""
+    if not _MAY_STATE.search(text):
+        return []
+    headings, found = list(headings_of(text)), list[Section]()
+    for index, (start, level, title) in enumerate(headings):
+        if HEADING.search(title) and not (found and start < found[-1].end):
+            end = next((h.start for h in headings[index + 1 :] if h.level <= level), len(text))
+            found.append(Section(start, text.index(title, start) + len(title), end))
+    labels = [
+        label
+        for label in _LABEL.finditer(text)
+        if _MAY_STATE.search(label["title"]) and _is_support_label(label["title"])
+        if not any(each.start <= label.start() < each.end for each in found)
+        if not _is_in_fence(text, label.start())
+    ]
+    for label in labels:
+        following = _NEXT_LABEL.search(text, label.end())
+        is_under_title = all(each.start > label.start() for each in headings[1:])
+        is_own = is_under_title and len(found) + len(labels) == 1 and not label["bullet"]
+        found.append(Section(*label.span(), following.start() if following else len(text), is_own))
+    return found
+
+
+def _is_support_label(line: str) -> bool:
+    title = re.sub(r"<[^<>]*>", "", words(line)).strip(" :")
+    return bool(HEADING.fullmatch(title) or HEADING.fullmatch(title.removesuffix("s")))
+
+
+def _is_in_fence(text: str, offset: int) -> bool:
+    return len(_FENCE.findall(text, 0, offset)) % 2 == 1
+
+
+@lru_cache(maxsize=1024)  # Most pages of a tree have one of a few such sections.
+def _read(sections: str, catalog: Catalog) -> Support:
+    document = Document(sections, Target(catalog).each_product())
+    found, stated = _entries(document), read_support(document)
+    unclear = (each for each in found if isinstance(each, Unclear))
+    # Further words on a product that has its line are a remark.
+    unread = [
+        Fault(document.line(each.offset), each.message)
+        for each in unclear
+        if not (each.products and stated.keys() >= {*each.products})
+    ]
+    if not found:
+        unread = [Fault(1, f"this support section states no product that is known; {_HOW}")]
+    return Support(stated, unread)
 
 
 def read_support(document: Document) -> dict[str, bool]:
@@ -76,65 +143,18 @@ def read_support(document: Document) -> dict[str, bool]:
     return support
 
 
-def is_supported(verdict: str) -> bool:
-    """The first clause decides, as in "暂不支持，后续版本支持". A bare name has no verdict."""
-    clauses = (filter(is_verdict, re.split("[,;。(]", line)) for line in verdict.split("\n"))
-    firsts = [first for each in clauses if (first := next(each, None))]
-    return not firsts or not all(map(_NO.search, firsts))
-
-
 def support_lines(document: Document) -> dict[str, int]:
     """Where the page first names each product."""
     named = [(p, offset) for products, _, offset in statements(document) for p in products]
     return {product: document.line(offset) for product, offset in reversed(named)}
 
 
+def statements(document: Document) -> list[Statement]:
+    """Each item, row or line of the page's support sections that is understood."""
+    return [each for each in _entries(document) if isinstance(each, Statement)]
+
+
 @lru_cache(maxsize=2)  # Several checks of one page ask.
-def statements(document: Document) -> list[tuple[list[str], str, int]]:
-    """The products, the verdict and the offset of each item or row."""
-    return list(_find_statements(document))
-
-
-def _find_statements(document: Document) -> Iterator[tuple[list[str], str, int]]:
-    for item in document.of_kind(Kind.ITEM):
-        if document.is_under(item.start, HEADING):
-            span = own_text(item)
-            name, _, verdict = document.words(span).partition(":")
-            below = (
-                document.words(own_text(inner))
-                for inner in walk(item.children)
-                if inner.kind is Kind.ITEM
-            )
-            verdict = verdict.strip() or "\n".join(below) or name
-            if not (
-                is_verdict(verdict) or document.catalog.is_product_list(name.partition("(")[0])
-            ):
-                continue
-            products = document.catalog.named_in(name)
-            # A name that we do not know may stand in a marker that we do.
-            if not products and document.audience(*span) != document.products:
-                products = document.audience(*span)
-            yield products, verdict, item.start
-    for table in document.tables:
-        if document.is_under(table.start, HEADING):
-            yield from _cells(document, table)
-
-
-def _cells(document: Document, table: Table) -> Iterator[tuple[list[str], str, int]]:
-    """Products may head the rows or the columns."""
-    named_in = document.catalog.named_in
-    columns = [named_in(title) for title in table.header]
-    for row in table.rows:
-        cells = [document.words(span) for _, span in sorted(row.cells.items())]
-        first = next((index for index, cell in enumerate(cells) if named_in(cell)), None)
-        if first is None:
-            pairs = zip(columns, cells, strict=False)
-            yield from ((products, cell, row.start) for products, cell in pairs if is_verdict(cell))
-        elif verdicts := [cell for cell in cells[first + 1 :] if is_verdict(cell)]:
-            yield named_in(cells[first]), verdicts[0], row.start
-        elif all(cell.strip("-/ ") for cell in cells[first + 1 :]):
-            yield named_in(cells[first]), "", row.start
-
-
-def is_verdict(text: str) -> bool:
-    return bool(_YES.search(text) or _NO.search(text))
+def _entries(document: Document) -> list[Statement | Unclear]:
+    sections = (each for each in sections_of(document.draft.text) if each.is_readable)
+    return [entry for each in sections for entry in read_statements(document, each.body, each.end)]

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.digests import digest
-from sphinx_npu.findings import Finding
+from sphinx_npu.findings import Finding, did_you_mean
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.apis.c.headers import PublicHeaders
+from sphinx_npu.ops.apis.source_files import SourceFiles
 from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.claims.claim_checker import Checker
 from sphinx_npu.ops.claims.claim_syntax import operator_name
+from sphinx_npu.ops.claims.entry_fields import EntryFields, describe
 from sphinx_npu.ops.claims.outcome import Outcome, Status
 from sphinx_npu.ops.claims.precision import Precision, excess, tabulate
 from sphinx_npu.ops.claims.repository_operators import RepositoryOperators
@@ -38,6 +42,8 @@ class Audit:
         self.runner = Runner(settings.kernels, folder, project.target.catalog, limits, cache)
         ledger.findings += self.runner.findings
         self.headers = Headers(project.repository.root, cache)
+        self._public = PublicHeaders(SourceFiles(project.repository.root), cache)
+        self._catalog = project.target.catalog
         self.host = HostCode(project.repository.root, project.target.catalog)
         aten = Aten(self.runner, settings.torch_ops) if settings.torch else None
         self.checker = Checker(self.runner, RepositoryOperators(self.host, self.headers), aten)
@@ -90,6 +96,46 @@ class Audit:
             self._check_prototypes(recorder, line, self.runner.kernels[outcome.operator])
         return outcome
 
+    def kernels_matching(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[Kernel]:
+        """By name. A pattern takes a built-in kernel only if a built-in product is among these."""
+        library, products = self.runner.library, (t.product for t in targets)
+        has_builtin = any(p and self._catalog.is_builtin(p) for p in products)
+        return [
+            library.kernels[name]
+            for name in sorted(library.kernels, key=str.casefold)
+            if name in patterns
+            or (
+                (has_builtin or name in library.own)
+                and any(fnmatchcase(name, pattern) for pattern in patterns or ["*"])
+            )
+        ]
+
+    def unmatched(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[str]:
+        """A message for each pattern of a matrix that matches no kernel."""
+        return [
+            f"no operator matches {pattern}{did_you_mean(pattern, self.runner.kernels)}"
+            for pattern in patterns or ["*"]
+            if not self.kernels_matching([pattern], targets)
+        ]
+
+    def entry(self, name: str, targets: Sequence[Target], language: str) -> EntryFields | None:
+        """What an operator's entry says. None if no product has it, or its kernel fails."""
+        if (kernel := self.runner.kernels.get(operator_name(name))) is None:
+            return None
+        runs = [self.runner.verify(kernel, target) for target in targets if kernel.bindings(target)]
+        if not runs or any(run.fault for run in runs):
+            return None
+        of_host = self.checker.host_dtypes(kernel, targets)
+        return describe(kernel, targets, runs, language, of_host, self._prototypes(kernel))
+
+    def _prototypes(self, kernel: Kernel) -> list[str]:
+        """The kernel's own, those that aclnn's convention gives, or else the header's."""
+        if kernel.prototype:
+            return [kernel.prototype]
+        if is_aclnn(kernel):
+            return list(map(str, two_phases(kernel)))
+        return self._public.prototypes(kernel.name)
+
     def check_precision(
         self,
         path: str,
@@ -117,11 +163,14 @@ class Audit:
 
     def _check_prototypes(self, recorder: Recorder, line: int, kernel: Kernel) -> None:
         """A generated prototype comes from the kernel, so only a header can vouch for it."""
-        if kernel.prototype or not is_aclnn(kernel):
-            recorder.unchecked(line, f"prototype of {kernel.name}", "only aclnn headers are read")
-            return
-        for prototype in two_phases(kernel):
-            self.headers.check(recorder, prototype.at(line), Path(recorder.path), is_generated=True)
+        subject = f"prototype of {kernel.name}"
+        if kernel.prototype:
+            recorder.unchecked(line, subject, "only aclnn headers are read")
+        elif is_aclnn(kernel):
+            for each in two_phases(kernel):
+                self.headers.check(recorder, each.at(line), Path(recorder.path), is_generated=True)
+        elif not self._prototypes(kernel):
+            recorder.unchecked(line, subject, "no header declares the function")
 
     def close(self) -> None:
         self.runner.worker.close()

@@ -6,16 +6,17 @@ import os
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from sphinx_npu.digests import digest
 from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.conditions import KEYWORDS, NAME
+from sphinx_npu.products.spellings import Spellings, model_pattern, spelling_pattern
 from sphinx_npu.products.versions import Version, VersionError
 
 ALL = "all"
@@ -23,7 +24,8 @@ _PRODUCT_SHAPE = re.compile(
     r"(?:ascend|atlas|kirin)[\W_]*[ax]?\d.*|\d{3}(?:[a-z_][a-z\d]{0,3})?|a\d"
 )
 _BETWEEN_NAMES = (
-    r"[\W_]|and|or|ascend|series|products?|processors?|(?:ai|vector)core|系列|产品|昇腾|[和及与或]"
+    r"[\W_]|and|or|ascend|atlas|series|products?|processors?|training|inference|(?:ai|vector)core"
+    r"|系列|产品|昇腾|训练|推理|(?:ai)?处理器|芯片|[和及与或]"
 )
 
 
@@ -75,6 +77,8 @@ class Catalog:
         groups: object = None,
         flags: object = (),
         sdks: object = None,
+        *,
+        with_builtin: bool = True,
     ) -> None:
         self._products: dict[str, Product] = {}
         self._members: dict[str, frozenset[str]] = {}
@@ -82,35 +86,32 @@ class Catalog:
         self.flags: frozenset[str] = frozenset()
         #: With the version that the settings choose, or else the environment.
         self.sdks: dict[str, Version | None] = {"cann": None}
-        builtin = tomllib.loads(Path(__file__).with_name("builtin.toml").read_text("utf-8"))
+        builtin = _builtin() if with_builtin else {}
         taken = _names_taken(products, groups, flags)
         for name, entry in list(builtin.items()):
             owners = {taken.get(handle, name) for handle in (name, entry.get("soc"))}
             if entry.pop("is_late", False) and owners != {name}:
                 del builtin[name]
         self._models = {name: entry.pop("models", "") for name, entry in builtin.items()}
-        for name, entry in (*builtin.items(), *_items("npu_products", products)):
+        self._devices = {name: entry.pop("devices", "") for name, entry in builtin.items()}
+        for name, entry in (*builtin.items(), *items("npu_products", products)):
             self._add_product(name, entry)
-        last = {self._id_of(name): entry for name, entry in _items("npu_products", products)}
+        last = {self._id_of(name): entry for name, entry in items("npu_products", products)}
         retired = [id_ for id_, entry in last.items() if entry is None and id_ in builtin]
+        #: The ids of those that `npu_products` has an entry for.
+        self.declared = [id_ for id_ in last if id_ not in retired]
         #: Pages may still name them, in conditions and in prose, and then mean nobody.
         self.retired = [self._products.pop(id_) for id_ in retired]
         self._members = {name: ids.difference(retired) for name, ids in self._members.items()}
         if not self._products:
             raise SettingError("npu_products retires every product")
-        for name, members in _items("npu_groups", groups):
+        for name, members in items("npu_groups", groups):
             self._add_group(name, words(f"npu_groups[{name!r}]", members))
         self.flags = frozenset(self._unused("npu_flags", f) for f in words("npu_flags", flags))
         for where, setting in (("NPU_SDK", os.environ.get("NPU_SDK")), ("npu_sdk", sdks)):
             for name, version in _versions(where, setting):
                 key = name.casefold() if name.casefold() == "cann" else self._unused(where, name)
                 self.sdks[key] = version or self.sdks.get(key)
-
-    @classmethod
-    def read(cls, settings: Mapping[str, Any]) -> Catalog:
-        names = "npu_products", "npu_groups", "npu_flags", "npu_sdk"
-        products, groups, flags, sdks = map(settings.get, names)
-        return cls(products, groups, () if flags is None else flags, sdks)
 
     @property
     def products(self) -> list[Product]:
@@ -148,9 +149,12 @@ class Catalog:
         by_model = (id_ for id_, models in self._models.items() if re.fullmatch(models, model))
         return self._products.get(found or (model and next(by_model, "")))
 
+    def is_builtin(self, product: Product) -> bool:
+        return product.id in self._models
+
     def unannounced(self) -> list[Product]:
         """The project's own products, whose very names may be secret."""
-        return [product for product in self.products if product.id not in self._models]
+        return [product for product in self.products if not self.is_builtin(product)]
 
     def members(self, name: str) -> frozenset[str] | None:
         """The ids that a product's or a group's name stands for."""
@@ -160,21 +164,10 @@ class Catalog:
         return name.casefold() in self._members or name.casefold() in self.flags
 
     def resembles_product(self, name: str) -> bool:
-        """Whether an unknown name was more likely meant as a product than as a tag."""
+        """Whether an unknown name in Sphinx's `only` is more likely a product than a tag."""
         name = name.casefold()
         handles = [handle for handle in self._members if handle not in self.groups]
         return bool(_PRODUCT_SHAPE.fullmatch(name) or get_close_matches(name, handles, cutoff=0.75))
-
-    def resembles_name(self, tag: str) -> bool:
-        """Whether a tag is part of a product's full name, holds it, or is a typo in it."""
-        text = _squeezed(tag)
-        names = [_squeezed(name) for product in self.products for name in product.names]
-        is_telling = len(text) >= (4 if text.isascii() else 2)
-        return bool(
-            (is_telling and any(name.startswith(text) for name in names))
-            or self.fully_named_in(tag)
-            or get_close_matches(text, names, cutoff=0.75 if text.isascii() else 0.65)
-        )
 
     def describe_unknown(self, name: str) -> str:
         if self.retired_as(name):
@@ -183,18 +176,23 @@ class Catalog:
             return f"{name} is an SDK; compare it with a version, as in {name}>=8.0.RC1"
         # `970` is no typo for `x90`.
         ids = [id_ for id_ in self._products if not name.isdigit() or id_[0] == name[0]]
-        hint = did_you_mean(name, [*ids, *self.groups, *sorted(self.flags)])
+        hint = did_you_mean(name, [*ids, *self.groups, *sorted(self.flags), ALL])
         return f"unknown product {name!r}{hint}"
 
     def is_product_list(self, text: str) -> bool:
         """Whether prose consists of product names and nothing else."""
-        rest, count = self._prose_names.subn("", _squeezed(text))
-        return count > 0 and not re.sub(_BETWEEN_NAMES, "", rest)
+        rest = self.without_names(text)
+        return rest != text and not re.sub(_BETWEEN_NAMES, "", _squeezed(rest))
+
+    def without_names(self, text: str) -> str:
+        """Prose with a NUL in place of each product's name."""
+        for _, start, end in reversed(self._names_in(text)):
+            text = f"{text[:start]}\0{text[end:]}"
+        return text
 
     def named_in(self, text: str) -> list[str]:
         """The ids of the products that prose names."""
-        found = self._prose_names.findall(_squeezed(text))
-        ids = dict.fromkeys(self._spellings[spelling] for spelling in found)
+        ids = dict.fromkeys(id_ for id_, _, _ in self._names_in(text))
         return [id_ for id_ in ids if id_ in self._products]
 
     def name_places(self, text: str) -> Iterator[tuple[str, int, int]]:
@@ -228,15 +226,23 @@ class Catalog:
         }
 
     @cached_property
-    def _prose_names(self) -> re.Pattern[str]:
-        longest_first = sorted(self._spellings, key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, longest_first)))
+    def _names_in(self) -> Callable[[str], list[tuple[str, int, int]]]:
+        patterns = {
+            p.id: [
+                *(spelling_pattern(name) for name in (*p.handles, *p.names) if name.strip()),
+                *map(model_pattern, filter(None, [self._models.get(p.id)])),
+                *filter(None, [self._devices.get(p.id)]),
+            ]
+            for p in (*self.products, *self.retired)
+        }
+        spellings = Spellings(patterns)
+        return lru_cache(maxsize=4096)(lambda text: list(spellings.find(text)))
 
     def _add_product(self, name: str, entry: object) -> None:
         where = f"npu_products[{name!r}]"
         product = self.product(name) or Product(id=name, name=name)
         changes: dict[str, Any] = {}
-        for key, value in _items(where, entry):
+        for key, value in items(where, entry):
             if key in {"name", "name_zh", "soc", "soc_version", "npu_arch"}:
                 if not isinstance(value, str):
                     raise SettingError(f"{where}[{key!r}] must be a string, not {value!r}")
@@ -244,7 +250,7 @@ class Catalog:
             elif key in {"aliases", "spellings"}:
                 changes[key] = (*getattr(product, key), *words(f"{where}[{key!r}]", value))
             elif key == "values":
-                changes[key] = {**product.values, **dict(_items(f"{where}['values']", value))}
+                changes[key] = {**product.values, **dict(items(f"{where}['values']", value))}
             else:
                 raise SettingError(
                     f"{where} has the unknown key {key!r}; "
@@ -279,20 +285,24 @@ class Catalog:
 
 def _names_taken(products: object, groups: object, flags: object) -> dict[str, str]:
     """Each name that the settings give, with the id of the product that has it, if any."""
-    others = *(name for name, _ in _items("npu_groups", groups)), *words("npu_flags", flags)
+    others = *(name for name, _ in items("npu_groups", groups)), *words("npu_flags", flags)
     taken = dict.fromkeys(map(str.casefold, others), "")
-    for name, entry in _items("npu_products", products):
-        keys = dict(_items(f"npu_products[{name!r}]", entry))
+    for name, entry in items("npu_products", products):
+        keys = dict(items(f"npu_products[{name!r}]", entry))
         aliases = words(f"npu_products[{name!r}]['aliases']", keys.get("aliases", ()))
         taken |= {str(handle).casefold(): name for handle in (name, keys.get("soc"), *aliases)}
     return taken
+
+
+def _builtin() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("builtin.toml").read_text("utf-8"))
 
 
 def _squeezed(text: str) -> str:
     return "".join(text.split()).casefold()
 
 
-def _items(where: str, value: object) -> list[tuple[str, object]]:
+def items(where: str, value: object) -> list[tuple[str, object]]:
     if value is None:
         return []
     if not isinstance(value, Mapping):
@@ -304,7 +314,7 @@ def _versions(where: str, setting: object) -> Iterator[tuple[str, Version | None
     if isinstance(setting, str | list | tuple):
         pairs = (pair.partition("=") for pair in words(where, setting))
         setting = {name.strip(): version for name, _, version in pairs}
-    for name, version in _items(where, setting):
+    for name, version in items(where, setting):
         if name[:1].isdigit():
             raise SettingError(f"{where}: name the SDK too, as in cann={name}")
         # The number 8.10 would be read as 8.1.

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from sphinx_npu.products.conditions import NAME
 
 #: A line of a support section, up to its verdict.
-_STATEMENT = (
+STATEMENT = (
     r"[ \t]*(?:[-*+][ \t]|\|)[ \t]*(?:<term>)?(?P<name>[^\n|:：<>]{2,80}?)(?:</term>)?[ \t]*"
     r"(?:[|:：][ \t]*(?:[暂不]{0,2}支持|(?:not )?supported|[√×x]|yes|no)\W*)"
 )
@@ -19,8 +19,8 @@ _STATEMENT = (
 def names_in(texts: Iterable[str], product: str) -> list[str]:
     """What support sections call it, under its marker or by its id. The commonest come first."""
     id_ = re.escape(product)
-    marked = re.compile(rf"""npu\s*=\s*["']?{id_}["'\s][^\n]*\n{_STATEMENT}$""", re.I | re.M)
-    plain = re.compile(rf"^(?=[^\n|:：]*\|?[^\n|:：]*(?<!\d){id_}(?!\d)){_STATEMENT}$", re.I | re.M)
+    marked = re.compile(rf"""npu\s*=\s*["']?{id_}["'\s][^\n]*\n{STATEMENT}$""", re.I | re.M)
+    plain = re.compile(rf"^(?=[^\n|:：]*\|?[^\n|:：]*(?<!\d){id_}(?!\d)){STATEMENT}$", re.I | re.M)
     having = (text.replace("\r\n", "\n") for text in texts if product.lower() in text.lower())
     found = (m["name"] for text in having for rule in (marked, plain) for m in rule.finditer(text))
     return [name for name, _ in Counter(found).most_common()]

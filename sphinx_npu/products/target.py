@@ -35,6 +35,8 @@ class Target:
     #: The text of every version shows for an SDK that is not among these.
     versions: tuple[tuple[str, Version], ...] = ()
     language: str = "en"
+    #: The ids of the products that the all-products view covers. None is the whole catalog.
+    published: frozenset[str] | None = None
 
     def __str__(self) -> str:
         name = f"{self.product.id} ({self.product.name})" if self.product else "all products"
@@ -48,22 +50,31 @@ class Target:
     @cached_property
     def fingerprint(self) -> str:
         """The same for equal targets, in any process."""
-        sets = [each if each is None else sorted(each) for each in (self.flags, self.tags)]
+        sets = [s if s is None else sorted(s) for s in (self.flags, self.tags, self.published)]
         return digest(self.catalog.fingerprint, self.label, sets, self.versions, self.language)
 
     @property
     def hides_text(self) -> bool:
-        return bool(self.product or self.flags is not None or self.versions)
+        return bool(self.product or self.flags is not None or self.versions or self.published)
 
     def each_product(self) -> list[Target]:
         """This target once for each product that it covers."""
         if self.product:
             return [self]
-        return [replace(self, product=product) for product in self.catalog.products]
+        return [
+            replace(self, product=product, published=None)
+            for product in self.catalog.products
+            if self.published is None or product.id in self.published
+        ]
+
+    def within(self, products: Iterable[str]) -> Target:
+        """The all-products view of just those products. With none, or with a product, itself."""
+        ids = frozenset(products)
+        return replace(self, published=ids) if ids and not self.product else self
 
     def siblings(self) -> list[Target]:
-        """This target once for every product of the project."""
-        return replace(self, product=None).each_product()
+        """This target once for every product of the catalog, published or not."""
+        return replace(self, product=None, published=None).each_product()
 
     def seeing(self, conditions: Sequence[Condition]) -> list[Target]:
         """Of `each_product`, those that see text under all of the conditions."""
@@ -105,6 +116,10 @@ class Target:
         def lookup(atom: Atom, helpful: bool) -> bool | None:
             return helpful if self._is_open(atom) else self._value(atom, helpful, with_tags)
 
+        if self.published and not self.product:
+            seen = (each.shows(condition, with_tags=with_tags) for each in self.each_product())
+            if all(each is False for each in seen):
+                return False
         return evaluate(condition, lookup)
 
     def remainder(
@@ -154,40 +169,28 @@ def products_seeing(target: Target, around: tuple[Condition, ...]) -> frozenset[
 def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None) -> Target:
     """The product named by a tag, else by `npu_target`, else by `NPU_TARGET`."""
     tags = sorted(tags)
-    choices = "The products are " + ", ".join(product.id for product in catalog.products) + "."
     tagged = list(dict.fromkeys(filter(None, map(catalog.product_called, tags))))
     if len(tagged) > 1:
         both = " and ".join(product.id for product in tagged)
-        raise SettingError(f"a build is for one product, but the tags name {both}. {choices}")
-    is_chosen = bool(tagged) or names_a_view(tags, setting)
+        raise SettingError(
+            f"a build is for one product, but the tags name {both}. {_choices(catalog)}"
+        )
     for tag in tags:
         if not tag.strip():
-            raise SettingError(f"-t is empty; name a product, a flag or all. {choices}")
+            raise SettingError(f"-t is empty; name a product, a flag or all. {_choices(catalog)}")
         if catalog.retired_as(tag):
-            raise SettingError(f"-t {tag}: {catalog.describe_unknown(tag)}. {choices}")
+            raise SettingError(f"-t {tag}: {_unknown(catalog, tag)}")
         if tag.casefold() in catalog.groups:
-            raise SettingError(f"-t {tag}: this is a group; choose one product. {choices}")
-        names_one = any(catalog.members(part) for part in re.split(r"[\W_]+", tag))
-        is_doubtful = (
-            names_one
-            or catalog.resembles_product(tag)
-            or (not is_chosen and catalog.resembles_name(tag))
-        )
-        if is_doubtful and not (catalog.knows(tag) or catalog.product_called(tag)):
-            advice = "To use it as a plain tag, list it in npu_flags."
-            message = _sentence(catalog.describe_unknown(tag))
-            raise UnknownProduct(f"-t {tag}: {message} {choices} {advice}", tag)
+            raise SettingError(
+                f"-t {tag}: this is a group; choose one product. {_choices(catalog)}"
+            )
 
-    candidates: list[Product | None] = [*tagged]
-    if ALL in tags:
-        candidates.append(None)
-    for origin, value in (("npu_target", setting), ("NPU_TARGET", os.environ.get("NPU_TARGET"))):
-        if name := str(value or "").strip():
-            product = catalog.product_called(name)
-            if product is None and name.casefold() != ALL:
-                message = _sentence(catalog.describe_unknown(name))
-                raise UnknownProduct(f"{origin}: {message} {choices}", name)
-            candidates.append(product)
+    candidates: list[Product | None] = [*tagged, *[None] * (ALL in tags)]
+    for origin, name in _given_names(setting):
+        product = catalog.product_called(name)
+        if name and product is None and name.casefold() != ALL:
+            raise UnknownProduct(f"{origin}: {_unknown(catalog, name)}", name)
+        candidates += [product] * bool(name)
 
     product = candidates[0] if candidates else None
     flags = catalog.flags & {tag.casefold() for tag in tags}
@@ -195,11 +198,31 @@ def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None)
     return Target(catalog, product, flags if product or flags else None, versions=versions)
 
 
+def refuse_unmeant_view(catalog: Catalog, tags: Iterable[str], setting: object) -> None:
+    """Stop a run that has no product where one may have been meant. It would show all text."""
+    for tag in sorted(tags):
+        if tag != ALL and not catalog.knows(tag):
+            advice = "Name a product too, or list the tag in npu_flags."
+            raise UnknownProduct(f"-t {tag}: {_unknown(catalog, tag)} {advice}", tag)
+    for origin, _ in () if names_a_view(tags, setting) else _given_names(setting):
+        raise SettingError(f"{origin} is empty; name a product, or all. {_choices(catalog)}")
+
+
 def names_a_view(tags: Iterable[str], setting: object) -> bool:
     """Whether the tag `all`, the setting or the environment chooses what to build."""
-    given = str(setting or ""), os.environ.get("NPU_TARGET", "")
-    return ALL in tags or any(map(str.strip, given))
+    return ALL in tags or any(name for _, name in _given_names(setting))
 
 
-def _sentence(text: str) -> str:
-    return text if text.endswith("?") else f"{text}."
+def _given_names(setting: object) -> list[tuple[str, str]]:
+    """The setting and the variable, where they are set. Either may be empty."""
+    given = {"npu_target": setting, "NPU_TARGET": os.environ.get("NPU_TARGET")}
+    return [(origin, str(name).strip()) for origin, name in given.items() if name is not None]
+
+
+def _unknown(catalog: Catalog, name: str) -> str:
+    text = catalog.describe_unknown(name)
+    return f"{text}{'' if text.endswith('?') else '.'} {_choices(catalog)}"
+
+
+def _choices(catalog: Catalog) -> str:
+    return f"The products are {', '.join(product.id for product in catalog.products)}."

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sphinx_npu.files import text_of
+from sphinx_npu.filter.marked import Marked
+from sphinx_npu.filter.scan.blocks import Syntax
+from sphinx_npu.products.catalog import Catalog, SettingError
+from sphinx_npu.products.target import Target
 from sphinx_npu.project.resolver import Resolver
 
 EXTENSION = "sphinx_external_toc"
@@ -18,11 +23,16 @@ class ExternalToc:
     data: dict[str, Any]
 
     @classmethod
-    def load(cls, root: Path, name: object = None) -> ExternalToc | None:
+    def load(cls, root: Path, name: object, catalog: Catalog) -> ExternalToc | None:
         """None if it is missing or damaged, which its own extension reports."""
         import yaml  # Late, since `check` seldom needs it.
 
         path = root / str(name or "_toc.yml")
+        page = Marked(text_of(path), Syntax.TEXT, Target(catalog), str(path))
+        lines = [page.line_at(marker.start) for marker in page.scan.markers]
+        if lines := [*lines, *(finding.line for finding in page.findings)]:
+            advice = "put `npu: 910b` into the front matter of each page that it is to hide"
+            raise SettingError(f"{path}:{min(lines)}: a condition is not read here; {advice}")
         try:
             data = yaml.safe_load(path.read_bytes())
         except (OSError, yaml.YAMLError):

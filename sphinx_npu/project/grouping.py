@@ -11,7 +11,7 @@ from sphinx_npu.files import text_of
 from sphinx_npu.findings import Finding
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.project.layout import source_files
-from sphinx_npu.project.loading import ProjectOptions, tree_root
+from sphinx_npu.project.loading import ProjectOptions, docs_confs, tree_root
 
 
 @dataclass
@@ -40,9 +40,7 @@ def groups_of(
         conf = options.conf_for(folder)
         # Below the folder, another conf.py starts another project.
         confs = () if options.conf_dir or options.isolated else files
-        inner = [
-            f for f in confs if f.name == "conf.py" and f != conf and "sphinx_npu" in text_of(f)
-        ]
+        inner = [f for f in confs if f.name == "conf.py" and f != conf and _is_ours(f, folder)]
         for file in files:
             above = (each for each in inner if each.parent in file.parents)
             own = max(above, default=None, key=lambda each: len(each.parts))
@@ -51,3 +49,7 @@ def groups_of(
     for group in groups.values():
         group.listing = listings.get(group.root)
     return list(groups.values())
+
+
+def _is_ours(conf: Path, folder: Path) -> bool:
+    return "sphinx_npu" in text_of(conf) or conf in docs_confs(folder)

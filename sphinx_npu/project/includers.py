@@ -115,7 +115,7 @@ class Includers:
             page = Marked(text, syntax, Target(settings.target.catalog), str(path))
             for include in includes(page.draft, page.blocks):
                 for file in _candidates(include.target, path, folder):
-                    read_as = include.parsed_as or sources.syntax_of(file)
+                    read_as = sources.syntax_shown_by(include, file)
                     found[file].append(Includer(path, page, include, read_as))
                     if include.parsed_as:
                         waiting.append((read(file), include.parsed_as, file, folder))

@@ -36,6 +36,8 @@ from sphinx_npu.project.settings import Settings
 from sphinx_npu.project.site_name import title_of, with_repository
 from sphinx_npu.project.sources import Sources
 
+#: The pages that a build generates.
+MATRIX, COVERAGE = "npu-support", "npu-coverage"
 _ROOT_PAGES = ("index", "contents", *FRONT_PAGES, "docs/index", "docs/README")
 _FILETYPES = {"markdown": Syntax.MARKDOWN, "myst-nb": Syntax.MARKDOWN}
 _FILETYPES |= {"restructuredtext": Syntax.RST, "": Syntax.RST}
@@ -73,9 +75,8 @@ class Project:
     def external_toc(self) -> external_toc.ExternalToc | None:
         if external_toc.EXTENSION not in self.settings.listed("extensions"):
             return None
-        return external_toc.ExternalToc.load(
-            self.root, self.settings.values.get("external_toc_path")
-        )
+        name = self.settings.values.get("external_toc_path")
+        return external_toc.ExternalToc.load(self.root, name, self.settings.target.catalog)
 
     @cached_property
     def home_page(self) -> str:

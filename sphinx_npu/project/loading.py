@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from sphinx_npu.files import text_of
+from sphinx_npu.files import shown, text_of
 from sphinx_npu.filter import notebook
-from sphinx_npu.products.catalog import ALL, SettingError, UnknownProduct, words
+from sphinx_npu.products.catalog import SettingError, words
+from sphinx_npu.products.target import refuse_unmeant_view
 from sphinx_npu.project.conf_file import run_conf
 from sphinx_npu.project.navigation.items import is_link_list
 from sphinx_npu.project.repository import Repository
@@ -18,6 +20,12 @@ from sphinx_npu.project.resolver import FRONT_PAGES
 from sphinx_npu.project.settings import Settings
 
 _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".rst": "restructuredtext"}
+_OUR_SETTING = re.compile(r"^npu_\w+ *=", re.MULTILINE)
+#: The nearest first.
+_CONF_PLACES = (
+    ("docs/conf.py", "doc/conf.py", "source/conf.py"),
+    ("docs/*/conf.py", "doc/*/conf.py"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,15 +38,27 @@ class ProjectOptions:
     isolated: bool = False
 
     def conf_for(self, path: Path) -> Path | None:
+        """The conf.py that a page or a folder is read with."""
         if self.conf_dir is None:
-            return None if self.isolated else _find_conf(path)
+            return None if self.isolated else _conf_above(path)
         if not (conf := self.conf_dir.resolve() / "conf.py").is_file():
             raise SettingError(f"{self.conf_dir} holds no conf.py")
         return conf
 
-    def load(
-        self, conf: Path | None, tags: Sequence[str], *, is_strict: bool = True, revived: str = ""
-    ) -> Settings:
+    def site_of(self, folder: Path) -> tuple[Path, Path | None]:
+        """The folder that a build of `folder` reads, and its conf.py."""
+        if self.conf_dir or self.isolated:
+            return folder, self.conf_for(folder)
+        above = _conf_above(folder)
+        # One further up is another project's, unless it has settings of ours.
+        if above and (above.parent == folder or _OUR_SETTING.search(text_of(above))):
+            return folder, above
+        if len(below := docs_confs(folder)) > 1:
+            names = " and ".join(shown(str(conf.parent)) for conf in below)
+            raise SettingError(f"{names} each have a conf.py; name one of them, or pass -C")
+        return (below[0].parent, below[0]) if below else (folder, None)
+
+    def load(self, conf: Path | None, tags: Sequence[str], *, revived: str = "") -> Settings:
         """`revived` is a product that counts although the settings retire it."""
         values, all_tags = run_conf(conf, tags) if conf else ({}, list(tags))
         if revived:
@@ -54,22 +74,31 @@ class ProjectOptions:
         # A page's byte order mark is to be kept.
         encoding = values.get("source_encoding", "utf-8").removesuffix("-sig")
         implied = {"source_suffix": suffixes, "source_encoding": encoding}
-        settings = Settings.read(values | implied, all_tags, conf.parent if conf else None)
-        # Sphinx lets any tag pass. Here one that means nothing would hand out every product's text.
-        catalog = settings.target.catalog
-        for tag in tags if is_strict and settings.target.product is None else ():
-            if tag != ALL and not catalog.knows(tag):
-                raise UnknownProduct(f"-t {tag}: {catalog.describe_unknown(tag)}", tag)
+        also = [name for tag in self.tags for name in (tag, *words("-t", tag))]
+        return Settings.read(values | implied, all_tags, conf.parent if conf else None, also)
+
+    def load_one(self, conf: Path | None) -> Settings:
+        """The settings of a command that works for one product, or for all."""
+        settings = self.load(conf, self.tags)
+        if settings.target.product is None:
+            refuse_unmeant_view(settings.target.catalog, self.tags, settings.values["npu_target"])
+        settings.refuse_unpublished([settings.target.label])
         return settings
 
 
-def _find_conf(path: Path) -> Path | None:
+def _conf_above(path: Path) -> Path | None:
     """The nearest conf.py, up to the top of the repository or the working directory."""
     start = path if path.is_dir() else path.parent
     folders = [start, *start.parents]
     tops = (i for i, f in enumerate(folders) if (f / ".git").exists())
     top = next(tops, folders.index(Path.cwd()) if Path.cwd() in folders else 0)
     return next((f / "conf.py" for f in folders[: top + 1] if (f / "conf.py").is_file()), None)
+
+
+def docs_confs(folder: Path) -> list[Path]:
+    """Each conf.py in the places where a repository keeps its docs."""
+    places = (sorted(c for p in patterns for c in folder.glob(p)) for patterns in _CONF_PLACES)
+    return next(filter(None, places), [])
 
 
 @cache

@@ -9,7 +9,9 @@ from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.project.product_tree import ProductTree
 
 #: These settings say something of every product.
-PRODUCT_SETTINGS = frozenset({"npu_products", "npu_groups", "npu_product_order", "npu_sites"})
+PRODUCT_SETTINGS = frozenset(
+    {"npu_products", "npu_publish", "npu_groups", "npu_product_order", "npu_sites"}
+)
 
 
 class Secrets:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import or_
@@ -24,7 +24,6 @@ from sphinx_npu.filter.draft import Draft
 from sphinx_npu.filter.mentions import Mention
 from sphinx_npu.filter.scan.blocks import Block, Syntax
 from sphinx_npu.filter.select import Editor, Selection, select
-from sphinx_npu.filter.unread_conditions import check_copied_file, is_example
 from sphinx_npu.findings import Finding
 from sphinx_npu.markdown.api_sections import Api, drop_apis
 from sphinx_npu.products.target import Target
@@ -56,8 +55,6 @@ class Filtered:
     mentions: list[Place] = field(default_factory=list)
     #: The pages that its toctrees and includes name, and whether the target sees that.
     edges: list[tuple[str, bool]] = field(default_factory=list)
-    #: What is wrong in the files that it shows unfiltered, as code.
-    in_code: list[Finding] = field(default_factory=list)
     #: Who sees what, if that was asked for, and the files and lines that include each file.
     audiences: Audiences | None = None
     included_at: dict[Path, list[tuple[Path, int]]] = field(default_factory=dict)
@@ -73,7 +70,6 @@ class Filtered:
     def findings(self) -> Iterator[Finding]:
         for selection in self.files.values():
             yield from selection.findings
-        yield from self.in_code
 
 
 #: Stores a filtered copy of a file, and gives its path.
@@ -92,7 +88,9 @@ class ProductTree:
         self.findings: list[Finding] = []
         #: The pages that a toctree or an include names.
         self.named: set[str] = set()
+        self._is_settled = False
         self._find_withheld()
+        self._is_settled = True
 
     @cached_property
     def navigation(self) -> Navigation | None:
@@ -100,16 +98,32 @@ class ProductTree:
         is_ours = self.sources.menus.are_used
         return navigation_of(self.sources, self.target, self.withheld) if is_ours else None
 
+    @cached_property
+    def product_trees(self) -> Mapping[str, ProductTree]:
+        """The tree of each product that the target covers."""
+        if self.target.product:
+            return {self.target.label: self}
+        return {each.label: ProductTree(self.sources, each) for each in self.target.each_product()}
+
+    def target_of(self, page: str) -> Target:
+        """The target, narrowed to the published products that have the page."""
+        if self.target.product or not self.target.published or not self._is_settled:
+            return self.target
+        return self.target.within(
+            p for p, t in self.product_trees.items() if page not in t.withheld
+        )
+
     def prunes(self, page: str) -> bool:
         """Whether it is a menu, whose entries for withheld pages are dropped."""
         return bool(self.withheld) and self.sources.menus.is_menu(page)
 
     def lacking_apis(self, page: str) -> list[Api]:
         """Those that are left out of a page of many, because they do not support the product."""
-        product = self.target.product
-        if not (product and self.sources.project.settings.excludes_unsupported):
+        if not self.sources.project.settings.excludes_unsupported:
             return []
-        return [api for api in self.sources.apis(page) if api.support.get(product.id) is False]
+        ids = [each.label for each in self.target.each_product()]
+        apis = self.sources.apis(page)
+        return [api for api in apis if all(api.support.get(id_) is False for id_ in ids)]
 
     def page(
         self,
@@ -126,7 +140,9 @@ class ProductTree:
         path = self.sources.pages[page]
         walk = _PageWalk(self, page, relocate, stands_alone=stands_alone, with_rules=with_rules)
         if with_audiences:
-            walk.result.audiences = Audiences(self.target.each_product())
+            # Text under a condition gets its label even if all that are published see it.
+            everyone = replace(self.target, published=None).each_product()
+            walk.result.audiences = Audiences(everyone)
         walk.visit(path, text, self.sources.syntax_of(path) or Syntax.MARKDOWN, editor)
         return walk.result
 
@@ -157,6 +173,10 @@ class ProductTree:
             withheld |= lost & self.sources.pages.keys()
             self.unsupported |= theirs.unsupported & withheld
         withheld |= unreadable | self.unsupported
+        if self.target.published and not self.target.product:
+            trees = self.product_trees.values()
+            withheld |= set.intersection(*(tree.withheld for tree in trees))
+            self.unsupported |= withheld & set().union(*(tree.unsupported for tree in trees))
         while more := self._unlisted(withheld, surveyed) - withheld:
             withheld |= more
         self.withheld = withheld
@@ -216,6 +236,8 @@ class _PageWalk:
         self.result = Filtered()
         self.open: list[Path] = []
         self.route: list[int] = []
+        #: For each open file, whom it is filtered for.
+        self.targets = [tree.target_of(page)]
         #: The source and the filtered text of each file that was included, at any depth.
         self.parsed: list[tuple[str, str]] = []
 
@@ -235,7 +257,7 @@ class _PageWalk:
         lacking = not self.open and self.tree.lacking_apis(self.page)
         self.open.append(path)
         editor = edit if then or prunes_menu or lacking or MAY_REFER.search(text) else None
-        target, audiences = self.tree.target, self.result.audiences
+        target, audiences = self.targets[-1], self.result.audiences
         if "npu:" in text:  # A product's name is written in the page's language.
             target = replace(target, language=self.sources.language(self.page))
         selection = select(text, syntax, target, str(path), editor, audiences, **self.options)
@@ -273,9 +295,8 @@ class _PageWalk:
         if not include.visible:
             draft.included.append((self.sources.text_or_nothing(path), ""))
             return
-        syntax = include.parsed_as or self.sources.syntax_of(path)
-        if syntax is None and not is_example(include):
-            self.result.in_code += check_copied_file(path, self.tree.target.catalog, "shown")
+        syntax = self.sources.syntax_shown_by(include, path)
+        target = self.targets[-1].within(draft.audience_at(include.directive.start))
         if syntax is None or path in self.open or len(self.open) > _MAX_INCLUDE_DEPTH:
             return
         encoding = include.directive.options.get("encoding")
@@ -288,12 +309,14 @@ class _PageWalk:
             self.result.included_at.setdefault(path, []).append(place)
             self.route.append(include.directive.start)
             known = len(self.parsed)
+            self.targets.append(target)
             selection = self.visit(path, text, syntax)
+            self.targets.pop()
             self.route.pop()
             self.parsed.append((text, selection.text))
             draft.included += self.parsed[known:]
         else:
-            selection = select(text, syntax, self.tree.target, str(path))
+            selection = select(text, syntax, target, str(path))
             self.result.files.setdefault(path, selection)
         if not selection.changed:
             return

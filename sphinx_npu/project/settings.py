@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-from sphinx_npu.products.catalog import Catalog, SettingError, choice, switch, words
+from sphinx_npu.products.catalog import (
+    ALL,
+    Catalog,
+    SettingError,
+    UnknownProduct,
+    choice,
+    switch,
+    words,
+)
 from sphinx_npu.products.target import Target, choose_target
+from sphinx_npu.project.vendor import is_another_vendor
 
 DOWNLOAD_KINDS = ("zip", "llms", "pdf")
 #: Each setting's default, and what Sphinx must make again when it changes.
 DEFAULTS: dict[str, tuple[object, Literal["", "env", "html"]]] = {
     "npu_target": (None, "env"),
     "npu_products": ({}, "env"),
+    "npu_publish": (None, ""),
     "npu_groups": ({}, "env"),
     "npu_flags": ([], "env"),
     "npu_sdk": (None, "env"),
@@ -39,6 +49,8 @@ DEFAULTS: dict[str, tuple[object, Literal["", "env", "html"]]] = {
     "npu_share": (None, ""),
     # Private: `sphinx-npu build` names the site of which this build is a part.
     "npu_site_folder": ("", "html"),
+    # Private: it also names the products that the site's all-products view covers.
+    "npu_site_products": (None, ""),
     # Private: `sphinx-npu serve` names the folder for the pages that are written after the build.
     "npu_preview_folder": ("", ""),
 }
@@ -51,6 +63,8 @@ class Settings:
     #: The folder of conf.py, if there is one.
     folder: Path | None
     target: Target
+    #: The ids that `npu_publish` lists, if it is set.
+    publish: frozenset[str] | None
     forge: bool | None
     nav: list[str]
     repo_url: str | None
@@ -74,17 +88,34 @@ class Settings:
             )
 
     @classmethod
-    def read(cls, given: Mapping[str, Any], tags: Iterable[str], folder: Path | None) -> Settings:
-        """Raises `SettingError`."""
+    def read(
+        cls,
+        given: Mapping[str, Any],
+        tags: Sequence[str],
+        folder: Path | None,
+        also: Sequence[str] = (),
+    ) -> Settings:
+        """`also` are the command's tags for its other builds. Raises `SettingError`."""
         values = {name: default for name, (default, _) in DEFAULTS.items()} | dict(given)
         if not isinstance(url := values["npu_repo_url"], str | None):
             raise SettingError(f"npu_repo_url must be a string, not {url!r}")
         policies = "notice", "exclude", "ignore"
         kinds = words("npu_downloads", values["npu_downloads"])
+        catalog = Catalog(
+            values["npu_products"],
+            values["npu_groups"],
+            values["npu_flags"] or (),
+            values["npu_sdk"],
+            with_builtin=not is_another_vendor(values, [*tags, *also], folder),
+        )
+        target = choose_target(catalog, tags, values["npu_target"])
+        publish = _published(target.catalog, values["npu_publish"])
+        covered = words("npu_site_products", values["npu_site_products"] or [])
         return cls(
             values=values,
             folder=folder,
-            target=choose_target(Catalog.read(values), tags, values["npu_target"]),
+            target=target.within(covered or publish or ()),
+            publish=publish,
             forge=switch("npu_forge", values["npu_forge"]),
             nav=words("npu_nav", values["npu_nav"] or []),
             repo_url=url,
@@ -102,9 +133,29 @@ class Settings:
             torch_ops=_torch_ops(values["npu_torch_ops"]),
         )
 
+    def refuse_unpublished(self, products: Iterable[str]) -> None:
+        """Stop a run for a product that `npu_publish` leaves out."""
+        for product in sorted({*products} - {ALL, *self.publish}) if self.publish else ():
+            advice = f"to build it anyway, add -D npu_publish={product}"
+            raise SettingError(f"npu_publish does not list {product}; {advice}")
+
     def listed(self, name: str) -> list[str]:
         """A setting that is a list of names, such as `extensions`."""
         return words(name, self.values.get(name) or [])
+
+
+def _published(catalog: Catalog, setting: object) -> frozenset[str] | None:
+    if setting is None:
+        return None
+    ids: set[str] = set()
+    for name in words("npu_publish", setting):
+        product = catalog.product_called(name)
+        if not (members := {product.id} if product else catalog.members(name)):
+            raise UnknownProduct(f"npu_publish: {catalog.describe_unknown(name)}", name)
+        ids |= members
+    if not ids:
+        raise SettingError("npu_publish is empty; list the products to publish")
+    return frozenset(ids)
 
 
 def _module_names(value: object) -> tuple[str, ...]:

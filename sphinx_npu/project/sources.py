@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import MAY_REFER, Include
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.markdown.api_sections import Api, apis_of
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 # A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
 _MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|[<%]|\[.*\]:|[:`~]{3}|\.\.|[{:]npu)", re.I)
-_FIELD = re.compile(r"\n:[Nn][Pp][Uu]:")
+_FIELD = re.compile(r"(?:\A|\n)[ \t]*:?[Nn][Pp][Uu] ?[:：=]")
 
 
 def may_vanish(text: str) -> bool:
@@ -113,6 +113,11 @@ class Sources:
     def syntax_of(self, path: Path) -> Syntax | None:
         name, syntaxes = path.name.lower(), self.project.syntaxes.items()
         return next((syntax for suffix, syntax in syntaxes if name.endswith(suffix.lower())), None)
+
+    def syntax_shown_by(self, include: Include, path: Path) -> Syntax | None:
+        """How an included file is filtered. None for an example, which keeps its conditions."""
+        plain = None if include.is_example else Syntax.TEXT
+        return include.parsed_as or self.syntax_of(path) or plain
 
     def is_markdown(self, page: str) -> bool:
         return page in self.pages and self.syntax_of(self.pages[page]) is Syntax.MARKDOWN

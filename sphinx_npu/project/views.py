@@ -1,13 +1,13 @@
-"""Which products the `-t` options of a command name."""
+"""Which products a command is for, by its `-t` options and its settings."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.catalog import ALL, Catalog, SettingError, words
-from sphinx_npu.products.target import choose_target
+from sphinx_npu.products.target import choose_target, names_a_view, refuse_unmeant_view
+from sphinx_npu.project.settings import Settings
 
 
 def tags_of(options: Sequence[str], catalog: Catalog) -> list[str]:
@@ -19,25 +19,30 @@ def tags_of(options: Sequence[str], catalog: Catalog) -> list[str]:
 
 @dataclass(frozen=True)
 class Views:
-    #: Products' ids, and perhaps `all`. Empty if the options name none.
+    #: Products' ids, and perhaps `all`. Empty if nothing names any.
     named: list[str]
     #: Flags and Sphinx's own tags, which every build gets.
     shared: list[str]
 
+    @property
+    def products(self) -> list[str]:
+        return [view for view in self.named if view != ALL]
+
     @classmethod
-    def read(cls, options: Sequence[str], catalog: Catalog) -> Views:
-        """A typo here would publish every product, so what may be one is refused."""
+    def read(cls, options: Sequence[str], settings: Settings) -> Views:
+        """If no tag names a product, `npu_target` or `NPU_TARGET` may."""
         if not all(words("-t", option) for option in options):
             raise SettingError("-t is empty; name a product, a group, a flag or all")
+        catalog, setting = settings.target.catalog, settings.values["npu_target"]
         tags = tags_of(options, catalog)
-        shared = [tag for tag in tags if tag != ALL and catalog.members(tag) is None]
-        choose_target(catalog, [*shared, ALL])
-        names = " ".join(product.name for product in catalog.products).casefold().split()
-        for tag in (tag for tag in shared if not catalog.knows(tag)):
-            hint = did_you_mean(tag, [ALL, *catalog.groups])
-            if hint or tag.casefold() in names or catalog.resembles_name(tag):
-                advice = "to use it as a plain tag, list it in npu_flags"
-                raise SettingError(f"-t {tag}: this is no product, group or flag; {advice}{hint}")
+        shared = [tag for tag in tags if tag != ALL and not catalog.members(tag)]
+        chosen = choose_target(catalog, shared, setting)
         members = {product for tag in tags for product in catalog.members(tag) or ()}
+        if not members and ALL not in tags and chosen.product:
+            members = {chosen.label}
+        if not members:
+            refuse_unmeant_view(catalog, tags, setting)
+        settings.refuse_unpublished(members)
+        is_all = ALL in tags or (not members and names_a_view(tags, setting))
         named = [product.id for product in catalog.products if product.id in members]
-        return cls([ALL] * (ALL in tags) + named, shared)
+        return cls([ALL] * is_all + named, shared)

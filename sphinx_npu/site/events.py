@@ -6,8 +6,10 @@ Each event is a line of JSON on standard output, after a record separator as in 
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TypeAlias, get_args
+
+from sphinx_npu.unread import Unread
 
 #: The exit status of a build that could not write: EX_IOERR.
 WRITE_FAILED = 74
@@ -38,6 +40,17 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class Account:
+    """What a build has checked, and what it could not read."""
+
+    claims: dict[str, int] = field(default_factory=dict)
+    unread: list[Unread] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.unread[:] = map(Unread._make, self.unread)  # JSON gives lists.
+
+
+@dataclass(frozen=True)
 class Ready:
     """A preview's build has ended, and its process now writes single pages on request."""
 
@@ -52,7 +65,7 @@ class Written:
     output: str = ""
 
 
-Event: TypeAlias = Step | Message | Remark | Ready | Written
+Event: TypeAlias = Step | Message | Remark | Account | Ready | Written
 
 
 def send(event: Event) -> None:

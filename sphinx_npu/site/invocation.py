@@ -9,8 +9,11 @@ from pathlib import Path
 
 from sphinx_npu.cache import user_folder
 from sphinx_npu.digests import digest
+from sphinx_npu.products.catalog import ALL
+from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.settings import Settings
+from sphinx_npu.project.views import Views
 
 # Read the Docs writes its languages as in an address.
 _LANGUAGES = {"zh": "zh_CN", "zh-hans": "zh_CN", "zh-hant": "zh_TW"}
@@ -25,16 +28,23 @@ class Invocation:
     others: Sequence[str]
     doctree_dir: Path | None
 
-    def settings(self, tags: Sequence[str]) -> Settings:
+    def project(self, tags: Sequence[str]) -> Project:
         """conf.py may ask for the tags, so each product reads it anew."""
-        # As for sphinx-build, and unlike `check`, a conf.py further up is another project's.
-        has_conf = self.options.conf_dir or (self.source / "conf.py").is_file()
-        conf = self.options.conf_for(self.source) if has_conf else None
-        return self.options.load(conf, tags, is_strict=False)
+        root, conf = self.options.site_of(self.source)
+        return Project(self.options.load(conf, tags), root)
 
-    def sphinx_options(self, settings: Settings, tags: Sequence[str]) -> list[str]:
-        """For sphinx-build, without the builder and the folders."""
+    def views(self) -> tuple[Project, Views]:
+        """The project, and which of its products the options name."""
+        project = self.project([])
+        return project, Views.read(self.options.tags, project.settings)
+
+    def sphinx_options(
+        self, settings: Settings, tags: Sequence[str], products: Sequence[str]
+    ) -> list[str]:
+        """For sphinx-build, without the builder and the folders. `products` are the site's."""
         defined, extensions = dict(self.options.defined), settings.listed("extensions")
+        if ALL in tags and products:
+            defined["npu_site_products"] = ",".join(products)
         if "sphinx_npu" not in extensions:
             defined["extensions"] = ",".join([*extensions, "sphinx_npu"])
         if language := os.environ.get("READTHEDOCS_LANGUAGE"):

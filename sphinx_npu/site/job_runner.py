@@ -16,7 +16,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from sphinx_npu import sharing
-from sphinx_npu.site.events import Message, Remark, Step, received
+from sphinx_npu.site.events import Account, Message, Remark, Step, received
 from sphinx_npu.site.job import Job
 from sphinx_npu.site.progress import Progress
 
@@ -27,6 +27,7 @@ class JobResult:
     status: int
     #: Each once, though a build that also makes a PDF reads its pages twice.
     messages: list[Message]
+    account: Account
     seconds: float
 
 
@@ -63,7 +64,7 @@ def _apart(jobs: Sequence[Job], at_once: int) -> list[Job]:
 def _run(
     job: Job, environment: dict[str, str], running: list[subprocess.Popen[str]], progress: Progress
 ) -> JobResult:
-    started, messages = time.monotonic(), []
+    started, messages, account = time.monotonic(), [], Account()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         process = subprocess.Popen(
             # -P, or a sphinx.py or json.py in the working directory would be imported.
@@ -89,11 +90,14 @@ def _run(
                     progress.remark(event.text)
                 elif isinstance(event, Message):
                     messages.append(event)
+                elif isinstance(event, Account):
+                    account = event
         status = process.wait()
         errors.seek(0)
         # Such as a crash report, or what conf.py prints.
         if other := errors.read().strip():
             messages.insert(0, Message(other))
-    result = JobResult(job, status, list(dict.fromkeys(messages)), time.monotonic() - started)
+    seconds = time.monotonic() - started
+    result = JobResult(job, status, list(dict.fromkeys(messages)), account, seconds)
     progress.finish(job.view, f"{'failed' if status else 'done'} after {result.seconds:.0f} s")
     return result

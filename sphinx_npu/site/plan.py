@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import shutil
+import sys
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass
+from importlib import invalidate_caches
+from importlib.util import find_spec
 from pathlib import Path
 
-from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.index.published import published_in
 from sphinx_npu.products.catalog import ALL, SettingError, choice, words
-from sphinx_npu.products.target import Target
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.settings import DOWNLOAD_KINDS
 from sphinx_npu.project.views import Views
@@ -23,30 +25,21 @@ from sphinx_npu.site.report import file_name
 @dataclass(frozen=True)
 class SitePlan:
     jobs: list[Job]
-    views: Views
-    #: The ids of all of the project's products.
+    #: The ids of the products that the site covers.
     products: list[str]
+    #: The folder whose pages are built.
+    root: Path
     work: Path
 
 
-def views_of(wanted: Views, project: Project) -> list[str]:
-    """Those that are named, or else those in use. `all` comes first, as it takes longest."""
-    if wanted.named:
-        return wanted.named
-    index = PageIndex(project.sources(), Target(project.target.catalog))
-    used = index.used_products()
-    index.save()
-    return [ALL, *used]
+def site_products(wanted: Views, folder: Path, project: Project) -> list[str]:
+    """Those that the options name, or else all that the project in `folder` publishes."""
+    return wanted.products or list(published_in(folder, project))
 
 
 def plan_site(invocation: Invocation, output: Path, downloads: Sequence[str]) -> SitePlan:
-    # A first look, to learn from conf.py which tags are products.
-    project, options = Project(invocation.settings([]), invocation.source), invocation.options
-    catalog = project.target.catalog
-    wanted = Views.read(options.tags, catalog)
-    chosen = options.defined.get("npu_target", os.environ.get("NPU_TARGET", ""))
-    if chosen.strip() and not wanted.named:
-        wanted = Views.read([*options.tags, chosen], catalog)
+    project, wanted = invocation.views()
+    _require_extensions(project)
     if invocation.source.is_relative_to(output) or (output.exists() and not output.is_dir()):
         raise SettingError(f"{output} must be a folder that does not hold the source")
     refuse_to_overwrite(output, ["index.html"])
@@ -59,25 +52,48 @@ def plan_site(invocation: Invocation, output: Path, downloads: Sequence[str]) ->
         for each in downloads
         for k in words("--download", each)
     ]
+    products = site_products(wanted, invocation.source, project)
+    # `all` comes first, as it takes longest.
     jobs = [
-        _job(invocation, [view, *wanted.shared], kinds, work / view, output)
-        for view in views_of(wanted, project)
+        _job(invocation, [view, *wanted.shared], products, kinds, work / view, output)
+        for view in wanted.named or [ALL, *products]
     ]
-    return SitePlan(jobs, wanted, [product.id for product in catalog.products], work)
+    return SitePlan(jobs, products, project.root, work)
+
+
+def _require_extensions(project: Project) -> None:
+    """Each product's build would end in Sphinx's crash report."""
+    tops = dict.fromkeys(name.partition(".")[0] for name in project.settings.listed("extensions"))
+    folder = project.settings.folder
+    # conf.py may have put a folder of its own on the path, by a relative name.
+    with chdir(folder or Path()):
+        invalidate_caches()
+        missing = [name for name in tops if name not in sys.modules and not find_spec(name)]
+    if folder and missing:
+        advice = "Install what it needs, or pass -C to build without it"
+        raise SettingError(
+            f"{folder / 'conf.py'} loads {', '.join(missing)}, which is missing. {advice}"
+        )
 
 
 def _job(
-    invocation: Invocation, tags: list[str], kinds: list[str], work: Path, output: Path
+    invocation: Invocation,
+    tags: list[str],
+    products: list[str],
+    kinds: list[str],
+    work: Path,
+    output: Path,
 ) -> Job:
-    """The first tag is the product."""
-    settings = invocation.settings(tags)
+    """The first tag is the view."""
+    project = invocation.project(tags)
+    settings = project.settings
     kinds = [*settings.downloads, *kinds]
     for program in ("xelatex", "latexmk") if "pdf" in kinds else ():
         if not shutil.which(program):
             raise SettingError(f"a PDF needs {program}, which is not on the PATH")
-    options = [*invocation.sphinx_options(settings, tags), f"-Dnpu_site_folder={output}"]
+    options = [*invocation.sphinx_options(settings, tags, products), f"-Dnpu_site_folder={output}"]
     options += [f"-Dnpu_downloads={','.join(kinds)}"] if kinds else []
     pdf = file_name("pdf", tags[0])
     return Job(
-        tags[0], str(invocation.source), str(work), invocation.builder, options, pdf, "pdf" in kinds
+        tags[0], str(project.root), str(work), invocation.builder, options, pdf, "pdf" in kinds
     )

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
+from sphinx_npu.files import relative_path
 from sphinx_npu.products.catalog import SettingError
 
 #: Where the package cannot be fetched from a known address, the project's settings name one.
@@ -35,7 +36,13 @@ def sites_setting(views: Sequence[str]) -> str:
 
 
 def configuration(
-    source: Path, root: Path, requirement: str | None, tags: Sequence[str], *, has_subprojects: bool
+    source: Path,
+    conf: Path,
+    root: Path,
+    requirement: str | None,
+    tags: Sequence[str],
+    *,
+    has_subprojects: bool,
 ) -> str:
     """The text of .readthedocs.yaml, which lies in `root`."""
     wanted = _quoted(_for_pip(requirement)) if requirement else f'"${{{REQUIREMENT_VARIABLE}:?}}"'
@@ -49,9 +56,11 @@ def configuration(
         "version": 2,
         "build": {"os": "ubuntu-24.04", "tools": {"python": "3.12"}, "jobs": jobs},
         # Without this key, Read the Docs would not make the environment that pip installs into.
-        "sphinx": {"configuration": (below / "conf.py").as_posix()},
+        "sphinx": {"configuration": relative_path(conf, root)},
     }
-    if files := [file.relative_to(root).as_posix() for file in _requirement_files(source, root)]:
+    if files := [
+        file.relative_to(root).as_posix() for file in _requirement_files(conf.parent, root)
+    ]:
         settings["python"] = {"install": [{"requirements": name} for name in files]}
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=200)
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-#: The generated pages.
-MATRIX, COVERAGE = "npu-support", "npu-coverage"
 REPORT = "npu-report.json"
 _VERSION = 1
 

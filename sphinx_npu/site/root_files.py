@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from sphinx_npu.products.catalog import ALL
 from sphinx_npu.project.languages import NAMES, edition_of
-from sphinx_npu.site.report import COVERAGE, MATRIX, MatrixRow, Report, file_name
+from sphinx_npu.project.layout import COVERAGE, MATRIX
+from sphinx_npu.site.report import MatrixRow, Report, file_name
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
 from sphinx_npu.site.templating import STATIC, STYLES, Templates, llms_text, translator
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from sphinx_npu.ledger import Verdict
@@ -34,25 +34,17 @@ def merged_messages(results: Sequence[JobResult], products: Sequence[str]) -> It
 
 
 def table(results: Sequence[JobResult], reports: Mapping[str, Report]) -> str:
-    rows = [
-        [
-            "product",
-            "pages",
-            "findings",
-            "claims: executed",
-            "matched",
-            "unchecked",
-            "failed",
-            "time",
-        ]
-    ]
+    """Each row's claims add up. One that failed is silenced if its finding is not shown."""
+    has_silenced = any(result.account.claims.get("silenced") for result in results)
+    verdicts = [*Verdict, *["silenced"] * has_silenced]
+    rows = [["product", "pages", "findings", "claims", *verdicts, "time"]]
     for result in results:
-        report = reports.get(result.job.view)
-        claims = Counter(report.claims if report else {})
-        figures = [str(claims[verdict]) if report else "-" for verdict in Verdict]
+        report, claims = reports.get(result.job.view), result.account.claims
+        counts = (sum(claims.values()), *(claims.get(verdict, 0) for verdict in verdicts))
+        figures = [str(count) if claims else "-" for count in counts]
         pages = str(len(report.pages)) if report else "build failed"
-        count = str(len(result.messages))
-        rows.append([result.job.view, pages, count, *figures, f"{result.seconds:.0f} s"])
+        findings = str(len(result.messages))
+        rows.append([result.job.view, pages, findings, *figures, f"{result.seconds:.0f} s"])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows

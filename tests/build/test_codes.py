@@ -11,7 +11,6 @@ from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.cli import main
 from sphinx_npu.findings import Code
 
-BUILD_ONLY = "markup-unpaired math-unreadable diagram-unreadable link-lfs-pointer source-reserved"
 OPTIONS = (
     "```{npu:option} MODE\n:choices: mix\n```\n\n```{npu:option} LIST\n:requires: MODE=mix\n```"
 )
@@ -31,6 +30,10 @@ def described(slug, is_bad):
         "source-unreadable": FORGE | {"page.md": "# 标题".encode("gbk" if is_bad else "utf-8")},
         "link-lfs-pointer": FORGE | {"page.md": "![](a.png)", "a.png": pointer if is_bad else PNG},
         "source-withheld": FORGE | {"run.sh": "run --soc " + ("zeta" if is_bad else "A3")},
+        "source-root": {
+            "README.md": "{npu:only}`[P](page.md) <950>`" if is_bad else "[P](page.md)",
+            "page.md": "# P\n\n{npu:only}`Text <A3>`",
+        },
         "kernel-golden": golden_tree("return x") if is_bad else golden_tree(),
     }.get(slug)
 
@@ -65,7 +68,7 @@ def files_for(slug, text, good):
     if slug == "translation-stale":
         return {"README.md": "# 首页", "README_en.md": "# Home"}
     if slug == "source-reserved":
-        return FORGE | {"page.md": "# P", text: "# S"}
+        return {"README.md": f"# T\n\n- [S]({text})\n", text: "# S"}
     if slug == "marker-in-rst":
         return {"index.rst": text}
     return FORGE | {"page.md": f"# P\n\n{text}\n\n" + OPTIONS * slug.startswith("option")}
@@ -88,8 +91,6 @@ def test_the_examples(project, capfd, code):
             project.write({}, 'npu_products = {"zeta": {}}')
             main(["select", "-t", "A3", str(project.src), "-o", str(project.root / "out")])
             slugs[kind] = re.findall(r"\[npu\.(.*)\]", capfd.readouterr().err)
-        elif code.slug in BUILD_ONLY:
-            slugs[kind] = [finding.split()[-1] for finding in project.build("-t", "A3").findings]
         else:
             main(["check", str(project.src), "--format=json", "--goldens", "--enable", code.slug])
             slugs[kind] = [finding["code"] for finding in json.loads(capfd.readouterr().out)]

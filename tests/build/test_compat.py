@@ -196,19 +196,6 @@ def test_replace_sources(project):
     assert ("rst/index.html" in built.holding("New."), built.holding("secret")) == (True, [])
 
 
-def test_viewcode_sources(project):
-    conf = """
-    import os, sys
-    sys.path.insert(0, os.path.dirname(__file__))
-    extensions += ["sphinx.ext.viewcode"]
-    """
-    module = 'def f():\n    ":npu:only:`a <950>`"'
-    project.write(
-        {"index.rst": "T\n=\n\n.. py:function:: f\n   :module: viewed", "viewed.py": module}, conf
-    )
-    assert project.build().findings == ["viewed.py:2 marker-leftover"]
-
-
 class Indexer(IndexBuilder):
     def __init__(self):
         self.lang = PairSearch({})

@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 import pytest
-from samples import DOUBLE, GLU_HEADER, HEADER, OWN
+from samples import DOUBLE, GLU_HEADER, HEADER, OWN, PUBLISH, XPU2
 from sphinx.util.inventory import InventoryFile
 
 from sphinx_npu.ops.cpp.prototypes import read_prototypes
@@ -78,11 +78,15 @@ def test_the_example_shows_what_the_kernel_computed(project):
     kernel = DOUBLE.replace("out=[2.0]", "out=[2.0005]").replace('"float32"', '"float16"')
     built = project.write(entry("Double") | {"own_kernels.py": kernel}, OWN).build("-W", "-t", "A3")
     assert "out: float16[1] = [2.]" in built.text()
-    prototype = " ".join(built.soup().select_one(".highlight-cpp").text.split())
-    assert prototype == (
-        "template <typename T> __aicore__ inline void Double("
-        " const LocalTensor<T>& out, const LocalTensor<T>& x)"
-    )
+
+
+def test_an_operator_that_is_not_aclnn_has_its_headers_prototype_or_none(project):
+    project.write(entry("Double") | {"own_kernels.py": DOUBLE}, OWN)
+    built = project.build("-W", "-t", "A3")
+    assert (built.status, "Prototype" in built.text(), built.holding("aicore")) == (0, False, [])
+    project.write({"include/double.h": "int Double(const float *x, float *out, int count);"})
+    shown = project.build("-W", "-t", "A3").soup().select_one(".highlight-cpp").text
+    assert "".join(shown.split()).startswith("intDouble(constfloat*x,float*out,intcount)")
 
 
 RICH = HEADER + dedent('''
@@ -134,7 +138,7 @@ def test_every_kind_of_parameter_and_text_that_stays_text(project):
 
 def test_a_generated_prototype_is_held_to_the_header(project):
     project.write(entry("aclnnGlu") | {"op_api/aclnn_glu.h": GLU_HEADER})
-    assert "1 executed, 2 statically matched, 0 unchecked" in project.build("-W").stdout
+    assert "1 executed, 2 matched, 0 unchecked" in project.build("-W").account
     project.write({"op_api/aclnn_glu.h": GLU_HEADER.replace("dim", "axis")})
     assert project.build().findings == ["index.md:3 signature-header"]
 
@@ -147,7 +151,7 @@ def test_a_template_can_be_overridden_and_edited(project):
     files = entry("Double") | {"own_kernels.py": DOUBLE, name: override}
     project.write(files, OWN + 'templates_path = ["_templates"]')
     text = project.build("-W", "-t", "A3").text()
-    assert "OURS Prototype template" in text
+    assert "OURS Parameters" in text
     project.write({name: "Only **{{ op.name }}**, {npu:op}`Double`"})
     assert project.build("-W", "-t", "A3").text().startswith("T Double Only Double, Double(x: ")
     assert "0 changed" in project.build("-W", "-t", "A3").stdout
@@ -190,7 +194,7 @@ def test_a_parallel_build_gives_the_same_entries(project):
 
 def test_the_matrix(project):
     matrix = "\n```{npu:operator-matrix} aclnnGlu, Reduce*\n```\n"
-    project.write({"index.md": entry("aclnnGlu")["index.md"] + matrix}, OWN.splitlines()[0])
+    project.write({"index.md": entry("aclnnGlu")["index.md"] + matrix}, XPU2 + PUBLISH)
     table = project.build("-W", "-n").soup().select_one(".npu-matrix table")
     header = [cell.text for cell in table.select("th")]
     assert header == ["Operator", "950", "A3", "910b", "910", "310p", "xpu2"]

@@ -67,7 +67,8 @@ CASES = {
 
 @pytest.mark.parametrize(("source", "expected"), CASES.values(), ids=CASES)
 def test_what_is_labelled(project, source, expected):
-    built = project.write({"index.md": f"# T\n\n{source}\n"}, "npu_flags = ['beta']").build("-W")
+    conf = "npu_flags = ['beta']\nnpu_products = {'910': {}}"
+    built = project.write({"index.md": f"# T\n\n{source}\n"}, conf).build("-W")
     assert built.status == 0, built.stderr
     assert built.text().removeprefix("T ").removesuffix(" 各产品支持情况一览") == expected
     assert not [

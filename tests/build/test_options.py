@@ -69,7 +69,7 @@ def test_an_option_is_hidden_from_other_products_and_older_versions(project, opt
 
 def test_the_all_products_view_names_the_products(project):
     text = "{npu:option}`RT_MODE=mix;RT_MIXLIST=a`\n\n```{npu:option-table} *MIX*\n```"
-    built = site(project, text).build("-W")
+    built = site(project, text).build("-W", "-D", "npu_publish=950,910b,310p")
     assert built.soup().p.text == "RT_MODE=mix;RT_MIXLIST=a (950, 910b)"
     assert rows(built)[1:] == ["RT_MIXLIST|path|CANN 5.1.RC1|950|,|910b|Which operators."]
     assert "[950, 910b] RT_MIXLIST" in built.text("options")

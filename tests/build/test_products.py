@@ -62,7 +62,7 @@ def test_wrong_settings(settings, message):
 
 def test_a_builtin_id_extends_that_product():
     catalog = Catalog({"910B": {"values": {"cores": 2}}, 950: {"aliases": ["A5"]}})
-    assert len(catalog.products) == 10
+    assert len(catalog.products) == len(Catalog().products)
     assert catalog.product("a2").values == {"cores": 2}
     assert catalog.product("a2").soc == "ascend910b"
     assert catalog.product("a5").id == "950"
@@ -75,7 +75,7 @@ def test_a_builtin_id_extends_that_product():
         ("-D npu_target=950", "310p", "for950", "950"),
         ("", "310P", "for310p", "310p"),
         ("-t A2 -t ascend910b -t draft -t v2 -t 2026", "", "for910b", "910b"),
-        ("-t draft", "", "[950] for950 [910b] for910b [310p] for310p", "all products"),
+        ("", "all", "[950] for950 [910b] for910b [310p] for310p", "all products"),
     ],
 )
 def test_choosing_a_product(project, monkeypatch, options, environment, text, named):
@@ -89,7 +89,9 @@ def test_choosing_a_product(project, monkeypatch, options, environment, text, na
     ("options", "environment", "message"),
     [
         ("-t 910b -t 950", "", "910b and 950"),
-        ("-t 910c", "", "did you mean 910"),
+        ("-t 910d", "", "did you mean 910"),
+        ("", "", "NPU_TARGET is empty"),
+        ("", " ", "NPU_TARGET is empty"),
         ("-t Ascend910B33", "", "unknown product"),
         ("-t 910b,950", "", "unknown product"),
         ("-t npu_910b", "", "unknown product"),
@@ -105,7 +107,7 @@ def test_a_wrong_choice_stops_the_build(project, monkeypatch, options, environme
     built = project.write(PAGE, conf).build(*options.split())
     assert built.status == 2
     assert message in built.stderr
-    assert "950, A3, 910b, 910, 310p, 310b, x90, 9030, IPV350, xpu2" in built.stderr
+    assert "950, A3, 910b, 910, 310p, 310b, 310, x90, 9030, IPV350" in built.stderr
     assert built.files() == {}
 
 
@@ -151,12 +153,21 @@ def test_a_tag_may_be_any_name_of_a_product(tag, product):
     assert choose_target(OWN, [tag]).label == product
 
 
-@pytest.mark.parametrize(
-    "tag", ["", " ", "Zetachip", "Zetachip Ten", "泽塔", "泽塔十", "泽塔九号", "Atlas"]
-)
-def test_a_tag_that_may_mean_a_product_is_refused(tag):
-    with pytest.raises(SettingError, match="The products are"):
-        choose_target(OWN, [tag])
+@pytest.mark.parametrize("tag", ["", " ", "X9O", "91O", "3A", "A2训练", "draft", "Atlas", "html"])
+def test_a_tag_without_a_product_stops_every_command(project, capfd, tag):
+    source, out = str(project.write(PAGE).src), str(project.root / "out")
+    built = project.build("-t", tag)
+    assert (built.status, "The products are" in built.stderr, built.files()) == (2, True, {})
+    assert project.build("-t", tag, "-t", "all").status == 2
+    for command in (["build", source, out], ["check", source], ["select", source, "-o", out]):
+        assert main([*command, "-t", tag]) == 2
+    assert "for950" not in capfd.readouterr().out
+    assert built.files() == {}
+
+
+def test_a_declared_flag_needs_no_product(project):
+    built = project.write(PAGE, 'npu_flags = ["draft"]').build("-W", "-t", "draft")
+    assert (built.status, "for950" in built.text()) == (0, True)
 
 
 def test_a_products_name_as_a_tag_in_each_command(project, capfd):

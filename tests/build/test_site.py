@@ -13,10 +13,9 @@ from functools import partial
 import pytest
 from helpers import PNG, SPHINX_NPU, Built, Project, contents, npu, wait_for
 
+from sphinx_npu.index.published import published_in
 from sphinx_npu.project.layout import Project as Layout
 from sphinx_npu.project.loading import ProjectOptions
-from sphinx_npu.project.views import Views
-from sphinx_npu.site.plan import views_of
 from sphinx_npu.site.progress import Progress
 
 
@@ -60,8 +59,8 @@ def test_the_site_has_the_products_that_the_pages_use(whole):
     caches = (".doctree", ".pickle", ".buildinfo", ".npu-output.json")
     assert [name for name in contents(site) if name.endswith(caches)] == []
     assert "unannounced" in Built(0, "", "", site).text("all/p")
-    *log, header, first, second, third = done.stdout.splitlines()
-    assert header.split()[:4] == ["product", "pages", "findings", "claims:"]
+    *log, header, first, second, third, last = done.stdout.splitlines()
+    assert (header.split()[:4], last) == (["product", "pages", "findings", "claims"], "0 unread")
     rows = [line.split()[:3] for line in (first, second, third)]
     assert rows == [["all", "3", "2"], ["950", "3", "2"], ["910b", "2", "1"]]
     assert any(line.startswith("910b: reading sources") for line in log)
@@ -220,7 +219,7 @@ def test_a_killed_build_leaves_the_old_site_and_the_next_is_right(project, how):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("src site -t 910c", "did you mean 910"),
+        ("src site -t 910d", "did you mean 910"),
         ("src site -t ALL", "did you mean all"),
         ("src site -t ,", "-t is empty"),
         ("src src", "does not hold the source"),
@@ -250,10 +249,15 @@ def test_which_products_the_pages_use(project):
         "drafts/e.md": on("310b", "draft"),
     }
     project.write(files, 'npu_groups = {"kirin": ["x90", "9030"]}\nexclude_patterns = ["drafts"]')
-    used = views_of(
-        Views([], []), Layout(ProjectOptions().load(project.src / "conf.py", []), project.src)
-    )
-    assert used == ["all", "A3", "910b", "310p", "x90", "9030", "IPV350"]
+    layout = Layout(ProjectOptions().load(project.src / "conf.py", []), project.src)
+    assert list(published_in(project.src, layout)) == [
+        "A3",
+        "910b",
+        "310p",
+        "x90",
+        "9030",
+        "IPV350",
+    ]
 
 
 def test_progress_on_a_terminal_is_one_line():

@@ -154,7 +154,7 @@ def test_an_unsupported_api_is_left_out_of_its_page(project):
 def test_the_matrix_has_a_row_for_each_api(project):
     rows = project.write(MANY).build("-W").soup("npu-support").select("tbody tr")
     cells = {row.a["href"]: "".join(cell.get_text() for cell in row.select("td")) for row in rows}
-    assert cells == {"p.html#lacking": "√××", "p.html#having": "–√×", "p.html#silent": "––×"}
+    assert cells == {"p.html#lacking": "√×", "p.html#having": "–√", "p.html#silent": "––"}
 
 
 def test_a_toctrees_sidebar_marks_what_the_product_lacks(project):

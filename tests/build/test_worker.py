@@ -31,7 +31,7 @@ def test_a_crash_on_one_claim_leaves_the_others(project):
 
 def test_a_module_that_crashes_on_import_is_a_finding(project):
     project.write({"index.md": "# T", "own_kernels.py": "import os\nos.abort()"}, OWN)
-    assert project.build().findings == ["conf.py:3 kernel-import"]
+    assert project.build().findings == ["conf.py:4 kernel-import"]
 
 
 def test_a_crash_on_an_existing_page_is_a_warning(project, check):

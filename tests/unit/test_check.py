@@ -144,13 +144,13 @@ def test_check_and_the_build_read_links_alike(project, check):
 
 def test_an_unchanged_page_is_not_scanned_or_audited_again(project, check, monkeypatch):
     project.write(LINKED | repository())
-    first = check()
-    project.build("-t", "910b")
+    first, built = check(), project.build("-t", "910b")
+    assert " executed" in built.account
     with monkeypatch.context() as patch:
         patch.setattr(ScannedPage, "__init__", None)
         patch.setattr(PageChecker, "check", None)
         assert check() == first
-        assert "1 executed" in project.build("-t", "910b").stdout
+        assert project.build("-t", "910b").account == built.account
     project.write({HEADER_PATH: GLU_HEADER.replace("int64_t dim", "int32_t dim")})
     assert "aclnnGlu.md:20 signature-header" in project.build("-t", "910b").findings
     project.write({"sub/target.md": "# Target\n\n## Nowhere"})
@@ -169,7 +169,7 @@ def test_a_project_with_toctrees(project, check):
     index = "T\n=\n\n:ref:`x` :doc:`no` :ref:`other:y`\n\n.. toctree::\n\n   a\n   a\n   gone\n"
     files = {"index.rst": index, "b.md": "# B", "c.md": "---\norphan: true\n---\n# C"}
     project.write(files | {"a.md": "# A\n\nText.\n\n:::{npu:only} A3\n(x)=\n## X\nText.\n:::"})
-    assert places(check()) == [
+    assert places(check("-D", "npu_publish=A3,910b")) == [
         "b.md:1 nav-missing",
         "index.rst:4 link-filtered",
         "index.rst:4 link-missing",
@@ -197,7 +197,7 @@ def test_a_project_with_toctrees(project, check):
     ],
 )
 def test_a_rule(project, check, text, findings):
-    project.write({"index.md": text})
+    project.write({"page.md": text})
     assert check().findings == findings
 
 
@@ -240,7 +240,7 @@ def test_the_caret_stands_under_wide_characters(project):
     assert line == '  3 | 文字    <!-- npu="910b" id1 ->a<!-- end id1 -->'
     assert carets == "    | " + " " * 8 + "^" * 22
     assert "--fix" in hint
-    assert done.stdout == "1 page checked, 1 finding, 1 of them fixable with --fix\n"
+    assert done.stdout == "1 page checked, 1 finding, 1 of them fixable with --fix\n0 unread\n"
 
 
 def test_colour_only_on_request_and_never_from_a_page(project):

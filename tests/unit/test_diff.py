@@ -71,7 +71,7 @@ def test_a_summary_in_markdown(project, diff):
     ("arguments", "words"),
     [
         (["-t", "910b"], "name two products"),
-        (["-t", "910b", "-t", "910c"], "did you mean 910"),
+        (["-t", "910b", "-t", "910d"], "did you mean 910"),
         (["--since=--output=x"], "git knows no such commit"),
         (["-t", "910b,A3", "a.png"], "is no page"),
     ],

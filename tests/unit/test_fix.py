@@ -83,7 +83,7 @@ def test_no_other_byte_changes(project, encoding):
     link.symlink_to(real)
     done = npu("check", "--fix", project.src)
     assert done.returncode == 0
-    assert done.stdout == f"1 page checked, 0 findings, 2 fixed\nmended {link}\n"
+    assert done.stdout == f"1 page checked, 0 findings, 2 fixed\nmended {link}\n0 unread\n"
     assert (real.read_bytes(), real.stat().st_mode & 0o777) == (page("-->", 2), 0o640)
     assert link.is_symlink()
     assert {path.name for path in project.src.iterdir()} == {"conf.py", "index.md", "real.txt"}

@@ -124,7 +124,7 @@ def test_a_true_page_has_no_finding_and_its_claims_are_matched(project, check):
     ],
 )
 def test_each_mutation_is_caught(project, check, change, finding, words):
-    project.write(sharpen(change) | TABLE)
+    project.write(sharpen(change) | TABLE, 'npu_publish = ["910b", "310p", "910"]')
     checked = check()
     assert checked.findings == [finding]
     assert words in checked.messages

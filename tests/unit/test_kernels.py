@@ -49,7 +49,7 @@ def test_each_kernel_runs_in_all_its_dtypes_and_has_a_whole_entry(name):
     assert outcome.problems == []
     assert set(outcome.unchecked) <= dtypes.MISSING
     runs = [CHECKER.runner.verify(kernel, t) for t in targets if kernel.bindings(t)]
-    entry = describe(kernel, targets, runs, "zh_CN", {})
+    entry = describe(kernel, targets, runs, "zh_CN", {}, [])
     assert entry.example
     assert mathml(entry.formula, display=True).startswith("<math")
     texts = [entry.summary, *entry.constraints, *dict(entry.errors), *kernel.descriptions.values()]

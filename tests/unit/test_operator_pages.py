@@ -179,7 +179,7 @@ SUPPORT = """
 | Atlas A2系列产品 | √ |
 | Atlas推理系列产品 | √ |
 | Kirin X90 | x |
-| Kirin 9030 | - |
+| Kirin 9030 | × |
 """
 FORMS = {
     "English pipe table": [(TABLE, PIPES), (RULE, "The data type can be FLOAT or FLOAT16.")],
@@ -321,7 +321,7 @@ GUIDE = """
 
 
 def test_a_combination_table_is_run_row_by_row(project, check, no_hifloat8):
-    project.write({"Matmul简介.md": GUIDE})
+    project.write({"Matmul简介.md": GUIDE}, 'npu_publish = ["950", "910b", "310p"]')
     checked = check()
     assert checked.found == []
     assert [(c["line"], c["verdict"], c["products"]) for c in checked.coverage["claims"]] == [
@@ -339,7 +339,7 @@ def test_the_build_warns_of_what_its_product_sees(project):
     project.write({"README.md": f"# T\n\n- [Glu]({PAGE_PATH})"} | repository(NO_NOTE))
     built = project.build("-W", "-t", "910b")
     assert (built.status, built.stderr) == (0, "")
-    assert "0 unchecked, 0 failed; operator pages: 1 read" in built.stdout
+    assert re.fullmatch(r"\d+ claims on 1 page: .* 0 unchecked, 0 failed", built.account)
     for _ in range(2):
         built = project.build("-t", "310p")
         assert (built.status, built.findings) == (0, ["aclnnGlu.md:36 kernel-page"])
@@ -370,14 +370,16 @@ def test_the_text_output(project, capfd, monkeypatch):
     out, err = capfd.readouterr()
     places = [line.partition(" ")[0] for line in err.splitlines() if "[npu." in line]
     assert places == ["bad.md:1:", f"{PAGE_PATH}:19:", f"{PAGE_PATH}:36:"]
-    assert "operator pages: 1 read" in out
+    assert "19 claims on 1 page: 5 executed, 11 matched, 1 unchecked, 2 failed\n1 unread" in out
     assert main(["check", "absent.md"]) == main(["check", ".", "-t", "nonsense"]) == 2
 
 
 def test_check_runs_claims_for_the_products_that_see_them(project, check):
     claim = "{npu:op}`aclnnGlu(self: bfloat16[4])`"
     project.write({"a.md": f'# T\n\n{claim}\n\n<!-- npu="310p" -->{claim}<!-- end -->\n'})
-    assert check().findings == ["5 kernel-claim-false"]
+    assert check().findings == ["3 kernel-claim-false", "5 kernel-claim-false"]
+    assert check("-D", "npu_publish=910b").findings == []
+    assert check("-D", "npu_publish=910b,910").findings == ["3 kernel-claim-false"]
     assert check("-t", "910").findings == ["3 kernel-claim-false"]
 
 

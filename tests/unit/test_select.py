@@ -110,7 +110,7 @@ def test_findings_and_status(tmp_path, capsys, data, options, status, finding):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("-t 910c index.md", "did you mean"),
+        ("-t 910d index.md", "did you mean"),
         ("-t draft index.md", "unknown product"),
         ("-t A3 missing.md", "no such file"),
         ("-t A3 secret.png", "is no page"),

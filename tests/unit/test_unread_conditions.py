@@ -1,7 +1,7 @@
-"""The last look: whatever is published and still looks like a condition is reported."""
+"""Text under what was plainly meant as a condition is withheld, wherever it stands."""
 
 import pytest
-from helpers import PNG
+from helpers import PNG, contents
 
 from sphinx_npu.cli import main
 from sphinx_npu.filter.scan.blocks import Syntax
@@ -35,18 +35,10 @@ def selected(source, syntax=Syntax.MARKDOWN, product="910b"):
         ("a {npu:only} `SECRET <950>`", 1),
         ("a :npu:only:`SECRET <950>`", 1),
         (".. npu:only:: 950\n\n   SECRET", 1),
-        (f"a ` b {PAIR} c `d`", 1),
-        (f"a `b\nc {PAIR} d `e`", 2),
         ("a ` b {npu:only}`SECRET <950>`", 1),
-        (f"```\ncode\n\n{LINES}", 4),
-        (f"```cpp\ncode\n\n{LINES}\n\nMore.", 4),
-        (f"```\ncode\n\n{LINES}\n\n```cpp\nmore\n```", 4),
-        (f"```\ncode\n\n{LINES}\n\n```\nmore\n```", 4),
-        (f"```cpp\n{LINES}\n```", 2),
-        (f"```console\n{LINES}\n```", 2),
-        (f"- a\n\n  ```C++\n  f({PAIR});\n  ```", 4),
+        ("<!-- if 950 -->SECRET<!-- endif -->", 1),
+        ('<!-- chip="950" id1 -->SECRET', 1),
         ('```cpp\n// npu="950" id1\nSECRET\n// end id1\n```', 2),
-        (f"```{{code-block}} python\n{LINES}\n```", 2),
         ("# T\n\n---\nnpu: 950\n---\n\nSECRET", 4),
         ("---\nmyst:\n  npu: 950\n---\nSECRET", 3),
         ('+++\nnpu = "950"\n+++\nSECRET', 2),
@@ -55,7 +47,33 @@ def selected(source, syntax=Syntax.MARKDOWN, product="910b"):
     ],
 )
 def test_slips_in_markdown(source, line):
-    assert selected(source)[1] == [f"{line} marker-leftover"]
+    text, findings = selected(source)
+    assert ("SECRET" in text, findings) == (False, [f"{line} marker-leftover"])
+
+
+@pytest.mark.parametrize(
+    ("source", "findings"),
+    [
+        (f"a ` b {PAIR} c `d`", ["1 marker-malformed"]),
+        (f"a `b\nc {PAIR} d `e`", ["2 marker-malformed"]),
+        (f"```\ncode\n\n{LINES}", ["4 marker-malformed"]),
+        (f"```cpp\ncode\n\n{LINES}\n\nMore.", ["4 marker-malformed"]),
+        (f"```\ncode\n\n{LINES}\n\n```cpp\nmore\n```", ["4 marker-malformed"]),
+        (f"```\ncode\n\n{LINES}\n\n```\nmore\n```", ["4 marker-malformed"]),
+        (f"Text.\n\n    {PAIR}", ["3 marker-malformed"]),
+        (f"Text.\n\n\t{OPEN}\n\nSECRET\n\n\t{END}", ["3 marker-malformed"]),
+        (f"```cpp\n{LINES}\n```", []),
+        (f"```console\n{LINES}\n```", []),
+        (f"- a\n\n  ```C++\n  f({PAIR});\n  ```", []),
+        (f"```{{code-block}} python\n{LINES}\n```", []),
+        (f"$$\na {PAIR}\n$$", []),
+    ],
+)
+def test_a_pair_in_code_that_is_no_example_is_honoured(source, findings):
+    text, found = selected(source)
+    assert ("SECRET" in text, found) == (False, findings)
+    text = selected(source, product="950")[0]
+    assert ("SECRET" in text, "<!--" in text) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -68,11 +86,16 @@ def test_slips_in_markdown(source, line):
         ("a :npu:only: `SECRET <950>`", 1),
         ("a {npu:only}`SECRET <950>`", 1),
         ("T\n=\n\nText.\n\n:npu: 950\n\nSECRET", 6),
-        (f".. code-block:: cpp\n\n   {PAIR}", 3),
     ],
 )
 def test_slips_in_restructuredtext(source, line):
-    assert selected(source, Syntax.RST)[1] == [f"{line} marker-leftover"]
+    text, findings = selected(source, Syntax.RST)
+    assert ("SECRET" in text, findings) == (False, [f"{line} marker-leftover"])
+
+
+def test_a_pair_filters_the_code_of_restructuredtext():
+    source = f".. code-block:: cpp\n\n   f({PAIR});"
+    assert selected(source, Syntax.RST) == (".. code-block:: cpp\n\n   f();", [])
 
 
 @pytest.mark.parametrize(
@@ -87,7 +110,6 @@ def test_slips_in_restructuredtext(source, line):
         '`{npu:only}`, `:::{npu:only} 950`, `.. npu:only::`, `:npu: 950` and `npu="950"`',
         f"Write:\n\n    {PAIR}",
         "<code>:::{npu:only} 950</code>",
-        f"```console\n$ grep npu a.md\na.md: {PAIR}\n```",
         '```python\nrun(npu="950")\n```',
         'NPU: only `float16`. Note: NPU: only here. An NPU-only flag, npu="0".',
         "NPU: 910B\n\nnpu: a device",
@@ -100,8 +122,8 @@ def test_examples_and_prose_are_no_slips(source):
 
 
 def test_a_slip_in_hidden_text_is_reported_to_those_who_see_it():
-    source = f'a\n\n<!-- npu="A3" id2 -->\n```cpp\n{PAIR}\n```\n<!-- end id2 -->'
-    assert [selected(source, product=p)[1] for p in ("910b", "A3")] == [[], ["5 marker-leftover"]]
+    source = 'a\n\n<!-- npu="A3" id2 -->\n::{only} 950\nb\n<!-- end id2 -->'
+    assert [selected(source, product=p)[1] for p in ("910b", "A3")] == [[], ["4 marker-leftover"]]
 
 
 @pytest.mark.parametrize(
@@ -132,55 +154,43 @@ COPIED = {
 
     ```{literalinclude} example.txt
     ```
+
+    ```{literalinclude} CMakeLists.txt
+    ```
     """,
     "flow.svg": f"<svg>\n{OPEN}<text>SECRET</text>{END}</svg>",
     "p.png": PNG + PAIR.encode(),
     "notes.txt": PAIR,
     "sample.cpp": f"// {OPEN}\nSECRET();\n// {END}",
-    "example.txt": PAIR,
+    "example.txt": PAIR.replace("SECRET", "sample"),
+    "CMakeLists.txt": f"# {OPEN}\nadd(SECRET)\n# {END}",
     "static/a.js": f"/* {PAIR} */",
     "extra/b.md": ":::{npu:only} 950\nSECRET\n:::",
-    "extra/meant.txt": f"<!-- npu-ignore: marker-leftover -->{PAIR}",
 }
 
 
-def test_files_that_are_copied_as_they_are(project, check, capfd):
+def test_files_that_are_copied_are_filtered(project, check):
     project.write(COPIED, 'html_static_path = ["static"]\nhtml_extra_path = ["extra"]')
-    places = ["b.md:1", "flow.svg:2", "notes.txt:1", "sample.cpp:1", "a.js:1"]
-    expected = [f"{place} marker-leftover" for place in places]
-    assert [project.build("-t", "910b").findings for _ in range(2)] == [expected] * 2
-    checked = check()
-    assert [f["path"].rpartition("/")[2] for f in checked.found] == [
-        "flow.svg",
-        "notes.txt",
-        "sample.cpp",
-    ]
-    assert (
-        main(["select", "-W", "-t", "910b", str(project.src), "-o", str(project.root / "s")]) == 1
-    )
-    assert "flow.svg:2:" in capfd.readouterr().err
+    for product in ("950", "910b", "910b"):
+        built = project.build("-t", product, "-d", str(project.root / "cache"))
+        holding = {name.rpartition("/")[2] for name in built.holding("SECRET")}
+        assert (built.findings, f"{OPEN}sample{END}" in built.text()) == ([], True)
+        assert holding >= {"flow.svg", "notes.txt", "a.js", "b.md"} or holding == {"p.png"}
+    assert (holding, check().findings) == ({"p.png"}, [])
+    out = project.root / "selected"
+    assert main(["select", "-W", "-t", "910b", str(project.src), "-o", str(out)]) == 0
+    assert [name for name, data in contents(out).items() if b"SECRET" in data] == ["p.png"]
 
 
-def test_viewcode_and_autosummary_cannot_be_filtered(project):
+def test_viewcode_shows_a_module_as_the_product_sees_it(project):
     conf = """
     import os, sys
     sys.path.insert(0, os.path.dirname(__file__))
-    extensions += ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.viewcode"]
+    extensions += ["sphinx.ext.autodoc", "sphinx.ext.viewcode"]
     """
     module = 'def shown():\n    """Doc.\n\n    .. npu:only:: 950\n\n       SECRET\n    """\n'
-    page = """
-    T
-    =
-
-    .. autofunction:: unfiltered.shown
-
-    .. npu:only:: 950
-
-       .. autosummary::
-          :toctree: stubs
-
-          unfiltered.hidden
-    """
-    project.write({"index.rst": page, "unfiltered.py": f"{module}\ndef hidden(): pass"}, conf)
-    expected = ["index.rst:8 marker-leftover", "unfiltered.py:4 marker-leftover"]
-    assert [project.build("-t", "910b").findings for _ in range(2)] == [expected] * 2
+    module += f"\n# {OPEN}\nSECRET = 1\n# {END}\n"
+    page = "T\n=\n\n.. autofunction:: viewed.shown"
+    built = project.write({"index.rst": page, "viewed.py": module}, conf).build("-t", "910b")
+    assert (built.stderr, built.holding("SECRET")) == ("", [])
+    assert "def shown" in built.text("_modules/viewed")

@@ -27,9 +27,9 @@ class Terminal:
         return f"\x1b[{colour}m{text}\x1b[0m" if self.has_colour and colour else text
 
     def headline(self, finding: Finding) -> str:
-        place = self.paint(_harmless(f"{finding.path}:{finding.line}:"), "1")
+        place = self.paint(harmless(f"{finding.path}:{finding.line}:"), "1")
         code = self.paint(f"[npu.{finding.code.slug}]", _COLOURS[finding.code.severity])
-        return f"{place} {_harmless(finding.message)} {code}"
+        return f"{place} {harmless(finding.message)} {code}"
 
     def in_full(self, finding: Finding, line: str) -> str:
         margin = " " * len(str(finding.line))
@@ -50,7 +50,7 @@ class Terminal:
         lines = []
         for line in text.split("\n"):
             colour = next((c for lead, c in _DIFF_COLOURS.items() if line.startswith(lead)), "")
-            lines.append(self.paint(_harmless(line.removesuffix("\r")), colour))
+            lines.append(self.paint(harmless(line.removesuffix("\r")), colour))
         return "\n".join(lines)
 
 
@@ -68,9 +68,9 @@ def _cut(line: str, columns: tuple[int, int] | None) -> list[str]:
         line[start + len(line[start : min(end, last)].rstrip()) : last]
         + "..." * (last < len(line)),
     ]
-    return [_harmless(part).replace("\t", "    ") for part in parts]
+    return [harmless(part).replace("\t", "    ") for part in parts]
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     """A page must not be able to steer the terminal."""
     return _CONTROL.sub("?", text)

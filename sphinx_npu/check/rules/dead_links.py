@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
-from sphinx_npu.filter.unread_conditions import check_copied_file
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.link_faults import LinkJudge
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.record import Link
+from sphinx_npu.project.copied_files import filtered_copy
 
 
 class LinkRules:
@@ -37,7 +36,7 @@ class LinkRules:
                     yield Finding(str(path), link.line, fault.code, message, link.columns)
 
     def copied_files(self, page: str) -> Iterator[Finding]:
-        """The conditions in the pictures, downloads and code that a page publishes unfiltered."""
+        """What is wrong with the conditions in a page's pictures, downloads and code."""
         for link in self.index.record(self.sources.pages[page]).links:
             if (
                 link.kind in {LinkKind.PICTURE, LinkKind.COPY}
@@ -45,7 +44,7 @@ class LinkRules:
             ):
                 file = self.sources.resolver.link(page, link.address).file
                 if not self.sources.syntax_of(file):
-                    yield from check_copied_file(file, self.index.target.catalog)
+                    yield from filtered_copy(file, self.sources, self.index.target).findings
 
     def _losing(self, page: str, link: Link, dead: frozenset[str]) -> str:
         """The products that are worth naming, of those for which a link is dead."""
@@ -55,11 +54,4 @@ class LinkRules:
         if is_entry and target and menus.is_menu(page):
             # A menu's entry for a page that a product lacks is dropped, and so is no dead link.
             dead -= {p for p, tree in self.index.product_trees.items() if target in tree.withheld}
-        # Nobody builds a chip that the tree never names, unless it marks just one chip's extras.
-        if dead and self.index.target.product is None and len(self._used_products) > 1:
-            dead &= self._used_products
         return ", ".join(each.id for each in self.index.target.catalog.products if each.id in dead)
-
-    @cached_property
-    def _used_products(self) -> set[str]:
-        return set(self.index.used_products())

@@ -17,7 +17,8 @@ _USUAL_ORDER = ("950", "A3", "910b", "310b", "310p", "910")
 def product_order(catalog: Catalog, setting: object) -> list[str]:
     """Products that `npu_product_order` leaves out may stand anywhere."""
     order = []
-    for name in words("npu_product_order", _USUAL_ORDER if setting is None else setting):
+    usual = [name for name in _USUAL_ORDER if catalog.knows(name)]
+    for name in words("npu_product_order", usual if setting is None else setting):
         if catalog.retired_as(name):
             continue
         if (product := catalog.product(name)) is None:

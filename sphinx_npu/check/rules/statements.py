@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
@@ -16,11 +17,12 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
-from sphinx_npu.markdown.api_parts import may_declare
+from sphinx_npu.markdown.api_parts import UnreadPrototype, may_declare
 from sphinx_npu.markdown.api_sections import lines_lacking
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.target import Target
 from sphinx_npu.products.values import MissingValue, value_text
+from sphinx_npu.unread import PROTOTYPE, Unread
 
 if TYPE_CHECKING:
     from sphinx_npu.ops.apis.checker import ApiChecker
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
+_OF_OPERATORS = {Topic.CLAIM, Topic.ENTRY, Topic.MATRIX, Topic.PRECISION}
 _TABLE = re.compile(r"<table|-\s*\|", re.IGNORECASE)
 
 
@@ -74,6 +77,25 @@ class Statements:
         if (found := self.api_page(page)) and found.sections:
             self._check_apis(page, found)
 
+    def unread_prototypes(self, page: str) -> Iterator[Unread]:
+        """The places where a page plainly has a prototype, and none could be read."""
+        index, path = self.index, self.index.sources.pages[page]
+        record = index.record(path)
+
+        def of_operator() -> list[UnreadPrototype]:
+            from sphinx_npu.ops.pages.page import unread_prototypes
+
+            everyone = index.all_products.each_product()
+            return list(unread_prototypes(Document(record.text, everyone, record.scan())))
+
+        if path.name.startswith("aclnn") and index.sources.is_markdown(page):
+            found = record.field("unread prototypes", of_operator)
+        else:
+            found = api.unread if (api := self.api_page(page)) else []
+        for line, reason, products in found:
+            if products & index.products_with(page):
+                yield Unread(str(path), line, PROTOTYPE, reason)
+
     def api_page(self, page: str) -> ApiPage | None:
         """What a page declares, unless it is an aclnn operator's."""
         index, project = self.index, self.index.sources.project
@@ -104,14 +126,31 @@ class Statements:
         self.apis.check(index.sources.pages[page], found, sees)
 
     def check_mentions(self, page: str, *, with_operators: bool) -> Iterator[Finding]:
-        path = self.index.sources.pages[page]
-        for mention, products in self.index.record(path).mentions:
-            is_operator = mention.topic in {Topic.CLAIM, Topic.ENTRY, Topic.PRECISION}
-            audience = self._targets(page, products)
-            # What no product at all sees is checked too.
-            is_seen = audience or (not self.index.target.product and self.index.products_with(page))
-            if is_seen and (with_operators or not is_operator):
-                yield from self._check_mention(str(path), mention, audience)
+        """As the all-products view checks them, and as each product's own build does."""
+        index = self.index
+        for path, having in index.parts(page):
+            for mention, products in index.record(path).mentions:
+                if mention.topic in _OF_OPERATORS and not with_operators:
+                    continue
+                audience = self._targets(page, products & having)
+                # What no product at all sees is checked too.
+                is_unseen = not (products or index.target.product) and index.products_with(page)
+                if audience or is_unseen:
+                    yield from self._check_for_each(str(path), mention, audience)
+
+    def _check_for_each(
+        self, path: str, mention: Mention, audience: list[Target]
+    ) -> Iterator[Finding]:
+        known = len(self.ledger.findings)
+        found = list(self._check_mention(path, mention, audience))
+        if found or self.ledger.findings[known:] or not self.index.target.published:
+            yield from found
+            return
+        # The view passes what holds for some products, and a product's build has no flags.
+        own = (replace(target, flags=target.flags or frozenset()) for target in audience)
+        for target in own if audience[1:] else ():
+            if target.allows(mention.conditions):
+                yield from self._check_mention(path, mention, [target])
 
     def of_definitions(self) -> Iterator[Finding]:
         """Call it after every page."""
@@ -138,6 +177,13 @@ class Statements:
         elif topic is Topic.OPTION_USE:
             verdict = self.registry.examine(text, audience, mention.conditions)
             yield from (Finding(path, line, *problem) for problem in verdict.problems)
+        elif topic is Topic.MATRIX:
+            patterns = text.replace(",", " ").split()
+            for message in self.audit.unmatched(patterns, audience):
+                yield Finding(path, line, Code.KERNEL_UNKNOWN, message)
+            for kernel in self.audit.kernels_matching(patterns, audience):
+                if any(map(kernel.bindings, audience)):
+                    self.audit.check_claim(path, line, kernel.name, audience, is_entry=False)
         elif topic is Topic.PRECISION:
             self.audit.check_precision(path, line, text, mention.options, audience)
         else:

@@ -1,4 +1,4 @@
-"""The opt-in rule for a support list that omits a chip which its neighbours state."""
+"""Support lists that are not understood, and those that omit what their neighbours state."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import cache
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.markdown.api_sections import Api
-from sphinx_npu.markdown.support_section import HEADING, headings_of
+from sphinx_npu.markdown.support_section import sections_of, unread_in
 
 #: A folder with fewer lists than this is judged with the folder above it.
 _ENOUGH = 3
@@ -52,5 +52,19 @@ def _lists(index: PageIndex, page: str) -> list[Api]:
     if not (support := index.support(page)) or index.apis(page):
         return index.apis(page)
     text = index.sources.text_of(page)
-    start = next(each.start for each in headings_of(text) if HEADING.search(each.title))
+    start = sections_of(text)[0].start
     return [Api(text.count("\n", 0, start) + 1, support)]
+
+
+def unread_support(index: PageIndex, page: str) -> list[Finding]:
+    """The support sections of a page, or their lines, that are not understood."""
+    sources = index.sources
+    record, path = index.record(sources.pages[page]), str(sources.pages[page])
+
+    def read() -> list[tuple[Finding, frozenset[str]]]:
+        is_markdown = sources.is_markdown(page)
+        faults = unread_in(record.text, index.target.catalog, is_markdown=is_markdown)
+        found = (Finding(path, line, Code.SUPPORT_UNREAD, message) for line, message, _ in faults)
+        return [(each, record.scan().audience_of_line(each.line)) for each in found]
+
+    return [f for f, seeing in record.field("unread support", read) if seeing & index.products]

@@ -11,7 +11,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from gettext import NullTranslations
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -27,15 +27,12 @@ from sphinx.builders import Builder
 from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
-from sphinx.errors import PycodeError
 from sphinx.project import Project
-from sphinx.pycode import ModuleAnalyzer
 from sphinx.search import IndexBuilder, WordStore
 from sphinx.util import texescape
 from sphinx.util.docutils import new_document
 from sphinx.util.logging import NAMESPACE, WarningStreamHandler
 
-from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.site.templating import LOCALES
 
 #: By catalog.
@@ -267,15 +264,6 @@ def replace_sources(builder: Builder, find: Callable[[], Mapping[str, Path]]) ->
         plain_write(*arguments)
 
     vars(builder)["write"] = write
-
-
-def viewcode_sources(env: BuildEnvironment) -> Iterator[tuple[str, str]]:
-    """The file and the text of each module that sphinx.ext.viewcode shows."""
-    for name, entry in getattr(env, "_viewcode_modules", {}).items():
-        if entry and MAY_BE_CONDITIONAL.search(entry[0]):
-            with suppress(PycodeError):
-                name = ModuleAnalyzer.for_module(name).srcname
-            yield name, entry[0]
 
 
 def stop_copying_sources(builder: StandaloneHTMLBuilder) -> None:

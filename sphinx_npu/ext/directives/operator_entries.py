@@ -6,7 +6,6 @@ Each build makes it again, from cached runs, and reads the page again if it has 
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
 from typing import ClassVar
 
 from docutils import nodes
@@ -28,7 +27,7 @@ from sphinx_npu.ext.reading.source_text import filter_fragment
 from sphinx_npu.ext.state import Build, Generated
 from sphinx_npu.filter.mentions import Topic
 from sphinx_npu.filter.scan.blocks import Syntax
-from sphinx_npu.findings import Code, Finding, did_you_mean
+from sphinx_npu.findings import Code, Finding
 from sphinx_npu.ops.claims import entry_fields
 from sphinx_npu.ops.claims.claim_syntax import operator_name
 from sphinx_npu.ops.definition import Kernel
@@ -75,15 +74,14 @@ class MatrixDirective(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         domain = NpuDomain.of(self.env)
-        build, kernels = domain.build, domain.build.statements.audit.runner.kernels
+        build, audit = domain.build, domain.build.statements.audit
         patterns = tuple("".join(self.arguments).replace(",", " ").split()) or ("*",)
         trees = build.index.product_trees
         audience = tuple(p for p, tree in trees.items() if self.env.docname not in tree.withheld)
-        for pattern in patterns:
-            if not _matching(build, (pattern,)):
-                message = f"no operator matches {pattern}{did_you_mean(pattern, kernels)}"
-                _report(self, Code.KERNEL_UNKNOWN, message)
-        for kernel in _matching(build, patterns):
+        targets = [trees[product].target for product in audience]
+        for message in audit.unmatched(patterns, targets):
+            _report(self, Code.KERNEL_UNKNOWN, message)
+        for kernel in audit.kernels_matching(patterns, targets):
             if any(kernel.bindings(trees[product].target) for product in audience):
                 place = self.get_source_info()
                 keep_use(
@@ -153,35 +151,17 @@ def _state(text: str, fault: TemplateFault | None) -> str:
 
 def _markdown(build: Build, wanted: Generated) -> tuple[str, TemplateFault | None]:
     targets = [build.index.product_trees[product].target for product in wanted.audience]
-    describe = _matrix if wanted.is_matrix else _entry
-    context = describe(build, _matching(build, wanted.patterns), targets, build.language)
+    audit = build.statements.audit
+    if wanted.is_matrix:
+        kernels = audit.kernels_matching(wanted.patterns, targets)
+        context = _matrix(build, kernels, targets, build.language)
+    else:
+        fields = audit.entry(wanted.patterns[0], targets, build.language)
+        context = {"op": fields} if fields else {}
     try:
         return build.templates.render(wanted.template, context) if context else "", None
     except TemplateFault as fault:
         return "", fault
-
-
-def _matching(build: Build, patterns: tuple[str, ...]) -> list[Kernel]:
-    kernels = build.statements.audit.runner.kernels
-    names = (
-        name
-        for name in sorted(kernels, key=str.casefold)
-        if any(fnmatchcase(name, p) for p in patterns)
-    )
-    return [kernels[name] for name in names]
-
-
-def _entry(
-    build: Build, kernels: list[Kernel], targets: list[Target], language: str
-) -> dict[str, object]:
-    for kernel in kernels:
-        runs = [
-            build.statements.audit.runner.verify(kernel, t) for t in targets if kernel.bindings(t)
-        ]
-        if runs and not any(run.fault for run in runs):
-            of_host = build.statements.audit.checker.host_dtypes(kernel, targets)
-            return {"op": entry_fields.describe(kernel, targets, runs, language, of_host)}
-    return {}
 
 
 def _matrix(

@@ -11,15 +11,13 @@ from contextlib import closing
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
-from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 
+from sphinx_npu.check.rules.support_lists import unread_support
 from sphinx_npu.ext.directives.uses import USE, find_use, keep_use
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import Build, Use
 from sphinx_npu.filter.mentions import Topic
-
-logger = logging.getLogger(__name__)
 
 
 class OperatorRole(SphinxRole):
@@ -61,6 +59,6 @@ def check_operators(app: Sphinx, env: BuildEnvironment) -> None:
             check_uses(build, record.uses)
         for page in sorted(env.found_docs & build.sources.pages.keys()):
             statements.check_operator_page(page)
+            build.unread.update(statements.unread_prototypes(page))
+            build.findings += unread_support(build.index, page)
     build.findings += statements.ledger.findings
-    if not statements.ledger.is_empty:
-        logger.info("sphinx_npu: %s", statements.ledger.summary())

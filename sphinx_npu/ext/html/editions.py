@@ -18,7 +18,7 @@ from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.page_language import use_language
 from sphinx_npu.ext.state import SITE_BUILDERS, Build
 from sphinx_npu.project.languages import EN, NAMES, ZH, locale_of
-from sphinx_npu.site.report import COVERAGE, MATRIX
+from sphinx_npu.project.layout import COVERAGE, MATRIX
 
 #: The generated pages that each edition has for itself.
 _SEARCH = "search"

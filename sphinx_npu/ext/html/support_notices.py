@@ -17,7 +17,8 @@ from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.ext.transforms.labels import put_at_top
 from sphinx_npu.project.languages import edition_of
-from sphinx_npu.site.report import COVERAGE, MATRIX, MatrixRow
+from sphinx_npu.project.layout import COVERAGE, MATRIX
+from sphinx_npu.site.report import MatrixRow
 
 #: The classes of the two notices.
 NOTICES = {"npu-unsupported", "npu-unstated"}

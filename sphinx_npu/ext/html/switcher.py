@@ -13,10 +13,10 @@ from sphinx.application import Sphinx
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.html.editions import own_page
 from sphinx_npu.ext.state import SITE_BUILDERS
+from sphinx_npu.index.published import published_index
 from sphinx_npu.products.catalog import ALL, Product
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.project.product_tree import ProductTree
-from sphinx_npu.site.report import COVERAGE, MATRIX
+from sphinx_npu.project.layout import COVERAGE, MATRIX
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
 from sphinx_npu.site.templating import translator
 
@@ -48,10 +48,14 @@ def write_directory(app: Sphinx, exception: Exception | None) -> None:
     if exception or not _is_on(app) or app.config.npu_site_folder:
         return
     build, language = NpuDomain.of(app.env).build, app.config.language
+    publish = build.project.settings.publish
     sources, uri, views = build.sources, app.builder.get_target_uri, []
     for name, url in addresses(app.config.npu_sites, language).items():
         product = build.target.catalog.product(name)
-        tree = ProductTree(sources, replace(build.target, product=product))
+        if product and publish and product.id not in publish:
+            continue
+        target = replace(build.target, product=product, published=None)
+        tree = published_index(sources, target).tree
         pages = {*sources.pages, *(tree.navigation.generated if tree.navigation else ())}
         pages -= tree.withheld
         editions = {

@@ -20,8 +20,8 @@ from sphinx_npu.ext.state import SITE_BUILDERS, Build, CheckedPage
 from sphinx_npu.filter.marked import source_line
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.ledger import Verdict
+from sphinx_npu.project.layout import COVERAGE
 from sphinx_npu.site.reasons import reason_in
-from sphinx_npu.site.report import COVERAGE
 
 _STATEMENTS = nodes.paragraph | nodes.literal_block | nodes.title | nodes.math_block
 

@@ -19,8 +19,8 @@ from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ext.state import CheckedPage
 from sphinx_npu.files import relative_path
 from sphinx_npu.ledger import Verdict
+from sphinx_npu.project.layout import COVERAGE
 from sphinx_npu.site.reasons import reason_in
-from sphinx_npu.site.report import COVERAGE
 
 _JSON = f"{COVERAGE}.json"
 _OF_CODE = re.compile(

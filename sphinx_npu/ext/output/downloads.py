@@ -12,6 +12,7 @@ from sphinx.util.nodes import clean_astext
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reporting import report
 from sphinx_npu.ext.state import SITE_BUILDERS
+from sphinx_npu.project.copied_files import filtered_copy
 from sphinx_npu.site.export.files_for_product import Export, export_files
 from sphinx_npu.site.report import file_name
 from sphinx_npu.site.templating import llms_text
@@ -40,7 +41,14 @@ def _markdown(app: Sphinx) -> Export:
     read = {(root / file).resolve() for files in env.dependencies.values() for file in files}
     files = sorted({*tree.sources.pages.values(), *whole, *read})
     export = export_files(build.index, [file for file in files if file.is_relative_to(root)])
-    export.files = {n: c for n, c in export.files.items() if isinstance(c, bytes) or c in whole}
+    for name, content in list(export.files.items()):
+        if (root / name).resolve() not in whole and (
+            isinstance(content, Path) or name in export.code
+        ):
+            del export.files[name]
+        elif isinstance(content, Path):
+            filtered = filtered_copy(content, tree.sources, tree.target).content
+            export.files[name] = content if filtered is None else filtered
     return export
 
 

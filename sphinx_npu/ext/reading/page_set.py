@@ -6,16 +6,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import docutils
-import markdown_it
-import myst_parser
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
-import sphinx_npu
-from sphinx_npu.cache import Cache
+from sphinx_npu.cache import Cache, code_version
 from sphinx_npu.check.baseline import Baseline
+from sphinx_npu.check.rules.site import reserved_names, unpublished_text
 from sphinx_npu.check.rules.statements import Statements
 from sphinx_npu.check.suppression import Suppression, baseline_path, chosen_codes
 from sphinx_npu.digests import digest
@@ -23,23 +20,21 @@ from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reporting import report, stop
 from sphinx_npu.ext.state import Build
-from sphinx_npu.findings import Code, Finding
+from sphinx_npu.findings import Finding
 from sphinx_npu.index.link_faults import LinkJudge
-from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.index.published import published_index
 from sphinx_npu.index.translations import compare_conditions, pair_of
 from sphinx_npu.ledger import Ledger
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.project.product_tree import ProductTree
 from sphinx_npu.project.resolver import FRONT_PAGES
 from sphinx_npu.project.sources import Sources
-from sphinx_npu.site.report import COVERAGE, MATRIX
 from sphinx_npu.site.templating import Templates
 
 logger = logging.getLogger(__name__)
 
 #: Inside the doctree folder: filtered copies of included files.
 COPIES = "npu-included"
-_VERSIONS = [each.__version__ for each in (sphinx_npu, myst_parser, markdown_it, docutils)]
 
 
 def withhold_pages(
@@ -60,7 +55,12 @@ def withhold_pages(
     _check_root(app, build.sources, build.tree)
 
     withheld = build.tree.withheld
-    build.findings += _reserved(app, {p: path for p, path in pages.items() if p not in withheld})
+    published = {page: path for page, path in pages.items() if page not in withheld}
+    build.findings += (
+        reserved_names(build.project, published) if app.builder.format == "html" else ()
+    )
+    for page in published:
+        build.findings += unpublished_text(build.index, page)
     if withheld:
         logger.info("[%d pages are not for this build] ", len(withheld), nonl=True)
     compat.drop_pages(env, withheld, added, changed, removed)
@@ -70,7 +70,8 @@ def withhold_pages(
     fronts = [page for page in pages if page.rpartition("/")[2] in FRONT_PAGES]
     fronts += build.generated
     repository, is_gettext = build.project.repository, app.builder.name == "gettext"
-    reader = digest(str(build.target), withheld_sets, fronts, repository, is_gettext, _VERSIONS)
+    covered = str(build.target), sorted(build.index.products)
+    reader = digest(covered, withheld_sets, fronts, repository, is_gettext, code_version())
     if reader == domain.data["reader"]:
         return set()
     domain.data["reader"] = reader
@@ -90,7 +91,8 @@ def _start_index(build: Build, pages: dict[str, Path], *, is_fresh: bool) -> Non
         raise SettingError(f"npu_nav names {name!r}, which is no page in {sources.root}")
     baseline = Baseline.load(path) if (path := baseline_path(project)) else None
     build.suppression = Suppression(sources, chosen_codes(settings.values), baseline)
-    build.index = PageIndex(sources, build.target)
+    build.index = published_index(sources, build.configured)
+    build.target = build.index.target
     build.judge = LinkJudge(build.index)
     # -E is the way out if the project's own code reads a file that has changed.
     cache = Cache.of_user(reads=not (is_fresh and (settings.kernels or settings.goldens)))
@@ -106,18 +108,6 @@ def _unlike_translations(build: Build) -> Iterator[Finding]:
         conditions = (each for path in pair for each in index.record(path).conditions)
         if pair[1] in files and any(build.target.label not in seeing for *_, seeing in conditions):
             yield from compare_conditions(index, *pair, files)
-
-
-def _reserved(app: Sphinx, pages: dict[str, Path]) -> Iterator[Finding]:
-    """The pages that have the name of a generated one."""
-    outcomes = {MATRIX: "the support matrix is not written in its place"}
-    if app.config.npu_coverage:
-        outcomes[COVERAGE] = "the coverage page is not written in its place"
-    if app.config.npu_forge:
-        outcomes |= dict.fromkeys(("search", "genindex"), "Sphinx writes its own over it")
-    for page in outcomes.keys() & pages.keys() if app.builder.format == "html" else ():
-        message = f"{page}.html is a generated page, and {outcomes[page]}; rename the file"
-        yield Finding(str(pages[page]), 1, Code.SOURCE_RESERVED, message)
 
 
 def _check_root(app: Sphinx, sources: Sources, tree: ProductTree) -> None:

@@ -12,12 +12,12 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.transforms import SphinxTransform
 
+from sphinx_npu.check.rules.site import ATTACHMENTS, pointer_findings
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reading.locating import Locator
 from sphinx_npu.ext.reading.staleness import state_of
 from sphinx_npu.files import sphinx_path
-from sphinx_npu.findings import Code, Finding
-from sphinx_npu.index.link_faults import Fault, exists, is_bare_word
+from sphinx_npu.index.link_faults import Fault, exists, is_bare_word, is_lfs_pointer
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.markdown.renderer import ADDRESS, RAW_TAG
 from sphinx_npu.markdown.urls import is_remote
@@ -26,11 +26,6 @@ from sphinx_npu.project.resolver import Location
 
 #: The attribute of a link whose destination is for us to find or to miss: its address.
 OURS = "npu_link"
-#: Files that a reader opens rather than browses in the repository.
-_ATTACHMENTS = frozenset(
-    {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".zip", ".xlsx", ".docx", ".pptx"}
-)
-_LFS_POINTER = b"version https://git-lfs"
 
 
 class AddressTransform(SphinxTransform):
@@ -128,7 +123,7 @@ class ResolveAddresses(AddressTransform):
         if fault := judge.of_file(place):
             self._report(node, address, fault)
         if exists(file) and _may_be_download(node, file) and judge.is_inside(place):
-            if not is_pointer(file):
+            if not is_lfs_pointer(file):
                 return addnodes.download_reference("", "", *content, reftarget=f"/{place.name}")
             self._note_pointer(node, address, file)
         elif (exists(file) or not fault) and (url := self.build.project.repository.url_of(file)):
@@ -146,7 +141,7 @@ class ResolveAddresses(AddressTransform):
         if address.endswith(".*") and (is_inside or not self.is_forge):
             return
         place, fault = self.build.judge.of_picture(address, self.env.docname)
-        if is_pointer(place.file):
+        if is_lfs_pointer(place.file):
             self._note_pointer(node, address, place.file)
             node.replace_self(_stand_in(node, address))
         elif not fault and exists(place.file):
@@ -168,7 +163,7 @@ def _may_be_download(link: nodes.Element, file: Path) -> bool:
     """Sphinx fails on a download in a heading, once that is in a table of contents."""
     while isinstance(link, nodes.Inline):
         link = link.parent
-    return file.suffix.lower() in _ATTACHMENTS and not isinstance(link, nodes.title)
+    return file.suffix.lower() in ATTACHMENTS and not isinstance(link, nodes.title)
 
 
 def _stand_in(node: nodes.image, address: str) -> nodes.inline:
@@ -181,22 +176,7 @@ def is_in_output(address: str) -> bool:
     return address.startswith("/") or not {"_static", "_images"}.isdisjoint(address.split("/"))
 
 
-def is_pointer(file: Path) -> bool:
-    """Whether the file is a Git LFS pointer."""
-    try:
-        with file.open("rb") as opened:
-            return opened.read(len(_LFS_POINTER)) == _LFS_POINTER
-    except (OSError, ValueError):
-        return False
-
-
 def report_pointers(app: Sphinx, env: BuildEnvironment) -> None:
     domain = NpuDomain.of(env)
-    uses = sorted(use for record in domain.pages.values() for use in record.pointers)
-    if uses:
-        file, path, line = uses[0]
-        message = (
-            f"{len({use[0] for use in uses})} picture files, such as {Path(file).name}, "
-            "are Git LFS pointers and are left out; run `git lfs pull`"
-        )
-        domain.build.findings.append(Finding(path, line, Code.LINK_LFS_POINTER, message))
+    uses = (use for record in domain.pages.values() for use in record.pointers)
+    domain.build.findings += pointer_findings(uses)

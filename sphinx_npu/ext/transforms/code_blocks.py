@@ -48,8 +48,7 @@ def prepare_blocks(app: Sphinx, doctree: nodes.document) -> None:
                 block[_DIAGRAM] = diagram_html(block.astext())
             except DiagramError as error:
                 locator = Locator(app.env)
-                message = f"cannot draw this diagram: {error}"
-                locator.report(locator.text(block), Code.DIAGRAM_UNREADABLE, message)
+                locator.report(locator.text(block), Code.DIAGRAM_UNREADABLE, str(error))
 
 
 @cache

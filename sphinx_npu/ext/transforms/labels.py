@@ -18,6 +18,7 @@ from sphinx_npu.ext.state import Reading
 from sphinx_npu.filter.audiences import MARK, Audience, mark_number
 from sphinx_npu.filter.tidy.content import says_something
 from sphinx_npu.markdown.support_section import HEADING
+from sphinx_npu.products.catalog import Product
 
 _UNSEEN = nodes.Invisible | nodes.system_message | nodes.colspec
 _OPAQUE = nodes.FixedTextElement | nodes.math | nodes.image | nodes.title | addnodes.desc_signature
@@ -69,10 +70,9 @@ class _Labeller:
         self.build, self.reading, self.language = domain.build, reading, language
         self.record = domain.pages[reading.docname]
         self.source = reading.filtered.audiences
-        trees = self.build.index.product_trees
-        self.page = Audience(
-            frozenset(p for p in trees if reading.docname not in trees[p].withheld)
-        )
+        trees, self.published = self.build.index.product_trees, self.build.index.products
+        having = frozenset(p for p in trees if reading.docname not in trees[p].withheld)
+        self.page = self.source.everyone if having == self.published else Audience(having)
         # Other builders would spell out the names in the running text.
         self.is_html = self.build.builder.format == "html"
         self.open: dict[int, Audience] = {}
@@ -141,7 +141,7 @@ class _Labeller:
             audience = self.found.get(id(child))
             if audience is None or isinstance(child, nodes.title):
                 continue
-            if audience == context or not self._stands_together(child, audience):
+            if self._says_nothing(audience, context) or not self._stands_together(child, audience):
                 audience = context
             else:
                 child["classes"].append("npu-when")
@@ -153,6 +153,19 @@ class _Labeller:
             if audience != context and not is_continued and not self._names(child, audience):
                 _attach(self._label(audience, context), child)
             previous = audience
+
+    def _says_nothing(self, audience: Audience, context: Audience) -> bool:
+        """Whether its label would only tell of products that are not published."""
+        return not (self._shown(audience, context)[0] or audience.needs - context.needs)
+
+    def _shown(self, audience: Audience, context: Audience) -> tuple[list[Product], bool]:
+        """The products that a label names, and whether it names those that lack the text."""
+        lacking = context.products - audience.products
+        is_inverse = 0 < len(lacking) <= 2 and len(audience.products) > 5
+        ids = (lacking if is_inverse else audience.products) & self.published
+        return [
+            p for p in self.build.target.catalog.products if lacking and p.id in ids
+        ], is_inverse
 
     def _stands_together(self, node: nodes.Element, audience: Audience) -> bool:
         """Whether one label says more than those of its children would."""
@@ -181,7 +194,7 @@ class _Labeller:
             for child in run:
                 if isinstance(child, nodes.Element):
                     self._label_children(child, audience or context)
-            if audience is None or audience == context:
+            if audience is None or self._says_nothing(audience, context):
                 children += run
                 continue
             children.append(phrase := nodes.inline("", "", *run, classes=["npu-when"]))
@@ -201,17 +214,10 @@ class _Labeller:
         return bool(is_support) or catalog.is_product_list(text)
 
     def _label(self, audience: Audience, context: Audience) -> nodes.inline:
-        products = self.build.target.catalog.products
-        lacking = context.products - audience.products
-        is_inverse = 0 < len(lacking) <= 2 and len(audience.products) > 5
-        shown = [
-            p
-            for p in products
-            if lacking and p.id in (lacking if is_inverse else audience.products)
-        ]
+        shown, is_inverse = self._shown(audience, context)
         text = ", ".join(product.id for product in shown)
         words = [
-            _("not %s") % text if is_inverse else text,
+            _("not %s") % text if is_inverse and text else text,
             *sorted(map(str, audience.needs - context.needs)),
         ]
         text = "; ".join(filter(None, words))
@@ -233,7 +239,7 @@ class _Labeller:
             names = [node.get("fullname")] if is_object else node["names"]
             for name in filter(None, names):
                 if is_object or document.nametypes.get(name):
-                    audience = self.found.get(id(node), self.page)
+                    audience = self.found.get(id(node), self.page) & Audience(self.published)
                     self.record.definitions.setdefault(name.lower(), []).append(audience)
 
 

@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.writers.html5 import HTML5Translator
 
+from sphinx_npu.check.rules.rendering import RENDERER, formula_fault, uses_mathml
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reading.locating import Locator
@@ -19,31 +20,26 @@ from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.findings import Code
 from sphinx_npu.markdown.formulas import FormulaError, mathml
 
-_RENDERER = "npu-mathml"
 _FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
-_OTHER_RENDERERS = {"sphinx.ext.imgmath", "sphinx.ext.mathjax", "sphinxcontrib.katex"}
 
 
 def choose_renderer(app: Sphinx, config: Config) -> None:
-    chosen = config.html_math_renderer or compat.is_set(config, "mathjax_path")
-    if config.npu_forge and not chosen and not _OTHER_RENDERERS & set(config.extensions):
-        config.html_math_renderer = _RENDERER
+    names = (name for name in ("html_math_renderer", "mathjax_path") if compat.is_set(config, name))
+    if uses_mathml(config.npu_forge, config.extensions, {name: config[name] for name in names}):
+        config.html_math_renderer = RENDERER
     # Not otherwise, since Sphinx prefers any second renderer to MathJax.
-    if config.html_math_renderer == _RENDERER:
-        app.add_html_math_renderer(_RENDERER, (_visit_formula, None), (_visit_formula, None))
+    if config.html_math_renderer == RENDERER:
+        app.add_html_math_renderer(RENDERER, (_visit_formula, None), (_visit_formula, None))
 
 
 def check_formulas(app: Sphinx, doctree: nodes.document) -> None:
-    if app.config.html_math_renderer != _RENDERER:
+    if app.config.html_math_renderer != RENDERER:
         return
     locator = Locator(app.env)
     for node in doctree.findall(nodes.TextElement):
         if isinstance(node, nodes.math | nodes.math_block):
             locator.record.has_formulas = True
-            try:
-                mathml(node.astext(), display=isinstance(node, nodes.math_block))
-            except FormulaError as error:
-                message = f"cannot set this formula: {error}"
+            if message := formula_fault(node.astext(), display=isinstance(node, nodes.math_block)):
                 locator.report(locator.text(node, node.astext()), Code.MATH_UNREADABLE, message)
 
 

@@ -18,10 +18,10 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.osutil import relative_uri
 
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.transforms.addresses import AddressTransform, is_in_output, is_pointer
+from sphinx_npu.ext.transforms.addresses import AddressTransform, is_in_output
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.draft import with_masks
-from sphinx_npu.index.link_faults import exists
+from sphinx_npu.index.link_faults import exists, is_lfs_pointer
 from sphinx_npu.markdown.html import tags
 from sphinx_npu.markdown.renderer import RAW_TAG
 from sphinx_npu.markdown.urls import is_remote
@@ -63,7 +63,7 @@ class FindMedia(AddressTransform):
     def _file(self, node: nodes.Element, address: str) -> str | None:
         self._locate(address)
         place, fault = self.build.judge.of_picture(address, self.env.docname)
-        if is_pointer(place.file):
+        if is_lfs_pointer(place.file):
             self._note_pointer(node, address, place.file)
         elif fault and self.is_forge and address != node.get("uri"):
             self._report(node, address, fault)

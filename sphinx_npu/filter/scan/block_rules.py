@@ -14,7 +14,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
 
-from sphinx_npu.filter.scan.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, OPTION
+from sphinx_npu.filter.scan.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, option_of
 
 _FENCE = re.compile(
     r"(?P<fence>`{3,}+(?!.*`)|~{3,}|:{3,})\s*(?:\{(?P<name>[^}\s]+)\})?(?P<rest>.*)"
@@ -43,8 +43,8 @@ def tokenize(text: str, seams: Set[int]) -> tuple[list[Token], set[int]]:
     env = {"seams": seams, "ordered_seams": sorted(seams), "fragile": fragile}
     parser.block.parse(text, parser, env, tokens)
     for token in tokens:
-        if token.map and token.type in {"front_matter", "directive_open"} and _is_verbatim(token):
-            fragile.difference_update(range(*token.map))
+        if token.map and _is_verbatim(token):
+            fragile.difference_update(range(token.map[0] + (token.type == "fence"), token.map[1]))
     return tokens, fragile
 
 
@@ -56,7 +56,7 @@ def _joins_early(above: str, line: str) -> bool:
 
 
 def _is_verbatim(token: Token) -> bool:
-    return token.type == "front_matter" or token.meta["name"] in LINE_DIRECTIVES
+    return token.type in {"front_matter", "fence"} or token.meta.get("name") in LINE_DIRECTIVES
 
 
 @cache
@@ -186,7 +186,7 @@ def _skip_options(state: StateBlock, line: int, end: int, name: str) -> int:
     if line < end and line_of(state, line).rstrip() == "---":
         closers = (n for n in range(line + 1, end) if line_of(state, n).rstrip() == "---")
         return next(closers, line - 1) + 1
-    while line < end and OPTION.match(line_of(state, line)):
+    while line < end and option_of(name, line_of(state, line)):
         line += 1
     return line
 

@@ -14,6 +14,8 @@ from sphinx_npu.filter.draft import Range
 class Syntax(Enum):
     MARKDOWN = auto()
     RST = auto()
+    #: Any other file, such as a program or a drawing. It is one block of code.
+    TEXT = auto()
 
 
 class Kind(Enum):
@@ -48,6 +50,19 @@ LINE_DIRECTIVES = frozenset(
     | {"mermaid", "parsed-literal", "productionlist", "raw", "toctree"}
 )
 OPTION = re.compile(r":(?P<name>[\w-]+):(?:[ \t]+|$)(?P<value>.*)")
+_TOCTREE_OPTIONS = frozenset(
+    {"caption", "class", "glob", "hidden", "includehidden", "maxdepth", "name", "numbered"}
+    | {"reversed", "titlesonly"}
+)
+#: As in `:950: page`, with which esp-docs puts a line of a toctree or a list under a condition.
+ENTRY_PREFIX = re.compile(
+    rf":(?!(?:{'|'.join(sorted(_TOCTREE_OPTIONS))}):)(?P<condition>[^:`\n]+):[ \t]+(?=\S)"
+)
+
+
+def option_of(directive: str, line: str) -> re.Match[str] | None:
+    """The option that a line of a directive gives, if it is one."""
+    return None if directive == "toctree" and ENTRY_PREFIX.match(line) else OPTION.match(line)
 
 
 @dataclass

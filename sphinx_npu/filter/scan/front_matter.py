@@ -27,6 +27,8 @@ class PageCondition:
 def page_condition(text: str, blocks: list[Block]) -> PageCondition | None:
     if blocks and blocks[0].kind is Kind.FRONT_MATTER:
         return _from_yaml(text, blocks[0])
+    if blocks and blocks[0].syntax is Syntax.TEXT:
+        return None
     if late := _LATE_FRONT_MATTER.match(text):
         found = _from_yaml(text, Block(Kind.FRONT_MATTER, Syntax.MARKDOWN, [late.span("yaml")]))
         return found and replace(found, is_misplaced=True)

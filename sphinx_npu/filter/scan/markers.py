@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import TypeAlias
 
 from sphinx_npu.findings import Code
+from sphinx_npu.products.conditions import ConditionError, parse
 
 #: Takes an offset in the page, a code and a message.
 Report: TypeAlias = Callable[[int, Code, str], None]
@@ -31,7 +32,7 @@ _KEY = r"\s*+npu(?:[-_]?type)?\s*+"
 # Much quicker to search for than the whole of it.
 _FIRST = re.compile("[<＜!]")
 _CANDIDATE = re.compile(
-    rf"(?P<start>{_START})(?:(?P<open>(?:\s*+(?:{_NUMBERED})\s)?{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<end>\s*+/?end)"
+    rf"(?P<start>{_START})(?:(?P<open>(?:\s*+(?:{_NUMBERED})\s)?{_KEY}(?:[=＝]|[:：]?\s*+{_QUOTE}))|(?P<loose>\s*+npu(?:[-_]?type)?[\s:：])|(?P<end>\s*+/?end)"
     r"|(?P<slot>\s*+(?:@ref|npu-ignore)\b))|(?P<tag><\s?/?\s?cann[-_]filter\b)",
     re.IGNORECASE,
 )
@@ -44,6 +45,11 @@ _QUOTED = re.compile(
 _UNQUOTED = re.compile(
     rf"{_START}{_KEY}[=＝][{_SPACES}]*+{_QUOTE}?(?P<condition>[\w,，、(){_SPACES}]{{1,200}}?){_QUOTE}?"
     rf"(?:[{_SPACES}]++(?P<id>{_NUMBERED}))?{_STOP}",
+    _FLAGS,
+)
+_LOOSE = re.compile(
+    rf"{_START}{_KEY}[:：]?[{_SPACES}]*+(?P<condition>[\w,，、().<>=!{_SPACES}]{{1,200}}?)"
+    rf"(?:[{_SPACES}]++(?P<id>{_NUMBERED}))?\s*+-->",
     _FLAGS,
 )
 _END = re.compile(rf"{_START}\s*+(?P<slash>/?)end(?:[{_SPACES}_:-]*+{_ID})?{_STOP}", _FLAGS)
@@ -76,6 +82,10 @@ class Marker:
     #: None where it cannot be read.
     condition: str | None = None
     damaged: bool = False
+    #: As `<!-- npu: todo -->` is. It opens a span only if an end belongs to it.
+    is_tentative: bool = False
+    #: In code, the comment that holds nothing but the marker.
+    comment: tuple[int, int] | None = None
 
     @property
     def has_id(self) -> bool:
@@ -108,11 +118,6 @@ class Pairing:
     strays: list[Marker] = field(default_factory=list)
     crossings: list[tuple[Marker, Marker]] = field(default_factory=list)
 
-    @property
-    def unmatched_ids(self) -> set[str]:
-        unclosed = (span.opener for span in self.spans if span.closer is None)
-        return {marker.id for marker in (*unclosed, *self.strays)}
-
 
 def find_markers(text: str) -> Iterator[Marker]:
     """Everything that looks like a marker, whether or not it stands in code."""
@@ -135,6 +140,8 @@ def _read(text: str, candidate: re.Match[str]) -> Marker | None:
             return None
         damaged = _is_damaged(candidate, match) or bool(match["slash"])
         return Marker(Role.END, start, match.end(), (match["id"] or "").lower(), damaged=damaged)
+    if candidate["loose"]:
+        return _read_loose(text, start)
     if candidate["open"] and (match := _QUOTED.match(text, start) or _UNQUOTED.match(text, start)):
         damaged = _is_damaged(candidate, match) or match.re is _UNQUOTED or not match["sign"]
         marker_id = (match["id"] or "").lower()
@@ -145,6 +152,20 @@ def _read(text: str, candidate: re.Match[str]) -> Marker | None:
         return Marker(Role.SLOT, start, end) if text.endswith("-->", 0, end) else None
     numbered = re.search(rf"\b(?:{_NUMBERED})", text[start:end], re.IGNORECASE)
     return Marker(Role.OPEN, start, end, numbered[0].lower() if numbered else "")
+
+
+def _read_loose(text: str, start: int) -> Marker | None:
+    """One without quotes or an equals sign, unless it is a remark about an NPU."""
+    if not (match := _LOOSE.match(text, start)):
+        return None
+    try:
+        parse(match["condition"])
+    except ConditionError:
+        if not match["id"]:
+            return None
+    is_tentative = not re.search(r"\d", match[0])
+    marker_id, condition = (match["id"] or "").lower(), match["condition"]
+    return Marker(Role.OPEN, start, match.end(), marker_id, condition, True, is_tentative)
 
 
 def _is_damaged(candidate: re.Match[str], match: re.Match[str]) -> bool:

@@ -13,12 +13,12 @@ from sphinx_npu.filter.scan import rst_tables
 from sphinx_npu.filter.scan.blocks import (
     CODE_DIRECTIVES,
     LINE_DIRECTIVES,
-    OPTION,
     Block,
     DirectiveOption,
     Kind,
     Outline,
     Syntax,
+    option_of,
 )
 
 _MAX_DEPTH = 60
@@ -191,7 +191,7 @@ class _RstReader:
                 if not line or not _UNFINISHED.search(block.argument):
                     break
                 block.argument = f"{block.argument} {line}".strip()
-            elif option := OPTION.match(line):
+            elif option := option_of(block.name, line):
                 block.options[option["name"]] = DirectiveOption(option["value"].strip(), row)
             elif not (line and block.options and self._indent(row)):
                 break

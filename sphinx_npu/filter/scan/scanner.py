@@ -1,40 +1,61 @@
-"""Find what is conditional in a page: markers that are not in code, and our roles."""
+"""Find what is conditional in a page: markers that are no examples, our roles, and entries."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from heapq import heappop, heappush
-from itertools import pairwise
 from math import inf
+from typing import NamedTuple
 
-from sphinx_npu.filter.draft import MARKUP, Draft, Lines, Range, with_masks
+from sphinx_npu.filter.draft import MARKUP, Lines, Range, with_masks
 from sphinx_npu.filter.scan import markdown_blocks, rst_blocks
-from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
-from sphinx_npu.filter.scan.code_spans import CodeSpan, code_spans
+from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX, Block, Kind, Outline, Syntax, walk
+from sphinx_npu.filter.scan.code_spans import CodeSpan
 from sphinx_npu.filter.scan.markers import Marker, Pairing, Report, Role, Span, find_markers, pair
+from sphinx_npu.filter.scan.quoting import Form, Quotation, find_quotations, quotation_at
 from sphinx_npu.findings import Code
 from sphinx_npu.sharing import shared
 
 MAX_NESTING = 32
-PARSERS = {Syntax.MARKDOWN: markdown_blocks.parse, Syntax.RST: rst_blocks.parse}
-CELL_BORDER = re.compile(r"(?<!\\)\|")
-_MARKER_LINE = re.compile(rf"^[ \t>]*+{MARKUP}[ \t{MARKUP}]*+$", re.MULTILINE)
+_HOW_TO_SHOW = "To show a marker as an example, put it in a `markdown` or `text` fence"
 _ONLY = re.compile(r"only\s?[}:｝：]|npu\W?only", re.IGNORECASE)
-#: Options that quote the text at which an included file is cut.
-LANDMARKS = {"start-after", "start-at", "end-before", "end-at"}
-_PROSE = {Kind.PARAGRAPH, Kind.HEADING, Kind.LINE, Kind.HTML, Kind.FRONT_MATTER}
+#: In a program, a marker's line is often a comment, which goes with it.
+_COMMENT_START = re.compile(r"[ \t]*+(?P<sign>//++|/\*++|#++|%++|;++|--)[ \t]*+")
+_COMMENT_END = re.compile(r"[ \t]*+(?:\*++/)?(?=[ \t]*+$)", re.MULTILINE)
+
+
+def _parse_text(text: str, masked: str | None = None, seams: Set[int] = frozenset()) -> Outline:
+    return Outline([Block(Kind.CODE, Syntax.TEXT, [(0, len(text))])], set())
+
+
+PARSERS = {
+    Syntax.MARKDOWN: markdown_blocks.parse,
+    Syntax.RST: rst_blocks.parse,
+    Syntax.TEXT: _parse_text,
+}
+
+
+class Entry(NamedTuple):
+    """A line such as `:950: page`."""
+
+    block: Block
+    condition: Range
+    #: Where its own text starts.
+    inner: int
 
 
 @dataclass
 class Scan:
     blocks: list[Block]
+    quotations: list[Quotation] = field(default_factory=list)
     markers: list[Marker] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     roles: list[CodeSpan] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
 
 
 def scan(text: str, syntax: Syntax, report: Report) -> Scan:
@@ -49,7 +70,7 @@ def scan(text: str, syntax: Syntax, report: Report) -> Scan:
 def _shared_scan(text: str, syntax: Syntax) -> tuple[Scan, list[tuple[int, Code, str]]]:
     def with_faults() -> tuple[Scan, list[tuple[int, Code, str]]]:
         faults: list[tuple[int, Code, str]] = []
-        return _scan(text, syntax, lambda *fault: faults.append(fault)), faults
+        return _Scanner(text, syntax, lambda *fault: faults.append(fault)).run(), faults
 
     return shared(("scan", text, syntax), with_faults)
 
@@ -58,63 +79,164 @@ def _shared_scan(text: str, syntax: Syntax) -> tuple[Scan, list[tuple[int, Code,
 _last_scan = lru_cache(maxsize=2)(_shared_scan)
 
 
-def _scan(text: str, syntax: Syntax, report: Report) -> Scan:
-    candidates = list(find_markers(text))
-    masked, lines = with_masks(text, ((m.start, m.end) for m in candidates), MARKUP), Lines(text)
-    result = Scan(PARSERS[syntax](text, masked).blocks)
+class _Scanner:
+    def __init__(self, text: str, syntax: Syntax, report: Report) -> None:
+        self.text, self.syntax, self.report, self.lines = text, syntax, report, Lines(text)
+        self.candidates = list(find_markers(text))
+        masked = with_masks(text, ((m.start, m.end) for m in self.candidates), MARKUP)
+        blocks = PARSERS[syntax](text, masked).blocks
+        quotations, roles = find_quotations(blocks, self.candidates, text, masked, self.lines)
+        self.result = Scan(blocks, quotations, roles=roles, entries=list(_entries(blocks, text)))
+        #: The code in which each marker stands, by the marker's identity.
+        self.code = {id(m): code for m in self.candidates if (code := self._code_around(m))}
 
-    shown, indented = _in_code(result, candidates, text, masked, lines)
-    ignored = shown | indented
-    result.markers = [m for i, m in enumerate(candidates) if i not in ignored]
-    pairing = pair(result.markers)
-    if wanted := pairing.unmatched_ids:
-        # One of a pair is merely indented too far: the other shows that it is meant.
-        meant = {i for i in indented if candidates[i].id in wanted}
-        ignored = shown | (indented - meant)
-        result.markers = [m for i, m in enumerate(candidates) if i not in ignored]
+    def run(self) -> Scan:
+        result = self.result
+        result.markers = self._meant_markers()
         pairing = pair(result.markers)
-    if too_deep := _first_too_deep(pairing):
-        return _cut_short(result, too_deep, report)
-    _adopt_lost_openers(result, pairing, text)
-    closers = {id(span.closer) for span in pairing.spans}
-    result.markers = [m for m in result.markers if not m.may_be_prose or id(m) in closers]
-    result.spans = pairing.spans
-    in_code = {
-        candidates[i].id: candidates[i].start for i in shown if candidates[i].role is Role.END
+        if too_deep := _first_too_deep(pairing):
+            message = f"markers nest deeper than {MAX_NESTING} here; is an end missing above?"
+            self.report(
+                too_deep.start, Code.MARKER_DEPTH, f"{message} The rest of the page is withheld"
+            )
+            # The spans that are open there lose their ends.
+            result.markers = [m for m in result.markers if m.start < too_deep.start]
+            pairing = pair(result.markers)
+        else:
+            _adopt_lost_openers(result, pairing, self.text)
+            self._report_spans(pairing)
+            pairing.spans += self._spans_of_strays(pairing)
+        closers = {id(span.closer) for span in pairing.spans}
+        result.markers = [m for m in result.markers if not m.may_be_prose or id(m) in closers]
+        result.spans = pairing.spans
+        for marker in (each for each in result.markers if id(each) in self.code):
+            self._take_in_comment(marker)
+        return result
+
+    def _code_around(self, marker: Marker) -> Quotation | None:
+        code = quotation_at(self.result.quotations, marker.start)
+        start = self.lines.around(marker.start)[0] if code else 0
+        column = len(self.text[start : min(marker.start, start + 200)].expandtabs(4))
+        return code if code and column >= code.indent else None
+
+    def _meant_markers(self) -> list[Marker]:
+        """A pair is an example only if both of its ends stand in one."""
+        groups: dict[Quotation | None, list[Marker]] = defaultdict(list)
+        for marker in self.candidates:
+            if self.text[marker.start - 1 : marker.start] != "\\":
+                groups[self.code.get(id(marker))].append(marker)
+        meant, doubtful = [], []
+        for code, markers in groups.items():
+            paired = _paired(markers) if code else set()
+            for marker in markers:
+                if code and (marker.role is Role.SLOT or code.form is Form.LANDMARK):
+                    continue
+                if code and id(marker) in paired:
+                    meant += [marker] * (not code.is_example)
+                elif marker.is_tentative or (code and not self._is_meant_alone(marker, code)):
+                    doubtful.append(marker)
+                else:
+                    meant.append(marker)
+        meant.sort(key=lambda marker: marker.start)
+        return sorted([*meant, *self._completing(meant, doubtful)], key=lambda m: m.start)
+
+    def _is_meant_alone(self, marker: Marker, code: Quotation) -> bool:
+        """A program may hold the text of one in a string."""
+        is_readable = marker.role is Role.END or marker.condition is not None
+        is_quoted = self.text[marker.start - 1 : marker.start] in {*"\"'`"}
+        return is_readable and not (code.is_example or code.form is Form.SPAN or is_quoted)
+
+    def _completing(self, meant: list[Marker], doubtful: list[Marker]) -> Iterator[Marker]:
+        """The doubtful markers whose other end shows that they are meant too."""
+        paired, waiting = _paired(meant) if doubtful else set(), {*map(id, doubtful)}
+        rest = [*doubtful, *(m for m in meant if doubtful and id(m) not in paired)]
+        for span in pair(sorted(rest, key=lambda marker: marker.start)).spans:
+            first, last = self.code.get(id(span.opener)), self.code.get(id(span.closer))
+            # An example of an end must not close a real span too early.
+            is_end_shown = last and last.is_example and last.form is not Form.INDENTED
+            is_apart = first and last and Form.SPAN not in {first.form, last.form}
+            if span.closer and (not is_end_shown or (is_apart and id(span.opener) in waiting)):
+                yield from (m for m in (span.opener, span.closer) if id(m) in waiting)
+
+    def _take_in_comment(self, marker: Marker) -> None:
+        lead = _COMMENT_START.fullmatch(self.text, self.lines.around(marker.start)[0], marker.start)
+        if lead and (tail := _COMMENT_END.match(self.text, marker.end)):
+            marker.comment = lead.start("sign"), tail.end()
+
+    def _spans_of_strays(self, pairing: Pairing) -> Iterator[Span]:
+        """The start of an end that has none may have been anywhere above it."""
+        unclosed = min((s.opener.start for s in pairing.spans if not s.closer), default=inf)
+        closers: dict[str, list[Marker]] = defaultdict(list)
+        for closer in filter(None, (span.closer for span in pairing.spans)):
+            closers[closer.id].append(closer)
+        for stray in pairing.strays:
+            start = max((m.end for m in closers[stray.id] if m.end <= stray.start), default=0)
+            if start and not self.text[start : stray.start].strip():
+                self.report(stray.start, Code.MARKER_MALFORMED, f"{stray.ending} is repeated")
+                continue
+            message = f"{stray.ending} closes no marker"
+            if stray.start < unclosed:
+                line = self.lines.index(start) + 1
+                message += f"; the text from line {line} to here is withheld"
+                yield Span(Marker(Role.OPEN, start, start), stray)
+            self.report(stray.start, Code.MARKER_STRAY_END, message)
+
+    def _report_spans(self, pairing: Pairing) -> None:
+        for span in pairing.spans:
+            self._report_span(span)
+        for marker in (each for each in self.result.markers if each.damaged):
+            meant = marker.ending
+            if marker.role is Role.OPEN:
+                meant = f'the start of a span for "{marker.condition}"'
+            source = " ".join(self.text[marker.start : marker.end].split())
+            message = f"damaged marker {source} read as {meant}"
+            self.report(marker.start, Code.MARKER_MALFORMED, message)
+        for closer, inner in pairing.crossings:
+            message = f"{closer.ending} comes before the end of the span opened on line"
+            line = self.lines.index(inner.start) + 1
+            self.report(closer.start, Code.MARKER_CROSSING, f"{message} {line}")
+
+    def _report_span(self, span: Span) -> None:
+        opener = span.opener
+        first, last = self.code.get(id(opener)), self.code.get(id(span.closer))
+        if self.syntax is Syntax.RST and not first:
+            opener.condition, opener.damaged = None, False
+            message = "comment markers work only in Markdown; use the directive `.. npu:only::`"
+            self.report(opener.start, Code.MARKER_IN_RST, f"{message}. The marked text is withheld")
+        elif opener.condition is None:
+            message = 'unreadable marker; write <!-- npu="910b" id1 -->. Its text is withheld'
+            self.report(opener.start, Code.MARKER_UNREADABLE, message)
+        elif span.closer is None:
+            shown = (m for m in self.candidates if id(m) in self.code and m.role is Role.END)
+            ends = [m.start for m in shown if m.id == opener.id and m.start > opener.start]
+            hint = f" (the one on line {self.lines.index(ends[0]) + 1} is in code)" if ends else ""
+            message = f"no {opener.ending} closes this marker{hint}"
+            message += "; the rest of the page is withheld" + f". {_HOW_TO_SHOW}" * bool(first)
+            self.report(opener.start, Code.MARKER_UNCLOSED, message)
+        # One end that is merely indented too far needs no remark.
+        elif first and (last or first.form is not Form.INDENTED):
+            self._report_doubt(opener, first)
+
+    def _report_doubt(self, opener: Marker, code: Quotation) -> None:
+        if place := code.doubt or ("an example, without its end" * code.is_example):
+            message = f"this marker stands in {place}, and is honoured. {_HOW_TO_SHOW}"
+            self.report(opener.start, Code.MARKER_MALFORMED, message)
+
+
+def _paired(markers: list[Marker]) -> set[int]:
+    """The identities of those that have their other end among them."""
+    return {
+        id(m) for span in pair(markers).spans if span.closer for m in (span.opener, span.closer)
     }
-    _report(result, pairing, syntax, text, lines, in_code, report)
-    return result
 
 
-def _in_code(
-    result: Scan, candidates: list[Marker], text: str, masked: str, lines: Lines
-) -> tuple[set[int], set[int]]:
-    """The candidates that are shown as code, and those that are only indented like it.
-
-    The same pass finds our roles.
-    """
-    starts = [marker.start for marker in candidates]
-
-    def between(start: int, end: int) -> range:
-        return range(bisect_left(starts, start), bisect_left(starts, end))
-
-    shown = {i for i, start in enumerate(starts) if text[start - 1 : start] == "\\"}
-    indented = set(_alone_and_indented(candidates, result.blocks, masked, lines))
-    for block in walk(result.blocks):
-        if block.kind is Kind.CODE:
-            inside = between(_code_start(block, lines), _code_end(block, masked, lines))
-            shown.update(i for i in inside if _column(text, lines, starts[i]) >= block.indent)
-        elif block.kind is Kind.INDENTED_CODE:
-            indented.update(between(*_with_marker_lines(block, masked, lines)))
-        for name in LANDMARKS & block.options.keys():
-            shown.update(between(*block.options[name].range))
-        for offset, run in _inline_runs(block, text, lines):
-            for span in code_spans(block, run, offset):
-                if span.role.startswith("npu:"):
-                    result.roles.append(span)
-                elif block.kind not in {Kind.HTML, Kind.FRONT_MATTER}:
-                    shown.update(between(span.start, span.end))
-    return shown, indented
+def _entries(blocks: list[Block], text: str) -> Iterator[Entry]:
+    for directive in walk(blocks) if "toctree" in text or "list::" in text else ():
+        if directive.kind is Kind.DIRECTIVE and directive.name in {"toctree", "list"}:
+            for block in walk(directive.children):
+                is_line = block.kind in {Kind.LINE, Kind.ITEM}
+                if is_line and (prefix := ENTRY_PREFIX.match(text, block.start, block.end)):
+                    yield Entry(block, prefix.span("condition"), prefix.end())
 
 
 def _first_too_deep(pairing: Pairing) -> Marker | None:
@@ -126,90 +248,6 @@ def _first_too_deep(pairing: Pairing) -> Marker | None:
         if len(ends) > MAX_NESTING:
             return span.opener
     return None
-
-
-def _cut_short(result: Scan, too_deep: Marker, report: Report) -> Scan:
-    """The spans that are open there lose their ends, which withholds the rest."""
-    message = f"markers nest deeper than {MAX_NESTING} here; is an end missing above?"
-    report(too_deep.start, Code.MARKER_DEPTH, f"{message} The rest of the page is withheld")
-    markers = [marker for marker in result.markers if marker.start < too_deep.start]
-    result.spans = pair(markers).spans
-    closers = {id(span.closer) for span in result.spans}
-    result.markers = [m for m in markers if not m.may_be_prose or id(m) in closers]
-    return result
-
-
-def _column(text: str, lines: Lines, offset: int) -> int:
-    start = lines.around(offset)[0]
-    return len(text[start : min(offset, start + 200)].expandtabs(4))
-
-
-def _code_start(block: Block, lines: Lines) -> int:
-    """A directive's caption is no code."""
-    options = (option.range[1] for option in block.options.values())
-    return max([lines.around(block.start)[1], *options]) if block.name else block.start
-
-
-def _code_end(block: Block, masked: str, lines: Lines) -> int:
-    if block.closing or block.syntax is Syntax.RST:
-        return block.end
-    return _with_marker_lines(block, masked, lines)[1]
-
-
-def _with_marker_lines(block: Block, masked: str, lines: Lines) -> Range:
-    """A code block with the marker lines at its edges, which the parser never saw."""
-
-    def reach(offset: int, step: int) -> int:
-        index = lines.index(offset)
-        while 0 <= index + step < len(lines):
-            line = masked[slice(*lines.span(index + step))].expandtabs(4)
-            if line.strip() and not (
-                _MARKER_LINE.match(line) and line.index(MARKUP) >= block.indent
-            ):
-                break
-            index += step
-        return index
-
-    return lines.span(reach(block.start, -1))[0], lines.span(reach(block.end, 1))[1]
-
-
-def _alone_and_indented(
-    markers: list[Marker], blocks: list[Block], masked: str, lines: Lines
-) -> Iterator[int]:
-    """Markers that make up a whole indented code block between two top-level blocks."""
-    starts = [block.start for block in blocks]
-    for index, marker in enumerate(markers):
-        line = lines.index(marker.start)
-        if not line or not masked.startswith(("    ", "\t"), lines.starts[line]):
-            continue
-        before = bisect_left(starts, marker.start) - 1
-        if before < 0 or blocks[before].kind in {Kind.LIST, Kind.HTML, Kind.FOOTNOTE}:
-            continue
-        if blocks[before].syntax is Syntax.MARKDOWN and blocks[before].end < marker.start:
-            following = lines.span(min(line + 1, len(lines) - 1))
-            neighbours = masked[slice(*lines.span(line - 1))] + masked[slice(*following)]
-            if not neighbours.strip(f" \t{MARKUP}"):
-                yield index
-
-
-def spans_of_code(block: Block, draft: Draft) -> Iterator[CodeSpan]:
-    for offset, run in _inline_runs(block, draft.text, draft.lines):
-        yield from code_spans(block, run, offset)
-
-
-def _inline_runs(block: Block, text: str, lines: Lines) -> Iterator[tuple[int, str]]:
-    """The stretches of a block within which backticks pair."""
-    if block.kind in {Kind.DIRECTIVE, Kind.CODE} and block.name:
-        first = (block.inner, min(block.ranges[0][1], lines.around(block.inner)[1]))
-        for start, end in (first, *(option.range for option in block.options.values())):
-            yield start, text[start:end]
-    elif block.kind is Kind.PIPE_TABLE:
-        for start, end in lines.split(block.start, block.end):
-            borders = [match.start() for match in CELL_BORDER.finditer(text, start, end)]
-            for left, right in pairwise([start, *borders, end]):
-                yield left, text[left:right]
-    elif block.kind in _PROSE:
-        yield block.start, block.excerpt(text)
 
 
 def _adopt_lost_openers(result: Scan, pairing: Pairing, text: str) -> None:
@@ -229,45 +267,3 @@ def _adopt_lost_openers(result: Scan, pairing: Pairing, text: str) -> None:
                 result.markers.append(opener)
                 pairing.spans.append(Span(opener, stray))
                 pairing.strays.remove(stray)
-
-
-def _report(
-    result: Scan,
-    pairing: Pairing,
-    syntax: Syntax,
-    text: str,
-    lines: Lines,
-    ends_in_code: dict[str, int],
-    report: Report,
-) -> None:
-    if syntax is Syntax.RST:
-        for marker in (*(span.opener for span in pairing.spans), *pairing.strays):
-            marker.condition = None
-            message = "comment markers work only in Markdown; use the directive `.. npu:only::`"
-            report(marker.start, Code.MARKER_IN_RST, f"{message}. The marked text is withheld")
-        return
-    for marker in result.markers:
-        if marker.damaged:
-            meant = marker.ending
-            if marker.role is Role.OPEN:
-                meant = f'the start of a span for "{marker.condition}"'
-            source = " ".join(text[marker.start : marker.end].split())
-            report(marker.start, Code.MARKER_MALFORMED, f"damaged marker {source} read as {meant}")
-    for span in pairing.spans:
-        opener = span.opener
-        if opener.condition is None:
-            message = 'unreadable marker; write <!-- npu="910b" id1 -->. Its text is withheld'
-            report(opener.start, Code.MARKER_UNREADABLE, message)
-        elif span.closer is None:
-            hint = ""
-            if ends_in_code.get(opener.id, -1) > opener.start:
-                hint = f" (the one on line {lines.index(ends_in_code[opener.id]) + 1} is in code)"
-            message = (
-                f"no {opener.ending} closes this marker{hint}; the rest of the page is withheld"
-            )
-            report(opener.start, Code.MARKER_UNCLOSED, message)
-    for marker in pairing.strays:
-        report(marker.start, Code.MARKER_STRAY_END, f"{marker.ending} closes no marker")
-    for closer, inner in pairing.crossings:
-        message = f"{closer.ending} comes before the end of the span opened on line"
-        report(closer.start, Code.MARKER_CROSSING, f"{message} {lines.index(inner.start) + 1}")

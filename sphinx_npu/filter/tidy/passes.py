@@ -22,7 +22,7 @@ from sphinx_npu.products.catalog import Catalog
 def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
     if HIDDEN in draft.view():
         prose.restore_frames(draft, blocks)
-        prose.drop_emptied_wrappers(draft)
+        prose.drop_emptied_wrappers(draft, blocks)
         html_tables.tidy(draft, blocks, catalog)
         view = draft.view()
         cut = [block for block in blocks if view.find(HIDDEN, block.start, block.end) >= 0]
@@ -30,7 +30,7 @@ def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
         prose.close_gaps(draft, cut)
         containers.drop_unused_footnotes(draft, blocks)
         states = containers.prune(draft, blocks)
-        if prose.drop_emptied_wrappers(draft):
+        if prose.drop_emptied_wrappers(draft, blocks):
             states = containers.prune(draft, blocks)
         lists.repair(draft, blocks, states)
         sections.prune(draft, blocks, states)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sphinx_npu.filter.draft import HIDDEN, MARKUP, Draft, unmasked
+from sphinx_npu.filter.draft import HIDDEN, MARKUP, Draft, unmasked, with_masks
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.tidy.content import BREAK, FORMATTING_TAGS, JOINER
 
@@ -43,6 +43,8 @@ def restore_frames(draft: Draft, blocks: list[Block]) -> None:
     for block in walk(blocks):
         if block.syntax is not Syntax.MARKDOWN:
             continue
+        if block.kind is Kind.CODE and block.closing:
+            _frame_code(draft, block, block.closing[0])
         if block.closing and not draft.is_hidden(block.start):
             draft.restore(*draft.lines.around(block.closing[0]))
         if block.kind is Kind.CODE and not block.closing:
@@ -61,6 +63,17 @@ def restore_frames(draft: Draft, blocks: list[Block]) -> None:
             draft.restore(block.start, block.inner)
 
 
+def _frame_code(draft: Draft, block: Block, closing: int) -> None:
+    """A fence opens if any of its code is left, and goes if all of that is hidden."""
+    opening = draft.lines.around(block.start)
+    start = max([opening[1], *(option.range[1] for option in block.options.values())])
+    code = draft.view(start, draft.lines.around(closing)[0])
+    if unmasked(code).strip(" \t\n>"):
+        draft.restore(opening[0], opening[1] + 1)
+    elif HIDDEN in code:
+        draft.hide_all(block.ranges)
+
+
 def _close_fence(draft: Draft, block: Block) -> None:
     """A fence that only the end of its list item closed would run on past a cut."""
     fence = _FENCE.match(draft.text, block.start)
@@ -69,12 +82,14 @@ def _close_fence(draft: Draft, block: Block) -> None:
         draft.insert(block.end, "\n" + re.sub(r"[^\s>]", " ", unmasked(prefix)) + fence[0])
 
 
-def drop_emptied_wrappers(draft: Draft) -> bool:
-    """Drop tags, emphasis, links and brackets that hold nothing any more."""
+def drop_emptied_wrappers(draft: Draft, blocks: list[Block]) -> bool:
+    """Drop tags, emphasis, links and brackets that hold nothing any more, except in code."""
+    code = [(b.start, b.end) for b in walk(blocks) if b.kind in {Kind.CODE, Kind.INDENTED_CODE}]
+    cut = [span for span in code if 0 < draft.view(*span).count(HIDDEN) < span[1] - span[0]]
     for round_ in range(20):
         emptied = [
             match
-            for match in _WRAPPER.finditer(draft.view())
+            for match in _WRAPPER.finditer(with_masks(draft.view(), cut, "x"))
             if HIDDEN in (match[0] if match["body"] is None else match["body"])
             and not _ANCHOR.match(match[0])
         ]

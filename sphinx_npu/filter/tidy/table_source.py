@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from sphinx_npu.filter.draft import MARKUP, Draft, Range
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
-from sphinx_npu.filter.scan.scanner import CELL_BORDER
+from sphinx_npu.filter.scan.quoting import CELL_BORDER
 from sphinx_npu.filter.tidy import grid
 
 _ROW = re.compile(rf"[ \t>{MARKUP}]*+(?P<row>.*[^\s{MARKUP}])")

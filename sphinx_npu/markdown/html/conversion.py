@@ -42,7 +42,7 @@ def _is_message(md: MarkdownIt) -> bool:
 
 
 def _is_left_to_myst(md: MarkdownIt, html: str) -> bool:
-    enabled = md.options["myst_config"].enable_extensions
+    enabled = md.options["myst_config"].enable_extensions if "myst_config" in md.options else ()
     if "html_admonition" in enabled and re.match(r"\s*<div[^<>]*admonition", html):
         return True
     return "html_image" in enabled and html.lstrip().startswith("<img")

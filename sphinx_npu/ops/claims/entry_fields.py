@@ -9,7 +9,7 @@ import numpy as np
 
 from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claims.claim_syntax import Claim, TensorType, is_typed, spelled
-from sphinx_npu.ops.cpp.declarations import c_type, declarations, is_aclnn
+from sphinx_npu.ops.cpp.declarations import c_type, is_aclnn
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.runtime.verification import Verification
 from sphinx_npu.ops.signatures import supported_dtypes
@@ -84,6 +84,7 @@ def describe(
     runs: Sequence[Verification],
     language: str,
     of_host: Mapping[str, Mapping[str, list[str]]],
+    prototypes: list[str],
 ) -> EntryFields:
     """`runs` are the kernel's on those of the products that have it.
 
@@ -110,7 +111,7 @@ def describe(
             for target in audience
             if target.product
         ],
-        prototypes=declarations(kernel),
+        prototypes=prototypes,
         parameters=list(_parameters(kernel, targets, of_host)),
         combinations=list(_combinations(kernel, targets)),
         same_dtype=[group for group in groups if len(group) > 1],
@@ -140,8 +141,9 @@ def _parameters(
     supported, descriptions = supported_dtypes(kernel, targets), kernel.descriptions
 
     def common(spec: TensorSpec | ScalarSpec) -> tuple[str, str, bool, bool]:
-        is_plain = is_aclnn(kernel) or isinstance(spec, ScalarSpec)
-        ctype = str(c_type(kernel, spec)) if is_plain else ""
+        # Only aclnn has a convention by which a kernel's types are written in C.
+        own = spec.type_name if isinstance(spec, ScalarSpec) else ""
+        ctype = str(c_type(kernel, spec)) if is_aclnn(kernel) or spec.ctype else own
         is_output = any(result.name == spec.name for result in kernel.results)
         return spec.name, ctype, spec.name in kernel.parameters, is_output
 

@@ -1,4 +1,4 @@
-"""A kernel's interface in C: the two phases of an aclnn call, or an Ascend C template."""
+"""A kernel's interface in C: the two phases of an aclnn call."""
 
 from __future__ import annotations
 
@@ -40,28 +40,3 @@ def c_type(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> Type:
         spelling = next((_VALUES[t] for t in spec.types if t in _VALUES), "const aclScalar *")
     parsed = parse_parameter(spelling)
     return parsed.type if parsed else Type(spelling)
-
-
-def declarations(kernel: Kernel) -> list[str]:
-    if kernel.prototype:
-        return [kernel.prototype]
-    return list(map(str, two_phases(kernel))) if is_aclnn(kernel) else [_template(kernel)]
-
-
-def _template(kernel: Kernel) -> str:
-    """As Ascend C writes its own: the destinations first."""
-    users = {spec.dtype: spec.name for spec in reversed(kernel.tensors)}
-    variables = dict.fromkeys(spec.dtype for spec in kernel.tensors)
-    names = {
-        v: f"T{users[v][0].upper()}{users[v][1:]}" if users.keys() - {v} else "T" for v in variables
-    }
-
-    def parameter(spec: TensorSpec | ScalarSpec) -> str:
-        if isinstance(spec, ScalarSpec) or spec.ctype:
-            return str(Parameter(spec.name, c_type(kernel, spec)))
-        tensor = f"const LocalTensor<{names[spec.dtype]}>"
-        return f"{tensor} {spec.name}[]" if spec.is_list else f"{tensor}& {spec.name}"
-
-    parameters = ",\n  ".join(map(parameter, [*kernel.outputs, *kernel.parameters.values()]))
-    types = ", ".join(f"typename {name}" for name in names.values())
-    return f"template <{types}>\n__aicore__ inline void {kernel.name}(\n  {parameters})"

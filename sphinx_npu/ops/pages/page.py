@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sphinx_npu.filter.draft import unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
+from sphinx_npu.markdown.api_parts import UnreadPrototype
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support
 from sphinx_npu.ops.cpp.examples import ExampleCall, read_calls
@@ -57,7 +58,7 @@ class Page:
     def __init__(self, path: Path, document: Document) -> None:
         self.path = path
         self.document = document
-        self.functions = list(self._functions())
+        self.functions = list(read_functions(document))
         #: Headings that stand over another function's parameters, with that function.
         self.wrong_headings: list[tuple[Block, Function]] = []
         #: Calls of functions that the page does not declare.
@@ -90,29 +91,6 @@ class Page:
             (each.start, f) for f in self.functions for each in f.listings if each.start < offset
         ]
         return max(listed, key=lambda pair: pair[0])[1] if listed else None
-
-    def _code(self, block: Block) -> tuple[str, int]:
-        source = unmasked(self.document.source(block.start, block.end))
-        if block.kind is Kind.CODE:  # Without its fences, but with their lines.
-            source = "\n" + source.partition("\n")[2].rstrip("`~ \t")
-        return source, self.document.line(block.start)
-
-    def _functions(self) -> Iterator[Function]:
-        document = self.document
-        for block in document.of_kind(Kind.CODE, Kind.INDENTED_CODE, Kind.PARAGRAPH):
-            source, line = self._code(block)
-            if "aclnn" not in source or re.search(r"\bmain\s*\(|#include", source):
-                continue
-            pieces = [(source, line)]
-            if block.kind is Kind.PARAGRAPH:
-                spans = (s for s in _INLINE_CODE.finditer(source) if "aclnnStatus" in s[0])
-                pieces = [(s[1] or s[2], line + source.count("\n", 0, s.start())) for s in spans]
-            for piece in pieces:
-                for prototype in read_prototypes(*piece):
-                    if audience := document.audience(
-                        *document.draft.lines.span(prototype.line - 1)
-                    ):
-                        yield Function(prototype, audience)
 
     def _heading(self, offset: int) -> tuple[Block, str] | None:
         """The nearest heading that names one function. The page's title names the operator."""
@@ -182,7 +160,7 @@ class Page:
 
     def _place_calls(self) -> None:
         for block in self.document.of_kind(Kind.CODE):
-            calls = read_calls(*self._code(block))
+            calls = read_calls(*_code_of(self.document, block))
             self.wrong_launches += [
                 (plan, launch)
                 for plan, launch in pairwise(calls)
@@ -201,3 +179,36 @@ class Page:
                 for function in named:
                     if shared := [product for product in audience if product in function.audience]:
                         function.calls.append((call, shared))
+
+
+def _code_of(document: Document, block: Block) -> tuple[str, int]:
+    source = unmasked(document.source(block.start, block.end))
+    if block.kind is Kind.CODE:  # Without its fences, but with their lines.
+        source = "\n" + source.partition("\n")[2].rstrip("`~ \t")
+    return source, document.line(block.start)
+
+
+def read_functions(document: Document) -> Iterator[Function]:
+    for block in document.of_kind(Kind.CODE, Kind.INDENTED_CODE, Kind.PARAGRAPH):
+        source, line = _code_of(document, block)
+        if "aclnn" not in source or re.search(r"\bmain\s*\(|#include", source):
+            continue
+        pieces = [(source, line)]
+        if block.kind is Kind.PARAGRAPH:
+            spans = (s for s in _INLINE_CODE.finditer(source) if "aclnnStatus" in s[0])
+            pieces = [(s[1] or s[2], line + source.count("\n", 0, s.start())) for s in spans]
+        for piece in pieces:
+            for prototype in read_prototypes(*piece):
+                if audience := document.audience(*document.draft.lines.span(prototype.line - 1)):
+                    yield Function(prototype, audience)
+
+
+def unread_prototypes(document: Document) -> Iterator[UnreadPrototype]:
+    functions = list(read_functions(document))
+    for function in functions:
+        for line, cause in function.prototype.errors[:1]:
+            reason = f"in {function.prototype.name}, {cause}"
+            yield UnreadPrototype(line, reason, frozenset(function.audience))
+    if not functions and "npu:operator" not in document.draft.full:
+        reason = "the page is named after an operator, and no prototype was found"
+        yield UnreadPrototype(1, reason, frozenset(document.products))

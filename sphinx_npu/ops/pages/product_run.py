@@ -140,7 +140,7 @@ class ProductRun:
 
     def _refuse_combination(self, line: int, given: list[tuple[DType, str]]) -> None:
         """An example that every product sees may be meant for only some."""
-        products = replace(self.target, product=None).each_product()
+        products = self.target.siblings()
         bindings = (binding for target in products for binding in self.kernel.bindings(target))
         if self.is_foreign or any(all(b[v] == dtype for v, dtype in given) for b in bindings):
             reason = "the kernel lacks its dtypes on this product; its shapes were run in others"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from sphinx_npu.filter.directive_files import MAY_REFER
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.project.history import History
 from sphinx_npu.project.layout import Project
@@ -22,10 +23,12 @@ from sphinx_npu.project.sources import Sources
 from sphinx_npu.project.views import Views
 from sphinx_npu.site.export.changes import Change, changes
 from sphinx_npu.site.export.files_for_product import named_files
+from sphinx_npu.site.export.operators import Operators, may_state
 
 #: conf.py may read these, and a page may include the others.
 _SETTINGS = {".py", ".toml", ".json", ".yaml", ".yml"}
 _INCLUDED = {".txt", ".inc", ".csv", ".html", ""}
+_CODE = {".py", ".h", ".hpp", ".cpp", ".cc"}
 _PAGES = {".md", ".markdown", ".rst", ".ipynb"}
 _PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"}
 
@@ -35,13 +38,20 @@ class Comparison:
         self.path, self.options = path.resolve(), options
         folder = self.path if self.path.is_dir() else self.path.parent
         self.conf = options.conf_for(folder)
+        if self.conf is None and self.path.is_dir():
+            self.path, self.conf = options.site_of(folder)
+            folder = self.path
         self.root = tree_root(folder, self.conf)
         project = Project(options.load(self.conf, [ALL]), self.root)
         self.catalog, self.sources = project.target.catalog, project.sources()
-        self.views = Views.read(options.tags, self.catalog)
+        self.views = Views.read(options.tags, project.settings)
         self.findings: list[Finding] = []
         if self.path.is_file() and self.path not in self.sources.pages.values():
             raise SettingError(f"{path} is no page of {self.root}")
+
+    def published(self) -> list[str]:
+        """The project's products, or the all-products view if it names none."""
+        return list(published_in(self.root, self.sources.project)) or [ALL]
 
     def of_products(self, first: str, second: str) -> list[Change]:
         old, new = (self._index(self.conf, self.sources, view) for view in (first, second))
@@ -61,8 +71,15 @@ class Comparison:
         touched, found = history.changed_files(), defaultdict(list)
         folder = self.conf.parent if self.conf else None
         has_new_settings = any(_is_setting(file, folder) for file in touched)
-        with tempfile.TemporaryDirectory() as name:
-            conf, before = self._restore(history, Path(name).resolve(), touched, has_new_settings)
+        # Such a page shows what the kernels and the host code say.
+        stating = {page for page, text in self._texts(self.sources).items() if may_state(text)}
+        has_new_code = bool(stating) and any(file.suffix in _CODE for file in touched)
+        with tempfile.TemporaryDirectory() as name, ExitStack() as workers:
+            copy = Path(name).resolve()
+            conf, before = self._restore(history, copy, touched, has_new_settings, has_new_code)
+            operators = [
+                workers.enter_context(closing(Operators(s))) for s in (before, self.sources)
+            ]
             texts = self._texts(before) | self._texts(self.sources)
             edited = {
                 page
@@ -80,18 +97,26 @@ class Comparison:
                 }
                 altered = {c.name: c for c in changes(old, new, sorted(pages), self.findings)}
                 pictured = {c.name: c for c in self._with_new_pictures(new, texts, touched)}
-                for change in (pictured | altered).values():
+                restated = self._restated(operators, old, new, stating) if has_new_code else {}
+                for change in (pictured | restated | altered).values():
                     found[change].append(view)
         return found
 
     def _restore(
-        self, history: History, copy: Path, touched: set[Path], has_new_settings: bool
+        self,
+        history: History,
+        copy: Path,
+        touched: set[Path],
+        has_new_settings: bool,
+        has_new_code: bool,
     ) -> tuple[Path | None, Sources]:
         """The earlier conf.py and pages, written to `copy`."""
         surveyed = (text for text in self.sources.survey.values() if isinstance(text, str))
         has_includes = any(map(MAY_REFER.search, surveyed))
 
         def is_needed(path: Path) -> bool:
+            if has_new_code and (path.suffix in _CODE or path.name == "CMakeLists.txt"):
+                return True
             if self.sources.syntax_of(path) or path.suffix in _INCLUDED:
                 return has_includes or path.is_relative_to(self.root)
             is_code = (has_includes or has_new_settings) and path.suffix in _SETTINGS
@@ -99,7 +124,7 @@ class Comparison:
 
         history.write(copy, is_needed)
         conf = self.conf
-        if conf and has_new_settings and conf.is_relative_to(history.top):
+        if conf and (has_new_settings or has_new_code) and conf.is_relative_to(history.top):
             earlier = copy / conf.relative_to(history.top)
             conf = earlier if earlier.is_file() else conf
         root = copy / self.root.relative_to(history.top)
@@ -107,7 +132,20 @@ class Comparison:
 
     def _index(self, conf: Path | None, sources: Sources, view: str) -> PageIndex:
         settings = self.options.load(conf, [view, *self.views.shared])
-        return PageIndex(sources, Project(settings, sources.root).target)
+        return published_index(sources, Project(settings, sources.root).target)
+
+    def _restated(
+        self, operators: list[Operators], old: PageIndex | None, new: PageIndex, pages: set[str]
+    ) -> dict[str, Change]:
+        """The pages on which a signature, an entry or a claim's verdict differs."""
+        found = {}
+        for page in pages & _existing(old) & _existing(new):
+            assert old is not None
+            texts = operators[0].shown_on(old, page), operators[1].shown_on(new, page)
+            if texts[0] != texts[1]:
+                name = self.sources.pages[page].relative_to(self.root).as_posix()
+                found[name] = Change(name, *texts)
+        return found
 
     def _texts(self, sources: Sources) -> dict[str, str]:
         """Of the pages below PATH."""
@@ -139,7 +177,7 @@ def at_later_commit(
 
     def is_needed(file: Path) -> bool:
         suffix = file.suffix.lower()
-        is_text = suffix in {*_PAGES, *_INCLUDED, *_SETTINGS} or file in touched
+        is_text = suffix in {*_PAGES, *_INCLUDED, *_SETTINGS, *_CODE} or file in touched
         return is_text and suffix not in _PICTURES
 
     with tempfile.TemporaryDirectory() as name:

@@ -31,6 +31,10 @@ class Export:
     #: The text of the pages and of what they include: of every product, and of this one.
     all_text: str = ""
     shown_text: str = ""
+    #: The files that a page shows as examples, which keep their conditions.
+    examples: set[Path] = field(default_factory=set)
+    #: The names of the other files that a page shows as code.
+    code: set[str] = field(default_factory=set)
 
     def write_zip(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -82,6 +86,8 @@ def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
     for page, path in sources.pages.items():
         own = {file: named_files(index, page, file) for file, _ in index.parts(page)}
         parts |= dict.fromkeys(own)
+        shown = (link for link in index.record(path).links if link.kind is LinkKind.EXAMPLE)
+        export.examples.update(sources.resolver.file(page, link.address) for link in shown)
         named.update(*own.values())
         if page not in tree.withheld:
             filtered = page_text(index, page, sources.text_of(page))
@@ -107,6 +113,7 @@ def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
                 if chosen.changed
                 else real.read_bytes()
             )
+            export.code.update([name] * chosen.is_code)
         elif path in pages or (names & hidden and not names & needed):
             export.withheld.append(name)
         elif real.is_file() and real.is_relative_to(sources.root):

@@ -15,8 +15,8 @@ from sphinx_npu.filter.draft import Draft
 from sphinx_npu.filter.scan.blocks import Block, Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.filter.tidy.link_definitions import drop_unused, substitution_use
-from sphinx_npu.filter.unread_conditions import check_copied_file
 from sphinx_npu.findings import Code, Finding
+from sphinx_npu.project.copied_files import filtered_copy
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.private_names import PRODUCT_SETTINGS, Secrets
 from sphinx_npu.project.product_tree import ProductTree
@@ -29,7 +29,7 @@ _SPHINX_SETTING = re.compile(r"project|author|copyright|version|release|language
 
 
 def redact(export: Export, tree: ProductTree) -> None:
-    """Rewrite the settings, and take a last look at every file that is copied as it is."""
+    """Rewrite the settings, and filter every file that is no page."""
     project = tree.sources.project
     secrets = Secrets(tree, export.shown_text)
     catalogs = Catalogs(export, tree, secrets)
@@ -49,8 +49,10 @@ def redact(export: Export, tree: ProductTree) -> None:
             export.withheld.append(name)
             message = "this file names another product of npu_products, and is left out"
             export.findings.append(Finding(str(path), line, Code.SOURCE_WITHHELD, message))
-        else:
-            export.findings += check_copied_file(path, tree.target.catalog)
+        elif path not in export.examples:
+            content, findings = filtered_copy(path, tree.sources, tree.target)
+            export.files[name] = path if content is None else content
+            export.findings += findings
 
 
 def _line_naming_product(path: Path, name: str, secrets: Secrets) -> int | None:
@@ -155,6 +157,8 @@ class _Conf:
         value, catalog, own = self.settings[name], self.target.catalog, self.target.product
         if own and name in {"npu_products", "npu_sites"}:
             return {key: each for key, each in value.items() if catalog.product(str(key)) == own}
+        if own and name == "npu_publish":
+            return [own.id]
         if own and name == "npu_groups":
             return {key: [own.id] for key in value if own.id in (catalog.members(key) or ())}
         return self._cleaned(value, Syntax.RST if name.startswith("rst_") else Syntax.MARKDOWN)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site.events import Message, Step
 from sphinx_npu.site.preview.worker import Worker
 from sphinx_npu.site.report import Report
@@ -15,13 +16,13 @@ from sphinx_npu.site.report import Report
 class LiveView:
     def __init__(
         self,
-        arguments: Sequence[str],
+        arguments: Callable[[], Sequence[str]],
         output: Path,
         scratch: Path,
         on_change: Callable[[], None],
         say: Callable[[str], None],
     ) -> None:
-        """`arguments` make sphinx-build write `output`. `say` gets each new finding."""
+        """`arguments` gives those that make sphinx-build write `output`. `say` gets findings."""
         self.output, self._arguments, self._scratch = output, arguments, scratch
         self._on_change, self._say = on_change, say
         self._worker: Worker | None = None
@@ -92,7 +93,13 @@ class LiveView:
 
     async def _build(self, changed: set[str]) -> None:
         """The earlier process writes saved pages until this one can."""
-        worker: Worker | None = await Worker.start(self._arguments, self._scratch)
+        try:
+            arguments = self._arguments()
+        except SettingError as error:
+            self.failure = str(error)
+            self._say(self.failure)
+            return
+        worker: Worker | None = await Worker.start(arguments, self._scratch)
         assert worker is not None
         try:
             is_built = await worker.build(self._note_step)

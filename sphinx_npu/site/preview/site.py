@@ -11,12 +11,10 @@ from urllib.parse import quote
 
 from watchfiles import DefaultFilter, awatch
 
-from sphinx_npu.products.catalog import ALL
+from sphinx_npu.index.published import published_in
+from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.project.layout import Project
-from sphinx_npu.project.views import Views
 from sphinx_npu.site.invocation import Invocation
-from sphinx_npu.site.plan import views_of
 from sphinx_npu.site.preview.live_view import LiveView
 from sphinx_npu.site.switcher_data import View, directory
 from sphinx_npu.site.templating import translator
@@ -28,13 +26,14 @@ _MAX_RUNNING = 3
 class PreviewSite:
     def __init__(self, invocation: Invocation, scratch: Path) -> None:
         self._invocation, self._scratch = invocation, scratch
-        self._settings = settings = invocation.settings(invocation.options.tags)
-        catalog = self._catalog = settings.target.catalog
+        project, self._wanted = invocation.views()
+        self._settings, self._root = project.settings, project.root
+        #: Why conf.py could not be read after its last change.
+        self._fault: SettingError | None = None
+        if len(self._wanted.named) > 1:
+            raise SettingError("serve opens one product first; the switcher leads to the others")
         #: The one that opens first.
-        self.first = settings.target.label
-        self._tags = [
-            tag for tag in invocation.options.tags if tag != ALL and not catalog.product_called(tag)
-        ]
+        self.first = next(iter(self._wanted.named), ALL)
         self._work = invocation.work_folder("serve") / f"serve-{self.first}"
         #: The one that was last asked for comes last.
         self._views: dict[str, LiveView] = {}
@@ -43,14 +42,20 @@ class PreviewSite:
         self.changed = asyncio.Event()
 
     def has_view(self, name: str) -> bool:
-        return name == ALL or any(product.id == name for product in self._catalog.products)
+        products = (product.id for product in self._settings.target.catalog.products)
+        return name in {ALL, self.first, *(self._settings.publish or products)}
 
     async def list_views(self) -> None:
-        """Find the products that the pages use, for the switcher."""
-        project = Project(self._invocation.settings([]), self._invocation.source)
-        used = await asyncio.to_thread(views_of, Views([], []), project)
-        everyone = (ALL, *(product.id for product in self._catalog.products))
-        self._listed = [name for name in everyone if name in {*used, self.first}]
+        """Read the settings again, and find the published products, for the switcher."""
+        try:
+            project = self._invocation.project([])
+            used = await asyncio.to_thread(published_in, self._invocation.source, project)
+        except SettingError as error:
+            self._fault = error
+            return
+        self._settings, self._root, self._fault = project.settings, project.root, None
+        everyone = (ALL, *(product.id for product in project.target.catalog.products))
+        self._listed = [name for name in everyone if name in {ALL, *used, self.first}]
 
     async def view(self, name: str) -> LiveView:
         view = self._views.pop(name) if name in self._views else self._new_view(name)
@@ -62,15 +67,19 @@ class PreviewSite:
         return view
 
     def _new_view(self, name: str) -> LiveView:
-        invocation, work, tags = self._invocation, self._work / name, [name, *self._tags]
-        output = work / invocation.builder
-        arguments = [*invocation.sphinx_options(self._settings, tags), "-b", invocation.builder]
+        output = self._work / name / self._invocation.builder
+        arguments, say = partial(self._arguments, name, output), partial(print, file=sys.stderr)
+        return LiveView(arguments, output, self._scratch, self._notify, say)
+
+    def _arguments(self, name: str, output: Path) -> list[str]:
+        """Those of the next build, since a conf.py may have come or gone. Raises `SettingError`."""
+        if self._fault:
+            raise self._fault
+        invocation, tags = self._invocation, [name, *self._wanted.shared]
+        arguments = [*invocation.sphinx_options(self._settings, tags, []), "-b", invocation.builder]
         # The caches lie outside the folder that is served.
-        arguments += ["-d", str(work / "doctrees"), f"-Dnpu_site_folder={self._work}"]
-        arguments += ["--", str(invocation.source), str(output)]
-        return LiveView(
-            arguments, output, self._scratch, self._notify, partial(print, file=sys.stderr)
-        )
+        arguments += ["-d", str(output.with_name("doctrees")), f"-Dnpu_site_folder={self._work}"]
+        return [*arguments, "--", str(self._root), str(output)]
 
     def _notify(self) -> None:
         self.changed.set()
@@ -90,6 +99,8 @@ class PreviewSite:
             await self.note_changes({path for _, path in changes})
 
     async def note_changes(self, files: Collection[str]) -> None:
+        if any(Path(file).name == "conf.py" for file in files):
+            await self.list_views()
         running = [view for view in reversed(self._views.values()) if view.is_running]
         await asyncio.gather(*(view.note_changes(files) for view in running))
 
@@ -118,5 +129,5 @@ class PreviewSite:
         return directory(views, known, {}, translator(model.language))
 
     def _title(self, name: str, language: str) -> str:
-        product = self._catalog.product(name)
+        product = self._settings.target.catalog.product(name)
         return product.title(language) if product else translator(language)("All products")

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from textwrap import dedent
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.digests import checksum
@@ -26,6 +27,10 @@ from sphinx_npu.ops.apis.source_files import HEADERS, SourceFiles
 _PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"}
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
+_NO_DECLARATION = re.compile(
+    r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE
+)
+_PUNCTUATION = re.compile("[();{]")
 _CALLED = {Kind.FUNCTION, Kind.MACRO}
 _TYPES = {Kind.ALIAS, Kind.CALLBACK}
 
@@ -71,6 +76,14 @@ class PublicHeaders:
             paths = self.words.get("".join(_WORD.findall(name)[:1]), ())
             self._named[name] = [d for path in paths for d in self._declared(path).get(name, ())]
         return self._named[name]
+
+    def prototypes(self, name: str) -> list[str]:
+        """Each declaration of a free function, as its header writes it."""
+        found = []
+        for path, each in self.named(name):
+            if each.kind is Kind.FUNCTION and not each.owner:
+                found.append(_as_written(text_of(path), each.line))
+        return list(dict.fromkeys(found))
 
     def constant(self, name: str) -> str | None:
         values = {
@@ -192,3 +205,18 @@ def _title_words(titles: Iterable[str]) -> list[str]:
         for length in range(len(words), 0, -1):
             found += ("".join(words[i : i + length]) for i in range(len(words) - length + 1))
     return list(dict.fromkeys(map(folded, found)))
+
+
+def _as_written(text: str, line: int) -> str:
+    """The declaration whose name stands on a line, without comments or a body."""
+    code = _NO_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
+    name = len("\n".join(code.split("\n")[: line - 1]))
+    opening = code.index("(", name)
+    start = max(code.rfind(sign, 0, opening) for sign in ";{}") + 1
+    depth = 0
+    for sign in _PUNCTUATION.finditer(code, opening):
+        depth += (sign[0] == "(") - (sign[0] == ")")
+        if sign[0] in ";{" and not depth:
+            code = code[: sign.start()]
+            break
+    return dedent(re.sub(r"\A\s*\n|[ \t]+$", "", code[start:], flags=re.MULTILINE)).strip()

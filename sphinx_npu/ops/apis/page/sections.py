@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
-from sphinx_npu.markdown.api_parts import NAME, Part, is_reference, part_of
+from sphinx_npu.markdown.api_parts import NAME, Part, UnreadPrototype, is_reference, part_of
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops.apis.declarations import CALLABLE, Context, Declaration, Kind, Member, folded
 from sphinx_npu.ops.apis.page.code import Entry, code_of, is_code, read_entries
@@ -61,13 +61,16 @@ class ApiPage(NamedTuple):
     sections: list[Section]
     #: The words in capitals, such as `DT_FP16`, outside code.
     constants: list[Word]
+    unread: list[UnreadPrototype]
 
 
 def read_api_page(document: Document, path: PurePath) -> ApiPage:
     """`path` is from the top of the repository."""
     reader = _Reader(document, path)
-    sections = list(filter(None, map(reader.section, topics_of(document))))
-    return ApiPage(sections, list(reader.constants()) if sections else [])
+    read = [(topic, reader.section(topic)) for topic in topics_of(document)]
+    sections = [section for _, section in read if section]
+    unread = [each for pair in read for each in reader.unread(*pair)]
+    return ApiPage(sections, list(reader.constants()) if sections else [], unread)
 
 
 class _Reader:
@@ -108,6 +111,20 @@ class _Reader:
         section.parameter_listings = self._listings(topic, Part.PARAMETERS)
         self._read_prose(topic, section)
         return section
+
+    def unread(self, topic: Topic, section: Section | None) -> Iterator[UnreadPrototype]:
+        """The prototypes of a topic that were not understood, or not found."""
+        if section:
+            for _, line, products in section.unread:
+                yield UnreadPrototype(
+                    line, "this block declares nothing that can be read", products
+                )
+            for declaration, products, _ in section.entries:
+                for line, cause in declaration.errors[:1]:
+                    yield UnreadPrototype(line, f"in {declaration.name}, {cause}", products)
+        elif labelled := next(topic.of(Part.PROTOTYPE), None):
+            _, line, products = self._word("", (labelled.start, labelled.end))
+            yield UnreadPrototype(line, "no block of code stands under this label", products)
 
     def _unlabelled(self, topic: Topic, part: Part | None, block: blocks.Block) -> list[Entry]:
         """What the heading names, and in a reference also any definition of a type."""

@@ -1,0 +1,108 @@
+"""Formulas, diagrams and emphasis that a build cannot show as they were meant."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sphinx_npu.filter.scan.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, Syntax
+from sphinx_npu.filter.select import select
+from sphinx_npu.findings import Code, Finding
+from sphinx_npu.index.page_index import PageIndex
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+# Beside Chinese, or these would be powers, pointers and shell variables.
+UNPAIRED = re.compile(r"(?<=[\u4e00-\u9fff])\*\*|(?<![\w*])\*\*(?=[\u4e00-\u9fff])|\$\$(?= ?\\)")
+_MAY_FAIL = re.compile(r"\$|math|mermaid|\*\*[\u4e00-\u9fff]|[\u4e00-\u9fff]\*\*", re.IGNORECASE)
+RENDERER = "npu-mathml"
+_OTHER_RENDERERS = {"sphinx.ext.imgmath", "sphinx.ext.mathjax", "sphinxcontrib.katex"}
+_FENCES = {"fence", "colon_fence"}
+
+
+def uses_mathml(is_forge: bool, extensions: Iterable[str], given: Mapping[str, object]) -> bool:
+    """A forge tree does, unless the settings that are `given` choose how to show math."""
+    if chosen := given.get("html_math_renderer"):
+        return chosen == RENDERER
+    return is_forge and "mathjax_path" not in given and _OTHER_RENDERERS.isdisjoint(extensions)
+
+
+def unpaired_message(markup: str) -> str:
+    return f"{markup} pairs with nothing, and is shown as text"
+
+
+def formula_fault(tex: str, *, display: bool) -> str | None:
+    from sphinx_npu.markdown.formulas import FormulaError, mathml
+
+    try:
+        mathml(tex, display=display)
+    except FormulaError as error:
+        return f"cannot set this formula: {error}"
+    return None
+
+
+def check_rendering(index: PageIndex, page: str) -> Iterator[Finding]:
+    """A build finds the same in the page's doctree."""
+    project = index.sources.project
+    extensions = project.settings.listed("extensions")
+    wanted = {
+        Code.DIAGRAM_UNREADABLE: True,
+        Code.MATH_UNREADABLE: uses_mathml(project.is_forge, extensions, project.settings.values),
+        Code.MARKUP_UNPAIRED: project.is_forge,
+    }
+    has_dollars = project.is_forge or "dollarmath" in project.settings.listed(
+        "myst_enable_extensions"
+    )
+    for path, products in index.parts(page) if index.sources.is_markdown(page) else ():
+        record = index.record(path)
+        if products & index.products_with(page) and _MAY_FAIL.search(record.text):
+            find = partial(_findings, index, str(path), record.text, has_dollars)
+            found = record.field(("rendering", index.target.fingerprint, has_dollars), find)
+            yield from (finding for finding in found if wanted[finding.code])
+
+
+def _findings(index: PageIndex, path: str, source: str, has_dollars: bool) -> list[Finding]:
+    selection = select(source, Syntax.MARKDOWN, index.target, path)
+    text = selection.text.removeprefix("\ufeff").replace("\r\n", "\n")
+    faults = _faults(text, has_dollars)
+    return [Finding(path, selection.source_line(at), code, message) for at, code, message in faults]
+
+
+def _faults(text: str, has_dollars: bool) -> Iterator[tuple[int, Code, str]]:
+    from sphinx_npu.markdown.dialect import forge_tokens  # Late, since most runs need none.
+
+    lines = text.split("\n")
+    for line, token in forge_tokens(text):
+        name = re.match(r"\s*\{?([\w:-]*)", token.info if token.type in _FENCES else "")
+        language = name[1].lower() if name else ""
+        is_directive = token.info.lstrip().startswith("{") and language not in CODE_DIRECTIVES
+        if language and is_directive and language not in LINE_DIRECTIVES:
+            inner = _faults(token.content, has_dollars)
+            yield from ((line + at, code, message) for at, code, message in inner)
+        elif fault := _fault(token, language, has_dollars):
+            code, message, written = fault
+            near = enumerate(lines[line - 1 : line + 200], line)
+            # Where the author escaped the markup, the source reads differently.
+            at = next((number for number, each in near if written in each), None)
+            if at or code is not Code.MARKUP_UNPAIRED:
+                yield at or line, code, message
+
+
+def _fault(token: Token, language: str, has_dollars: bool) -> tuple[Code, str, str] | None:
+    """With the words by which its line is found."""
+    from sphinx_npu.markdown.diagrams import diagram_fault
+
+    is_role = token.type == "myst_role" and token.meta["name"] == "math"
+    if language == "math" or is_role or (has_dollars and token.type.startswith("math_")):
+        tex = re.sub(r"\A(?::[\w-]+:.*\n)+", "", token.content).strip()
+        message = formula_fault(tex, display=not is_role and token.type != "math_inline")
+        return (Code.MATH_UNREADABLE, message, tex.partition("\n")[0]) if message else None
+    if language == "mermaid" and (message := diagram_fault(token.content)):
+        return Code.DIAGRAM_UNREADABLE, message, ""
+    if token.type == "text" and (found := UNPAIRED.search(token.content)):
+        around = token.content[max(found.start() - 1, 0) : found.end() + 1]
+        return Code.MARKUP_UNPAIRED, unpaired_message(found[0]), around
+    return None

@@ -1,0 +1,79 @@
+"""What a site's build stops at or warns of, and no single page shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from sphinx_npu.findings import Code, Finding
+from sphinx_npu.index.link_faults import is_lfs_pointer
+from sphinx_npu.index.links import LinkKind
+from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.project.layout import COVERAGE, MATRIX, Project
+from sphinx_npu.project.sources import may_vanish
+
+#: Files that a reader opens rather than browses in the repository.
+ATTACHMENTS = frozenset(
+    {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".zip", ".xlsx", ".docx", ".pptx"}
+)
+
+
+def check_site(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
+    sources, root = index.sources, index.sources.root_page
+    published = [page for page in pages if index.products_with(page)]
+    yield from reserved_names(sources.project, {page: sources.pages[page] for page in published})
+    yield from pointer_findings(use for page in published for use in _pointers(index, page))
+    for page in published:
+        yield from unpublished_text(index, page)
+    is_built = index.target.product or index.target.published
+    if is_built and root in pages and may_vanish(sources.text_of(root)):
+        for product in sorted(index.products - index.products_with(root)):
+            message = f"nothing of the root page is left for {product}, so it cannot be built"
+            yield Finding(str(sources.pages[root]), 1, Code.SOURCE_ROOT, message)
+
+
+def reserved_names(project: Project, pages: Mapping[str, Path]) -> Iterator[Finding]:
+    """The pages that have the name of a generated one."""
+    outcomes = {MATRIX: "the support matrix is not written in its place"}
+    if project.settings.coverage:
+        outcomes[COVERAGE] = "the coverage page is not written in its place"
+    if project.is_forge:
+        outcomes |= dict.fromkeys(("search", "genindex"), "Sphinx writes its own over it")
+    for page in outcomes.keys() & pages.keys():
+        message = f"{page}.html is a generated page, and {outcomes[page]}; rename the file"
+        yield Finding(str(pages[page]), 1, Code.SOURCE_RESERVED, message)
+
+
+def pointer_findings(uses: Iterable[tuple[str, str, int]]) -> Iterator[Finding]:
+    """One for all Git LFS pointers. Each use is the pointer, and the file and line that show it."""
+    if ordered := sorted(uses):
+        file, path, line = ordered[0]
+        message = (
+            f"{len({use[0] for use in ordered})} picture files, such as {Path(file).name}, "
+            "are Git LFS pointers and are left out; run `git lfs pull`"
+        )
+        yield Finding(path, line, Code.LINK_LFS_POINTER, message)
+
+
+def unpublished_text(index: PageIndex, page: str) -> Iterator[Finding]:
+    """Text such as that under `not 950`, in a project that names no other product."""
+    path, settings = index.sources.pages[page], index.sources.project.settings
+    is_chosen = settings.publish or settings.target.published or index.target.product
+    record = index.record(path)
+    for line, text, seeing in () if is_chosen else record.conditions:
+        # A template's results have conditions that nobody wrote.
+        if seeing and seeing.isdisjoint(index.products) and text in record.text:
+            advice = "to publish a product that does, list it in npu_publish"
+            message = f"no product that the project names sees {text!r}; {advice}"
+            yield Finding(str(path), line, Code.MARKER_UNPUBLISHED, message)
+
+
+def _pointers(index: PageIndex, page: str) -> Iterator[tuple[str, str, int]]:
+    is_forge = index.sources.project.is_forge
+    for path, products in index.parts(page):
+        for link in index.record(path).links:
+            file = index.sources.resolver.link(page, link.address).file
+            is_attached = is_forge and file.suffix.lower() in ATTACHMENTS
+            is_shown = link.kind in {LinkKind.PICTURE, LinkKind.MEDIA} or is_attached
+            if is_shown and link.products & products and is_lfs_pointer(file):
+                yield str(file), str(path), link.line

@@ -1,0 +1,69 @@
+"""The one set of products that a project publishes, and where each of them comes from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sphinx_npu.files import shown
+from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.products.target import Target
+from sphinx_npu.project.layout import Project
+from sphinx_npu.project.sources import Sources
+
+#: Only the scan knows where these conditions stand.
+_NOT_A_MARKER = re.compile(r"only\s?[}:]|npu\s?[:：]|toctree|list::", re.IGNORECASE)
+_NEAR_A_MARKER = re.compile(r"npu[^>]{0,300}", re.IGNORECASE)
+
+
+def published_index(sources: Sources, target: Target) -> PageIndex:
+    """The index for a target. An all-products view covers just what is published."""
+    index = PageIndex(sources, target)
+    return index if target.product or target.published else index.within(published(index))
+
+
+def published(index: PageIndex) -> dict[str, str]:
+    """The origin of each product that `npu_publish` lists, or else that the project names."""
+    settings = index.sources.project.settings
+    origins = dict.fromkeys(settings.publish, "npu_publish") if settings.publish else named(index)
+    return {p.id: origins[p.id] for p in index.target.catalog.products if p.id in origins}
+
+
+def published_in(folder: Path, project: Project) -> dict[str, str]:
+    """The same for a folder, whose pages count too if the project is only its `docs`."""
+    sources = project.sources()
+    if folder != project.root and not project.settings.publish:
+        pages = Project(project.settings, folder).sources().pages.values()
+        outside = {f"../{p}": p for p in pages if not p.is_relative_to(project.root)}
+        sources = project.sources({**sources.pages, **outside})
+    index = PageIndex(sources, Target(project.target.catalog))
+    found = published(index)
+    index.save()
+    return found
+
+
+def named(index: PageIndex) -> dict[str, str]:
+    """The first place at which conf.py declares each product, or a page names or supports it."""
+    sources, catalog = index.sources, index.target.catalog
+    origins = dict.fromkeys(catalog.declared, "npu_products")
+    for site in sources.project.settings.values["npu_sites"]:
+        if product := catalog.product(str(site)):
+            origins.setdefault(product.id, "npu_sites")
+    for page in sources.pages:
+        for path, _ in index.parts(page):
+            for id_ in _in_conditions(index, path, origins):
+                origins.setdefault(id_, f"a condition in {shown(str(path))}")
+        for id_, is_supported in (sources.support(page) or {}).items():
+            if is_supported and id_ not in origins:
+                origins[id_] = f"the support section of {shown(str(sources.pages[page]))}"
+    return origins
+
+
+def _in_conditions(index: PageIndex, path: Path, known: dict[str, str]) -> Iterator[str]:
+    """Scanning tells markers from code, but is slow, and most pages name nothing new."""
+    text, members = index.sources.text_or_nothing(path), index.target.catalog.members
+    names = {*re.findall(r"[\w.-]*\w", " ".join({*_NEAR_A_MARKER.findall(text)}))}
+    is_new = any(id_ not in known for name in names for id_ in members(name) or ())
+    if is_new or _NOT_A_MARKER.search(text):
+        yield from index.record(path).named_products

@@ -1,0 +1,56 @@
+"""The rules by which our Markdown differs from MyST's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.colon_fence import colon_fence_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
+from mdit_py_plugins.myst_role import myst_role_plugin
+
+from sphinx_npu.markdown.rules import (
+    alerts,
+    autolinks,
+    common_mistakes,
+    dollar_math,
+    emoji,
+    emphasis,
+    folds,
+    open_tags,
+    outline,
+    paths,
+    raw_html,
+    toc,
+)
+
+#: What stock MyST gets wrong in any project.
+REPAIRS = alerts, autolinks, emphasis, raw_html, open_tags, folds, paths
+#: What a forge shows differently from MyST.
+FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc
+
+
+def forge_tokens(text: str) -> Iterator[tuple[int, Token]]:
+    """Each token of a page as a forge tree's build reads it, with the line of its block."""
+    md, line = _parser(), 1
+    md.options.update({common_mistakes.FOOTNOTES: set(), "open_divs": 0})
+    waiting = md.parse(text)[::-1]
+    while waiting:
+        token = waiting.pop()
+        line = max(line, token.map[0] + 1) if token.map else line
+        yield line, token
+        waiting += (token.children or [])[::-1] if token.type != "image" else ()
+
+
+@cache
+def _parser() -> MarkdownIt:
+    """MyST's own cannot be had without Sphinx."""
+    md = MarkdownIt("commonmark", {"maxNesting": 100, "forge": True})
+    md.enable(["table", "strikethrough"]).use(front_matter_plugin).use(myst_role_plugin)
+    md.use(footnote_plugin, inline=False, move_to_end=False).use(colon_fence_plugin)
+    for rule in (*REPAIRS, *FORGE_REPAIRS):
+        md.use(rule.plugin)
+    return md

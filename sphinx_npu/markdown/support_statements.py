@@ -1,0 +1,183 @@
+"""Read the items, rows and lines of a support section. None is settled by a guess."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sphinx_npu.filter.draft import Range
+from sphinx_npu.filter.scan.blocks import Block, Kind, walk
+from sphinx_npu.markdown.document import Document, Row, Table, own_text
+from sphinx_npu.products.spellings import BRAND
+
+_YES = re.compile(r"支持|[√✓✔✅☑]|support|^(?:是|yes|y)\b", re.IGNORECASE)
+_NO = re.compile(
+    r"(?:不|未|无法)[再能予]?支持|[×✗✘✕✖❌☓]|^(?:x|否|no?)\W*$"
+    r"|\b(?:not|no longer)\b[ a-z]{0,20}support|unsupported|no support",
+    re.IGNORECASE,
+)
+#: A plan, or a limit such as `不支持BFLOAT16`, says neither yes nor no.
+_NEITHER = re.compile(
+    r"(?:计划|规划|即将|待|将|后续\w*|未来\w*|是否)支持|支持中|不支持 ?[A-Za-z]"
+    r"|\b(?:will|planned|upcoming|coming|to be)\b",
+    re.IGNORECASE,
+)
+_BARE_VERDICT = (
+    r"[暂尚]?[不未]?支持|(?:not |un)?supported|[√✓✔✅×✗✘✕✖❌☓]\ufe0f?|是|否|\b(?:yes|no)"
+)
+_ENDS_IN_VERDICT = re.compile(rf"(.*?)[\s(—–-]*({_BARE_VERDICT})\W*", re.IGNORECASE)
+_VERDICT_HEADER = re.compile(
+    r"是否|支持(?:情况|状态|度)?$|状态|support(?:ed)?$|status", re.IGNORECASE
+)
+_EVERY_PRODUCT = re.compile(
+    r"(?:支持)?(?:全量|全部|所有|全系列)(?:芯片|产品|型号)+(?:[均都]?支持)?\W*"
+    r"|all (?:products|chips)(?: are supported)?\W*",
+    re.IGNORECASE,
+)
+_GLOSS = re.compile(r"\([^()]*\)")
+_SEPARATOR = re.compile(r"[/,、;&\n和及]|\b(?:and|or)\b")
+_MODEL = re.compile(rf"{BRAND.pattern}|[A-Za-z][ _-]?\d|\d{{3}}", re.IGNORECASE)
+#: A longer text without a verdict is a remark, and no name.
+_LONGEST_NAME = 40
+
+
+class Statement(NamedTuple):
+    #: Empty if it is about all of them.
+    products: list[str]
+    #: Empty for a bare name, which is supported.
+    verdict: str
+    offset: int
+
+
+class Unclear(NamedTuple):
+    #: Those that it names, if it is the verdict that is not understood.
+    products: list[str]
+    message: str
+    offset: int
+
+
+def is_verdict(text: str) -> bool:
+    """Whether its first clause that speaks of support says yes or no."""
+    return bool(_deciding_clauses(text))
+
+
+def is_supported(verdict: str) -> bool:
+    """The first clause decides, as in "暂不支持，后续版本支持". A bare name has no verdict."""
+    clauses = _deciding_clauses(verdict)
+    return not clauses or not all(map(_NO.search, clauses))
+
+
+def _deciding_clauses(text: str) -> list[str]:
+    lines = (re.split("[,;。(]", line) for line in text.split("\n"))
+    firsts = (next((c for c in line if _YES.search(c) or _NO.search(c)), "") for line in lines)
+    return [clause for clause in firsts if clause and not _NEITHER.search(clause)]
+
+
+def read_statements(document: Document, start: int, end: int) -> Iterator[Statement | Unclear]:
+    """Those of the section that lies between two offsets."""
+    for block in document.blocks:
+        if block.kind is Kind.PARAGRAPH and start <= block.start < end:
+            for line in document.draft.lines.split(block.start, block.end):
+                yield from _of_text(document, line, line[0], is_remark=True)
+    product_item_end = 0
+    for item in document.of_kind(Kind.ITEM):
+        if start <= item.start < end:
+            is_remark, below = item.start < product_item_end, _below(document, item)
+            found = list(_of_text(document, own_text(item), item.start, below, is_remark=is_remark))
+            product_item_end = max(product_item_end, item.end * bool(found))
+            yield from found
+    for table in document.tables:
+        if start <= table.start < end:
+            yield from _of_table(document, table)
+
+
+def _below(document: Document, item: Block) -> str:
+    inner = (each for each in walk(item.children) if each.kind is Kind.ITEM)
+    return "\n".join(document.words(own_text(each)) for each in inner)
+
+
+def _of_text(
+    document: Document, span: Range, offset: int, below: str = "", *, is_remark: bool
+) -> Iterator[Statement | Unclear]:
+    """A line that may be a remark counts only if it names a product that we know."""
+    text, catalog = document.words(span), document.catalog
+    if _EVERY_PRODUCT.fullmatch(text):
+        yield Statement([], "", offset)
+        return
+    name, colon, verdict = map(str.strip, text.partition(":"))
+    if not colon and (parts := _ENDS_IN_VERDICT.fullmatch(text)):
+        name, verdict = parts.groups()
+    products = catalog.named_in(name)
+    is_name = catalog.is_product_list(_GLOSS.sub("", name))
+    is_short = len(name) <= _LONGEST_NAME
+    is_listed = not is_remark and (
+        re.fullmatch(rf"(?:{_BARE_VERDICT})\W*", verdict, re.IGNORECASE)
+        or (is_short and _MODEL.search(name) and (colon or not products))
+    )
+    if is_name or is_listed:
+        verdict = verdict or (below if is_verdict(below) else "")
+        yield from _settled(document, name, verdict, span, offset)
+    elif products and (_YES.search(text) or not is_remark):
+        message = f"cannot tell what this says of {', '.join(products)}; write `NAME：支持`"
+        yield Unclear(products, message, offset)
+
+
+def _of_table(document: Document, table: Table) -> Iterator[Statement | Unclear]:
+    """Products may head the rows or the columns."""
+    named_in = document.catalog.named_in
+    rows = [(row, [document.words(c) for _, c in sorted(row.cells.items())]) for row in table.rows]
+    if any(map(named_in, table.header)) and not any(named_in(cells[0]) for _, cells in rows):
+        for row, cells in rows:
+            for title, cell in zip(table.header, cells, strict=False):
+                if named_in(title) or _ENDS_IN_VERDICT.fullmatch(cell):
+                    yield from _settled(document, title, cell or "-", None, row.start)
+        return
+    told = (i for i, title in enumerate(table.header) if i and _VERDICT_HEADER.search(title))
+    signs = (i for _, cells in rows for i, cell in enumerate(cells) if i and is_verdict(cell))
+    column = next(told, None) or next(signs, None)
+    for row, cells in rows:
+        yield from _of_row(document, row, cells, column)
+
+
+def _of_row(
+    document: Document, row: Row, cells: list[str], column: int | None
+) -> Iterator[Statement | Unclear]:
+    """Without a column of verdicts, a table lists the products that are supported."""
+    catalog = document.catalog
+    first = next((index for index, cell in enumerate(cells[:column]) if catalog.named_in(cell)), 0)
+    if column is None:
+        # Such as a table of dtypes, where a dash may mean none.
+        verdict = "-" * any(not cell.strip("-/ ") for cell in cells[first + 1 :])
+    else:
+        verdict = "".join(cells[column : column + 1]) or "-"
+    name = cells[first] if cells else ""
+    if _MODEL.search(name) or catalog.named_in(name) or (name and is_verdict(verdict)):
+        yield from _settled(document, name, verdict, row.cells.get(first), row.start)
+
+
+def _settled(
+    document: Document, name: str, verdict: str, span: Range | None, offset: int
+) -> Iterator[Statement | Unclear]:
+    catalog = document.catalog
+    outside = _GLOSS.sub("", name)
+    products, glossed = catalog.named_in(outside), catalog.named_in(" ".join(_GLOSS.findall(name)))
+    if products and glossed and {*products}.isdisjoint(glossed):
+        yield Unclear([], f"{name!r} names both {products[0]} and {glossed[0]}", offset)
+        return
+    pieces = _SEPARATOR.split(catalog.without_names(outside)) if products else []
+    unknown = [piece.strip() for piece in pieces if "\0" not in piece and _MODEL.search(piece)]
+    products = products or glossed
+    if not products and span and document.audience(*span) != document.products:
+        # A name that we do not know may stand in a marker that we do.
+        products = document.audience(*span)
+    if not products and "\0" not in catalog.without_names(name):  # Or it is retired.
+        unknown = [name]
+    for each in unknown:
+        advice = "declare it in npu_products, or add it to a product's spellings there"
+        yield Unclear([], f"{each[:80]!r} is no product that is known; {advice}", offset)
+    if products and verdict and not is_verdict(verdict):
+        message = f"{verdict[:40]!r} says neither that {', '.join(products)} is supported nor not"
+        yield Unclear(products, message, offset)
+    elif products or not unknown:
+        yield Statement(products, verdict, offset)

@@ -1,0 +1,44 @@
+"""Find the names of products in prose. A name matches whole, so `910_95` is not `910`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+#: The words with which the names of the built-in products start.
+BRAND = re.compile("ascend(?!ing)|atlas|kirin|昇腾|麒麟", re.IGNORECASE)
+_CHIP = r"(?:(?:ascend|昇腾|atlas)[\s_-]*)?"
+_WORD = "[a-z0-9]"
+#: Neither inside a longer word or number, nor before a suffix as in `910_99`.
+_START = rf"(?:(?<!{_WORD})(?<!\d[_.])|(?!{_WORD}))"
+_END = rf"(?:(?<!{_WORD})|(?!{_WORD}|[_.]\d|[%+]))"
+
+
+def spelling_pattern(name: str) -> str:
+    """Match a name with or without spaces. A bare number may have its brand before it."""
+    letters = r"\s*".join(map(re.escape, "".join(name.split())))
+    return _CHIP + letters if name[0].isdigit() else letters
+
+
+def model_pattern(models: str) -> str:
+    return f"{_CHIP}(?:{models})"
+
+
+class Spellings:
+    def __init__(self, patterns: Mapping[str, Sequence[str]]) -> None:
+        """`patterns` are regular expressions, by the id of the product that they name."""
+        self._patterns = [
+            (product, re.compile(f"(?:{pattern}){_END}", re.IGNORECASE))
+            for product, each in patterns.items()
+            for pattern in each
+        ]
+        choices = "|".join(pattern for each in patterns.values() for pattern in each)
+        self._any = re.compile(f"{_START}(?:{choices}){_END}", re.IGNORECASE)
+
+    def find(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Each name's product, start and end. Of those that start alike, the longest counts."""
+        end = 0
+        while first := self._any.search(text, end):
+            found = ((id_, pattern.match(text, first.start())) for id_, pattern in self._patterns)
+            end, product = max((match.end(), id_) for id_, match in found if match)
+            yield product, first.start(), end
