@@ -14,6 +14,7 @@ from sphinx_npu.check.reports.formats import FORMATS
 from sphinx_npu.check.reports.terminal import Terminal
 from sphinx_npu.check.session import CheckOptions, Session
 from sphinx_npu.cli.options import add_project_options, project_options
+from sphinx_npu.exiting import exit_quickly
 from sphinx_npu.files import shown
 from sphinx_npu.findings import Finding, Severity
 from sphinx_npu.products.catalog import SettingError
@@ -61,7 +62,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     # Reading pages makes few cycles, and looking for them would take a tenth of the time.
     gc.set_threshold(20_000, 400)
-    atexit.register(gc.freeze)  # Nor need Python look for any before it exits.
+    atexit.register(exit_quickly)
     options = CheckOptions(
         **{each.name: getattr(arguments, each.name) for each in fields(CheckOptions)}
     )

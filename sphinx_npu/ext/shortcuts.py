@@ -16,6 +16,7 @@ from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.environment import BuildEnvironment
 
 from sphinx_npu import sharing
+from sphinx_npu.exiting import exit_quickly
 from sphinx_npu.ext import compat, foreign_code
 from sphinx_npu.ext.compat import speedups
 from sphinx_npu.ext.domain import NpuDomain
@@ -31,14 +32,14 @@ _undo = ExitStack()
 def install(app: Sphinx, *arguments: object) -> list[str]:
     """Before the environment is loaded, and again in case one application builds twice."""
     uninstall()
-    atexit.unregister(_exit_quickly)
+    atexit.unregister(exit_quickly)
     if not app.config.npu_shortcuts:
         sharing.stop()
         return []
     _undo.callback(gc.set_threshold, *gc.get_threshold())
     gc.set_threshold(0)  # Loading environments and menus makes little garbage.
     if not (foreign_code.in_bodies(app) or app.config.setup):
-        atexit.register(_exit_quickly)
+        atexit.register(exit_quickly)
     speedups.speed_up_docutils(_undo)
     return []
 
@@ -88,10 +89,3 @@ def resume_collector(app: Sphinx, *arguments: object) -> None:
         gc.freeze()  # What is loaded by now lasts, and need not be looked at again and again.
         _undo.callback(gc.unfreeze)
         gc.set_threshold(_GC_THRESHOLD)
-
-
-def _exit_quickly() -> None:
-    """Or Python would take the environment apart, object by object, for a second or two."""
-    # nanobind, which draws diagrams, would report its objects as leaked.
-    if not any(kind.__module__ == "nanobind" for kind in type.__subclasses__(type)):
-        gc.freeze()

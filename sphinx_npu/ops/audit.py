@@ -97,8 +97,9 @@ class Audit:
         return outcome
 
     def kernels_matching(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[Kernel]:
-        """By name. A pattern takes a built-in kernel only if a built-in product is among these."""
-        library, products = self.runner.library, (t.product for t in targets)
+        """By name. Built-in kernels come only with built-in products, unless they are named."""
+        library = self.runner.library
+        products = self._catalog.products if patterns else [t.product for t in targets]
         has_builtin = any(p and self._catalog.is_builtin(p) for p in products)
         return [
             library.kernels[name]

@@ -146,3 +146,15 @@ def test_a_link_out_of_the_folder_is_not_followed(project, capsys):
     assert select("-t", "A3", project.src, "-o", project.root / "out") == 1
     assert "link.txt:1:" in capsys.readouterr().err
     assert not (project.root / "out/link.txt").exists()
+
+
+@pytest.mark.parametrize("is_in_prolog", [False, True])
+def test_a_derived_role_is_not_handed_out(project, capsys, is_in_prolog):
+    role = ".. role:: chip(npu:only)\n"
+    page = f"{role * (not is_in_prolog)}\nT\n=\n\n:chip:`Secret <950>`"
+    project.write({"index.rst": page}, f"rst_prolog = {role!r}" * is_in_prolog)
+    assert select("-t", "A3", project.src / "index.rst") == 2
+    assert select("-t", "A3", project.src, "-o", project.root / "out") == 2
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("the role chip is derived")) == ("", 2)
+    assert not (project.root / "out").exists()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from sphinx_npu.digests import checksum
-from sphinx_npu.files import remove_partials
+from sphinx_npu.files import remove_partials, text_of
 from sphinx_npu.filter.directive_files import MAY_REFER
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
@@ -18,6 +19,8 @@ from sphinx_npu.project.reading import Unreadable, file_text
 from sphinx_npu.project.settings import Settings
 from sphinx_npu.site.export.files_for_product import Export, export_files, page_text
 from sphinx_npu.site.export.settings_for_product import redact
+
+_DERIVED_ROLE = re.compile(r"role(?:::|\})\s*([\w.:+-]+)\s*\(\s*npu:only\s*\)")
 
 
 def select_file(settings: Settings, path: Path) -> tuple[bytes | None, list[Finding]]:
@@ -30,6 +33,7 @@ def select_file(settings: Settings, path: Path) -> tuple[bytes | None, list[Find
     [page], text = sources.pages, sources.read(path)
     if isinstance(text, Unreadable):
         return None, [text.finding]
+    _refuse_derived_roles(settings, [path])
     if MAY_REFER.search(text):
         files = dict.fromkeys([path, *source_files(project.root)])
         sources = project.sources(project.pages_among(files))
@@ -42,6 +46,7 @@ def select_folder(settings: Settings, root: Path, output: Path) -> tuple[list[Fi
     """`output` is a folder or a `.zip`. Also gives the leftovers in the folder."""
     project, files = Project(settings, root), list(source_files(root, skip=output))
     index = PageIndex(project.sources(project.pages_among(files)), project.target)
+    _refuse_derived_roles(settings, [p for p in files if p.suffix in {*project.syntaxes, ".inc"}])
     export = export_files(index, files)
     index.save()
     redact(export, index.tree)
@@ -49,6 +54,16 @@ def select_folder(settings: Settings, root: Path, output: Path) -> tuple[list[Fi
         export.write_zip(output)
         return export.findings, []
     return export.findings, _write_folder(export, output, str(project.target))
+
+
+def _refuse_derived_roles(settings: Settings, files: list[Path]) -> None:
+    """Only docutils knows such a role, so its text would be handed to every product."""
+    texts = {str(path): text_of(path) for path in files}
+    texts["rst_prolog"] = str(settings.values.get("rst_prolog"))
+    for place, text in texts.items():
+        if role := _DERIVED_ROLE.search(text):
+            cause = f"the role {role[1]} is derived from npu:only, which only a build can filter"
+            raise SettingError(f"{place}: {cause}; write npu:only itself")
 
 
 def write_file(path: Path, content: bytes | Path) -> None:
