@@ -84,7 +84,11 @@ def _compare(arguments: Namespace) -> tuple[list[_Row], list[Finding]]:
 def _between_products(comparison: Comparison, options: list[str]) -> list[_Row]:
     views = [t for t in tags_of(options, comparison.catalog) if t not in comparison.views.shared]
     if len(views) != 2 or sorted(views) != sorted(comparison.views.named):
-        raise SettingError("name two products, as in -t 910b -t A3, or a commit with --since")
+        catalog, advice = comparison.catalog, "as in -t 910b -t A3, or a commit with --since"
+        unknown = (
+            catalog.describe_unknown(t) for t in comparison.views.shared if not catalog.knows(t)
+        )
+        raise SettingError("; ".join([f"name two products, {advice}", *unknown]))
     verdicts = {"removed": f"only {views[0]}", "added": f"only {views[1]}", "changed": "differs"}
     return [
         _Row(change.name, verdicts[change.kind], [("", _patch(change, *views))])

@@ -33,9 +33,9 @@ class _Settler(Withholder):
         if page.ranges[0][0] in self._shown:
             super()._page(page)
 
-    def _directive(self, block: Block, container_end: int) -> bool:
+    def _directive(self, block: Block) -> bool:
         offsets = block.start, *(option.range[0] for option in block.options.values())
-        return any(at in self._shown for at in offsets) and super()._directive(block, container_end)
+        return any(at in self._shown for at in offsets) and super()._directive(block)
 
 
 def tidily(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replacement]:

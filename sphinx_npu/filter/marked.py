@@ -22,7 +22,7 @@ from sphinx_npu.products.target import Target
 MAY_BE_CONDITIONAL = re.compile(
     r"npu(?:[-_]?type)?[\"']?\s*+[=＝:：\"'“‘]|cann[-_]filter|@ref"
     r"|only\s?[}:｝：]|npu[-_. ](?:only|ignore|template)|[-–—!#]\s*+/?end"
-    r"|-\s*+npu\s|id\d++\s*+-->|toctree|\.\. list::",
+    r"|-\s*+npu\s|id\d++\s*+-->|toctree|[{:]npu|only.{0,2}[}:`]|\.\. .{3,5}::|[:`]\{.{3,5}\}",
     re.IGNORECASE,
 )
 

@@ -21,6 +21,7 @@ from sphinx_npu.filter.withhold import Withholder
 from sphinx_npu.findings import Code
 from sphinx_npu.products import conditions
 from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.products.conditions import KEYWORDS
 
 _QUOTE = r"""(?:\\?["'“”‘’＂]|&quot;|&#3[49];)"""
 _ID = r"id[-_]?\d\w*+"
@@ -49,12 +50,18 @@ _DIRECTIVE = re.compile(
     re.IGNORECASE,
 )
 _ROLE_TEXT = re.compile(r"[ \t]*+`[^`]*>\s*`")
+#: The shapes of the role and of the directive, whatever their names.
+_ANY_ROLE_END = re.compile(r"<(?P<condition>[\w,，、() ]{1,200})>\s*+`")
+_ANY_DIRECTIVE = re.compile(
+    r"^[ \t\1>*+-]*+(?=\S{0,2}\.\.|.{0,24}(?:::|[{}])).{5,120}$", re.MULTILINE
+)
 _PAGE_CONDITION = re.compile(
     r"(?:\A\s*+|^(?:---|\+\+\+)[ \t]*+\n(?:.+\n){0,50}?[ \t]*+|^(?=:))"
     r"(?P<entry>:?npu[ \t]*+[:：=](?P<condition>.+))",
     re.MULTILINE,
 )
 _CODE_ELEMENT = re.compile(r"<(code|pre)\b[^<>]*+>(?:[^<]|<(?!/?\1\b))*+", re.IGNORECASE)
+_ROLES = {"npu:only", "npu:op", "npu:option", "npu:value"}
 _MARKER_FORM = 'write <!-- npu="910b" id1 --> and <!-- end id1 -->'
 _DIRECTIVE_FORM = "write :::{npu:only} 910b, or `.. npu:only:: 910b` after a blank line"
 _ROLE_FORM = "write {npu:only}`text <910b>`, or :npu:only:`text <910b>` in reStructuredText"
@@ -105,14 +112,14 @@ class _Slips:
     def _in_text(self) -> Iterator[_Slip]:
         lower = self.text.lower()  # The patterns have no fixed start, and so search slowly.
         may_open, may_name = _MAY_OPEN.search(lower), "only" in lower or _MAY_NAME.search(lower)
-        if not (may_open or may_name or "<!--" in lower):
-            return
         examples = [(each.start, each.end) for each in self.scan.quotations if each.is_example]
-        examples += [(role.start, role.end) for role in self.scan.roles]
+        examples += [(role.start, role.end) for role in self.scan.roles if role.role in _ROLES]
         examples += [element.span() for element in _CODE_ELEMENT.finditer(self.text)]
         self.text = with_masks(self.text, examples, MARKUP)
         yield from self._markers(_OPENER if may_open else None)
-        yield from self._directives() if may_name else ()
+        named = [*self._misspelt_roles(), *self._misspelt_directives()]
+        named += self._directives() if may_name else ()
+        yield from {(self.draft.lines.index(s.start), s.text[1]): s for s in named}.values()
         for match in _PAGE_CONDITION.finditer(self.text) if "npu" in self.text else ():
             is_prose = quotation_at(self.scan.quotations, match.start("entry")) is None
             if is_prose and _names_product(match["condition"], self.catalog):
@@ -153,6 +160,23 @@ class _Slips:
             else:
                 yield _Slip(*match.span(), self._reach(match.start()), _DIRECTIVE_FORM)
 
+    def _misspelt_roles(self) -> Iterator[_Slip]:
+        full = self.draft.full
+        for end in _ANY_ROLE_END.finditer(full):
+            tick = full.rfind("`", max(end.start() - 2000, 0), end.start())
+            start = max(tick - len("{npu:only}"), 0)
+            is_shown = tick < 1 or self.text[tick - 1] == self.text[end.start()] == MARKUP
+            is_near = not is_shown and _resembles(full[start:tick], "npuonly")
+            if is_near and _names_product(end["condition"], self.catalog):
+                yield _Slip(start, tick, (start, end.end()), _ROLE_FORM)
+
+    def _misspelt_directives(self) -> Iterator[_Slip]:
+        for line in _ANY_DIRECTIVE.finditer(self.text):
+            words = re.findall(r"[A-Za-z0-9_]+", line[0])
+            name = "".join(w for w in words if not (self.catalog.knows(w) or w in KEYWORDS))
+            if any(map(self.catalog.members, words)) and _resembles(name, "npuonly", "only"):
+                yield _Slip(*line.span(), self._reach(line.start()), _DIRECTIVE_FORM)
+
     def _reach(self, offset: int) -> tuple[int, int]:
         """The directive that opens at an offset, or else the rest of the code or of the page."""
         start = self.draft.lines.around(offset)[0]
@@ -163,6 +187,10 @@ class _Slips:
         leaf = leaf_at(leaves_of(self.scan.blocks), offset)
         is_closed = code and code.form is Form.FENCE and not code.doubt and leaf
         return offset, leaf.end if leaf and is_closed else len(self.text)
+
+
+def _resembles(text: str, *names: str) -> bool:
+    return bool(get_close_matches(re.sub("[^a-z]", "", text.lower()), names, cutoff=0.7))
 
 
 def _names_product(condition: str, catalog: Catalog) -> bool:

@@ -120,7 +120,7 @@ class Withholder:
             self._entry(entry)
         if page := page_condition(self.draft.text, scan.blocks):
             self._page(page)
-        blocks = self._splice(scan.blocks, len(self.draft.text))
+        blocks = self._splice(scan.blocks)
         if self.target.published and not self.target.product:
             self.hidden += self.unseen_by(self.target)
             self.draft.audience_at = lambda at: products_seeing(
@@ -228,7 +228,7 @@ class Withholder:
         self.governed += [(text, condition, with_tags) for text in block.ranges]
         self.written.append((block.start, block.start, block.end, condition))
 
-    def _splice(self, blocks: list[Block], container_end: int, depth: int = 0) -> list[Block]:
+    def _splice(self, blocks: list[Block], depth: int = 0) -> list[Block]:
         spliced = []
         for block in blocks:
             if block.name == "npu:only" and depth == MAX_NESTING:
@@ -236,12 +236,12 @@ class Withholder:
                 self.report(block.start, Code.MARKER_DEPTH, message)
                 self.hidden += block.ranges
                 continue
-            dissolves = block.kind is Kind.DIRECTIVE and self._directive(block, container_end)
-            block.children = self._splice(block.children, block.end, depth + dissolves)
+            dissolves = block.kind is Kind.DIRECTIVE and self._directive(block)
+            block.children = self._splice(block.children, depth + dissolves)
             spliced += block.children if dissolves else [block]
         return spliced
 
-    def _directive(self, block: Block, container_end: int) -> bool:
+    def _directive(self, block: Block) -> bool:
         if block.name == "npu:option":
             self._option(block)
         stock = block.name == "only" and names_a_product(block.argument, self.target)
@@ -267,7 +267,7 @@ class Withholder:
             if problem := self._fence_problem(block):
                 message = f"{problem}; the text after its start is withheld"
                 self.report(block.start, Code.MARKER_UNCLOSED, message)
-                self.hidden.append((block.start, container_end))
+                self.hidden.append((block.start, len(self.draft.text)))
         if not shown:
             self.hidden += block.ranges
         return True

@@ -53,7 +53,7 @@ _PROTOTYPE_LINE = re.compile(
 )
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _DEFINITION = re.compile(
-    r"^[ \t]*(?:typedef|enum|struct|constexpr) |\| *枚举[值项名]", re.MULTILINE
+    r"^[ \t]*(?:typedef|enum|struct|constexpr|def) |\| *枚举[值项名]|\);?\s*```", re.MULTILINE
 )
 _REFERENCE = re.compile(
     r"(?<![a-z])(?:apis?|ref|reference|interfaces?)(?![a-z])|接口", re.IGNORECASE

@@ -27,6 +27,7 @@ _BARE_VERDICT = (
     r"[暂尚]?[不未]?支持|(?:not |un)?supported|[√✓✔✅×✗✘✕✖❌☓]\ufe0f?|是|否|\b(?:yes|no)"
 )
 _ENDS_IN_VERDICT = re.compile(rf"(.*?)[\s(—–-]*({_BARE_VERDICT})\W*", re.IGNORECASE)
+_IS_BARE = re.compile(rf"(?:{_BARE_VERDICT})\W*", re.IGNORECASE).fullmatch
 _VERDICT_HEADER = re.compile(
     r"是否|支持(?:情况|状态|度)?$|状态|support(?:ed)?$|status", re.IGNORECASE
 )
@@ -112,8 +113,7 @@ def _of_text(
     is_name = catalog.is_product_list(_GLOSS.sub("", name))
     is_short = len(name) <= _LONGEST_NAME
     is_listed = not is_remark and (
-        re.fullmatch(rf"(?:{_BARE_VERDICT})\W*", verdict, re.IGNORECASE)
-        or (is_short and _MODEL.search(name) and (colon or not products))
+        _IS_BARE(verdict) or (is_short and _MODEL.search(name) and (colon or not products))
     )
     if is_name or is_listed:
         verdict = verdict or (below if is_verdict(below) else "")
@@ -152,7 +152,7 @@ def _of_row(
     else:
         verdict = "".join(cells[column : column + 1]) or "-"
     name = cells[first] if cells else ""
-    if _MODEL.search(name) or catalog.named_in(name) or (name and is_verdict(verdict)):
+    if _MODEL.search(name) or catalog.named_in(name) or (name and _IS_BARE(verdict)):
         yield from _settled(document, name, verdict, row.cells.get(first), row.start)
 
 

@@ -127,3 +127,17 @@ def test_a_port_that_is_taken(project):
         project.write({"README.md": "# T"})
         done = npu("serve", project.src, "--port", taken.getsockname()[1])
     assert (done.returncode, "try another --port" in done.stderr) == (2, True)
+
+
+def test_a_conf_py_that_is_created_is_picked_up(project):
+    (project.write({"README.md": "# T"}).src / "conf.py").unlink()
+    command = [SPHINX_NPU, "serve", project.src, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            addresses = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
+            preview = SimpleNamespace(address=next(filter(None, addresses))[0])
+            assert b"Fresh title" not in get(preview, "/all/README.html")
+            (project.src / "conf.py").write_text('html_title = "Fresh title"')
+            wait_for(lambda: b"Fresh title" in get(preview, "/all/README.html"))
+        finally:
+            server.terminate()

@@ -8,6 +8,18 @@ from sphinx_npu.markdown.support_section import support_of
 from sphinx_npu.products.catalog import Catalog
 
 A2, P310 = "Atlas A2 训练系列产品/Atlas A2 推理系列产品", "Atlas 推理系列产品"
+NAMES = {
+    "昇腾910_95 AI处理器": "950",
+    "Ascend910_95": "950",
+    "Ascend 910C": "A3",
+    "昇腾910B": "910b",
+    "Atlas 350 加速卡": "950",
+    "Atlas A5": "950",
+    "Atlas 200/300/500 推理产品": "310",
+    "mc62": "mc62",
+}
+ROWS = "| 产品 | 是否支持 |\n|-|-|\n| {} | √ |\n| Atlas 训练系列产品 | × |"
+TITLES = ["支持的设备", "支持的 AI 处理器", "支持芯片", "2. 支持的产品型号", "Supported devices"]
 
 
 def section(body, title="产品支持情况"):
@@ -66,12 +78,33 @@ def english(body):
         ),
         (section("- Ascend 960PR&960DT系列产品：不支持"), {"960": False}),
         (section(f"- {A2}", "不支持的产品"), None),
+        *((section(ROWS.format(name)), {id_: True, "910": False}) for name, id_ in NAMES.items()),
+        *((section("- Ascend950", title), {"950": True}) for title in TITLES),
         (section("见下文。"), None),
         (f"# P\n\n```\n## 产品支持情况\n- {A2}：不支持\n```", None),
     ],
 )
 def test_what_a_section_says(text, expected):
     assert support_of(text, Catalog()) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (section("- Ascend 910Z：支持"), 5),
+        (section("- 昇腾910_99：支持"), 5),
+        (section("| 产品 | 是否支持 |\n|-|-|\n| 新卡 | √ |"), 7),
+        (section("- Atlas A2：计划支持"), 5),
+        (section("- Atlas 训练系列产品(Ascend 910B)：支持"), 5),
+        (section("见下文。"), 3),
+        ("# P\n\n## 说明\n\n- Atlas A2：支持", 5),
+    ],
+)
+def test_what_is_not_understood_counts_for_no_product(project, check, text, line):
+    assert support_of(text, Catalog()) is None
+    project.write({"index.md": text})
+    assert check().findings == [f"{line} support-unread"]
+    assert project.build("-t", "910").findings == [f"index.md:{line} support-unread"]
 
 
 MARKED = f'<!-- npu="910b" -->\n- {A2}：支持\n<!-- end -->\n'

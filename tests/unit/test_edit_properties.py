@@ -6,7 +6,8 @@ from random import Random
 
 import pytest
 from helpers import PNG, contents
-from test_properties import PRODUCTS, SUPPORT, WORD, MarkdownPage
+from random_pages import PRODUCTS, WORD, MarkdownPage
+from test_properties import SUPPORT
 
 from sphinx_npu.cli import main
 

@@ -88,7 +88,7 @@ class Statements:
             everyone = index.all_products.each_product()
             return list(unread_prototypes(Document(record.text, everyone, record.scan())))
 
-        if path.name.startswith("aclnn") and index.sources.is_markdown(page):
+        if re.match("aclnn[A-Z]", path.name) and index.sources.is_markdown(page):
             found = record.field("unread prototypes", of_operator)
         else:
             found = api.unread if (api := self.api_page(page)) else []

@@ -63,7 +63,7 @@ var NpuSearch = (() => {
     return pieces;
   }
 
-  // 1 for a title that is the query. "aclnnElu&aclnnInplaceElu" is the page of both.
+  // 1 for a title that is the query. "Elu&InplaceElu" is the page of both.
   function titleScore(title, words) {
     const parts = runs(title.replace(/^[\d.\-\s]+(?=\D)/, ""));
     const text = parts.join(" ");

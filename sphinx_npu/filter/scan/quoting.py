@@ -23,7 +23,7 @@ EXAMPLE_LANGUAGES = re.compile(
 #: Options that quote the text at which an included file is cut.
 _LANDMARKS = {"start-after", "start-at", "end-before", "end-at"}
 _PROSE = {Kind.PARAGRAPH, Kind.HEADING, Kind.LINE, Kind.HTML, Kind.FRONT_MATTER}
-_FENCE = re.compile(r"(`{3,}|~{3,}|:{3,})[ \t]*+[{.]*+([\w+#-]*+)")
+_FENCE = re.compile(r"(`{3,}|~{3,}|:{3,})[ \t]*+[{.]*+([\w+#-]++|\S*+)")
 _MARKER_LINE = re.compile(rf"^[ \t>]*+{MARKUP}[ \t{MARKUP}]*+$", re.MULTILINE)
 #: A condition with no words around it.
 _CONDITION_ALONE = re.compile(r"\\?<.*>|(?:[:{%]|\.\.|npu).*", re.DOTALL)

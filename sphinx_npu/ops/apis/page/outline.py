@@ -42,6 +42,8 @@ def topics_of(document: Document) -> list[Topic]:
         if block.kind is Kind.HEADING:
             title = document.title(block)
             level, label = block.level, part_of(title)
+            if label is Part.OTHER and len(stack) == level == 1:  # A chapter such as `异常处理`.
+                label = None
             # A label may have been given the level of its API's heading.
             top = stack[-1]
             if label and top.level == level and not top.part and _has_code(top.topic):

@@ -125,6 +125,21 @@ class _Reader:
         elif labelled := next(topic.of(Part.PROTOTYPE), None):
             _, line, products = self._word("", (labelled.start, labelled.end))
             yield UnreadPrototype(line, "no block of code stands under this label", products)
+        if is_reference(self.path) and Part.PROTOTYPE not in topic.parts:
+            yield from self._passed_over(topic, section.entries if section else [])
+
+    def _passed_over(self, topic: Topic, taken: list[Entry]) -> Iterator[UnreadPrototype]:
+        """Blocks that only declare functions, and that nothing marks as the page's subject."""
+        document = self.document
+        for part, block in topic.blocks:
+            if block.kind not in CODE or part is Part.EXAMPLE or not is_code(document, block):
+                continue
+            code = code_of(document, block)
+            entries = [] if _PROGRAM.search(code) else read_entries(document, block)
+            if entries and all(e not in taken and _is_function(e, code) for e in entries):
+                first, products, _ = entries[0]
+                reason = f"no label or heading says that this is the prototype of {first.name}"
+                yield UnreadPrototype(first.line, reason, products)
 
     def _unlabelled(self, topic: Topic, part: Part | None, block: blocks.Block) -> list[Entry]:
         """What the heading names, and in a reference also any definition of a type."""
@@ -139,10 +154,7 @@ class _Reader:
         def is_meant(each: Declaration) -> bool:
             if each.kind not in {Kind.FUNCTION, Kind.MACRO}:
                 return (may_define and part is None) or (each.name in named and is_api)
-            # A call has no types.
-            is_typed = each.type or (each.is_python and any(m.type for m in each.members))
-            if each.is_python and not is_typed:
-                is_typed = f"def {each.name}" in code
+            is_typed = _is_typed(each, code)
             has_parts = {
                 Part.PARAMETERS,
                 Part.RESULT,
@@ -236,3 +248,16 @@ class _Reader:
         for block in document.of_kind(*kinds):
             for word in _CONSTANT.finditer(document.uncommented, block.start, block.end):
                 yield self._word(word[0].replace("\\", ""), word.span())
+
+
+def _is_typed(declaration: Declaration, code: str) -> bool:
+    """A call has no types."""
+    if declaration.type or not declaration.is_python:
+        return bool(declaration.type)
+    return any(m.type for m in declaration.members) or f"def {declaration.name}" in code
+
+
+def _is_function(entry: Entry, code: str) -> bool:
+    declaration = entry.declaration
+    is_written_out = "def " in code if declaration.is_python else bool(declaration.type)
+    return declaration.kind is Kind.FUNCTION and not declaration.errors and is_written_out
