@@ -52,4 +52,5 @@ def groups_of(
 
 
 def _is_ours(conf: Path, folder: Path) -> bool:
-    return "sphinx_npu" in text_of(conf) or conf in docs_confs(folder)
+    is_built = conf in docs_confs(folder) and not (folder / "conf.py").is_file()
+    return is_built or "sphinx_npu" in text_of(conf)
