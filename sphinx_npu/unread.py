@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sphinx_npu.findings import Code, Finding
 
 PAGE, CONDITION, SUPPORT, PROTOTYPE = "page", "condition", "support section", "prototype"
+EXTENSION = "extension"
 #: The findings that each say that something was not read.
 KINDS = {
     Code.SOURCE_UNREADABLE: PAGE,
@@ -39,7 +40,7 @@ def count_unread(unread: Iterable[Unread]) -> str:
     nouns = {SUPPORT: "in support sections"}
     parts = (
         f"{kinds[kind]} {nouns.get(kind) or kind + 's' * (kinds[kind] != 1)}"
-        for kind in (PAGE, CONDITION, SUPPORT, PROTOTYPE)
+        for kind in (PAGE, CONDITION, SUPPORT, PROTOTYPE, EXTENSION)
         if kinds[kind]
     )
     return f"{kinds.total()} unread: {', '.join(parts)}; `sphinx-npu info` names them"

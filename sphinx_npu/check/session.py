@@ -29,6 +29,7 @@ from sphinx_npu.project.grouping import Group, groups_of
 from sphinx_npu.project.includers import Includers
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
+from sphinx_npu.project.requirements import unread_extensions
 from sphinx_npu.project.views import Views
 from sphinx_npu.unread import Unread, unread_among
 
@@ -93,7 +94,7 @@ class Session:
             index = published_index(sources, each.target)
             found += check_pages(index, pages, codes, self.ledger, self.unread)
         found += self.ledger.findings[known:]
-        self.unread |= unread_among(found)
+        self.unread |= {*unread_among(found), *unread_extensions(project.settings)}
         suppression = Suppression(sources, codes, baseline)
         if baseline and self.options.write_baseline:
             keys = (baseline.key(f, suppression.line_of(f)) for f in suppression.wanted(found))

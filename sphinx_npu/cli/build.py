@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from itertools import chain
 from pathlib import Path
 
 from sphinx_npu.cli.options import add_sphinx_options, invocation
@@ -57,6 +58,8 @@ def run(arguments: Namespace) -> int:
     if plan.root != arguments.source.resolve() and not arguments.quiet:
         conf = shown(str(plan.root / "conf.py"))
         print(f"using {conf}; to build the pages outside its folder too, pass -C")
+    for path, line, _, reason in plan.unread:
+        print(f"{shown(path)}:{line}: WARNING: {reason}", file=sys.stderr)
     plan.work.mkdir(parents=True, exist_ok=True)
     with exclusive(output), exclusive(plan.work):
         return _build(plan, output, arguments)
@@ -94,5 +97,5 @@ def _build(plan: SitePlan, output: Path, arguments: Namespace) -> int:
         publish(site_files([(reports[job.view], job.output) for job in jobs]), output)
         say(f"the site is in {output}")
     say(summary.table(results, reports))
-    say(count_unread(each for result in results for each in result.account.unread))
+    say(count_unread(chain(plan.unread, *(result.account.unread for result in results))))
     return 2 if all(result.status == 2 for result in results) else int(bool(failed))

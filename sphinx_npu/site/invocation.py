@@ -9,9 +9,10 @@ from pathlib import Path
 
 from sphinx_npu.cache import user_folder
 from sphinx_npu.digests import digest
-from sphinx_npu.products.catalog import ALL
+from sphinx_npu.products.catalog import ALL, SettingError, words
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
+from sphinx_npu.project.requirements import is_for_another_tool, lacks_theme, missing_extensions
 from sphinx_npu.project.settings import Settings
 from sphinx_npu.project.views import Views
 
@@ -42,7 +43,8 @@ class Invocation:
         self, settings: Settings, tags: Sequence[str], products: Sequence[str]
     ) -> list[str]:
         """For sphinx-build, without the builder and the folders. `products` are the site's."""
-        defined, extensions = dict(self.options.defined), settings.listed("extensions")
+        defined = dict(self.options.defined) | self._stand_ins(settings)
+        extensions = words("extensions", defined.get("extensions", settings.listed("extensions")))
         if ALL in tags and products:
             defined["npu_site_products"] = ",".join(products)
         if "sphinx_npu" not in extensions:
@@ -54,6 +56,22 @@ class Invocation:
         options = ["-c", str(settings.folder)] if settings.folder else ["-C"]
         options += [f"-D{name}={value}" for name, value in defined.items()]
         return [*options, *(f"-t{tag}" for tag in tags), *self.others]
+
+    def _stand_ins(self, settings: Settings) -> dict[str, str]:
+        """The settings with which a repository builds although its conf.py needs more.
+
+        That is only for a conf.py that we came upon ourselves. Any other must have what it needs.
+        """
+        missing, folder = missing_extensions(settings), settings.folder
+        is_found = folder and self.source in folder.parents and not self.options.conf_dir
+        if is_found and is_for_another_tool(settings):
+            kept = (name for name in settings.listed("extensions") if name not in missing)
+            theme = {"html_theme": "furo"} if lacks_theme(settings) else {}
+            return {"extensions": ",".join(kept), **theme}
+        if folder and missing:
+            cause = f"{folder / 'conf.py'} loads {', '.join(missing)}, which is missing"
+            raise SettingError(f"{cause}. Install what it needs, or pass -C to build without it")
+        return {}
 
     def work_folder(self, purpose: object) -> Path:
         """Not in the site, which is published, and not among the sources, which are the user's."""

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import shutil
-import sys
 from collections.abc import Sequence
-from contextlib import chdir
 from dataclasses import dataclass
-from importlib import invalidate_caches
-from importlib.util import find_spec
 from pathlib import Path
 
 from sphinx_npu.index.published import published_in
 from sphinx_npu.products.catalog import ALL, SettingError, choice, words
 from sphinx_npu.project.layout import Project
+from sphinx_npu.project.requirements import unread_extensions
 from sphinx_npu.project.settings import DOWNLOAD_KINDS
 from sphinx_npu.project.views import Views
 from sphinx_npu.site.invocation import Invocation
 from sphinx_npu.site.job import Job
 from sphinx_npu.site.publishing import refuse_to_overwrite
 from sphinx_npu.site.report import file_name
+from sphinx_npu.unread import Unread
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,8 @@ class SitePlan:
     #: The folder whose pages are built.
     root: Path
     work: Path
+    #: The extensions that the build does without.
+    unread: list[Unread]
 
 
 def site_products(wanted: Views, folder: Path, project: Project) -> list[str]:
@@ -39,7 +39,6 @@ def site_products(wanted: Views, folder: Path, project: Project) -> list[str]:
 
 def plan_site(invocation: Invocation, output: Path, downloads: Sequence[str]) -> SitePlan:
     project, wanted = invocation.views()
-    _require_extensions(project)
     if invocation.source.is_relative_to(output) or (output.exists() and not output.is_dir()):
         raise SettingError(f"{output} must be a folder that does not hold the source")
     refuse_to_overwrite(output, ["index.html"])
@@ -58,22 +57,7 @@ def plan_site(invocation: Invocation, output: Path, downloads: Sequence[str]) ->
         _job(invocation, [view, *wanted.shared], products, kinds, work / view, output)
         for view in wanted.named or [ALL, *products]
     ]
-    return SitePlan(jobs, products, project.root, work)
-
-
-def _require_extensions(project: Project) -> None:
-    """Each product's build would end in Sphinx's crash report."""
-    tops = dict.fromkeys(name.partition(".")[0] for name in project.settings.listed("extensions"))
-    folder = project.settings.folder
-    # conf.py may have put a folder of its own on the path, by a relative name.
-    with chdir(folder or Path()):
-        invalidate_caches()
-        missing = [name for name in tops if name not in sys.modules and not find_spec(name)]
-    if folder and missing:
-        advice = "Install what it needs, or pass -C to build without it"
-        raise SettingError(
-            f"{folder / 'conf.py'} loads {', '.join(missing)}, which is missing. {advice}"
-        )
+    return SitePlan(jobs, products, project.root, work, list(unread_extensions(project.settings)))
 
 
 def _job(

@@ -152,9 +152,22 @@ def test_the_conf_py_of_a_repositorys_docs_is_used(project):
     info = json.loads(npu("info", "--format", "json", cwd=project.src).stdout)
     assert (info["conf"], info["root"], info["products"]) == ("docs/conf.py", "docs", ["A3"])
 
-    (project.src / "docs/conf.py").write_text('extensions = ["absent_extension"]')
-    done = npu("build", ".", project.root / "site", cwd=project.src)
-    assert (done.returncode, "loads absent_extension" in done.stderr) == (2, True)
+
+def test_a_repository_builds_without_what_another_tools_conf_py_needs(project):
+    conf = 'extensions = ["absent", "sphinxcontrib.absent"]\nhtml_theme = "no"\nproject = "Named"\n'
+    (project.write({"docs/conf.py": conf, "docs/index.md": "# T"}).src / "conf.py").unlink()
+    site = project.root / "site"
+    done = npu("build", project.src, site)
+    assert (done.returncode, "conf.py:1: WARNING: absent is not" in done.stderr) == (0, True)
+    assert "Named" in Built(0, "", "", site).html("all/index")
+    for printed in (done.stdout, npu("check", project.src).stdout, npu("info", project.src).stdout):
+        assert "2 unread: 2 extensions" in printed
+
+    named = npu("build", project.src / "docs", site)
+    project.write({"docs/conf.py": conf + 'npu_publish = ["A3"]'})
+    (project.src / "conf.py").unlink()
+    for done in (named, npu("build", project.src, site)):
+        assert (done.returncode, "loads absent, sphinxcontrib.absent" in done.stderr) == (2, True)
 
 
 def test_a_condition_in_an_external_toc_is_an_error(project):
