@@ -17,9 +17,10 @@ _NO = re.compile(
     r"|\b(?:not|no longer)\b[ a-z]{0,20}support|unsupported|no support",
     re.IGNORECASE,
 )
-#: A plan, or a limit such as `不支持BFLOAT16`, says neither yes nor no.
+#: A plan, a choice, or a limit such as `不支持BFLOAT16`, says neither yes nor no.
 _NEITHER = re.compile(
     r"(?:计划|规划|即将|待|将|后续\w*|未来\w*|是否)支持|支持中|不支持 ?[A-Za-z]"
+    r"|^\W*(?:支持|√|supported) ?[/或] ?(?:不支持|×|not|un)"
     r"|\b(?:will|planned|upcoming|coming|to be)\b",
     re.IGNORECASE,
 )

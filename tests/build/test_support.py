@@ -95,6 +95,7 @@ def test_what_a_section_says(text, expected):
         (section("- 昇腾910_99：支持"), 5),
         (section("| 产品 | 是否支持 |\n|-|-|\n| 新卡 | √ |"), 7),
         (section("- Atlas A2：计划支持"), 5),
+        (section("- Atlas A2：{支持/不支持}"), 5),
         (section("- Atlas 训练系列产品(Ascend 910B)：支持"), 5),
         (section("见下文。"), 3),
         ("# P\n\n## 说明\n\n- Atlas A2：支持", 5),
