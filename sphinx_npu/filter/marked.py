@@ -19,10 +19,14 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.products.declaration import declaration, names_in
 from sphinx_npu.products.target import Target
 
+#: A page without any of these is not scanned.
 MAY_BE_CONDITIONAL = re.compile(
+    # Markers and their remains.
     r"npu(?:[-_]?type)?[\"']?\s*+[=＝:：\"'“‘]|cann[-_]filter|@ref"
-    r"|only\s?[}:｝：]|npu[-_. ](?:only|ignore|template)|[-–—!#]\s*+/?end"
-    r"|-\s*+npu\s|id\d++\s*+-->|toctree|[{:]npu|only.{0,2}[}:`]|\.\. .{3,5}::|[:`]\{.{3,5}\}",
+    r"|[-–—!#]\s*+/?end|-\s*+npu\s|id\d++\s*+-->"
+    # Directives and roles, with a wrong key in either half of the name.
+    r"|only.{0,2}[}:｝：`]|[:{]\s?only|[{:]npu|npu[-_. ](?:only|ignore|template)"
+    r"|\.\. .{3,5}::|[:`]\{.{3,5}\}|toctree|when\(",
     re.IGNORECASE,
 )
 

@@ -33,11 +33,11 @@ _OPENER = re.compile(
 )
 #: Such as `<!-- if 950 -->` and `<!-- chip="950" id1 -->`.
 _COMMENT = re.compile(
-    rf"<!--\s*+(?:#?[A-Za-z_-]++(?:\s*+[=:：]++\s*+|\s++))?{_QUOTE}?"
+    rf"<!--\s*+(?:#?[A-Za-z_-]++(?:[:.]only\b)?(?:\s*+[=:：]++\s*+|\s++))?{_QUOTE}?"
     rf"(?P<condition>[\w,，、() ]{{1,100}}?){_QUOTE}?(?:\s++(?P<id>{_ID}))?(?: only)?\s*+-->",
     re.IGNORECASE,
 )
-_MAY_OPEN, _MAY_NAME = re.compile(r"npu(?:[-_]?type)?\s*[=＝]"), re.compile(r"npu\s*[-_:：. ]")
+_MAY_OPEN, _MAY_NAME = re.compile(r"npu(?:[-_]?type)?\s*[=＝]"), re.compile(r"npu\s*[-_:：. }]")
 _CLOSER = re.compile(
     rf"(?:\bend\s*+{_ID}|[-–—!*%]\s*+[/#]?end(?:if)?\b|/\s?cann[-_]filter|{_ID}(?=\s*+-->))"
     r"(?:[^\n<>]{0,40}?(?:>|&gt;|\}))?",
@@ -46,7 +46,7 @@ _CLOSER = re.compile(
 _DIRECTIVE = re.compile(
     r"\\?[{｛]\s*+npu\s*+[-_:：. ]\s*+(?P<braced>\w++)\s*+\\?[}｝]"
     r"|(?:[:：]|\.\.\s*+)npu[-_:：](?P<colons>\w++)\s?[:：]"
-    r"|(?:[{｛]only[}｝]|\.\.\s*+only\s?[:：]++)(?P<argument>[^\n`]{1,200})",
+    r"|(?:[{｛](?:only|npu)[}｝]|\.\.\s*+(?:only|npu)\s?[:：]++)(?P<argument>[^\n`]{1,200})",
     re.IGNORECASE,
 )
 _ROLE_TEXT = re.compile(r"[ \t]*+`[^`]*>\s*`")
@@ -60,11 +60,17 @@ _PAGE_CONDITION = re.compile(
     r"(?P<entry>:?npu[ \t]*+[:：=](?P<condition>.+))",
     re.MULTILINE,
 )
+_ELSE = re.compile(r"<!--\s*+#?(?:else|elif|else ?if)\b[^<>\n]{0,80}-->", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"<(?P<tag>[a-z]\w*+)[^<>]{{0,200}}?\snpu={_QUOTE}(?P<condition>[\w, ]++)")
+_JINJA = re.compile(r"\{%-?\s*+if (?:not )?when\(")
+_JINJA_END = re.compile(r"\{%-?\s*+endif\s*+-?%\}")
 _CODE_ELEMENT = re.compile(r"<(code|pre)\b[^<>]*+>(?:[^<]|<(?!/?\1\b))*+", re.IGNORECASE)
 _ROLES = {"npu:only", "npu:op", "npu:option", "npu:value"}
 _MARKER_FORM = 'write <!-- npu="910b" id1 --> and <!-- end id1 -->'
 _DIRECTIVE_FORM = "write :::{npu:only} 910b, or `.. npu:only:: 910b` after a blank line"
 _ROLE_FORM = "write {npu:only}`text <910b>`, or :npu:only:`text <910b>` in reStructuredText"
+_ELSE_FORM = 'end the span, and start another with <!-- npu="not 910b" id2 -->'
+_TEMPLATE_FORM = "put it in a `npu:template` directive"
 _PAGE_FORM = "write `npu: 910b` in front matter on the first line, or `:npu: 910b` above the title"
 
 
@@ -117,6 +123,7 @@ class _Slips:
         examples += [element.span() for element in _CODE_ELEMENT.finditer(self.text)]
         self.text = with_masks(self.text, examples, MARKUP)
         yield from self._markers(_OPENER if may_open else None)
+        yield from self._of_other_tools()
         named = [*self._misspelt_roles(), *self._misspelt_directives()]
         named += self._directives() if may_name else ()
         yield from {(self.draft.lines.index(s.start), s.text[1]): s for s in named}.values()
@@ -147,6 +154,24 @@ class _Slips:
                 start = match.start()
                 yield _Slip(start, match.end(), (start, end or len(self.text)), _MARKER_FORM)
 
+    def _of_other_tools(self) -> Iterator[_Slip]:
+        """An `else`, an attribute, and Jinja outside a template."""
+        text = self.text
+        for match in _ELSE.finditer(text):
+            spans = (s for s in reversed(self.scan.spans) if s.opener.end <= match.start())
+            ends = (s.closer.start for s in spans if s.closer and match.end() <= s.closer.start)
+            if end := next(ends, None):
+                yield _Slip(*match.span(), (match.start(), end), _ELSE_FORM)
+        for match in _ATTRIBUTE.finditer(text):
+            is_prose = quotation_at(self.scan.quotations, match.start()) is None
+            if is_prose and _names_product(match["condition"], self.catalog):
+                last = text.rfind(f"</{match['tag']}>", match.end())
+                end = len(text) if last < 0 else last + len(match["tag"]) + 3
+                yield _Slip(*match.span(), (match.start(), end), _MARKER_FORM)
+        if test := _JINJA.search(text):
+            end = max((each.end() for each in _JINJA_END.finditer(text, test.end())), default=0)
+            yield _Slip(*test.span(), (test.start(), end or len(text)), _TEMPLATE_FORM)
+
     def _directives(self) -> Iterator[_Slip]:
         for match in _DIRECTIVE.finditer(self.text):
             name = (match["braced"] or match["colons"] or "").lower()
@@ -166,7 +191,10 @@ class _Slips:
             tick = full.rfind("`", max(end.start() - 2000, 0), end.start())
             start = max(tick - len("{npu:only}"), 0)
             is_shown = tick < 1 or self.text[tick - 1] == self.text[end.start()] == MARKUP
-            is_near = not is_shown and _resembles(full[start:tick], "npuonly")
+            is_near = not is_shown and (
+                _resembles(full[start:tick], "npuonly")
+                or full.endswith(("{only}", ":only:"), 0, tick)
+            )
             if is_near and _names_product(end["condition"], self.catalog):
                 yield _Slip(start, tick, (start, end.end()), _ROLE_FORM)
 

@@ -90,7 +90,7 @@ class PageIndex:
                 for link in self.record(path).links if has_includes else ():
                     if link.kind is LinkKind.INCLUDE:
                         file = self.sources.resolver.file(page, link.address)
-                        self._includer_syntax[file] = self._syntax(path)
+                        self._includer_syntax[file] = link.syntax or self._syntax(path)
                         waiting.append((file, products & link.products))
 
     @cached_property

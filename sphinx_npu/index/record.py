@@ -7,8 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
+from sphinx_npu.filter.directive_files import includes
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.mentions import Mention
+from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.findings import Code
 from sphinx_npu.index.anchors import bare, global_names
 from sphinx_npu.index.links import LinkKind, find_links
@@ -31,6 +33,8 @@ class Link(NamedTuple):
     entry: str | None
     #: Whether it stands in a row of a table.
     is_in_row: bool = False
+    #: In which an included file is parsed.
+    syntax: Syntax | None = None
 
 
 class PageRecord:
@@ -90,6 +94,7 @@ class PageRecord:
 
 def _links(page: ScannedPage) -> list[Link]:
     links, draft = [], page.draft
+    syntaxes = {each.range: each.parsed_as for each in includes(draft, page.blocks)}
     for link in find_links(draft, page.blocks):
         place = page.finding(link.span[0], Code.LINK_MISSING, "", link.span[1])
         is_entry = link.kind is LinkKind.LINK and _BULLET.fullmatch(
@@ -99,7 +104,8 @@ def _links(page: ScannedPage) -> list[Link]:
         products = page.audience(link.span[0])
         is_in_row = _ROW.match(draft.full, draft.lines.around(link.whole[0])[0]) is not None
         where = place.line, place.columns
-        links.append(Link(link.kind, link.address, products, *where, entry, is_in_row))
+        syntax = syntaxes.get(link.span)
+        links.append(Link(link.kind, link.address, products, *where, entry, is_in_row, syntax))
     return links
 
 

@@ -51,6 +51,7 @@ _PROTOTYPE_LINE = re.compile(
     rf"^[#*\- \t\ufeff【]*{_NUMBER}(?:{_PROTOTYPE})[*:：】 \t#\r]*(?:<|$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_DOMAIN_DIRECTIVE = re.compile(r"^ *\.\. (?:py:|c:|cpp:)?(?:function|method)::", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _DEFINITION = re.compile(
     r"^[ \t]*(?:typedef|enum|struct|constexpr|def) |\| *枚举[值项名]|\);?\s*```", re.MULTILINE
@@ -70,6 +71,12 @@ def part_of(label: str) -> Part | None:
 def is_reference(path: PurePath) -> bool:
     """Whether its name or a folder's marks it as part of an API reference."""
     return bool(_REFERENCE.search(path.as_posix()))
+
+
+def rst_prototype_lines(text: str) -> list[int]:
+    """The lines of its labels, and of Sphinx's directives for functions."""
+    found = (*_PROTOTYPE_LINE.finditer(text), *_DOMAIN_DIRECTIVE.finditer(text))
+    return sorted(text.count("\n", 0, each.start()) + 1 for each in found)
 
 
 def may_declare(text: str, path: PurePath) -> bool:

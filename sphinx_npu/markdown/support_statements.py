@@ -30,8 +30,10 @@ _BARE_VERDICT = (
 _ENDS_IN_VERDICT = re.compile(rf"(.*?)[\s(—–-]*({_BARE_VERDICT})\W*", re.IGNORECASE)
 _IS_BARE = re.compile(rf"(?:{_BARE_VERDICT})\W*", re.IGNORECASE).fullmatch
 _VERDICT_HEADER = re.compile(
-    r"是否|支持(?:情况|状态|度)?$|状态|support(?:ed)?$|status", re.IGNORECASE
+    r"是否(?:支持|可用|适配|适用)|支持(?:情况|状态|度)?$|状态|support(?:ed)?$|status", re.IGNORECASE
 )
+_OTHER_QUESTION = re.compile("是否|deprecated", re.IGNORECASE)
+_EXCEPTION = re.compile(r"除|[以之]外|非|\b(?:except|other than|not|non)\b", re.IGNORECASE)
 _EVERY_PRODUCT = re.compile(
     r"(?:支持)?(?:全量|全部|所有|全系列)(?:芯片|产品|型号)+(?:[均都]?支持)?\W*"
     r"|all (?:products|chips)(?: are supported)?\W*",
@@ -78,6 +80,24 @@ def _deciding_clauses(text: str) -> list[str]:
 
 def read_statements(document: Document, start: int, end: int) -> Iterator[Statement | Unclear]:
     """Those of the section that lies between two offsets."""
+    for each in _in_section(document, start, end):
+        is_bare = isinstance(each, Statement) and each.products and not each.verdict
+        if is_bare and _follows_denial(document, start, each.offset):
+            message = f"this seems to deny {', '.join(each.products)}; write `NAME：不支持`"
+            yield Unclear(each.products, message, each.offset)
+        else:
+            yield each
+
+
+def _follows_denial(document: Document, start: int, offset: int) -> bool:
+    """Whether a bare name stands under words such as `不支持的产品：`."""
+    for line in reversed(document.draft.full[start:offset].split("\n")[:-1]):
+        if (_YES.search(line) or _NO.search(line)) and not document.catalog.named_in(line):
+            return bool(_NO.search(line)) and not _NEITHER.search(line)
+    return False
+
+
+def _in_section(document: Document, start: int, end: int) -> Iterator[Statement | Unclear]:
     for block in document.blocks:
         if block.kind is Kind.PARAGRAPH and start <= block.start < end:
             for line in document.draft.lines.split(block.start, block.end):
@@ -135,7 +155,10 @@ def _of_table(document: Document, table: Table) -> Iterator[Statement | Unclear]
                     yield from _settled(document, title, cell or "-", None, row.start)
         return
     told = (i for i, title in enumerate(table.header) if i and _VERDICT_HEADER.search(title))
-    signs = (i for _, cells in rows for i, cell in enumerate(cells) if i and is_verdict(cell))
+    others = {i for i, title in enumerate(table.header) if _OTHER_QUESTION.search(title)} | {0}
+    signs = (
+        i for _, row in rows for i, cell in enumerate(row) if i not in others and is_verdict(cell)
+    )
     column = next(told, None) or next(signs, None)
     for row, cells in rows:
         yield from _of_row(document, row, cells, column)
@@ -165,6 +188,9 @@ def _settled(
     products, glossed = catalog.named_in(outside), catalog.named_in(" ".join(_GLOSS.findall(name)))
     if products and glossed and {*products}.isdisjoint(glossed):
         yield Unclear([], f"{name!r} names both {products[0]} and {glossed[0]}", offset)
+        return
+    if products and _EXCEPTION.search(outside):
+        yield Unclear([], f"cannot tell which products {name[:80]!r} means; name each", offset)
         return
     pieces = _SEPARATOR.split(catalog.without_names(outside)) if products else []
     unknown = [piece.strip() for piece in pieces if "\0" not in piece and _MODEL.search(piece)]

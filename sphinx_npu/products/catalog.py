@@ -23,6 +23,7 @@ ALL = "all"
 _PRODUCT_SHAPE = re.compile(
     r"(?:ascend|atlas|kirin)[\W_]*[ax]?\d.*|\d{3}(?:[a-z_][a-z\d]{0,3})?|a\d"
 )
+_LOOK_ALIKE = str.maketrans("oil", "011")
 _BETWEEN_NAMES = (
     r"[\W_]|and|or|ascend|atlas|series|products?|processors?|training|inference|(?:ai|vector)core"
     r"|系列|产品|昇腾|训练|推理|(?:ai)?处理器|芯片|[和及与或]"
@@ -166,6 +167,9 @@ class Catalog:
     def resembles_product(self, name: str) -> bool:
         """Whether an unknown name in Sphinx's `only` is more likely a product than a tag."""
         name = name.casefold()
+        # Sphinx cannot parse a tag that starts with a digit, and then shows the text.
+        if name[0].isdigit() or self.knows(name.translate(_LOOK_ALIKE)):
+            return True
         handles = [handle for handle in self._members if handle not in self.groups]
         return bool(_PRODUCT_SHAPE.fullmatch(name) or get_close_matches(name, handles, cutoff=0.75))
 

@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 BRAND = re.compile("ascend(?!ing)|atlas|kirin|昇腾|麒麟", re.IGNORECASE)
 _CHIP = r"(?:(?:ascend|昇腾|atlas)[\s_-]*)?"
 _WORD = "[a-z0-9]"
+#: As in `910-95`, `910 C` and `910**B**`.
+_SUFFIX = rf"(?<=\d{{3}})(?:[ -]\d\d|[ *-]{{1,2}}[a-d])(?!{_WORD})"
 #: Neither inside a longer word or number, nor before a suffix as in `910_99`.
 _START = rf"(?:(?<!{_WORD})(?<!\d[_.])|(?!{_WORD}))"
-_END = rf"(?:(?<!{_WORD})|(?!{_WORD}|[_.]\d|[%+]))"
+_END = rf"(?:(?<!{_WORD})|(?!{_WORD}|[_.]\d|[%+]|{_SUFFIX}))"
 
 
 def spelling_pattern(name: str) -> str:

@@ -12,6 +12,10 @@ from sphinx_npu.files import text_of
 from sphinx_npu.products.catalog import Catalog, items, words
 from sphinx_npu.products.spellings import BRAND
 
+_OUR_WORDS = re.compile(
+    r"(?:ascend|atlas|kirin)[ _-]?(?:[ax]?\d|c\b|[训推]|training|inference)|昇腾|aclnn",
+    re.IGNORECASE,
+)
 _STRING = re.compile(r"""(["'])([\w, ()]+)\1""")
 
 
@@ -38,7 +42,7 @@ def is_another_vendor(values: Mapping[str, Any], tags: Iterable[str], folder: Pa
         text = text_of(path)
         strings = _STRING.findall(text) if path.suffix == ".py" else ()
         names = {name for _, string in strings for name in re.findall(r"\w+", string)}
-        if BRAND.search(text) or "aclnn" in text or has_builtin(names):
+        if _OUR_WORDS.search(text) or has_builtin(names):
             return False
     return True
 

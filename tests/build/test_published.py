@@ -106,7 +106,7 @@ def test_another_vendors_site_has_nothing_of_ours(project, check):
     ours = re.compile(rb"(?i)ascend\b|atlas|huawei|kirin|aclnn|aicore|\bcann\b|910b|310p|matmul")
     assert [name for name, data in contents(site).items() if ours.search(data)] == []
     assert "float16" in Built(0, "", "", site).text("xpu2/README")
-    project.write({"q.md": "# Q\n\n" + on("a3", "Text.")})
+    project.write({"q.md": "# Q\n\n" + on("a3", "Rows of the atlas ascend.")})
     assert check("--ignore", "nav").findings == ["3 unknown-product"]
 
 

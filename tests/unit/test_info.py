@@ -58,7 +58,8 @@ def test_what_was_understood(project, info):
 
 
 def test_every_command_ends_with_the_same_count(project, info):
-    assert COUNT in (project.write(TREE) and info())
+    project.write(TREE)
+    assert COUNT in info()
     assert npu("check", project.src, "--write-baseline").returncode == 0
     for command in (["check", project.src], ["build", project.src, project.root / "site"]):
         assert npu(*command).stdout.splitlines()[-1].startswith(COUNT)
@@ -78,3 +79,13 @@ def test_a_chapter_named_like_a_label_is_read(project, check):
     page = "# 异常处理\n\n## lastError\n\n```c\nint lastError(int level)\n```\n"
     project.write({"api/errors.md": page, "include/a.h": "int lastError(long level);"})
     assert check().findings == ["6 signature-header"]
+
+
+def test_a_prototype_in_restructuredtext_counts_as_unread(project, info):
+    page = "T\n=\n\nPrototype\n---------\n\n::\n\n   int f();\n\n.. c:function:: int g()\n"
+    project.write({"index.rst": page})
+    unread = json.loads(info("--format", "json"))["unread"]
+    assert [(each["line"], each["kind"]) for each in unread] == [
+        (4, "prototype"),
+        (11, "prototype"),
+    ]

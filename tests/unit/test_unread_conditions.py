@@ -1,5 +1,7 @@
 """Text under what was plainly meant as a condition is withheld, wherever it stands."""
 
+import json
+
 import pytest
 from helpers import PNG, contents
 
@@ -43,6 +45,13 @@ def selected(source, syntax=Syntax.MARKDOWN, product="910b"):
         ("---\nmyst:\n  npu: 950\n---\nSECRET", 3),
         ('+++\nnpu = "950"\n+++\nSECRET', 2),
         ("npu: 950\n\nSECRET", 1),
+        (":::only 950\nSECRET\n:::", 1),
+        (":::{npu} 950\nSECRET\n:::", 1),
+        ("a {only}`SECRET <950>`", 1),
+        ("<!-- npu:only 950 -->\nSECRET\n<!-- end -->", 1),
+        ('<!-- npu="910b" id2 -->\nb\n<!-- else -->\nSECRET\n<!-- end id2 -->', 3),
+        ('{% if when("950") %}\nSECRET\n{% endif %}', 1),
+        ('<div class="a" npu="950"><div>a</div>SECRET</div>', 1),
         (":npu: 950\n\nSECRET", 1),
     ],
 )
@@ -62,6 +71,8 @@ def test_slips_in_markdown(source, line):
         (f"```\ncode\n\n{LINES}\n\n```\nmore\n```", ["4 marker-malformed"]),
         (f"Text.\n\n    {PAIR}", ["3 marker-malformed"]),
         (f"Text.\n\n\t{OPEN}\n\nSECRET\n\n\t{END}", ["3 marker-malformed"]),
+        (f"注意：\n\n    {PAIR}", ["3 marker-malformed"]),
+        (f"```\na();\n// {OPEN}\nSECRET();\n// {END}\n```", []),
         (f"```cpp\n{LINES}\n```", []),
         (f"```console\n{LINES}\n```", []),
         (f"- a\n\n  ```C++\n  f({PAIR});\n  ```", []),
@@ -85,6 +96,7 @@ def test_a_pair_in_code_that_is_no_example_is_honoured(source, findings):
         ("Text.\n.. only:: 950\n\n   SECRET", 2),
         ("a :npu:only: `SECRET <950>`", 1),
         ("a {npu:only}`SECRET <950>`", 1),
+        (".. npu: 950\n\nSECRET\n\n.. end", 1),
         ("T\n=\n\nText.\n\n:npu: 950\n\nSECRET", 6),
     ],
 )
@@ -96,6 +108,22 @@ def test_slips_in_restructuredtext(source, line):
 def test_a_pair_filters_the_code_of_restructuredtext():
     source = f".. code-block:: cpp\n\n   f({PAIR});"
     assert selected(source, Syntax.RST) == (".. code-block:: cpp\n\n   f();", [])
+    source = f"Code::\n\n   a();\n   // {OPEN}\n   SECRET();\n   // {END}"
+    assert selected(source, Syntax.RST) == ("Code::\n\n   a();", [])
+
+
+@pytest.mark.parametrize("name", ["95O", "X9O", "91Ob", "9SO"])
+def test_a_mistyped_product_is_not_taken_for_a_tag(name):
+    for source in (f".. only:: {name}\n\n   SECRET", f".. toctree::\n\n   :{name}: SECRET"):
+        text, findings = selected(source, Syntax.RST)
+        assert "SECRET" not in text
+        assert [finding.split()[1] for finding in findings] == ["unknown-product"]
+
+
+@pytest.mark.parametrize("entry", [":950:SECRET", "950: SECRET", "：950：SECRET"])
+def test_a_toctree_entry_may_be_typed_loosely(entry):
+    source = f".. toctree::\n\n   910b: A title <a>\n   {entry}"
+    assert selected(source, Syntax.RST) == (".. toctree::\n\n   910b: A title <a>", [])
 
 
 @pytest.mark.parametrize(
@@ -164,6 +192,9 @@ COPIED = {
     "sample.cpp": f"// {OPEN}\nSECRET();\n// {END}",
     "example.txt": PAIR.replace("SECRET", "sample"),
     "CMakeLists.txt": f"# {OPEN}\nadd(SECRET)\n# {END}",
+    "static/a.ipynb": json.dumps(
+        {"metadata": {"npu": "950"}, "cells": [{"cell_type": "code", "source": "SECRET"}]}
+    ),
     "static/a.js": f"/* {PAIR} */",
     "extra/b.md": ":::{npu:only} 950\nSECRET\n:::",
 }
@@ -180,6 +211,26 @@ def test_files_that_are_copied_are_filtered(project, check):
     out = project.root / "selected"
     assert main(["select", "-W", "-t", "910b", str(project.src), "-o", str(out)]) == 0
     assert [name for name, data in contents(out).items() if b"SECRET" in data] == ["p.png"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("static/a.js", f"/* {OPEN} */", "marker-unclosed"),
+        ("own/page.html", PAIR, "marker-leftover"),
+    ],
+)
+def test_check_fails_at_the_files_that_a_build_fails_at(project, check, name, text, code):
+    conf = 'html_static_path = ["static"]\ntemplates_path = ["own"]'
+    built = project.write({"index.md": "# T", "static/b.css": "", name: text}, conf).build("-t910b")
+    assert (built.status, check().findings) == (1, [f"1 {code}"])
+    assert f"[npu.{code}]" in built.stderr
+
+
+def test_check_reads_an_included_file_with_its_parser(project, check):
+    page = "T\n=\n\n.. include:: part.txt\n   :parser: myst_parser.sphinx_"
+    project.write({"index.rst": page, "part.txt": PAIR})
+    assert check().findings == []
 
 
 def test_viewcode_shows_a_module_as_the_product_sees_it(project):

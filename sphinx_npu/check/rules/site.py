@@ -9,6 +9,13 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.link_faults import is_lfs_pointer
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.project.copied_files import (
+    filtered_copy,
+    html_files,
+    html_templates,
+    is_template,
+    unfilterable,
+)
 from sphinx_npu.project.layout import COVERAGE, MATRIX, Project
 from sphinx_npu.project.sources import may_vanish
 
@@ -25,6 +32,7 @@ def check_site(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
     yield from pointer_findings(use for page in published for use in _pointers(index, page))
     for page in published:
         yield from unpublished_text(index, page)
+    yield from _of_html_files(index) if root in pages or len(pages) > 1 else ()
     is_built = index.target.product or index.target.published
     if is_built and root in pages and may_vanish(sources.text_of(root)):
         for product in sorted(index.products - index.products_with(root)):
@@ -66,6 +74,16 @@ def unpublished_text(index: PageIndex, page: str) -> Iterator[Finding]:
             advice = "to publish a product that does, list it in npu_publish"
             message = f"no product that the project names sees {text!r}; {advice}"
             yield Finding(str(path), line, Code.MARKER_UNPUBLISHED, message)
+
+
+def _of_html_files(index: PageIndex) -> Iterator[Finding]:
+    project = index.sources.project
+    templates = {*html_templates(project)}
+    for path in sorted(templates.union(html_files(project))):
+        content, findings = filtered_copy(path, index.sources, index.target)
+        yield from findings
+        if content is not None and (path in templates or is_template(path)):
+            yield unfilterable(path)
 
 
 def _pointers(index: PageIndex, page: str) -> Iterator[tuple[str, str, int]]:

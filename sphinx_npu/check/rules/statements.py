@@ -17,7 +17,7 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
-from sphinx_npu.markdown.api_parts import UnreadPrototype, may_declare
+from sphinx_npu.markdown.api_parts import UnreadPrototype, may_declare, rst_prototype_lines
 from sphinx_npu.markdown.api_sections import lines_lacking
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.target import Target
@@ -90,6 +90,10 @@ class Statements:
 
         if re.match("aclnn[A-Z]", path.name) and index.sources.is_markdown(page):
             found = record.field("unread prototypes", of_operator)
+        elif not index.sources.is_markdown(page):
+            reason = "a prototype is read only in Markdown"
+            lines = rst_prototype_lines(record.text)
+            found = [UnreadPrototype(n, reason, record.scan().audience_of_line(n)) for n in lines]
         else:
             found = api.unread if (api := self.api_page(page)) else []
         for line, reason, products in found:

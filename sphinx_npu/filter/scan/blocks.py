@@ -56,7 +56,8 @@ _TOCTREE_OPTIONS = frozenset(
 )
 #: As in `:950: page`, with which esp-docs puts a line of a toctree or a list under a condition.
 ENTRY_PREFIX = re.compile(
-    rf":(?!(?:{'|'.join(sorted(_TOCTREE_OPTIONS))}):)(?P<condition>[^:`\n]+):[ \t]+(?=\S)"
+    rf"(?:[:：](?!(?:{'|'.join(sorted(_TOCTREE_OPTIONS))}):)|(?=(?:\d{{3}}\w*|A\d)[:：][^<]*$))"
+    r"(?P<condition>[^:：`\n]+)[:：][ \t]*+(?=[^\s`])"
 )
 
 

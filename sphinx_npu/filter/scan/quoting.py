@@ -25,8 +25,12 @@ _LANDMARKS = {"start-after", "start-at", "end-before", "end-at"}
 _PROSE = {Kind.PARAGRAPH, Kind.HEADING, Kind.LINE, Kind.HTML, Kind.FRONT_MATTER}
 _FENCE = re.compile(r"(`{3,}|~{3,}|:{3,})[ \t]*+[{.]*+([\w+#-]++|\S*+)")
 _MARKER_LINE = re.compile(rf"^[ \t>]*+{MARKUP}[ \t{MARKUP}]*+$", re.MULTILINE)
+_COMMENTED_MARKER = re.compile(rf"^[ \t]*+(?://|/\*|#)[ \t]*+{MARKUP}", re.MULTILINE)
 #: A condition with no words around it.
 _CONDITION_ALONE = re.compile(r"\\?<.*>|(?:[:{%]|\.\.|npu).*", re.DOTALL)
+_ANNOUNCEMENT = re.compile(
+    r"(?:\b(?:write|markers?|comments?|syntax|markdown)\b|写[法成作]|标记|注释|语法).*[:：]\Z", re.I
+)
 #: These are part of the page, and only indented by mistake.
 _STRUCTURE = re.compile(r"^\s*(?:[-*+] |\d+[.)] |```|~~~|<[A-Za-z])|\|", re.MULTILINE)
 
@@ -103,6 +107,8 @@ def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: i
     fence = _FENCE.match(text, block.start) if block.syntax is Syntax.MARKDOWN else None
     language = fence[2] if fence and not block.name else block.argument
     is_shown = block.name in {"", "code", "code-block", "sourcecode"}
+    if not language:  # No page puts its markers in the comments of a program.
+        is_shown &= not _COMMENTED_MARKER.search(masked, block.start, block.end)
     if fence:
         # One lost closing line turns the fences below it inside out.
         reopened = re.compile(rf"^[ \t>]*+{re.escape(fence[1])}[ \t]*+[A-Za-z{{]", re.MULTILINE)
@@ -118,9 +124,9 @@ def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: i
 
 
 def _indented(text: str, masked: str, start: int, end: int) -> Quotation:
-    """Text is often indented by mistake, so an example must be announced, with a colon."""
+    """Text is often indented by mistake, so an example must be announced as one."""
     is_example = (
-        text[max(start - 200, 0) : start].rstrip().endswith((":", "："))
+        bool(_ANNOUNCEMENT.search(text[max(start - 200, 0) : start].rstrip()))
         and bool(_CONDITION_ALONE.fullmatch(text[start:end].strip()))
         and not _STRUCTURE.search(unmasked(masked[start:end]))
     )
