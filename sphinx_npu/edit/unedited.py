@@ -56,9 +56,12 @@ def unedited(
 
 
 def _parts(includers: Includers, pages: set[Path]) -> dict[Path, Syntax | None]:
-    """The pages, and the files that they include and that are no pages."""
+    """The pages, the files that they include and that are no pages, and marked drawings."""
     sources = includers.sources
     fragments = (f for f in includers.below(pages) if not sources.resolver.page_at(f))
-    return {page: sources.syntax_of(page) for page in pages} | {
-        file: includers.of(file)[0].syntax for file in fragments
+    drawings = (f for f in includers.files if f.suffix == ".svg" and "npu" in text_of(f))
+    return {
+        **dict.fromkeys(drawings, Syntax.TEXT),
+        **{page: sources.syntax_of(page) for page in pages},
+        **{file: includers.of(file)[0].syntax for file in fragments},
     }

@@ -289,3 +289,11 @@ def test_what_a_killed_edit_left_is_removed(project, run, command):
     assert (project.src / ".npu-partial-1").exists()
     run(command)
     assert not (project.src / ".npu-partial-1").exists()
+
+
+def test_a_drawing_that_names_the_product_is_listed(project, capfd):
+    drawing = '<svg>\n<!-- npu="950" id1 --><text>x</text><!-- end id1 --></svg>'
+    project.write({"index.md": "# T\n\n![](a.svg)", "a.svg": drawing})
+    main(["product", "remove", "950", str(project.src)])
+    assert "a.svg:2: left alone" in "".join(capfd.readouterr())
+    assert (project.src / "a.svg").read_text() == drawing
