@@ -188,8 +188,8 @@ def test_a_faulty_kernel_fails_the_build(project, body, message):
 @pytest.mark.parametrize(
     ("module", "finding"),
     [
-        (None, "conf.py:3 kernel-import"),
-        ("x = 1\n", "conf.py:3 kernel-import"),
+        (None, "conf.py:4 kernel-import"),
+        ("x = 1\n", "conf.py:4 kernel-import"),
         ("\n".join(["x = 1", "def broken(:"]), "own_kernels.py:2 kernel-import"),
         (DOUBLE.replace('"float32"', '"flaot32"'), "own_kernels.py:5 kernel-import"),
         (DOUBLE.replace("case(x=[1.0], out=[2.0])", ""), "own_kernels.py:7 kernel-import"),

@@ -11,6 +11,7 @@ from sphinx_npu.cli import main
 CONF = """
 extensions = ["myst_nb", "sphinx_design", "sphinx_external_toc"]
 extensions += ["sphinx_npu"] * tags.has("ours")
+npu_flags = ["ours"]
 myst_enable_extensions = ["attrs_inline", "colon_fence", "deflist", "dollarmath", "fieldlist"]
 myst_enable_extensions += ["substitution", "tasklist"]
 myst_substitutions = {"name": "the **tool**"}
