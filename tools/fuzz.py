@@ -14,6 +14,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["sphinx_npu"]):
+    from sphinx_npu.audit.run import Audit
     from sphinx_npu.cache import Cache
     from sphinx_npu.check.fixes import fixed
     from sphinx_npu.check.rules import names, structure
@@ -28,8 +29,8 @@ with atheris.instrument_imports(include=["sphinx_npu"]):
     from sphinx_npu.ledger import Ledger
     from sphinx_npu.markdown.api_sections import apis_of
     from sphinx_npu.markdown.document import Document
-    from sphinx_npu.ops.audit import Audit
-    from sphinx_npu.ops.claims import claim_syntax, dynamic
+    from sphinx_npu.ops import claim_syntax
+    from sphinx_npu.ops.claims import dynamic
     from sphinx_npu.products import conditions
     from sphinx_npu.products.catalog import Catalog
     from sphinx_npu.products.target import Target, choose_target

@@ -10,12 +10,12 @@ from sphinx_npu.check.session import CheckOptions, Session
 from sphinx_npu.files import shown
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import named, published_in
-from sphinx_npu.ops.apis.source_files import HEADERS, MODULES, SourceFiles
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import edition_of
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.sources import Sources
+from sphinx_npu.source.files import HEADERS, MODULES, SourceFiles
 from sphinx_npu.unread import KINDS, Unread
 
 _KINDS_OF_SOURCE = {

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from sphinx_npu.ops.claims.claim_syntax import parse_claim
+from sphinx_npu.ops.claim_syntax import parse_claim
 from sphinx_npu.ops.claims.dynamic import calls_of
 
 TRUE = [

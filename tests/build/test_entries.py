@@ -6,7 +6,7 @@ import pytest
 from samples import DOUBLE, GLU_HEADER, HEADER, OWN, PUBLISH, XPU2
 from sphinx.util.inventory import InventoryFile
 
-from sphinx_npu.ops.cpp.prototypes import read_prototypes
+from sphinx_npu.source.cpp.prototypes import read_prototypes
 
 
 def entry(name, options=""):

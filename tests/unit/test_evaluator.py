@@ -5,11 +5,11 @@ import random
 import pytest
 from samples import sharpen
 
-from sphinx_npu.ops.claims.claim_syntax import TensorType
-from sphinx_npu.ops.cpp.evaluator.values import Variable
-from sphinx_npu.ops.host.first_phase import Result
-from sphinx_npu.ops.host.repository import HostCode
+from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.source.cpp.evaluator.values import Variable
+from sphinx_npu.source.host.first_phase import Result
+from sphinx_npu.source.host.repository import HostCode
 
 CATALOG = Catalog()
 FAIL = "return ACLNN_ERR_PARAM_INVALID;"

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sphinx_npu
+from sphinx_npu.audit.claims.claim_checker import Checker, Status
+from sphinx_npu.audit.claims.entry_fields import describe
 from sphinx_npu.cache import Cache
 from sphinx_npu.markdown.formulas import mathml
 from sphinx_npu.ops import dtypes
-from sphinx_npu.ops.claims.claim_checker import Checker, Status
-from sphinx_npu.ops.claims.entry_fields import describe
 from sphinx_npu.ops.kernels.reduce_any import reduce_any
 from sphinx_npu.ops.runtime.runner import Limits, Runner
 from sphinx_npu.products.catalog import Catalog

@@ -25,9 +25,9 @@ from sphinx_npu.products.values import MissingValue, value_text
 from sphinx_npu.unread import PROTOTYPE, Unread
 
 if TYPE_CHECKING:
-    from sphinx_npu.ops.apis.checker import ApiChecker
-    from sphinx_npu.ops.apis.page.sections import ApiPage
-    from sphinx_npu.ops.audit import Audit
+    from sphinx_npu.audit.api.checker import ApiChecker
+    from sphinx_npu.audit.api.page.sections import ApiPage
+    from sphinx_npu.audit.run import Audit
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
@@ -44,13 +44,13 @@ class Statements:
 
     @cached_property
     def audit(self) -> Audit:
-        from sphinx_npu.ops.audit import Audit
+        from sphinx_npu.audit.run import Audit
 
         return Audit(self.index.sources.project, self._cache, self.ledger)
 
     @cached_property
     def apis(self) -> ApiChecker:
-        from sphinx_npu.ops.apis.checker import ApiChecker
+        from sphinx_npu.audit.api.checker import ApiChecker
 
         return ApiChecker(self.index.sources.project.repository.root, self._cache, self.ledger)
 
@@ -83,7 +83,7 @@ class Statements:
         record = index.record(path)
 
         def of_operator() -> list[UnreadPrototype]:
-            from sphinx_npu.ops.pages.page import unread_prototypes
+            from sphinx_npu.audit.aclnn.page import unread_prototypes
 
             everyone = index.all_products.each_product()
             return list(unread_prototypes(Document(record.text, everyone, record.scan())))
@@ -111,7 +111,7 @@ class Statements:
         def read() -> ApiPage | None:
             if is_notebook(path) or not may_declare(record.text, name):
                 return None
-            from sphinx_npu.ops.apis.page.sections import read_api_page
+            from sphinx_npu.audit.api.page.sections import read_api_page
 
             targets = index.all_products.each_product()
             return read_api_page(Document(record.text, targets, record.scan()), name)

@@ -19,6 +19,7 @@ from sphinx.util.docutils import SphinxDirective, new_document
 from sphinx.util.nodes import make_id
 from sphinx.util.typing import OptionSpec
 
+from sphinx_npu.audit.claims import entry_fields
 from sphinx_npu.digests import digest
 from sphinx_npu.ext.directives.uses import USE, find_use, keep_use
 from sphinx_npu.ext.domain import OPTIONAL_LINK, NpuDomain, _
@@ -28,8 +29,7 @@ from sphinx_npu.ext.state import Build, Generated
 from sphinx_npu.filter.mentions import Topic
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.ops.claims import entry_fields
-from sphinx_npu.ops.claims.claim_syntax import operator_name
+from sphinx_npu.ops.claim_syntax import operator_name
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.signatures import supported_dtypes
 from sphinx_npu.products.target import Target

@@ -15,7 +15,7 @@ from typing import Any
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.aten.fitting import fit, squeezed
 from sphinx_npu.ops.calling import items
-from sphinx_npu.ops.claims.claim_syntax import TensorType, is_typed
+from sphinx_npu.ops.claim_syntax import TensorType, is_typed
 
 #: What aclnn adds to PyTorch's name, for a version, an overload or an implementation.
 _ADDITIONS = (

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sphinx_npu.ops.claims.claim_syntax import TensorType, is_typed
+from sphinx_npu.ops.claim_syntax import TensorType, is_typed
 
 #: Parameters that choose how the device computes, and not what.
 _DEVICE_ONLY = {"cubemathtype", "innerprecise", "implmode", "mode", "seed", "offset", "dataformat"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from sphinx_npu.ops.aten.aten_worker import AtenCall, AtenRun, run_aten
 from sphinx_npu.ops.calling import items
-from sphinx_npu.ops.claims.claim_syntax import is_typed
+from sphinx_npu.ops.claim_syntax import is_typed
 from sphinx_npu.ops.runtime.library import versions
 from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.ops.runtime.worker import Worker, WorkerLost

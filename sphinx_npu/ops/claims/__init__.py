@@ -1,1 +1,1 @@
-"""The claims of `npu:op` and `npu:precision`, and the fields of generated entries."""
+"""Read the claims of `npu:op` and `npu:precision`, and hold them to a kernel."""

@@ -8,7 +8,7 @@ from itertools import product
 from math import prod
 
 from sphinx_npu.ops.calling import each, items
-from sphinx_npu.ops.claims.claim_syntax import (
+from sphinx_npu.ops.claim_syntax import (
     Claim,
     ClaimSyntaxError,
     DynamicType,
@@ -16,7 +16,7 @@ from sphinx_npu.ops.claims.claim_syntax import (
     Typed,
     is_typed,
 )
-from sphinx_npu.ops.claims.dimensions import ANY_SIZES, Dimension, Formula, Gears, Named, Range
+from sphinx_npu.ops.dimensions import ANY_SIZES, Dimension, Formula, Gears, Named, Range
 
 #: Up to this many combinations all run. Of more, each size runs with the others at their ends.
 _ALL_COMBINATIONS = 125

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.calling import Rejected, check_shapes, items
-from sphinx_npu.ops.claims.claim_syntax import Claim, TensorType, is_typed, spelled
+from sphinx_npu.ops.claim_syntax import Claim, TensorType, is_typed, spelled
 from sphinx_npu.ops.definition import REQUIRED, Binding, Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.runtime.runner import unimplemented
 from sphinx_npu.products.target import Target

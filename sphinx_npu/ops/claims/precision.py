@@ -10,14 +10,14 @@ from dataclasses import dataclass, field, replace
 from sphinx_npu.findings import Code
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.calling import items
-from sphinx_npu.ops.claims import matching
-from sphinx_npu.ops.claims.claim_syntax import (
+from sphinx_npu.ops.claim_syntax import (
     ANY_DTYPE,
     Claim,
     ClaimSyntaxError,
     normalised,
     parse_claim,
 )
+from sphinx_npu.ops.claims import matching
 from sphinx_npu.ops.claims.dynamic import is_dynamic
 from sphinx_npu.ops.claims.matching import ClaimError, false
 from sphinx_npu.ops.definition import Binding, Kernel

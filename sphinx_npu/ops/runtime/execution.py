@@ -22,7 +22,7 @@ from sphinx_npu.ops.calling import (
     check_result_dtypes,
     each,
 )
-from sphinx_npu.ops.claims.claim_syntax import TensorType, Typed, is_typed
+from sphinx_npu.ops.claim_syntax import TensorType, Typed, is_typed
 from sphinx_npu.ops.definition import Binding, Kernel
 
 #: Random values are drawn once and repeated. A prime, so that no row repeats the one before.

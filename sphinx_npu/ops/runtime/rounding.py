@@ -11,7 +11,7 @@ import numpy as np
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor
 from sphinx_npu.ops.calling import KernelFault, Rejected, call, each, items
-from sphinx_npu.ops.claims.claim_syntax import TensorType, is_typed
+from sphinx_npu.ops.claim_syntax import TensorType, is_typed
 from sphinx_npu.ops.definition import Binding, Kernel
 
 #: Small inputs are drawn again until this many values have gone in, or the trials are used up.

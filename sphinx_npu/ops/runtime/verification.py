@@ -24,7 +24,7 @@ from sphinx_npu.ops.calling import (
     noting_constraints,
 )
 from sphinx_npu.ops.cases import Case
-from sphinx_npu.ops.claims.claim_syntax import Claim, TensorType
+from sphinx_npu.ops.claim_syntax import Claim, TensorType
 from sphinx_npu.ops.definition import Binding, Kernel
 
 

@@ -15,7 +15,7 @@ from sphinx_npu.products.target import Target
 from sphinx_npu.project.sources import Sources
 
 if TYPE_CHECKING:
-    from sphinx_npu.ops.audit import Audit
+    from sphinx_npu.audit.run import Audit
 
 
 def may_state(text: str) -> bool:
@@ -28,7 +28,7 @@ class Operators:
 
     @cached_property
     def _audit(self) -> Audit:
-        from sphinx_npu.ops.audit import Audit
+        from sphinx_npu.audit.run import Audit
 
         return Audit(self._project, self._project.cache, Ledger())
 

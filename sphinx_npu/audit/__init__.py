@@ -1,0 +1,1 @@
+"""What the pages say of operators and APIs, compared with the source and the kernels."""

@@ -1,0 +1,126 @@
+"""The dtypes and ranks that a page allows for a function's parameters on one product."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sphinx_npu.audit.aclnn.notes import Clause, Note
+from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.parameters import Description
+from sphinx_npu.audit.aclnn.wording import (
+    read_dtypes,
+    read_formats,
+    read_ranks,
+    read_shapes,
+    same_as,
+)
+from sphinx_npu.ledger import Recorder
+from sphinx_npu.source.cpp.prototypes import Parameter
+
+
+@dataclass
+class Allowed:
+    parameter: Parameter
+    description: Description
+    #: As the table lists them, before any note.
+    listed: tuple[str, ...] = ()
+    #: After the notes, each with the line that claims it.
+    dtypes: dict[str, int] = field(default_factory=dict)
+    #: Dtypes that a sentence may limit in a way that we cannot read.
+    doubtful: set[str] = field(default_factory=set)
+    #: Whether `listed` is all that the table says, so that any other dtype is ruled out.
+    is_complete: bool = False
+    ranks: frozenset[int] | None = None
+    shapes: list[tuple[str, ...]] = field(default_factory=list)
+    shape_text: str = ""
+    formats: tuple[str, ...] = ()
+    #: The dtypes that the operator's code was seen to take, and "ranks" once it has judged them.
+    settled: set[str] = field(default_factory=set)
+    #: Why that code says nothing of the rest.
+    unsettled: str = ""
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.parameter.type.base in {"aclTensor", "aclTensorList"}
+
+
+def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allowed]:
+    document, descriptions = page.document, page.descriptions(function, product)
+
+    def resolved(name: str, text_of: Callable[[Description], str]) -> str:
+        """The text, or that of the parameter which it refers to."""
+        for _ in descriptions:
+            other = same_as(text := text_of(descriptions[name]))
+            if other not in descriptions:
+                break
+            name = other
+        return text
+
+    found = {}
+    for parameter in function.arguments:
+        if description := descriptions.get(parameter.name):
+            words = read_dtypes(resolved(parameter.name, lambda d: d.dtype_text(document, product)))
+            shape_text = resolved(parameter.name, lambda d: d.shape_text(document, product))
+            found[parameter.name] = Allowed(
+                parameter,
+                description,
+                words.names,
+                dict.fromkeys(words.names, description.line),
+                set() if words.is_plain else set(words.names),
+                bool(words.names) and words.is_plain and not words.misspelt,
+                read_ranks(shape_text),
+                read_shapes(shape_text),
+                shape_text,
+                read_formats(
+                    resolved(parameter.name, lambda d: document.words(d.format_cell, product))
+                ),
+            )
+    for note in page.notes:
+        if product in note.products:
+            for clause in note.clauses:
+                _apply(found, note, clause, is_own=note in function.notes)
+    return found
+
+
+def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[Allowed]:
+    """A clause without a subject is about the row that it stands in, or else about all."""
+    if clause.subjects:
+        return [found[name] for name in clause.subjects if name in found]
+    around = [
+        a for a in found.values() if a.description.span[0] <= note.offset < a.description.span[1]
+    ]
+    return around or list(found.values())
+
+
+def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: bool) -> None:
+    names = clause.dtypes.names
+    subjects = subjects_of(found, note, clause)
+    for allowed in subjects:
+        is_named = bool(clause.subjects) or len(subjects) == 1
+        if clause.subjects is None:
+            allowed.doubtful.update(names, allowed.dtypes if is_own else ())
+        elif clause.denies:
+            allowed.dtypes = {d: line for d, line in allowed.dtypes.items() if d not in names}
+        elif is_named and is_own:
+            allowed.dtypes = {name: allowed.dtypes.get(name, note.line) for name in names}
+            allowed.doubtful -= set(names)
+            allowed.is_complete |= not allowed.listed
+        elif allowed.dtypes.keys() & set(names):
+            allowed.dtypes = {d: line for d, line in allowed.dtypes.items() if d in names}
+
+
+def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> None:
+    if allowed.is_tensor and allowed.shape_text.strip("-/ ") and "ranks" not in allowed.settled:
+        line, subject = allowed.description.line, f"ranks of {allowed.parameter.name}"
+        recorder.unchecked(line, subject, reason if allowed.ranks else "the cell is no plain rank")
+
+
+def leave_unchecked(
+    recorder: Recorder, found: dict[str, Allowed], reason: str, product: str
+) -> None:
+    for name, allowed in found.items():
+        for dtype, line in allowed.dtypes.items() if allowed.is_tensor else ():
+            if dtype not in allowed.settled:
+                why = "; ".join(filter(None, (allowed.unsettled, reason)))
+                recorder.unchecked(line, f"{name}: {dtype}", why, [product])

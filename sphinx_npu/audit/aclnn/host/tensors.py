@@ -1,0 +1,150 @@
+"""Hold the dtypes, ranks and formats of a page's tensors to its operator's code."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from sphinx_npu.audit.aclnn.allowed import Allowed
+from sphinx_npu.audit.aclnn.host.unread_limits import may_be_excluded
+from sphinx_npu.audit.aclnn.page import Page
+from sphinx_npu.audit.aclnn.wording import is_upper_bound, spell_ranks
+from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Recorder
+from sphinx_npu.products.catalog import Product
+from sphinx_npu.source.cpp.evaluator.values import Variable
+from sphinx_npu.source.host.first_phase import Result
+from sphinx_npu.source.host.interface import Interface, Judgement
+from sphinx_npu.source.host.limits import ASPECTS
+
+_CODES = {"dtype": Code.HOST_DTYPE, "rank": Code.HOST_RANK, "format": Code.HOST_FORMAT}
+_PRIVATE = re.compile("NZ|FRACTAL|C1HWC0|私有格式|亲和")
+_UNREAD = "the code refuses it, and a sentence that was not read may exclude it"
+
+
+class _Fault(NamedTuple):
+    code: Code
+    aspect: str
+    #: The row of each tensor, with its name.
+    rows: tuple[tuple[int, str], ...]
+    values: tuple[Any, ...]
+    #: What the code does, and where.
+    cause: str
+
+
+@dataclass
+class TensorChecks:
+    """For one function. Products, tensors and values that share a cause share a finding."""
+
+    recorder: Recorder
+    page: Page
+    interface: Interface
+    _products: dict[_Fault, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def check(self, product: Product, found: dict[str, Allowed]) -> None:
+        """Takes what is refused out of `found`, and notes there what is settled."""
+        claimed = {
+            Variable(name, aspect): values
+            for name, allowed in found.items()
+            if allowed.is_tensor
+            for aspect, given in _claims(allowed)
+            if (values := [value for value in given if value in ASPECTS[aspect]])
+        }
+        judged = self.interface.judge(product, claimed)
+        refused: dict[tuple[str, Any], list[tuple[int, str, str]]] = defaultdict(list)
+        for (name, aspect), verdicts in judged.verdicts.items():
+            allowed = found[name]
+            for value, line, cause in self._record(product, allowed, aspect, verdicts):
+                refused[aspect, value].append((line, name, cause))
+        self._group(product, refused, is_advice=False)
+        further: dict[tuple[str, Any], list[tuple[int, str, str]]] = defaultdict(list)
+        for (name, aspect), values in judged.further.items():
+            allowed, cause = found[name], f"{judged.source} takes"
+            is_whole = (
+                allowed.is_complete and not allowed.doubtful
+                if aspect == "dtype"
+                else not allowed.description.is_output
+            )
+            for value in values if is_whole else ():
+                further[aspect, value].append((allowed.description.line, name, cause))
+        self._group(product, further, is_advice=True)
+
+    def report(self) -> None:
+        for fault, products in self._products.items():
+            values = ", ".join(map(str, fault.values))
+            if fault.aspect == "rank":
+                values = f"rank {spell_ranks(frozenset(fault.values))}"
+            what = f"{values} for {', '.join(name for _, name in fault.rows)}"
+            message = f"the page allows {what}, but {fault.cause}"
+            if fault.code is Code.HOST_NARROW:
+                message = f"{fault.cause} {what}, which the page does not allow"
+            self.recorder.report(
+                fault.rows[0][0], fault.code, f"on {', '.join(products)}, {message}"
+            )
+
+    def _record(
+        self, product: Product, allowed: Allowed, aspect: str, verdicts: dict[Any, Judgement]
+    ) -> Iterator[tuple[Any, int, str]]:
+        """Gives each refused value with its line and the cause."""
+        recorder, products = self.recorder, [product.id]
+        name, line = allowed.parameter.name, allowed.description.line
+        is_excluded = partial(may_be_excluded, self.page, product.id, name, aspect)
+        if aspect == "dtype":
+            for dtype, (result, why) in verdicts.items():
+                line, subject = allowed.dtypes[dtype], f"{name}: {dtype}"
+                if result is Result.ACCEPTED:
+                    allowed.settled.add(dtype)
+                    recorder.matched(line, subject, "host", products)
+                elif result is Result.UNKNOWN or dtype in allowed.doubtful or is_excluded(dtype):
+                    allowed.unsettled = why if result is Result.UNKNOWN else _UNREAD
+                else:
+                    del allowed.dtypes[dtype]
+                    recorder.failed(line, subject, "host", why, products)
+                    yield dtype, line, why
+            return
+        subject = f"{aspect}s of {name}"
+        wrong = {
+            value: why for value, (result, why) in verdicts.items() if result is Result.REFUSED
+        }
+        reason = next((why for result, why in verdicts.values() if result is Result.UNKNOWN), "")
+        # The table gives the stored shape of a tensor in a private format.
+        is_stored = aspect == "rank" and _PRIVATE.search(
+            self.page.document.source(*allowed.description.span)
+        )
+        if wrong and (is_stored or any(map(is_excluded, wrong))):
+            wrong, reason = {}, _UNREAD
+        if wrong:
+            recorder.failed(line, subject, "host", next(iter(wrong.values())), products)
+            yield from ((value, line, why) for value, why in wrong.items())
+        elif not reason:
+            recorder.matched(line, subject, "host", products)
+        elif aspect == "format":
+            recorder.unchecked(line, subject, reason, products)
+        if aspect == "rank" and (wrong or not reason):
+            allowed.settled.add("ranks")
+
+    def _group(
+        self,
+        product: Product,
+        rows: dict[tuple[str, Any], list[tuple[int, str, str]]],
+        *,
+        is_advice: bool,
+    ) -> None:
+        alike: dict[_Fault, list[Any]] = defaultdict(list)
+        for (aspect, value), places in rows.items():
+            code = Code.HOST_NARROW if is_advice else _CODES[aspect]
+            named = tuple((line, name) for line, name, _ in places)
+            alike[_Fault(code, aspect, named, (), places[0][2])].append(value)
+        for fault, values in alike.items():
+            self._products[fault._replace(values=tuple(values))].append(product.id)
+
+
+def _claims(allowed: Allowed) -> Iterator[tuple[str, list[Any]]]:
+    yield "dtype", list(allowed.dtypes)
+    least = 1 if is_upper_bound(allowed.shape_text) else 0
+    yield "rank", sorted(rank for rank in allowed.ranks or () if rank >= least)
+    yield "format", list(allowed.formats)

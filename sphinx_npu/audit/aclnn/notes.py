@@ -1,0 +1,171 @@
+"""Notes for some products only, such as `Atlas 推理系列产品：数据类型支持FLOAT、FLOAT16。`"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+
+from sphinx_npu.audit.aclnn.wording import JOINER, NAME, DtypeWords, read_dtypes
+from sphinx_npu.filter.scan.blocks import Block, Kind
+from sphinx_npu.markdown import support_section
+from sphinx_npu.markdown.document import Document, own_text, words
+
+_KIND = r"(?:可选)?(?:参数|入参|出参|输入|输出)"
+_NAMES = rf"{_KIND}?\s*[“\"]?{NAME}[”\"]?(?:{JOINER}{_KIND}?\s*[“\"]?{NAME}[”\"]?)*"
+_RULE = re.compile(
+    rf"(?P<subject>{_NAMES})?\s*(?:参数)?的?\s*(?:数据类型|类型)?[均都]?"
+    r"(?:[仅只]|(?P<denies>暂?不))?支持:?(?P<dtypes>[^:]+?)(?:的?数据类型|类型)?"
+)
+_DENIAL_LAST = re.compile(r"(?P<subject>)(?P<dtypes>.+?)数据类型(?:在该型号中)?(?P<denies>不)支持")
+_ENGLISH_RULE = re.compile(
+    rf"(?:the )?data ?types?(?: of (?P<subject>{_NAMES}?))? "
+    r"(?:(?P<denies>cannot be|do(?:es)? not support)|can (?:only )?be|supports?) (?P<dtypes>.+)",
+    re.IGNORECASE,
+)
+_INTRODUCED = re.compile(rf"(?:参数|入参|出参)\s*`{NAME}`(?:{JOINER}`{NAME}`)*")
+_PROSE = {"the", "all", "each", "input", "inputs", "output", "outputs", "tensor", "tensors"}
+_COLON = re.compile("[:：]")
+_LIMITS = re.compile(r"不支持|Ascend|Atlas|Kirin|昇腾|not support")
+_CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
+_ITEM_OR_BREAK = re.compile(r"(?=<(?:br|li|p)\b)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A sentence of a note that names dtypes."""
+
+    text: str
+    dtypes: DtypeWords
+    #: None if the sentence is no plain rule, so that only its dtypes are known.
+    subjects: tuple[str, ...] | None = None
+    denies: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    offset: int
+    line: int
+    #: The products that it names and that see it.
+    products: list[str]
+    text: str
+    clauses: list[Clause]
+    #: The names that it gives as those of parameters.
+    parameters: list[str]
+    #: Whether it is a line under a note's first.
+    is_nested: bool = False
+
+
+def read_notes(document: Document, known: Set[str]) -> list[Note]:
+    """`known` are the names of the page's parameters."""
+    notes = [*_in_blocks(document, document.blocks, [], True), *_in_cells(document)]
+    kept = (
+        _resolved(note, known)
+        for note in notes
+        if not document.is_under(note.offset, support_section.HEADING)
+    )
+    return sorted((note for note in kept if note.products), key=lambda note: note.offset)
+
+
+def _resolved(note: Note, known: Set[str]) -> Note:
+    """In "Cube不支持…" or "the data type of the input", the subject is no parameter's name."""
+
+    def is_name(word: str) -> bool:
+        return (
+            word in known or word in note.parameters or (word[0].islower() and word not in _PROSE)
+        )
+
+    clauses = [
+        clause if all(map(is_name, clause.subjects or ())) else replace(clause, subjects=None)
+        for clause in note.clauses
+    ]
+    subjects = [name for clause in clauses for name in clause.subjects or ()]
+    return replace(
+        note, clauses=clauses, parameters=list(dict.fromkeys(note.parameters + subjects))
+    )
+
+
+def _in_blocks(
+    document: Document, blocks: list[Block], named: list[str], is_plain: bool
+) -> Iterator[Note]:
+    """`named` are the products of a note that the blocks continue.
+
+    A line under "当…时：" holds only in that case, so it is no plain rule.
+    """
+    continued: list[str] = []
+    for block in blocks:
+        is_item = block.kind is Kind.ITEM
+        span = own_text(block) if is_item else (block.start, block.end)
+        if block.kind not in {Kind.ITEM, Kind.PARAGRAPH}:
+            yield from _in_blocks(document, block.children, continued or named, is_plain)
+            continued = []
+            continue
+        rest = [child for child in block.children if child.start >= span[1]]
+        if lead := _lead(document, *span):
+            yield (note := _note(document, *span, lead))
+            is_opening = not note.text.strip()
+            yield from _in_blocks(document, rest, lead, is_opening)
+            continued = lead if is_opening and not is_item else []
+            continue
+        audience = document.audience(*span)
+        if products := continued or named:
+            yield _note(document, *span, products, is_nested=True, is_plain=is_plain)
+        elif audience != document.products or _LIMITS.search(document.source(*span)):
+            # It names no product, yet may limit what some of them take.
+            loose = _note(document, *span, audience, is_nested=True, is_plain=False)
+            yield from [replace(loose, parameters=[])] if loose.clauses else ()
+        yield from _in_blocks(document, rest, products, is_plain and not products)
+
+
+def _in_cells(document: Document) -> Iterator[Note]:
+    cells = {cell for table in document.tables for row in table.rows for cell in row.cells.values()}
+    for start, end in cells:
+        if not _COLON.search(document.draft.full, start, end):
+            continue
+        for part in _ITEM_OR_BREAK.split(document.source(start, end)):
+            if named := _lead(document, start, start + len(part)):
+                yield _note(document, start, start + len(part), named)
+            start += len(part)
+
+
+def _lead(document: Document, start: int, end: int) -> list[str]:
+    source = document.source(start, end)
+    if not _COLON.search(source):
+        return []
+    lead, colon, _ = words(source).partition(":")
+    lead = re.sub(r"^(?:针对|对于|在|for\b)|[上中]$", "", lead.strip(), flags=re.IGNORECASE)
+    is_lead = colon and len(lead) < 400 and document.catalog.is_product_list(lead)
+    return document.catalog.named_in(lead) if is_lead else []
+
+
+def _body(text: str) -> str:
+    return text.partition(":")[2]
+
+
+def _note(
+    document: Document,
+    start: int,
+    end: int,
+    named: list[str],
+    *,
+    is_nested: bool = False,
+    is_plain: bool = True,
+) -> Note:
+    source = document.source(start, end)
+    text = words(source) if is_nested else _body(words(source))
+    clauses = [_clause(part.strip(" ,"), is_plain) for part in _CLAUSE_END.split(text)]
+    clauses = [clause for clause in clauses if clause.dtypes.names or clause.dtypes.misspelt]
+    introduced = [n for run in _INTRODUCED.findall(source) for n in re.findall(NAME, run)]
+    # A marker may open after the bullet, or close before the end of the line.
+    audience = document.audience(start + max(source.find(":"), source.find("："), 0), end)
+    products = [product for product in named if product in audience]
+    return Note(start, document.line(start), products, text, clauses, introduced, is_nested)
+
+
+def _clause(text: str, is_plain: bool) -> Clause:
+    for pattern in (_RULE, _DENIAL_LAST, _ENGLISH_RULE) if is_plain and len(text) < 1000 else ():
+        if (rule := pattern.fullmatch(text)) and (found := read_dtypes(rule["dtypes"])).is_plain:
+            subjects = re.findall(NAME, rule["subject"] or "")
+            names = tuple(name for name in subjects if name.lower() not in {"and", "or", "dtype"})
+            return Clause(text, found, names, bool(rule["denies"]))
+    return Clause(text, read_dtypes(text))

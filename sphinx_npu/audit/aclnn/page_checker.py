@@ -1,0 +1,265 @@
+"""Every check of an existing page, in the order of what each needs from the ones before."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sphinx_npu.audit.aclnn import consistency, example_checks, references
+from sphinx_npu.audit.aclnn.allowed import (
+    leave_ranks_unchecked,
+    leave_unchecked,
+    read_allowed,
+)
+from sphinx_npu.audit.aclnn.aten_checks import run_example
+from sphinx_npu.audit.aclnn.calls import Refusals
+from sphinx_npu.audit.aclnn.combinations import read_combinations, run_combinations
+from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
+from sphinx_npu.audit.aclnn.host import return_codes
+from sphinx_npu.audit.aclnn.host.function_checks import check_function
+from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
+from sphinx_npu.audit.aclnn.host.support import check_support
+from sphinx_npu.audit.aclnn.inputs import ProductClaims, from_example
+from sphinx_npu.audit.aclnn.page import Function, Page, is_operator_page
+from sphinx_npu.audit.aclnn.parameters import Listing, read_listings
+from sphinx_npu.audit.aclnn.product_run import ProductRun
+from sphinx_npu.audit.aclnn.prose import check_prose
+from sphinx_npu.audit.aclnn.wording import NAME
+from sphinx_npu.audit.claims.c_interface import c_type, is_aclnn
+from sphinx_npu.filter.draft import Range
+from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Ledger, Recorder
+from sphinx_npu.markdown.document import Document
+from sphinx_npu.markdown.support_section import read_support
+from sphinx_npu.ops.aten.reference import Aten
+from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
+from sphinx_npu.ops.runtime.runner import Runner
+from sphinx_npu.products.target import Target
+from sphinx_npu.source.cpp.headers import Headers, operator_folder
+from sphinx_npu.source.host.interface import Interface
+from sphinx_npu.source.host.repository import HostCode
+
+Specs = dict[str, TensorSpec | ScalarSpec]
+
+
+@dataclass
+class PageChecker:
+    runner: Runner
+    headers: Headers
+    host: HostCode
+    ledger: Ledger
+    #: None unless the user asked for them.
+    goldens: Goldens | None = None
+    aten: Aten | None = None
+
+    def wants(self, path: Path) -> bool:
+        return is_operator_page(path) or bool(self._guide_kernel(path))
+
+    def check(self, path: Path, document: Document, targets: Sequence[Target]) -> None:
+        """`targets` has one for each product that has the page."""
+        by_label = {target.label: target for target in targets}
+        if kernel := self._guide_kernel(path):
+            self._check_guide(
+                Recorder(self.ledger, str(path), kernel.name), document, kernel, by_label
+            )
+            return
+        if not is_operator_page(path):
+            self._check_readme(Recorder(self.ledger, str(path), path.parent.name), path, document)
+            return
+        page, recorder = Page(path, document), Recorder(self.ledger, str(path), path.stem)
+        self.ledger.pages.add(str(path))
+        if not page.functions and document.products and "npu:operator" not in document.draft.full:
+            recorder.unchecked(1, "the page", "found no prototype")
+        consistency.check_headings(recorder, page)
+        consistency.check_notes(recorder, page)
+        example_checks.check_other_calls(recorder, page)
+        references.check_title(recorder, page)
+        references.check_named_phases(recorder, page)
+        references.check_includes(recorder, self.host, self.headers, page)
+        cases = list(return_codes.read_cases(document))
+        return_codes.check_pairs(recorder, self.host, page, cases)
+        listings = [listing for function in page.functions for listing in function.listings]
+        names = {name for function in page.functions for name in function.prototype.names}
+        errors = [case.span for case in cases]
+        self._check_any_page(recorder, path, document, listings, names, errors)
+        for function in page.functions:
+            its_recorder = replace(recorder, operator=function.operator)
+            self._check_function(its_recorder, page, function, by_label, cases)
+
+    def _check_readme(self, recorder: Recorder, path: Path, document: Document) -> None:
+        listings, support = read_listings(document), read_support(document)
+        ReadmeChecks(recorder, self.host, path.parent, document, support).check(listings)
+        found = self.host.definitions(path.parent)
+        names = {member.name for d in (*found.defined, *found.registered) for member in d.members}
+        self._check_any_page(recorder, path, document, listings, names, [])
+
+    def _check_any_page(
+        self,
+        recorder: Recorder,
+        path: Path,
+        document: Document,
+        listings: list[Listing],
+        names: set[str],
+        errors: list[Range],
+    ) -> None:
+        rows = [row for listing in listings for row in listing.descriptions]
+        if rows:
+            spans = [*dict.fromkeys(row.span for row in rows), *errors]
+            check_prose(recorder, document, spans, names | {row.name for row in rows})
+        references.check_links(recorder, self.host, path, document)
+        references.check_code(recorder, document)
+        check_support(recorder, self.host, path, document)
+
+    def _guide_kernel(self, path: Path) -> Kernel | None:
+        """The Ascend C operator that a file such as `Matmul使用说明.md` is about."""
+        named = re.match(NAME, path.stem) if path.suffix.lower() == ".md" else None
+        kernel = self.runner.kernels.get(named[0]) if named else None
+        return kernel if kernel and not is_aclnn(kernel) else None
+
+    def _check_guide(
+        self, recorder: Recorder, document: Document, kernel: Kernel, targets: dict[str, Target]
+    ) -> None:
+        specs, refusals = {spec.name: spec for spec in kernel.tensors}, Refusals(recorder)
+        support = read_support(document)
+        for target in map(targets.__getitem__, document.products):
+            if support.get(target.label, bool(kernel.bindings(target)) and not support):
+                rows = list(read_combinations(document, specs, target))
+                run_combinations(self.runner, kernel, target, refusals, specs, rows)
+        refusals.report()
+
+    def _check_prototype(self, recorder: Recorder, page: Page, function: Function) -> bool:
+        """Whether a header declares it."""
+        prototype = function.prototype
+        faults = [(line, f"in {prototype.name}, {cause}") for line, cause in prototype.errors]
+        siblings = {other.prototype.name for other in page.functions}
+        described = {row.name for listing in function.listings for row in listing.descriptions}
+        if not faults and self.headers.check(
+            recorder, prototype, page.path, siblings, described=described
+        ):
+            return True
+        if prototype.result != "aclnnStatus":
+            message = f"{prototype.name} returns {prototype.result}, not aclnnStatus"
+            faults.append((prototype.line, message))
+        if faults:
+            subject = f"prototype of {prototype.name}"
+            recorder.settle(prototype.line, subject, "page", Code.SIGNATURE_SYNTAX, faults)
+        return False
+
+    def _check_function(
+        self,
+        recorder: Recorder,
+        page: Page,
+        function: Function,
+        targets: dict[str, Target],
+        cases: list[return_codes.Case],
+    ) -> None:
+        has_header = self._check_prototype(recorder, page, function)
+        consistency.check_table(recorder, page, function)
+        if not function.is_first_phase:
+            for call, _audience in function.calls:
+                example_checks.check_call(recorder, function, call)
+            return
+
+        consistency.check_dtype_words(recorder, page, function)
+        allowed = {product: read_allowed(page, function, product) for product in function.audience}
+        for note in function.notes:
+            for product in allowed.keys() & note.products:
+                consistency.check_note_dtypes(recorder, note, allowed[product])
+        examples = []
+        for call, audience in function.calls:
+            if example_checks.check_call(recorder, function, call):
+                views = [allowed[product] for product in page.supported(audience) or audience]
+                example_checks.check_arguments(recorder, function, call, views)
+                examples.append((from_example(function, call), audience))
+        claims = [
+            ProductClaims(
+                targets[p], allowed[p], [inputs for inputs, audience in examples if p in audience]
+            )
+            for p in page.supported(function.audience)
+        ]
+        headers = self.headers.declarations(function.prototype.name, page.path)
+        folders = [operator_folder(page.path), *(header.path.parent for header in headers)]
+        interface = Interface(self.host, function.operator, function.arguments, folders)
+        if interface.exists and not function.prototype.errors:
+            check_function(recorder, page, function, interface, claims, cases)
+        reason = self._execute(
+            recorder, page, function, claims, has_header, interface.configs.keys()
+        )
+        has_kernel = reason is None and function.operator in self.runner.kernels
+        for target, found, _ in claims:
+            if reason:
+                leave_unchecked(recorder, found, reason, target.label)
+            if not has_kernel:
+                for each in found.values():
+                    leave_ranks_unchecked(recorder, each, "no kernel states the ranks")
+
+    def _execute(
+        self,
+        recorder: Recorder,
+        page: Page,
+        function: Function,
+        claims: list[ProductClaims],
+        has_header: bool,
+        configured: Set[str],
+    ) -> str | None:
+        """Returns why nothing could be run."""
+        if function.prototype.errors:
+            return "the prototype cannot be read"
+        kernel = self.runner.kernels.get(function.operator)
+        if kernel is None:
+            reason: str | None = "the operator has no kernel, and no other reference was asked for"
+            if self.goldens:
+                reason = self.goldens.check(recorder, page.path, function, claims)
+            return (
+                run_example(recorder, self.aten, function, claims)
+                if reason and self.aten
+                else reason
+            )
+        specs = _pair(kernel, function)
+        if not has_header:
+            _check_interface(recorder, kernel, function, specs)
+        if specs is None:
+            return "the kernel of this name has other parameters"
+        refusals = Refusals(recorder)
+        is_builtin = kernel.name not in self.runner.library.own
+        is_foreign = is_builtin and "experimental" in page.path.parts
+        for target, found, examples in claims:
+            is_newer = is_foreign or (is_builtin and target.label in configured)
+            if is_newer and not kernel.bindings(target):
+                leave_unchecked(recorder, found, "the kernel lacks the product", target.label)
+            elif page.support or kernel.bindings(target):
+                run = ProductRun(self.runner, kernel, target, refusals, specs, found, is_foreign)
+                run.check(function.prototype.line, examples)
+                tensors = {name: s for name, s in specs.items() if isinstance(s, TensorSpec)}
+                rows = list(read_combinations(page.document, tensors, target))
+                run_combinations(self.runner, kernel, target, refusals, tensors, rows)
+        refusals.report()
+        return None
+
+
+def _pair(kernel: Kernel, function: Function) -> Specs | None:
+    """By name, or else by place, since implementations of one operator differ in their names."""
+    parameters, specs = function.arguments, kernel.arguments
+    by_name = {spec.name: spec for spec in specs}
+    if sorted(by_name) == sorted(parameter.name for parameter in parameters):
+        specs = [by_name[parameter.name] for parameter in parameters]
+    kinds = [
+        (p.type.base, c_type(kernel, spec).base) for p, spec in zip(parameters, specs, strict=False)
+    ]
+    if len(parameters) != len(specs) or any(a != b and "Tensor" in a + b for a, b in kinds):
+        return None
+    return {parameter.name: spec for parameter, spec in zip(parameters, specs, strict=True)}
+
+
+def _check_interface(
+    recorder: Recorder, kernel: Kernel, function: Function, specs: Specs | None
+) -> None:
+    """Without a header, the kernel is the only witness of the parameters and their order."""
+    line, faults = function.prototype.line, []
+    if specs is None or list(specs.values()) != kernel.arguments:
+        here = ", ".join(parameter.name for parameter in function.arguments)
+        there = ", ".join(f"{c_type(kernel, spec).base} {spec.name}" for spec in kernel.arguments)
+        faults.append((line, f"{function.prototype.name} takes {here}, but its kernel {there}"))
+    recorder.settle(line, "order of the parameters", "kernel", Code.KERNEL_PAGE, faults)

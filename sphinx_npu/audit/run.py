@@ -1,0 +1,180 @@
+"""One pass over a project's operator claims, the same for a build and for `sphinx-npu check`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
+from sphinx_npu.audit.aclnn.page_checker import PageChecker
+from sphinx_npu.audit.claims.c_interface import is_aclnn, two_phases
+from sphinx_npu.audit.claims.claim_checker import Checker
+from sphinx_npu.audit.claims.entry_fields import EntryFields, describe
+from sphinx_npu.audit.claims.repository_operators import RepositoryOperators
+from sphinx_npu.cache import Cache
+from sphinx_npu.digests import digest
+from sphinx_npu.findings import Finding, did_you_mean
+from sphinx_npu.index.record import PageRecord
+from sphinx_npu.ledger import Ledger, Recorder
+from sphinx_npu.markdown.document import Document
+from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.aten.reference import Aten
+from sphinx_npu.ops.claim_syntax import operator_name
+from sphinx_npu.ops.claims.outcome import Outcome, Status
+from sphinx_npu.ops.claims.precision import Precision, excess, tabulate
+from sphinx_npu.ops.definition import Kernel
+from sphinx_npu.ops.runtime.runner import Limits, Runner
+from sphinx_npu.products.target import Target
+from sphinx_npu.project.layout import Project
+from sphinx_npu.source.c.headers import PublicHeaders
+from sphinx_npu.source.cpp.headers import Headers
+from sphinx_npu.source.files import SourceFiles
+from sphinx_npu.source.host.repository import HostCode
+
+
+class Audit:
+    def __init__(self, project: Project, cache: Cache, ledger: Ledger) -> None:
+        settings, self.ledger, self._cache = project.settings, ledger, cache
+        limits = Limits(settings.max_elements, settings.kernel_timeout)
+        folder = settings.folder or project.root
+        self.runner = Runner(settings.kernels, folder, project.target.catalog, limits, cache)
+        ledger.findings += self.runner.findings
+        self.headers = Headers(project.repository.root, cache)
+        self._public = PublicHeaders(SourceFiles(project.repository.root), cache)
+        self._catalog = project.target.catalog
+        self.host = HostCode(project.repository.root, project.target.catalog)
+        aten = Aten(self.runner, settings.torch_ops) if settings.torch else None
+        self.checker = Checker(self.runner, RepositoryOperators(self.host, self.headers), aten)
+        goldens = Goldens(self.runner) if settings.goldens else None
+        self.pages = PageChecker(self.runner, self.headers, self.host, ledger, goldens, aten)
+
+    def check_page(self, path: Path, record: PageRecord, targets: Sequence[Target]) -> None:
+        """An operator's page. Its verdicts are kept until it, its code or a kernel changes."""
+        runner, headers = self.runner, self.headers
+        views = [target.fingerprint for target in targets]
+        kernels = runner.library.fingerprint, runner.limits, sorted(dtypes.MISSING)
+        torch = self.pages.aten and self.pages.aten.fingerprint
+        key = "audit", str(path), record.text, views, str(headers.root), kernels, torch
+        stored = None if self.pages.goldens else self._cache.load(key)
+        if not (
+            stored
+            and all(digest(headers.find(query)) == old for query, old in stored[1].items())
+            and self.host.tree.still_gives(stored[2])
+        ):
+            headers.answers, self.host.tree.asked = {}, set()
+            document = Document(record.text, targets, record.scan())
+            replace(self.pages, ledger=(ledger := Ledger())).check(path, document, targets)
+            stored = ledger, headers.answers, self.host.tree.answers()
+            # A kernel that hung or crashed may not do so again.
+            if not (self.pages.goldens or runner.has_lost_worker):
+                self._cache.store(key, stored)
+        self.ledger.merge(stored[0])
+
+    def check_claim(
+        self, path: str, line: int, text: str, audience: Sequence[Target], *, is_entry: bool
+    ) -> Outcome:
+        """The text of an `npu:op` role, or the name of an entry."""
+        outcome = self.checker.examine(text, audience, needs_kernel=is_entry)
+        recorder = Recorder(self.ledger, path, outcome.operator)
+        self.ledger.findings += [Finding(path, line, *problem) for problem in outcome.problems]
+        subject = " ".join(text.split())
+        if outcome.status is Status.FAILED:
+            recorder.failed(line, subject, outcome.refused_by, outcome.problems[0][1])
+        elif outcome.status is Status.UNAVAILABLE:
+            recorder.unchecked(line, subject, "no product of this build has the operator")
+        else:
+            for basis, products in outcome.bases.items():
+                is_run = basis in {"kernel", "torch"}
+                (recorder.executed if is_run else recorder.matched)(line, subject, basis, products)
+            for reason, products in outcome.doubts.items():
+                recorder.unchecked(line, subject, reason, products)
+        for what in () if outcome.doubts else outcome.unchecked:
+            recorder.unchecked(line, subject, f"not run: {what}", outcome.products)
+        if is_entry and outcome.products:
+            self._check_prototypes(recorder, line, self.runner.kernels[outcome.operator])
+        return outcome
+
+    def kernels_matching(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[Kernel]:
+        """By name. Built-in kernels come only with built-in products, unless they are named."""
+        library = self.runner.library
+        products = self._catalog.products if patterns else [t.product for t in targets]
+        has_builtin = any(p and self._catalog.is_builtin(p) for p in products)
+        return [
+            library.kernels[name]
+            for name in sorted(library.kernels, key=str.casefold)
+            if name in patterns
+            or (
+                (has_builtin or name in library.own)
+                and any(fnmatchcase(name, pattern) for pattern in patterns or ["*"])
+            )
+        ]
+
+    def unmatched(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[str]:
+        """A message for each pattern of a matrix that matches no kernel."""
+        return [
+            f"no operator matches {pattern}{did_you_mean(pattern, self.runner.kernels)}"
+            for pattern in patterns or ["*"]
+            if not self.kernels_matching([pattern], targets)
+        ]
+
+    def entry(self, name: str, targets: Sequence[Target], language: str) -> EntryFields | None:
+        """What an operator's entry says. None if no product has it, or its kernel fails."""
+        if (kernel := self.runner.kernels.get(operator_name(name))) is None:
+            return None
+        runs = [self.runner.verify(kernel, target) for target in targets if kernel.bindings(target)]
+        if not runs or any(run.fault for run in runs):
+            return None
+        of_host = self.checker.host_dtypes(kernel, targets)
+        return describe(kernel, targets, runs, language, of_host, self._prototypes(kernel))
+
+    def _prototypes(self, kernel: Kernel) -> list[str]:
+        """The kernel's own, those that aclnn's convention gives, or else the header's."""
+        if kernel.prototype:
+            return [kernel.prototype]
+        if is_aclnn(kernel):
+            return list(map(str, two_phases(kernel)))
+        return self._public.prototypes(kernel.name)
+
+    def check_precision(
+        self,
+        path: str,
+        line: int,
+        text: str,
+        options: Mapping[str, tuple[str, int]],
+        audience: Sequence[Target],
+    ) -> Precision:
+        tolerance, its_line = options.get("tolerance", ("", line))
+        table = tabulate(self.runner, text, tolerance, audience)
+        recorder = Recorder(self.ledger, path, operator_name(text))
+        for code, message, is_tolerance in table.problems:
+            recorder.report(its_line if is_tolerance else line, code, message)
+        if not table.rows:
+            recorder.failed(line, f"precision of {table.call}", "kernel", table.problems[0][1])
+        for row, products in table.rows.items():
+            subject = f"precision of {table.call} in {row.dtypes}"
+            if row.rounding is None:
+                recorder.unchecked(line, subject, "NumPy lacks a dtype", products)
+            elif row.tolerance is not None and (reason := excess(row.rounding, row.tolerance)):
+                recorder.failed(line, subject, "kernel", reason, products)
+            else:
+                recorder.executed(line, subject, "kernel", products)
+        return table
+
+    def _check_prototypes(self, recorder: Recorder, line: int, kernel: Kernel) -> None:
+        """A generated prototype comes from the kernel, so only a header can vouch for it."""
+        subject = f"prototype of {kernel.name}"
+        if kernel.prototype:
+            recorder.unchecked(line, subject, "only aclnn headers are read")
+        elif is_aclnn(kernel):
+            for each in two_phases(kernel):
+                self.headers.check(recorder, each.at(line), Path(recorder.path), is_generated=True)
+        elif not self._prototypes(kernel):
+            recorder.unchecked(line, subject, "no header declares the function")
+
+    def close(self) -> None:
+        self.runner.worker.close()
+        for reference in (self.pages.goldens, self.pages.aten):
+            if reference:
+                reference.worker.close()

@@ -1,1 +1,0 @@
-"""C and C++: prototypes, headers and example programs."""

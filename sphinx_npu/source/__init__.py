@@ -1,0 +1,1 @@
+"""What a repository's code says: its declarations, and what its host code accepts."""

@@ -1,0 +1,222 @@
+"""The declarations of a repository's public headers, and those that a page means."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from textwrap import dedent
+
+from sphinx_npu.cache import Cache
+from sphinx_npu.digests import checksum
+from sphinx_npu.files import text_of
+from sphinx_npu.source.c.reader import read_header
+from sphinx_npu.source.c.types import types_differ
+from sphinx_npu.source.declarations import (
+    Context,
+    Declaration,
+    Definition,
+    Kind,
+    Match,
+    folded,
+)
+from sphinx_npu.source.files import HEADERS, SourceFiles
+
+_PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"}
+_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
+_NO_DECLARATION = re.compile(
+    r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE
+)
+_PUNCTUATION = re.compile("[();{]")
+_CALLED = {Kind.FUNCTION, Kind.MACRO}
+_TYPES = {Kind.ALIAS, Kind.CALLBACK}
+
+
+class PublicHeaders:
+    """A header is parsed only once a name that it holds is asked for."""
+
+    def __init__(self, files: SourceFiles, cache: Cache) -> None:
+        self._files, self._cache = files, cache
+        self._parsed: dict[Path, dict[str, list[Definition]]] = {}
+        self._named: dict[str, list[Definition]] = {}
+
+    @cached_property
+    def _all(self) -> list[Path]:
+        return list(self._files.with_suffix(HEADERS))
+
+    def _rank(self, path: Path) -> int:
+        """0 for the top's `include`, 1 for its like, 2 for a deeper one, and 3 for any other."""
+        folders = path.parts[len(self._files.root.parts) : -1]
+        if _PUBLIC.isdisjoint(folders):
+            return 3
+        return 0 if folders[0] == "include" else 1 if folders[0] in _PUBLIC else 2
+
+    @cached_property
+    def words(self) -> dict[str, list[Path]]:
+        """Each name in the public headers, with those that have it."""
+        found = defaultdict(list)
+        for path in [path for path in self._all if self._rank(path) < 3] or self._all:
+            for word in {*_WORD.findall(text_of(path))}:
+                found[word].append(path)
+        return dict(found)
+
+    def _declared(self, path: Path) -> dict[str, list[Definition]]:
+        if path not in self._parsed:
+            text, self._parsed[path] = text_of(path), defaultdict(list)
+            key = "declarations", checksum(text.encode())
+            for each in self._cache.get(key, lambda: read_header(text)):
+                self._parsed[path][each.name].append(Definition(path, each))
+        return self._parsed[path]
+
+    def named(self, name: str) -> list[Definition]:
+        if name not in self._named:
+            paths = self.words.get("".join(_WORD.findall(name)[:1]), ())
+            self._named[name] = [d for path in paths for d in self._declared(path).get(name, ())]
+        return self._named[name]
+
+    def prototypes(self, name: str) -> list[str]:
+        """Each declaration of a free function, as its header writes it."""
+        found = []
+        for path, each in self.named(name):
+            if each.kind is Kind.FUNCTION and not each.owner:
+                found.append(_as_written(text_of(path), each.line))
+        return list(dict.fromkeys(found))
+
+    def constant(self, name: str) -> str | None:
+        values = {
+            d.declaration.value for d in self.named(name) if d.declaration.kind is Kind.CONSTANT
+        }
+        return values.pop() if len(values) == 1 else None
+
+    def types_differ(self, ours: str, theirs: str, *, is_parameter: bool) -> bool:
+        return types_differ(ours, theirs, self._aliases, is_parameter=is_parameter)
+
+    def _aliases(self, name: str) -> Iterator[str]:
+        for _, each in self.named(name):
+            if each.kind in {*_TYPES, Kind.CONSTANT}:
+                yield each.value or each.type
+
+    def match(self, ours: Declaration, context: Context, page: Sequence[Declaration]) -> Match:
+        """`page` has all that the page declares."""
+        if not ours.name:
+            return Match(self._unnamed_enums(ours))
+        own = [p for p in self._all if context.headers and p.as_posix().endswith(context.headers)]
+        found = [d for path in own for d in self._declared(path).get(ours.name, ())]
+        # A header that includes it adds overloads.
+        included = re.compile("|".join(rf'["</]{re.escape(d.path.name)}[">]' for d in found))
+        found += [d for d in self.named(ours.name) if found and included.search(text_of(d.path))]
+        found = [d for d in found or self.named(ours.name) if _may_be(ours, d.declaration)]
+        if ours.kind in {Kind.STRUCT, Kind.ENUM}:  # By its tag, or by the name of its typedef.
+            found += [
+                Definition(path, d.declaration)
+                for path, alias in self.named(ours.name)
+                for d in self._declared(path).get(alias.type, ())
+                if alias.kind is Kind.ALIAS and d.declaration.kind is ours.kind
+            ]
+        titles = _title_words(context.titles)
+        owner = ours.owner or next(filter(self.is_class, ours.scope[-1:]), "")
+        classes = [owner] if owner else self._classes_among(titles)
+        for name in classes:
+            family = self._with_bases(name)
+            if members := [d for d in found if d.declaration.owner in family]:
+                own_members = [d for d in members if d.declaration.owner == name]
+                return Match(self._nearest(own_members or members, ours, titles, page))
+        free = [d for d in found if not d.declaration.owner]
+        if free and not owner and (len(free) == len(found) or classes or ours.scope):
+            return Match(self._nearest(free, ours, titles, page))
+        if owner or not found:
+            return Match([])
+        found = self._nearest(found, ours, titles, page)
+        votes = self._votes({_home(d) for d in found}, page)
+        is_voted = len(votes) == 1 and max(votes.values()) >= 3 and not classes
+        is_sure = is_voted or not any(d.declaration.owner for d in found)
+        return Match(found, "" if is_sure else "the page does not tell its class")
+
+    def _nearest(
+        self,
+        found: list[Definition],
+        ours: Declaration,
+        titles: list[str],
+        page: Sequence[Declaration],
+    ) -> list[Definition]:
+        """Of the most public headers, the namespace that the page names or has most of."""
+        rank = min(self._rank(d.path) for d in found)
+        found = [d for d in found if self._rank(d.path) == rank]
+        if len({_home(d) for d in found}) > 1:
+            for word in (*map(folded, ours.scope), *titles):
+                found = [d for d in found if word in map(folded, _home(d))] or found
+        if len(homes := {_home(d) for d in found}) > 1:
+            votes = self._votes(homes, page)
+            found = [d for d in found if votes[_home(d)] == max(votes.values())]
+        return found
+
+    def _votes(
+        self, homes: set[tuple[str, ...]], page: Sequence[Declaration]
+    ) -> Counter[tuple[str, ...]]:
+        """How many of the page's names each class or namespace has."""
+        names = {each.name for each in page}
+        return Counter(h for name in names for h in homes & {_home(d) for d in self.named(name)})
+
+    def is_class(self, name: str) -> bool:
+        return any(d.declaration.kind is Kind.STRUCT for d in self.named(name))
+
+    def _classes_among(self, titles: list[str]) -> list[str]:
+        spellings = (name for title in titles for name in self._spellings.get(title, ()))
+        return list(dict.fromkeys(filter(self.is_class, spellings)))
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for word in sorted(self.words):
+            found[folded(word)].append(word)
+        return found
+
+    def _with_bases(self, name: str) -> list[str]:
+        family = [name]
+        for each in family:
+            for _, declared in self.named(each):
+                alias = _WORD.findall(declared.type)[:1] if declared.kind is Kind.ALIAS else ()
+                family += [base for base in (*declared.bases, *alias) if base not in family]
+        return family
+
+    def _unnamed_enums(self, ours: Declaration) -> list[Definition]:
+        paths = self.words.get(ours.names[0], ()) if ours.members else ()
+        found = (d for path in paths for d in self._declared(path).get("", ()))
+        return [d for d in found if d.declaration.names[:1] == ours.names[:1]]
+
+
+def _home(definition: Definition) -> tuple[str, ...]:
+    return definition.declaration.scope
+
+
+def _may_be(ours: Declaration, theirs: Declaration) -> bool:
+    kinds = {ours.kind, theirs.kind}
+    return len(kinds) == 1 or kinds in (_CALLED, _TYPES)
+
+
+def _title_words(titles: Iterable[str]) -> list[str]:
+    """Folded. `LLM-DataDist接口` gives `llmdatadist`, and then `llm` and `datadist`."""
+    found: list[str] = []
+    for title in titles:
+        words = _TITLE_WORD.findall(title)[:8]
+        for length in range(len(words), 0, -1):
+            found += ("".join(words[i : i + length]) for i in range(len(words) - length + 1))
+    return list(dict.fromkeys(map(folded, found)))
+
+
+def _as_written(text: str, line: int) -> str:
+    """The declaration whose name stands on a line, without comments or a body."""
+    code = _NO_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
+    name = len("\n".join(code.split("\n")[: line - 1]))
+    opening = code.index("(", name)
+    start = max(code.rfind(sign, 0, opening) for sign in ";{}") + 1
+    depth = 0
+    for sign in _PUNCTUATION.finditer(code, opening):
+        depth += (sign[0] == "(") - (sign[0] == ")")
+        if sign[0] in ";{" and not depth:
+            code = code[: sign.start()]
+            break
+    return dedent(re.sub(r"\A\s*\n|[ \t]+$", "", code[start:], flags=re.MULTILINE)).strip()

@@ -1,0 +1,1 @@
+"""C and C++: aclnn prototypes and their headers, and the evaluator."""

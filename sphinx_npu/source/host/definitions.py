@@ -1,0 +1,164 @@
+"""An operator's definition: the `OpDef` of `*_def.cpp`, and the `REG_OP` of `*_proto.h`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
+from sphinx_npu.source.cpp.evaluator.functions import class_name, construct
+from sphinx_npu.source.cpp.evaluator.run import MISFITS, Place, Run, Stop
+from sphinx_npu.source.cpp.evaluator.scope import Scope
+from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Value
+from sphinx_npu.source.cpp.units import Kind, Unit
+from sphinx_npu.source.host import enums, sdk
+
+_REGISTRATION = re.compile(r"\bREG_OP\s*\(\s*(\w+)\s*\)(.*?)OP_END_FACTORY_REG", re.DOTALL)
+_MEMBER = re.compile(r"\.\s*(\w*(?:INPUT|OUTPUT|ATTR|DATATYPE))\s*\(\s*(\w+)\s*,([^.]*)")
+_ATTRIBUTE_TYPE = re.compile(r"call_((?:List)*(?:Int|Float|Bool|String))")
+_DTYPE_NAMES = {number: name for name, number in enums.DTYPES.items()}
+_FORMAT_NAMES = {number: name for name, number in enums.FORMATS.items()}
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """The same for `var_scale` and for aclnn's `varScaleRef`."""
+    return (
+        re.sub(r"(?<=.)(?:Optional|Ref|Out|_optional|_ref|_out)+$", "", name)
+        .replace("_", "")
+        .lower()
+    )
+
+
+@dataclass(eq=False)
+class Member(Native):
+    """An input, an output or an attribute."""
+
+    name: str
+    direction: str
+    place: Place
+    #: For a tensor's `dtype` and `format`, the values. An aspect that is absent was not read.
+    values: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    #: An attribute's, such as `ListInt`.
+    type: str = ""
+
+    def _note(self, aspect: str, names: dict[int, str], given: Value) -> Member:
+        if isinstance(given, list) and all(type(number) is int for number in given):
+            self.values[aspect] = tuple(dict.fromkeys(names.get(n, "") for n in given))
+        return self
+
+    def call_DataType(self, run: Run, given: Value) -> Member:
+        return self._note("dtype", _DTYPE_NAMES, given)
+
+    def call_Format(self, run: Run, given: Value) -> Member:
+        return self._note("format", _FORMAT_NAMES, given)
+
+    call_DataTypeList, call_FormatList = call_DataType, call_Format
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("call_"):
+            raise AttributeError(name)
+        if typed := _ATTRIBUTE_TYPE.fullmatch(name):
+            self.type = typed[1]
+        return lambda run, *arguments: self
+
+
+@dataclass(eq=False)
+class OperatorDefinition(Native):
+    """Also one product's `OpAICoreConfig`, which may give its tensors other dtypes."""
+
+    name: str = ""
+    members: list[Member] = field(default_factory=list)
+    #: By the name of the SoC.
+    configs: dict[str, tuple[Place, OperatorDefinition]] = field(default_factory=dict)
+
+    def named(self, name: str) -> list[Member]:
+        """Two, for a tensor that is read and written."""
+        spelling = name.replace("_", "").lower()
+        exact = [m for m in self.members if m.name.replace("_", "").lower() == spelling]
+        return exact or [m for m in self.members if plain_name(m.name) == plain_name(name)]
+
+    def on_products(self, catalog: Catalog) -> dict[str, tuple[Place, OperatorDefinition]]:
+        found = ((catalog.product_called(soc), config) for soc, config in self.configs.items())
+        return {product.id: config for product, config in found if product}
+
+    def as_configured(self, member: Member, config: OperatorDefinition) -> Member:
+        own = (
+            m for m in config.members if (m.name, m.direction) == (member.name, member.direction)
+        )
+        return next(own, member)
+
+    def _member(self, run: Run, name: Value, direction: str) -> Member:
+        if not isinstance(name, str):
+            raise Stop("a member's name is not known")
+        if not (known := [m for m in self.members if (m.name, m.direction) == (name, direction)]):
+            self.members += (known := [Member(name, direction, _place(run))])
+        return known[0]
+
+    def call_Input(self, run: Run, name: Value) -> Member:
+        return self._member(run, name, "input")
+
+    def call_Output(self, run: Run, name: Value) -> Member:
+        return self._member(run, name, "output")
+
+    def call_Attr(self, run: Run, name: Value) -> Member:
+        return self._member(run, name, "attribute")
+
+    def call_AddConfig(self, run: Run, soc: Value, config: Value = None) -> OperatorDefinition:
+        if config is not None and not isinstance(config, OperatorDefinition):
+            unread = [replace(member, values={}) for member in self.members]
+            config = OperatorDefinition(members=unread)
+        # A later change to the variable is another product's.
+        members = [replace(m, values=dict(m.values)) for m in config.members] if config else []
+        if isinstance(soc, str):
+            self.configs[soc] = _place(run), OperatorDefinition(members=members)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if not re.fullmatch(r"call_(?:AIC\w+|\w+Flag|ExtendCfgInfo|Set\w+|MC2|HcclGroup)", name):
+            raise AttributeError(name)
+        return lambda run, *arguments: self
+
+
+def _place(run: Run) -> Place:
+    return Place(run.call.path, run.call.node.named_children[-1].start_point[0] + 1)
+
+
+_CLASSES = dict.fromkeys(("OpDef", "OpAICoreConfig"), lambda run, arguments: OperatorDefinition())
+_LIBRARY = replace(sdk.LIBRARY, classes=_CLASSES)
+
+
+def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
+    """Each constructor is run. One that cannot be followed to its end gives nothing."""
+    classes = [d for found in unit.definitions.values() for d in found if d.kind is Kind.CLASS]
+    for name in map(class_name, classes):
+        with suppress(Stop, RecursionError, *MISFITS):
+            made = construct(run := Run(), Scope(unit, _LIBRARY), DeclaredType(name), [name])
+            native = made.native if isinstance(made, Struct) else None
+            if isinstance(native, OperatorDefinition) and not (run.departures or run.doubts):
+                native.name = name
+                yield native
+
+
+def read_registrations(unit: Unit) -> Iterator[OperatorDefinition]:
+    code = unit.code_and_macros[0]
+    for registration in _REGISTRATION.finditer(code):
+        found = list(_MEMBER.finditer(code, *registration.span(2)))
+        variables = {match[2]: match[3] for match in found if match[1] == "DATATYPE"}
+        definition = OperatorDefinition(registration[1])
+        for match in (match for match in found if match[1] != "DATATYPE"):
+            direction = match[1].rpartition("_")[2].lower().replace("attr", "attribute")
+            place = Place(unit.path, code.count("\n", 0, match.start()) + 1)
+            member, given = Member(match[2], direction, place), match[3]
+            given = variables.get(given.strip(' ")\n'), given)
+            if direction == "attribute":
+                member.type = "".join(re.findall(r"\w+", given)[:1])
+            elif "Type()" not in given and (names := re.findall(r"\bDT_\w+", given)):
+                member.call_DataType(Run(), list(map(enums.constant, names)))
+            definition.members.append(member)
+        yield definition

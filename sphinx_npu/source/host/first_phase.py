@@ -1,0 +1,140 @@
+"""Ask `aclnnXGetWorkspaceSize` whether it takes a call, or any call of a kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
+from typing import Any
+
+from sphinx_npu.products.catalog import Product
+from sphinx_npu.source.cpp.evaluator.functions import function_of
+from sphinx_npu.source.cpp.evaluator.operators import equal
+from sphinx_npu.source.cpp.evaluator.run import (
+    MISFITS,
+    Crash,
+    Merged,
+    Place,
+    Run,
+    Stop,
+    next_script,
+)
+from sphinx_npu.source.cpp.evaluator.scope import Scope
+from sphinx_npu.source.cpp.evaluator.values import Cell, Symbol, Unknown, Value, Variable
+from sphinx_npu.source.cpp.units import Definition
+from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
+
+#: Of all searches in one function.
+_MAX_STEPS = 4000
+Domains = Mapping[Variable, Sequence[Any]]
+
+
+class Effort(IntEnum):
+    """The calls and rounds of loops that a search may take, over all of its paths."""
+
+    BRIEF = 20
+    QUICK = 200
+    #: It also follows each check that can fail, and so proves a refusal.
+    THOROUGH = 1500
+
+
+class Result(Enum):
+    ACCEPTED = auto()
+    REFUSED = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Result
+    #: Of a refusal. None if its number is not known.
+    code: int | None = None
+    #: The check that refuses.
+    place: Place | None = None
+    #: The statement that chooses the code.
+    chosen_at: Place | None = None
+    #: The construct that leaves it unknown.
+    reason: str = ""
+    #: The path that ended so.
+    run: Run | None = field(default=None, repr=False)
+    #: The generated layer that goes on with an accepted call.
+    generated: str = ""
+
+    def is_caused_by(self, parameter: str) -> bool:
+        """Whether the code had looked at the parameter, and followed all that it did with it."""
+        examined = {variable.parameter for variable in self.run.examined} if self.run else set()
+        return bool(self.run and parameter in examined and parameter not in self.run.doubts)
+
+
+TOO_MANY_PATHS = Answer(Result.UNKNOWN, reason="the checks have too many paths")
+
+
+class FirstPhase:
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self._scope = Scope(definition.unit, LIBRARY)
+        self.place = self._scope.place(definition.node)
+        self._steps = _MAX_STEPS
+        #: The chips on which every run, since this was set, would have gone as it did.
+        self.alike: Sequence[Chip] = ()
+
+    def search(
+        self,
+        product: Product,
+        arguments: Callable[[], list[Value]],
+        domains: Domains,
+        effort: Effort,
+    ) -> Answer:
+        """The first path that is accepted, or else the likeliest refusal.
+
+        `arguments` makes new ones for each path.
+        """
+        script: list[bool] | None = []
+        refusal: Answer | None = None
+        seen: dict[object, list[bool]] = {}
+        steps = int(effort)
+        while steps > 0 and self._steps > 0:
+            run = Run(
+                {**domains, CHIP: self.alike}, script or (), is_thorough=effort is Effort.THOROUGH
+            )
+            run.given[CHIP], run.seen, run.ordered = (
+                Chip.of(product),
+                seen,
+                {"dtype", "rank", "format"},
+            )
+            try:
+                answer = self._follow(run, arguments())
+                if answer.result is Result.ACCEPTED:
+                    return answer
+                refusal = refusal or answer
+            except Merged:
+                pass
+            except Crash as crash:
+                refusal = refusal or Answer(Result.UNKNOWN, reason=str(crash))
+            except Stop as stop:
+                return Answer(Result.UNKNOWN, reason=str(stop))
+            except (RecursionError, *MISFITS):
+                return Answer(Result.UNKNOWN, reason="the code is too deep or too odd to follow")
+            finally:
+                self.alike = run.domain(CHIP)
+                steps, self._steps = steps - run.steps - 5, self._steps - run.steps - 5
+            if (script := next_script(run.departures)) is None:
+                assert refusal is not None
+                return refusal
+        return TOO_MANY_PATHS
+
+    def _follow(self, run: Run, arguments: list[Value]) -> Answer:
+        function = function_of(self.definition, self._scope)
+        try:
+            status = run.concrete(function(run, list(map(Cell, arguments)), {}))
+        except Launched as launched:
+            return Answer(Result.ACCEPTED, run=run, generated=launched.generated)
+        if type(status) is Unknown and run.failures[-1:]:
+            status = Symbol("")  # It was returned since it is not success.
+        if run.truth(equal(run, status, 0)):
+            return Answer(Result.ACCEPTED, run=run)
+        places = [place for place, _ in run.failures] or [self.place]
+        place = next((each for each in places if each.path == self.place.path), places[0])
+        chosen_at = next((each for each, names_code in run.failures if names_code), place)
+        code = status if type(status) is int else None
+        return Answer(Result.REFUSED, code, place, chosen_at, run=run)

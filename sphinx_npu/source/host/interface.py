@@ -1,0 +1,161 @@
+"""What an aclnn function takes, by its hand-written checks or else by its operator's definition."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sphinx_npu.products.catalog import Product
+from sphinx_npu.source.alignment import Alignment
+from sphinx_npu.source.cpp.evaluator.values import Variable
+from sphinx_npu.source.cpp.prototypes import PLAN, Parameter
+from sphinx_npu.source.host.definitions import Member, OperatorDefinition, plain_name
+from sphinx_npu.source.host.first_phase import Answer, Result
+from sphinx_npu.source.host.limits import ASPECTS, TENSORS, Accepted, Survey, Wanted
+from sphinx_npu.source.host.repository import HostCode
+
+#: No operator takes it, so checks that let it through do not list what they take.
+_ABSURD = {"dtype": "string", "rank": 9}
+
+
+class Judgement(NamedTuple):
+    result: Result
+    #: What refuses, and where; or why it is unknown.
+    why: str = ""
+
+
+@dataclass
+class Judged:
+    verdicts: dict[Variable, dict[Any, Judgement]] = field(default_factory=dict)
+    #: The values that the code names, and that were not asked about.
+    further: dict[Variable, list[Any]] = field(default_factory=dict)
+    #: The file that names them, and the line.
+    source: str = ""
+
+
+class Interface:
+    """Parameters go by the caller's names, which need not be those in the code."""
+
+    def __init__(
+        self,
+        host: HostCode,
+        operator: str,
+        parameters: Sequence[Parameter],
+        folders: list[Path],
+    ) -> None:
+        """The first folder is the operator's own. The others may hold its aclnn layer."""
+        self.host, self.operator = host, operator
+        self.limits = host.limits(operator + PLAN, folders)
+        self._names = {p.name: p.name for p in parameters}
+        if self.limits:
+            theirs = self.limits.parameters
+            pairs = Alignment.of([p.name for p in parameters], [p.name for p in theirs]).pairs
+            self._names = {
+                parameters[i].name: theirs[j].name
+                for i, j in pairs
+                if parameters[i].type.base == theirs[j].type.base
+            }
+        found = host.definitions(folders[0])
+        named = [
+            d for d in found.defined if d.name.lower() == operator.lower().removeprefix("aclnn")
+        ]
+        self.is_generated = bool(named) and not (self.limits or found.has_own_layer)
+        self.definition = next(iter(named or found.defined), None)
+        self.configs = self.definition.on_products(host.catalog) if self.definition else {}
+        self._members = _paired(parameters, self.definition) if self.definition else {}
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.limits or self.definition)
+
+    def name_in_code(self, name: str) -> str | None:
+        return self._names.get(name)
+
+    def refusal(self, answer: Answer) -> str:
+        assert answer.place is not None
+        does = f"returns {answer.code}" if answer.code else "refuses it"
+        return f"{self.host.shown(answer.place)} {does}"
+
+    def judge(self, product: Product, wanted: Wanted) -> Judged:
+        judged, theirs = Judged(), {v: self._names.get(v.parameter, "") for v in wanted}
+        survey = None
+        if self.limits:
+            asked = {
+                Variable(theirs[v], v.aspect): values for v, values in wanted.items() if theirs[v]
+            }
+            survey = self.limits.survey(product, asked)
+            judged.source = self.host.shown(self.limits.phase.place)
+        for variable, values in wanted.items():
+            in_code = Variable(theirs[variable], variable.aspect)
+            verdicts = judged.verdicts[variable] = {}
+            for value in values:
+                verdict = self._by_checks(product, survey, in_code, value)
+                if verdict.result is Result.UNKNOWN:
+                    verdict = self._by_definition(product, variable, value) or verdict
+                verdicts[value] = verdict
+            taken = self._taken(product, survey, variable, in_code, judged)
+            if variable.aspect in _ABSURD and _ABSURD[variable.aspect] not in taken:
+                # Rank 0 is rarely meant to be offered.
+                known = ASPECTS[variable.aspect]
+                judged.further[variable] = [
+                    v for v in known if v and v in taken and v not in values
+                ]
+        return judged
+
+    def _taken(
+        self, product: Product, survey: Survey | None, ours: Variable, theirs: Variable, to: Judged
+    ) -> set[Any]:
+        if survey:
+            accepted = survey.accepted.get(theirs, Accepted())
+            is_listed = accepted.is_listed and not (accepted.doubt or survey.answer.generated)
+            return accepted.values if is_listed else set()
+        if self.is_generated and (member := self._member(product, ours.parameter)):
+            to.source = to.source or self.host.shown(member.place)
+            return {*member.values.get(ours.aspect, ())}
+        return set()
+
+    def _by_checks(
+        self, product: Product, survey: Survey | None, variable: Variable, value: Any
+    ) -> Judgement:
+        if not (self.limits and survey):
+            return Judgement(Result.UNKNOWN, "its definition does not state it for the product")
+        if survey.answer.result is not Result.ACCEPTED or not variable.parameter:
+            reason = survey.answer.reason or "the host checks take no such call on the product"
+            return Judgement(Result.UNKNOWN, reason)
+        accepted = survey.accepted.get(variable, Accepted())
+        if value not in accepted.values:
+            if (answer := accepted.others[value]).result is Result.REFUSED:
+                return Judgement(Result.REFUSED, self.refusal(answer))
+            return Judgement(Result.UNKNOWN, answer.reason)
+        if accepted.doubt or not accepted.is_examined:
+            return Judgement(Result.UNKNOWN, accepted.doubt or "no host check looks at it")
+        return Judgement(Result.ACCEPTED)
+
+    def _by_definition(self, product: Product, variable: Variable, value: Any) -> Judgement | None:
+        """A hand-written layer may convert, and so take more than the definition."""
+        member = self._member(product, variable.parameter)
+        if not (member and (listed := member.values.get(variable.aspect))):
+            return None
+        if value in listed:
+            return Judgement(Result.ACCEPTED)
+        if self.is_generated and variable.aspect == "dtype":
+            why = f"{self.host.shown(member.place)} has {', '.join(filter(None, listed))}"
+            return Judgement(Result.REFUSED, why)
+        return None
+
+    def _member(self, product: Product, name: str) -> Member | None:
+        if not (self.definition and name in self._members and product.id in self.configs):
+            return None
+        return self.definition.as_configured(self._members[name], self.configs[product.id][1])
+
+
+def _paired(parameters: Sequence[Parameter], definition: OperatorDefinition) -> dict[str, Member]:
+    """By name, and the rest by place."""
+    tensors = [parameter.name for parameter in parameters if parameter.type.base in TENSORS]
+    inputs = {member.name for member in definition.members if member.direction == "input"}
+    members = [m for m in definition.members if m.direction == "input"]
+    members += [m for m in definition.members if m.direction == "output" and m.name not in inputs]
+    alignment = Alignment.of(list(map(plain_name, tensors)), [plain_name(m.name) for m in members])
+    return {tensors[i]: members[j] for i, j in alignment.pairs}

@@ -1,0 +1,106 @@
+"""Find an operator's host code in its repository."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinx_npu.files import relative_path
+from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.prototypes import read_prototypes
+from sphinx_npu.source.cpp.source_tree import SourceTree
+from sphinx_npu.source.cpp.syntax_trees import text
+from sphinx_npu.source.cpp.units import Kind, Program
+from sphinx_npu.source.host import sdk
+from sphinx_npu.source.host.definitions import (
+    OperatorDefinition,
+    read_definitions,
+    read_registrations,
+)
+from sphinx_npu.source.host.first_phase import FirstPhase
+from sphinx_npu.source.host.limits import Limits
+
+
+@dataclass(frozen=True)
+class Definitions:
+    """Those in one operator's folder."""
+
+    #: From `*_def.cpp`.
+    defined: list[OperatorDefinition]
+    #: From `*_proto.h`.
+    registered: list[OperatorDefinition]
+    #: Whether the build is told to generate no aclnn layer, so that one is written by hand.
+    has_own_layer: bool
+    #: Whether it also runs on the AI CPU, with dtypes of its own.
+    has_cpu_kernel: bool
+
+
+class HostCode:
+    def __init__(self, root: Path, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._chips = list(dict.fromkeys(map(sdk.Chip.of, catalog.products)))
+        self.tree = SourceTree(root)
+        self.program = Program(self.tree, sdk.macros())
+        self._folder = root / "none"
+        self._read: dict[Path, list[OperatorDefinition]] = {}
+
+    def shown(self, place: Place) -> str:
+        return f"{relative_path(place.path, self.tree.root)}:{place.line}"
+
+    def definitions(self, folder: Path) -> Definitions:
+        if folder != self._folder:  # Pages come folder by folder, and syntax trees are large.
+            self.program.forget(self._folder)
+            self._folder, self._read = folder, {}
+        files = [p for p in self.tree.below(folder) if _is_part(p, folder)]
+        cpu = [path for path in files if "aicpu" in str(path).removeprefix(str(folder))]
+        builds = "".join(self.tree.text(path) for path in files if path.name == "CMakeLists.txt")
+        return Definitions(
+            [d for p in files if p.name.endswith("_def.cpp") and p not in cpu for d in self._in(p)],
+            [d for path in files if path.name.endswith("_proto.h") for d in self._in(path)],
+            "aclnn_exclude" in builds or any(_is_layer(p) for p in files),
+            bool(cpu),
+        )
+
+    def _in(self, path: Path) -> list[OperatorDefinition]:
+        unit = self.program.unit(path)
+        self.tree.asked |= unit.questions() if path.suffix == ".cpp" else unit.own_questions
+        if path not in self._read:
+            read = read_definitions if path.suffix == ".cpp" else read_registrations
+            self._read[path] = list(read(unit))
+        return self._read[path]
+
+    def limits(self, function: str, folders: list[Path]) -> Limits | None:
+        """Of the function's one definition in the first of the folders that has any."""
+        head = re.compile(rf"{re.escape(function)}\s*\(")
+        for folder in folders:
+            files = (p for p in self.tree.below(folder) if p.suffix == ".cpp" and _is_api(p))
+            units = [self.program.unit(path) for path in files if head.search(self.tree.text(path))]
+            for unit in units:
+                self.tree.asked |= unit.questions()
+            found = [d for unit in units for d in unit.own(function) if d.kind is Kind.FUNCTION]
+            if found:
+                declarator = text(found[0].node.child_by_field_name("declarator"))
+                prototype = next(read_prototypes(f"aclnnStatus {declarator};"), None)
+                is_clear = prototype and not prototype.errors and len(found) == 1
+                return (
+                    Limits(FirstPhase(found[0]), prototype.parameters, self._chips)
+                    if prototype and is_clear
+                    else None
+                )
+        return None
+
+
+def _is_layer(path: Path) -> bool:
+    return path.name.startswith("aclnn") and path.suffix == ".cpp"
+
+
+def _is_api(path: Path) -> bool:
+    return path.name.startswith("aclnn") or "op_api" in path.parts[-4:]
+
+
+def _is_part(path: Path, folder: Path) -> bool:
+    """A folder of many operators has none of theirs."""
+    parts = path.parts[len(folder.parts) :]
+    return len(parts) == 1 or parts[0].startswith("op_")
