@@ -143,3 +143,32 @@ def test_damaged_code_gives_an_answer(tmp_path):
             given = {"self": TensorType("float32", (2, 3)), "radius": 1}
             results.add(found.call(CATALOG.product("910b"), given).result)
     assert results >= {Result.ACCEPTED, Result.UNKNOWN}
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("", f"static int calls = 0; calls++; if (calls == 1) {FAIL}"),
+        (
+            "template <class T> bool Bad() { return true; }"
+            "template <> bool Bad<int>() { return false; }",
+            f"if (Bad<int>()) {FAIL}",
+        ),
+        (
+            "template <class T> constexpr int most = 1; template <> constexpr int most<int> = 9;",
+            f"if (most<int> == 1) {FAIL}",
+        ),
+        (
+            "",
+            "std::vector<int> v = {1, 2}; std::sort(v.begin(), v.end(), std::greater<int>());"
+            f"if (v[0] == 1) {FAIL}",
+        ),
+        ("", f"if (x->GetViewShape().GetDimNum() - 3 < 0) {FAIL}"),
+        ("", "if (false) CHECK_RET(true, 161002); else return ACLNN_SUCCESS;" + FAIL),
+        ("", f"if (PromoteType(DT_HIFLOAT8, DT_INT8) != DT_FLOAT) {FAIL}"),
+        ("", f"if (PromoteType(DT_COMPLEX64, DT_UINT16) != DT_UNDEFINED) {FAIL}"),
+        ("", f"if (PromoteType(DT_UINT16, DT_COMPLEX64) != DT_COMPLEX64) {FAIL}"),
+    ],
+)
+def test_what_a_compiled_check_may_accept_is_not_refused(tmp_path, before, body):
+    assert answer(limits(tmp_path, body, before), "float16").result is not Result.REFUSED

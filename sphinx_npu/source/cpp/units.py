@@ -35,6 +35,8 @@ _GROUPS = re.compile(r"translation_unit|declaration_list|linkage_spec|template_d
 _MAX_FILES = 300
 _MAX_LENGTH = 2_000_000
 
+_SPECIALISATION = re.compile(r"(?:template\s*<\s*>|\b(?:struct|class)(?= \w+<))([^;{(=]*)")
+
 
 class Kind(Enum):
     FUNCTION = auto()
@@ -82,6 +84,15 @@ class Unit:
                 found = found or [d for unit in others for d in unit.own(name, qualifier)]
             self._found[name, qualifier] = found
         return self._found[name, qualifier]
+
+    def is_specialised(self, name: str) -> bool:
+        """Whether a template of this name has a specialisation here. None is ever chosen."""
+        return name in self._specialised
+
+    @cached_property
+    def _specialised(self) -> set[str]:
+        heads = _SPECIALISATION.findall(self.source) if "template" in self.source else ()
+        return {name for head in heads for name in re.findall(r"(\w+)\s*(?:<|\Z)", head)[-3:]}
 
     def own(self, name: str, qualifier: str = "") -> list[Definition]:
         if name not in self.source and not self.is_parsed:

@@ -5,9 +5,9 @@
 #define NPU_UNLESS(holds, then) if (!(holds)) { OP_LOGE(); then; }
 #define NPU_RANK(t) (t)->GetViewShape().GetDimNum()
 
-#define CHECK_RET(holds, code) NPU_UNLESS(holds, return code)
-#define CHECK_COND(holds, code, ...) NPU_UNLESS(holds, return code)
-#define CHECK_RET_CODE(call, ...) { aclnnStatus status_ = call; NPU_UNLESS(status_ == 0, return status_) }
+#define CHECK_RET(holds, code) do { NPU_UNLESS(holds, return code) } while (false)
+#define CHECK_COND(holds, code, ...) CHECK_RET(holds, code)
+#define CHECK_RET_CODE(call, ...) do { aclnnStatus status_ = call; NPU_UNLESS(status_ == 0, return status_) } while (false)
 #define OP_CHECK(holds, log, then) if (!(holds)) { log; then; }
 #define OP_CHECK_NO_RETURN(holds, log)
 #define OP_CHECK_NOTNULL(p) NPU_UNLESS((p) != nullptr, return ACLNN_ERR_INNER_NULLPTR)

@@ -89,8 +89,15 @@ def _of_dtypes(function: Callable[..., Value]) -> Callable[..., Value]:
 
 @cache
 def _promoted(a: int, b: int) -> int:
-    result = dtypes.promoted(_NAMES.get(a, ""), _NAMES.get(b, ""))
-    return a if a == b else enums.DTYPES.get(result or "", enums.DATA_TYPES["UNDEFINED"])
+    """As opbase's table has it, which is not symmetric."""
+    first, second = _NAMES.get(a, ""), _NAMES.get(b, "")
+    if a == b:
+        return a
+    if max(a, b) >= enums.DATA_TYPES["HIFLOAT8"]:  # The table ends before these, and C adds zeros.
+        return enums.DATA_TYPES["FLOAT"]
+    is_refused = "complex" in first and second in {"uint16", "uint32", "uint64"}
+    result = None if is_refused else dtypes.promoted(first, second)
+    return enums.DTYPES.get(result or "", enums.DATA_TYPES["UNDEFINED"])
 
 
 def _is_integral(run: Run, dtype: Value, with_bool: Value = False) -> Value:

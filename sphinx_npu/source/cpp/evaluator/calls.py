@@ -101,6 +101,8 @@ class _Call:
         if is_type or any(definition.kind is Kind.CLASS for definition in found):
             return lambda run, *values: construct(run, scope, type_, list(values))
         found = [definition for definition in found if definition.kind is Kind.FUNCTION]
+        if found and any(each.is_specialised(name) for each in {unit, found[0].unit}):
+            return []
         # A helper that two included files each keep a copy of is one helper.
         distinct = (
             {"".join(text(d.node).split()): d for d in found}.values() if found[1:] else found

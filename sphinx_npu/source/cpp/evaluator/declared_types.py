@@ -10,6 +10,7 @@ from typing import Any
 
 from tree_sitter import Node
 
+from sphinx_npu.source.cpp.evaluator.numbers import NumberType, number_type
 from sphinx_npu.source.cpp.evaluator.operators import conversion
 from sphinx_npu.source.cpp.syntax_trees import declarators, text
 from sphinx_npu.source.cpp.units import Kind, Unit
@@ -29,6 +30,12 @@ class DeclaredType:
     is_pointer: bool = False
     is_reference: bool = False
     is_const: bool = False
+    #: For `auto`, the arithmetic type of what it is initialised with.
+    inferred: NumberType | None = None
+
+    @property
+    def number(self) -> NumberType | None:
+        return self.inferred or (number_type(self.name) if self.convert else None)
 
     @classmethod
     def of(cls, declaration: Node, declarator: Node | None, unit: Unit) -> DeclaredType:

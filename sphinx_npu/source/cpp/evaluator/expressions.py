@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
-from sphinx_npu.source.cpp.evaluator import names, operators
+from sphinx_npu.source.cpp.evaluator import names, numbers, operators
 from sphinx_npu.source.cpp.evaluator.conditions import AND, NOT, OR, is_inert, logic, sign_of
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType, named
+from sphinx_npu.source.cpp.evaluator.expression_types import operand_type, type_of
 from sphinx_npu.source.cpp.evaluator.functions import Function, stored
 from sphinx_npu.source.cpp.evaluator.run import Check, Run
 from sphinx_npu.source.cpp.evaluator.scope import THIS, Code, Frame, Scope, compiles, unreadable
@@ -22,6 +23,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     Struct,
     Unknown,
     Value,
+    copied,
     unknown,
 )
 from sphinx_npu.source.cpp.syntax_trees import text
@@ -35,6 +37,7 @@ def _literal(node: Node, scope: Scope) -> Code:
     with suppress(ValueError):
         if node.type == "number_literal":
             value = operators.number(written)
+            value = numbers.of_literal(written, value).convert(value)
         elif node.type == "string_literal" and "\\" not in written:
             value = written[1:-1]
     return lambda run, frame: value
@@ -76,7 +79,8 @@ def _unary(node: Node, scope: Scope) -> Code:
     if sign in NOT:
         return lambda run, frame: operators.negation(run, value(run, frame))
     function = operators.UNARY.get(sign, operators.UNARY["~"])
-    return lambda run, frame: run.apply(function, value(run, frame))
+    type_ = type_of(node, scope)
+    return lambda run, frame: operators.in_type(run, type_, run.apply(function, value(run, frame)))
 
 
 @compiles("binary_expression")
@@ -84,21 +88,24 @@ def _binary(node: Node, scope: Scope) -> Code:
     if (sign := sign_of(node)) in AND | OR:
         return logic(node, scope, True, Check.NO, Check.NO)
     left, right = scope.compile(node.named_children[0]), scope.compile(node.named_children[-1])
-    return lambda run, frame: operators.binary(run, sign, left(run, frame), right(run, frame))
+    type_ = operand_type(sign, node.named_children, scope)
+    return lambda run, frame: operators.binary(
+        run, sign, left(run, frame), right(run, frame), type_
+    )
 
 
 @compiles("conditional_expression")
 def _conditional(node: Node, scope: Scope) -> Code:
     test = logic(node.named_children[0], scope, True, Check.NO, Check.NO)
     yes, no = (scope.compile(node.child_by_field_name(f)) for f in ("consequence", "alternative"))
-    may_merge = is_inert(node)
+    may_merge, type_ = is_inert(node), type_of(node, scope)
 
     def choose(run: Run, frame: Frame) -> Value:
         if type(holds := test(run, frame)) is Unknown and may_merge:
             both = yes(run, frame), no(run, frame)
             if Unknown in map(type, both):
                 return unknown([holds, *both])
-        return yes(run, frame) if run.truth(holds) else no(run, frame)
+        return operators.in_type(run, type_, (yes if run.truth(holds) else no)(run, frame))
 
     return choose
 
@@ -138,8 +145,21 @@ def _delete(node: Node, scope: Scope) -> Code:
 
 @compiles("lambda_expression")
 def _lambda(node: Node, scope: Scope) -> Code:
+    captures = {each.strip() for each in text(node.named_children[0]).strip("[]").split(",")}
+    if any("=" in each and each != "=" for each in captures):
+        return unreadable(node, scope)
     function = Function(node, scope)
-    return lambda run, frame: lambda run, cells: function(run, cells, dict(frame))
+    by_value = {
+        slot
+        for name, (slot, _) in scope.names.items()
+        if name in captures or ("=" in captures and f"&{name}" not in captures)
+    }
+
+    def close(run: Run, frame: Frame) -> Value:
+        copies = {slot: Cell(copied(frame[slot].value)) for slot in by_value & frame.keys()}
+        return lambda run, cells: function(run, cells, frame | copies)
+
+    return close
 
 
 @compiles("assignment_expression", "update_expression")
@@ -151,6 +171,7 @@ def _assignment(node: Node, scope: Scope) -> Code:
         return _unpacking(left.named_children[-1].named_children, right, scope)
     place, is_postfix = names.cell(left, scope), is_update and node.children[0] == left
     type_ = scope.names[text(left)][1] if text(left) in scope.names else DeclaredType("auto")
+    number = operand_type(sign[:-1], node.named_children, scope) if sign != "=" else None
     # After a store at an unknown index, no item is known.
     holder = names.cell(left.named_children[0], scope) if "subscript" in left.type else None
 
@@ -158,7 +179,7 @@ def _assignment(node: Node, scope: Scope) -> Code:
         value, cell = right(run, frame), place(run, frame)
         before = cell.value
         if sign != "=":
-            value = operators.binary(run, sign[:-1], before, value)
+            value = operators.binary(run, sign[:-1], before, value, number)
         is_untyped = type(value) is Braces and type(before) is Struct and type_.name == "auto"
         cell.value = unknown(value) if is_untyped else stored(run, scope, type_, value)
         if holder and not isinstance(cell, Item):

@@ -143,12 +143,15 @@ def construct(run: Run, scope: Scope, type_: DeclaredType, arguments: list[Value
     if name in MAPS:
         with suppress(*MISFITS):
             if all(isinstance(key, int | str) for key, _ in arguments):
-                return {key: _item(run, scope, type_, value) for key, value in arguments}
+                firsts = dict(reversed(arguments))
+                return {key: _item(run, scope, type_, firsts[key]) for key in sorted(firsts)}
         return unknown(arguments, "a map whose keys are no constants")
     if name in SEQUENCES and not (is_braced or name in {"pair", "tuple"}):
         return standard_library.sequence(run, arguments)
     if name in SEQUENCES or (is_braced and name in {"auto", ""}):
-        return [_item(run, scope, type_, value) for value in arguments]
+        items = [_item(run, scope, type_, value) for value in arguments]
+        is_sorted = name.endswith("set") and {*map(type, items)} in ({int}, {str})
+        return sorted({*items}) if is_sorted else items
     if name in scope.library.classes:
         return scope.library.classes[name](run, arguments)
     if classes := list(_lineage(name, scope)):
@@ -162,7 +165,7 @@ def _item(run: Run, scope: Scope, container: DeclaredType, value: Value) -> Valu
 
 def _lineage(name: str, scope: Scope, depth: int = 0) -> Iterator[Definition]:
     found = [d for d in scope.unit.find(name) if d.kind is Kind.CLASS]
-    if len(found) == 1 and depth < 8:
+    if len(found) == 1 and depth < 8 and not found[0].unit.is_specialised(name):
         yield found[0]
         clauses = (c for c in found[0].node.named_children if c.type == "base_class_clause")
         for base in (base for clause in clauses for base in clause.named_children):

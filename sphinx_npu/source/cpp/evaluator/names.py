@@ -119,6 +119,8 @@ def _meaning(qualifier: str, name: str, scope: Scope) -> Definition | Value:
         return known
     found = found or scope.unit.find(name, qualifier) or scope.unit.find(name)
     found = [d for d in found if d.kind in {Kind.VARIABLE, Kind.ENUMERATOR, Kind.FUNCTION}]
+    if found and found[0].unit.is_specialised(name):
+        return Unknown(f"{name} is a template with specialisations")
     # Headers repeat constants, and conditional compilation gives some two values.
     if len(found) == 1 or len({"".join(text(d.node).split()) for d in found}) == 1:
         return found[0]

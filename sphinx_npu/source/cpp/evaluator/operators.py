@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import operator
 import re
 from collections.abc import Callable
 from typing import Any
 
+from sphinx_npu.source.cpp.evaluator.numbers import NumberType, number_type
 from sphinx_npu.source.cpp.evaluator.run import Run
 from sphinx_npu.source.cpp.evaluator.values import (
     FREE,
@@ -58,9 +58,19 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }
 _BINARY = _COMPARISONS | {sign: _arithmetic(function) for sign, function in _ARITHMETIC.items()}
 UNARY: dict[str, Callable[[Any], Any]] = {"-": operator.neg, "+": operator.pos, "~": operator.inv}
+ARITHMETIC_SIGNS = {*_ARITHMETIC, *UNARY}
 
 
-def binary(run: Run, sign: str, left: Value, right: Value) -> Value:
+def binary(
+    run: Run, sign: str, left: Value, right: Value, type_: NumberType | None = None
+) -> Value:
+    """`type_` is that in which the operator works, if it is known."""
+    right = right if sign in {"<<", ">>"} else in_type(run, type_, right)
+    result = _untyped(run, sign, in_type(run, type_, left), right)
+    return in_type(run, type_, result) if sign in _ARITHMETIC else result
+
+
+def _untyped(run: Run, sign: str, left: Value, right: Value) -> Value:
     if type(left) is type(right) is int and sign in _COMPARISONS:
         return _COMPARISONS[sign](left, right)
     if left is POSITIVE or right is POSITIVE:
@@ -127,18 +137,15 @@ def conversion(type_name: str) -> Callable[[Any], Any] | None:
     """What assigning to a variable of this type does to a number."""
     if type_name == "bool":
         return lambda value: not _is_equal(value, 0)
-    if type_name in {"float", "double"}:
-        return lambda value: float(value) if isinstance(value, int) else value
-    whole = re.fullmatch(
-        r"(u?)int(\d+)_t|(size_t|unsigned.*)|int|long.*|short|aclnnStatus", type_name
+    return found.convert if (found := number_type(type_name)) else None
+
+
+def in_type(run: Run, type_: NumberType | None, value: Value) -> Value:
+    """An operand or a result, wrapped around or rounded as its type requires."""
+    is_number = type(value) in {int, float} or (type(value) is Choice and value.table)
+    if not (type_ and is_number and (type_.is_unsigned or type_.is_float)):
+        return value
+    # An operand of unknown type may be a float, and then it is the other that is converted.
+    return run.apply(
+        lambda n: n if type(n) is float and type_.is_unsigned else type_.convert(n), value
     )
-    if not whole:
-        return None
-    size = 2 ** int(whole[2] or 64)
-    least = 0 if whole[1] or whole[3] else -size // 2
-
-    def convert(value: Any) -> Any:
-        is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
-        return (int(value) - least) % size + least if is_number else value
-
-    return convert

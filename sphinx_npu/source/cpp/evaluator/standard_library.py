@@ -45,6 +45,12 @@ def item(run: Run, container: Value, key: Value) -> Cell:
     return Cell(unknown([container, key]))
 
 
+def _sized(items: Value) -> Value:
+    if not isinstance(items, list | str):
+        raise TypeError
+    return items
+
+
 def _span(first: Position, last: Position) -> list[Value]:
     return list(first.items[first.index : last.index])
 
@@ -82,6 +88,22 @@ def _swap(run: Run, a: Value, b: Value) -> None:
     run.call.cells[0].value, run.call.cells[1].value = b, a
 
 
+def _overwrite(run: Run, *values: Value) -> Value:
+    """An algorithm that changes the range of its last iterator, in a way that is not followed."""
+    *_, written = (value for value in values if type(value) is Position)
+    result = unknown([written.items, *values], "an algorithm has changed the items")
+    written.items[:] = [result] * len(written.items)
+    return result
+
+
+def _sort(run: Run, first: Position, last: Position, *order: Value) -> Value:
+    if order or not {*map(type, items := _span(first, last))} <= {int, float}:
+        return _overwrite(run, first, last)
+    first.items[first.index : last.index] = sorted(items)
+    return None
+
+
+_WRITING = "copy fill generate iota partition remove replace reverse rotate transform unique"
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     **dict.fromkeys(("abs", "fabs"), pure(abs)),
     **dict.fromkeys(("strcmp", "strncmp"), pure(_compare)),
@@ -89,12 +111,14 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     **dict.fromkeys(("move", "likely", "unlikely", "ref"), lambda run, value: value),
     **dict.fromkeys(("to_string", "printf", "sizeof"), lambda run, *values: FREE),
     **{name: pure(getattr(math, name)) for name in ("floor", "ceil", "sqrt", "isnan", "isinf")},
+    **dict.fromkeys(_WRITING.split(), _overwrite),
+    **dict.fromkeys(("sort", "stable_sort"), _sort),
     "swap": _swap,
     "max": pure(max),
     "min": pure(min),
     "strlen": pure(len),
-    "begin": lambda run, items: Position(items[:], 0),
-    "end": lambda run, items: Position(items[:], len(items)),
+    "begin": lambda run, items: Position(_sized(items), 0),
+    "end": lambda run, items: Position(_sized(items), len(items)),
     "find": _find_between,
     "count": lambda run, first, last, wanted: sum(
         run.truth(equal(run, each, wanted)) for each in _span(first, last)

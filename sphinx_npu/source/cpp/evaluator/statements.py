@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
@@ -13,6 +14,7 @@ from sphinx_npu.source.cpp import syntax_trees
 from sphinx_npu.source.cpp.evaluator import names, operators
 from sphinx_npu.source.cpp.evaluator.conditions import logic
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
+from sphinx_npu.source.cpp.evaluator.expression_types import type_of
 from sphinx_npu.source.cpp.evaluator.expressions import unpacked
 from sphinx_npu.source.cpp.evaluator.functions import Return
 from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Run, Stop
@@ -133,14 +135,26 @@ def _variable(node: Node, declarator: Node, given: Node | None, scope: Scope) ->
     if declarator.type == "function_declarator":  # `Shape copy(shape);` parses as one.
         call = syntax_trees.parse(f"int x = f{text(declarator.child_by_field_name('parameters'))};")
         given = next((n for n in syntax_trees.walk(call) if n.type == "argument_list"), None)
+    if given and type_.name == "auto" and not type_.is_pointer:
+        type_ = replace(type_, inferred=type_of(given, scope))
     is_alias = given and type_.is_reference and not given.type.endswith("_list")
     source = (
         names.cell(given, scope) if given and is_alias else names.initializer(given, type_, scope)
     )
     bind = _binding(declarator, type_, scope)
+    if _is_kept_between_calls(node, name := declared_name(declarator)) and not type_.is_const:
+        kept = Unknown(f"{name} is static, and keeps its value from earlier calls")
+        return lambda run, frame: bind(frame, Cell(kept))
     if is_alias:
         return lambda run, frame: bind(frame, source(run, frame))
     return lambda run, frame: bind(frame, Cell(source(run, frame)))
+
+
+def _is_kept_between_calls(declaration: Node, name: str) -> bool:
+    """Whether a local variable is static, and its block changes it."""
+    if not (declaration.parent and any(c.text == b"static" for c in declaration.children)):
+        return False
+    return any(text(root) == name for root, _ in _written(declaration.parent, by_reference=False))
 
 
 def _binding(declarator: Node, type_: DeclaredType, scope: Scope) -> Callable[[Frame, Cell], None]:
