@@ -51,10 +51,15 @@ _PROTOTYPE_LINE = re.compile(
     rf"^[#*\- \t\ufeff【]*{_NUMBER}(?:{_PROTOTYPE})[*:：】 \t#\r]*(?:<|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_DOMAIN_DIRECTIVE = re.compile(r"^ *\.\. (?:py:|c:|cpp:)?(?:function|method)::", re.MULTILINE)
+DOMAIN_DIRECTIVE = re.compile(r"(?:function|method|class)(?:::|\}).*\(")
+API_TITLE = re.compile(
+    r"(?:接口|函数|API ?)(?:说明|介绍|定义|描述|参考)|API reference", re.IGNORECASE
+)
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _DEFINITION = re.compile(
-    r"^[ \t]*(?:typedef|enum|struct|constexpr|def) |\| *枚举[值项名]|\);?\s*```", re.MULTILINE
+    r"^[ \t]*(?:typedef|enum|struct|constexpr|def) |\| *枚举[值项名]|\);?\s*```"
+    r"|^(?:#+ |\*\*).*[\w)][ *&\\]+[\w\\]+\(",
+    re.MULTILINE,
 )
 _REFERENCE = re.compile(
     r"(?<![a-z])(?:apis?|ref|reference|interfaces?)(?![a-z])|接口", re.IGNORECASE
@@ -74,14 +79,14 @@ def is_reference(path: PurePath) -> bool:
 
 
 def rst_prototype_lines(text: str) -> list[int]:
-    """The lines of its labels, and of Sphinx's directives for functions."""
-    found = (*_PROTOTYPE_LINE.finditer(text), *_DOMAIN_DIRECTIVE.finditer(text))
-    return sorted(text.count("\n", 0, each.start()) + 1 for each in found)
+    """The lines of its labels."""
+    return [text.count("\n", 0, each.start()) + 1 for each in _PROTOTYPE_LINE.finditer(text)]
 
 
 def may_declare(text: str, path: PurePath) -> bool:
     """A quick look, which spares most pages a scan. `path` is from the top of the repository."""
-    if _PROTOTYPE_LINE.search(text) or (is_reference(path) and _DEFINITION.search(text)):
+    is_api = is_reference(path) or API_TITLE.search(text)
+    if _PROTOTYPE_LINE.search(text) or (is_api and _DEFINITION.search(text)):
         return True
     headings = list(headings_of(text)) if "```" in text or "~~~" in text else []
     ends = [*(heading.start for heading in headings[1:]), len(text)]

@@ -22,7 +22,7 @@ LIBRARIES = {
 }
 _LIBRARY_OF = {name: library for library, names in LIBRARIES.items() for name in names.split()}
 #: What the hardware has and no installed library does.
-MISSING = {"complex32", "uint1", "int2", "string"}
+MISSING = {"complex32", "hifloat4", "uint1", "int2", "string"}
 MISSING |= set() if find_spec("en_dtypes") else {*LIBRARIES["en_dtypes"].split()}
 NAMES = sorted({*_LIBRARY_OF, *MISSING})
 _ALIASES = {

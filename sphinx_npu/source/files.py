@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
 from pathlib import Path
 
 from sphinx_npu.files import text_of
-from sphinx_npu.source.cpp.source_tree import SKIPPED
 
 HEADERS = ".h", ".hpp", ".hh", ".cuh"
 MODULES = ".py", ".pyi"
 _OTHERS = ".c", ".cc", ".cpp", ".inc", ".def", ".in", ".asc", ".proto", ".json", ".cmake", ".sh"
-_NO_API = {*SKIPPED, "doc", "docs", "example", "samples", "stub", "stubs", "mock", "site-packages"}
+#: They hold mocks and copies.
+_SKIPPED = {"tests", "test", "examples", "build", "_build", "third_party", "node_modules"}
+_NO_API = {"doc", "docs", "example", "samples", "stub", "stubs", "mock", "site-packages"}
+
+
+def files_below(folder: Path | str, skipped: Set[str] = frozenset()) -> Iterator[str]:
+    """The repository's own files, in order. `skipped` names further folders to leave out."""
+    for parent, folders, files in os.walk(folder):
+        kept = (f for f in folders if f not in _SKIPPED and f not in skipped and f[0] != ".")
+        # A virtual environment holds other projects' code.
+        folders[:] = [] if "pyvenv.cfg" in files else sorted(kept)
+        yield from (f"{parent}{os.sep}{name}" for name in sorted(files))
 
 
 class SourceFiles:
@@ -24,16 +34,8 @@ class SourceFiles:
 
     @cached_property
     def _paths(self) -> list[str]:
-        found: list[str] = []
-        for parent, folders, files in os.walk(self.root):
-            folders[:] = sorted(f for f in folders if f not in _NO_API and f[0] != ".")
-            # A virtual environment holds other projects' code.
-            folders[:] = [] if "pyvenv.cfg" in files else folders
-            names = (
-                name for name in sorted(files) if name.endswith((*HEADERS, *MODULES, *_OTHERS))
-            )
-            found += (f"{parent}{os.sep}{name}" for name in names)
-        return found
+        suffixes = *HEADERS, *MODULES, *_OTHERS
+        return [path for path in files_below(self.root, _NO_API) if path.endswith(suffixes)]
 
     def with_suffix(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
         return (Path(path) for path in self._paths if path.endswith(suffixes))

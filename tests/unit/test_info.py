@@ -14,7 +14,7 @@ TREE = {
     "a.md": "# 甲\n\n## 支持的设备\n\n- Ascend950\n- Atlas Z9：支持\n",
     "b.md": '# 乙\n\n<!-- npu="A3" -->是<!-- end -->\n\n::{npu:only} 310p\n否\n',
     "c.md": "中文".encode("gbk"),
-    "api/lib.md": "# 库\n\n1. 版本。\n\n   ```python\n   def version() -> str\n   ```\n",
+    "api/lib.md": "# 库\n\n## 函数原型\n\n```python\ndef version(\n```\n",
     "api/call.md": "# 用法\n\n```python\nlib.version()\n```\n\n```c\nrun(1);\n```\n",
     "d.md": "# run\n\n## 函数原型\n\n见头文件。\n",
     "include/lib.h": "int run(int n);",
@@ -81,11 +81,7 @@ def test_a_chapter_named_like_a_label_is_read(project, check):
     assert check().findings == ["6 signature-header"]
 
 
-def test_a_prototype_in_restructuredtext_counts_as_unread(project, info):
-    page = "T\n=\n\nPrototype\n---------\n\n::\n\n   int f();\n\n.. c:function:: int g()\n"
-    project.write({"index.rst": page})
+def test_a_labelled_prototype_in_restructuredtext_counts_as_unread(project, info):
+    project.write({"index.rst": "T\n=\n\nPrototype\n---------\n\n::\n\n   int f();\n"})
     unread = json.loads(info("--format", "json"))["unread"]
-    assert [(each["line"], each["kind"]) for each in unread] == [
-        (4, "prototype"),
-        (11, "prototype"),
-    ]
+    assert [(each["line"], each["kind"]) for each in unread] == [(4, "prototype")]

@@ -24,6 +24,7 @@ _SAME_AS = re.compile(
 )
 _SPAN = re.compile(r"(\d{1,2})\s*[维D]?(?:\s*(?:[-~–—至到]|to)\s*(\d{1,2})\s*[维D]?)?")
 _AT_MOST = re.compile(r"(?:≤|<=|小于等于|不大于|不超过)\s*(\d{1,2})\s*维?")
+_BOUNDS = re.compile(r"\[([0-8]), ?([0-8])\]")
 _TUPLE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
 
 
@@ -71,6 +72,10 @@ def read_ranks(text: str) -> frozenset[int] | None:
     text = text.strip("。. ")
     if at_most := _AT_MOST.fullmatch(text):
         return frozenset(range(int(at_most[1]) + 1))
+    if bounds := _BOUNDS.fullmatch(text):
+        least, most = int(bounds[1]), int(bounds[2])
+        if least < most:  # `[2,3]` may be a shape as well.
+            return frozenset(range(least, most + 1)) if least == 0 or most == 8 else None
     if shapes := read_shapes(text):
         return frozenset(map(len, shapes))
     ranks: set[int] = set()
@@ -96,7 +101,8 @@ def read_formats(text: str) -> tuple[str, ...]:
 
 def read_shapes(text: str) -> list[tuple[str, ...]]:
     """The alternatives of `(N, C)或(C,)`. Nothing if an axis may stand for several."""
-    if re.sub(rf"{JOINER}|[。.]", "", _TUPLE.sub("", text)):
+    bounds = _BOUNDS.fullmatch(text.strip("。. "))
+    if re.sub(rf"{JOINER}|[。.]", "", _TUPLE.sub("", text)) or (bounds and bounds[1] < bounds[2]):
         return []
     shapes = [
         tuple(filter(None, map(str.strip, (round_ or square).split(","))))

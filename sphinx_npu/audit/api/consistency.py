@@ -121,6 +121,7 @@ class Consistency:
         extra = [
             row for row in rows if row.name not in {*declared, "self", "..."} and not row.is_loose
         ]
+        extra = [r for r in extra if r.name not in types and not self.language.is_class(r.name)]
         if len(extra) == len(missing):
             for row, member in zip(extra, missing, strict=True):
                 yield fault(row.line, row.name, member.name, member.line)
@@ -129,7 +130,7 @@ class Consistency:
             values = {_bare(member) for each in self._everyones for member in each.members}
             of_values = [row for each in own if _shared(each, values) for row in each.rows]
             for row in () if is_open else extra:
-                if row in of_values and not ((row.is_output and has_result) or row.name in types):
+                if row in of_values and not (row.is_output and has_result):
                     yield fault(row.line, row.name, "no such parameter", first.line)
             if rows and (missing := [m for m in missing if m.name not in self.section.mentioned]):
                 absent, it = ", ".join(m.name for m in missing), "them" if missing[1:] else "it"

@@ -17,7 +17,7 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
-from sphinx_npu.markdown.api_parts import UnreadPrototype, may_declare, rst_prototype_lines
+from sphinx_npu.markdown.api_parts import DOMAIN_DIRECTIVE, UnreadPrototype, may_declare
 from sphinx_npu.markdown.api_sections import lines_lacking
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.target import Target
@@ -90,10 +90,6 @@ class Statements:
 
         if re.match("aclnn[A-Z]", path.name) and index.sources.is_markdown(page):
             found = record.field("unread prototypes", of_operator)
-        elif not index.sources.is_markdown(page):
-            reason = "a prototype is read only in Markdown"
-            lines = rst_prototype_lines(record.text)
-            found = [UnreadPrototype(n, reason, record.scan().audience_of_line(n)) for n in lines]
         else:
             found = api.unread if (api := self.api_page(page)) else []
         for line, reason, products in found:
@@ -104,17 +100,16 @@ class Statements:
         """What a page declares, unless it is an aclnn operator's."""
         index, project = self.index, self.index.sources.project
         path = index.sources.pages[page]
-        if _is_readme(path) or path.name.startswith("aclnn") or not index.sources.is_markdown(page):
+        if _is_readme(path) or path.name.startswith("aclnn") or is_notebook(path):
             return None
         record, name = index.record(path), PurePath(relative_path(path, project.repository.root))
 
         def read() -> ApiPage | None:
-            if is_notebook(path) or not may_declare(record.text, name):
+            if not (may_declare(record.text, name) or DOMAIN_DIRECTIVE.search(record.text)):
                 return None
-            from sphinx_npu.audit.api.page.sections import read_api_page
+            from sphinx_npu.audit.api.page.reading import read_page
 
-            targets = index.all_products.each_product()
-            return read_api_page(Document(record.text, targets, record.scan()), name)
+            return read_page(record.text, record.scan(), name)
 
         return record.field(("api page", name), read)
 

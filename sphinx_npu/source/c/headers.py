@@ -119,6 +119,9 @@ class PublicHeaders:
         titles = _title_words(context.titles)
         owner = ours.owner or next(filter(self.is_class, ours.scope[-1:]), "")
         classes = [owner] if owner else self._classes_among(titles)
+        # A function with a result is no constructor of the class of its name.
+        classes = [name for name in classes if owner or not (name == ours.name and ours.type)]
+        found = [d for d in found if not ours.type or d.declaration.owner != ours.name]
         for name in classes:
             family = self._with_bases(name)
             if members := [d for d in found if d.declaration.owner in family]:

@@ -14,17 +14,13 @@ Aliases = Callable[[str], Iterable[str]]
 
 _SYNONYMS = {
     "int32_t": "int",
-    "signed": "int",
-    "signed int": "int",
     "uint32_t": "unsigned",
-    "unsigned int": "unsigned",
-    "long int": "long",
-    "long long int": "long long",
     "uint8_t": "unsigned char",
     "int16_t": "short",
     "uint16_t": "unsigned short",
 }
-_SYNONYM = re.compile(rf"\b(?:{'|'.join(sorted(_SYNONYMS, key=len, reverse=True))})\b")
+_SYNONYM = re.compile(rf"\b(?:{'|'.join(_SYNONYMS)})\b")
+_INTEGER = re.compile(r"\b(?:(?:(?:un)?signed|short|long|int|char)\b ?)+(?<! )")
 _QUALIFIER = re.compile(r"(?:\w+ )?:: ")
 _LAST_ARRAY = re.compile(r"\[[^\[\]]*\]$")
 _MAX_FORMS = 50
@@ -57,7 +53,19 @@ def _canonical(written: str, is_parameter: bool) -> str:
     # A const value is nothing to the caller.
     is_value = not re.search(r"[*&]$|[*&] const$", text)
     text = text.removeprefix("const ") if is_value else text.removesuffix(" const")
-    return _SYNONYM.sub(lambda name: _SYNONYMS[name[0]], text)
+    return _SYNONYM.sub(lambda name: _SYNONYMS[name[0]], with_plain_integers(text))
+
+
+def with_plain_integers(text: str) -> str:
+    """With `short` for `signed short int`, and likewise for the other sizes."""
+
+    def plain(written: re.Match[str]) -> str:
+        words = written[0].split()
+        implied = {"int"} if "char" in words else {"int", "signed"}
+        kept = sorted((word for word in words if word not in implied), reverse=True)
+        return " ".join(kept) or "int"
+
+    return _INTEGER.sub(plain, text)
 
 
 def _plain(tokens: Tokens) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +15,7 @@ from sphinx_npu.findings import Code, Edit, Fault
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.alignment import differences
 from sphinx_npu.source.cpp.prototypes import Prototype, read_prototypes
-from sphinx_npu.source.cpp.source_tree import SKIPPED
+from sphinx_npu.source.files import files_below
 
 _DOC_FOLDERS = {"doc", "docs"}
 
@@ -97,7 +96,7 @@ class Headers:
     def find(self, query: Query) -> tuple[list[Declaration], list[Declaration]]:
         """The function's declarations, or else those that the page was probably meant for."""
         name, own = query.function, self._headers_below(query.folder)
-        found = [d for d in own if d.prototype.name == name] or list(self._elsewhere(name))
+        found = [d for d in own if d.prototype.name == name] or list(self._elsewhere(query))
         if query.is_generated:
             # An entry may stand anywhere, so any implementation's header may be meant.
             return found or [
@@ -105,10 +104,16 @@ class Headers:
             ], []
         return found, [] if found else self._undocumented(own, query.folder, query.siblings)
 
-    def _elsewhere(self, name: str) -> Iterator[Declaration]:
-        """A header beside another page of this function belongs to another implementation."""
+    def _elsewhere(self, query: Query) -> Iterator[Declaration]:
+        """A header beside another page of this function belongs to another implementation.
+
+        So does one on the other side of `experimental/`.
+        """
+        name, experimental = query.function, self.root / "experimental"
+        side = query.folder.is_relative_to(experimental)
         for declaration in self._headers_below(self.root):
-            if declaration.prototype.name == name:
+            is_named = declaration.prototype.name == name
+            if is_named and declaration.path.is_relative_to(experimental) == side:
                 folders = [f for f in declaration.path.parents[:3] if f != self.root]
                 if not any(name in _documentation(folder) for folder in folders):
                     yield declaration
@@ -130,12 +135,9 @@ class Headers:
 
     def _headers_below(self, folder: Path) -> list[Declaration]:
         if folder not in self._below:
-            found = self._below[folder] = []
-            for parent, folders, files in os.walk(folder):
-                folders[:] = sorted(f for f in folders if f not in SKIPPED and f[0] != ".")
-                for name in sorted(files):
-                    if name.startswith("aclnn") and name.endswith((".h", ".hpp")):
-                        found += self._read(Path(parent, name))
+            headers = (Path(path) for path in files_below(folder) if path.endswith((".h", ".hpp")))
+            ours = (path for path in headers if path.name.startswith("aclnn"))
+            self._below[folder] = [each for path in ours for each in self._read(path)]
         return self._below[folder]
 
     def _read(self, path: Path) -> list[Declaration]:

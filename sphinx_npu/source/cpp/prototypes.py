@@ -10,11 +10,15 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from sphinx_npu.source.c.members import read_member
+from sphinx_npu.source.c.tokens import tokens_of
+from sphinx_npu.source.c.types import with_plain_integers
 from sphinx_npu.source.cpp import syntax_trees
 
 PLAN = "GetWorkspaceSize"
 _START = re.compile(r"\b(?P<result>\w+)\s+(?P<name>aclnn\w+)\s*[(（]")
 _BRACKET = re.compile(r"[(（]|[)）]|[;{]|\Z")
+_PIECE = re.compile(r"((?:<[^<>]*+(?:<[^<>]*+>[^<>]*+)*+>|\([^()]*+\)|[^,，])*+)([,，]|\Z)")
 _DECLARATOR = re.compile(r"identifier|(?:abstract_)?(?:pointer|array|reference)_declarator")
 _NOT_TYPES = {"return", "else", "define"}
 
@@ -107,7 +111,7 @@ def _parameters(text: str, line: int) -> tuple[list[Parameter], list[tuple[int, 
     parameters, errors = [], []
     if text.strip() in {"", "void"}:
         return [], []
-    for piece, comma in re.findall(r"([^,，]*)([,，]|\Z)", text)[:-1]:
+    for piece, comma in _PIECE.findall(text)[:-1]:
         at = line + piece[: len(piece) - len(piece.lstrip())].count("\n")
         line += piece.count("\n")
         written = " ".join(unicodedata.normalize("NFKC", piece).split())
@@ -125,6 +129,9 @@ def _parameters(text: str, line: int) -> tuple[list[Parameter], list[tuple[int, 
 @lru_cache(maxsize=4096)
 def parse_parameter(text: str) -> Parameter | None:
     """Such as `const aclTensor *self`. The name may be missing."""
+    if "(" in text:  # A pointer to a function or to an array.
+        member = read_member(tokens_of(text))
+        return member and Parameter(member.name, Type(member.type))
     root = syntax_trees.parse(f"void f({text});")
     found = [
         node for node in syntax_trees.walk(root) if node.type.endswith("parameter_declaration")
@@ -143,4 +150,5 @@ def parse_parameter(text: str) -> Parameter | None:
             node.named_child(0) if "reference" in node.type and node.named_children else None
         )
     spelling = syntax_trees.text(base).removeprefix("struct ").removeprefix("std::")
+    spelling = with_plain_integers(re.sub(r"\s*,\s*", ", ", spelling))
     return Parameter(name, Type(spelling, pointers, is_const and pointers > 0))

@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 
 from sphinx_npu.digests import digest
 from sphinx_npu.files import text_of
+from sphinx_npu.source.files import files_below
 
-#: They hold mocks, copies and the device's code.
-SKIPPED = {"tests", "test", "examples", "build", "_build", "third_party", "node_modules"}
+_DEVICE_CODE = {"op_kernel"}
 #: The name of a method that answers it, and its argument.
 Question: TypeAlias = tuple[str, str]
 
@@ -60,20 +60,12 @@ class SourceTree:
                 case "named", name:
                     self._answers[question] = list(map(Path, self._by_name.get(name, [])))
                 case _, folder:
-                    self._answers[question] = list(map(Path, _files_below(folder)))
+                    self._answers[question] = list(map(Path, files_below(folder, _DEVICE_CODE)))
         return self._answers[question]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for path in _files_below(str(self.root)):
+        for path in files_below(self.root, _DEVICE_CODE):
             found[path.rpartition(os.sep)[2]].append(path)
         return found
-
-
-def _files_below(folder: str) -> list[str]:
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(f for f in folders if f not in {*SKIPPED, "op_kernel"} and f[0] != ".")
-        found += [f"{parent}{os.sep}{name}" for name in sorted(files)]
-    return found

@@ -100,12 +100,14 @@ class Modules:
             source, there = namespace.imported[name]
             if found := self._follow(self._module(source, path), [there] * bool(there), seen):
                 return found
+        is_package = path.stem == "__init__" and not holder.declarations
+        submodule = self._module(f".{name}", path) if is_package else None
         others = [self._module(source, path) for source in reversed(namespace.starred)]
         bases = (base for declared in holder.declarations for base in declared.bases)
         others += [self._attribute(module, base, seen) for base in bases]
         inherited = next(filter(None, (self._follow(each, [name], seen) for each in others)), None)
-        is_package = path.stem == "__init__" and not holder.declarations
-        return inherited or (self._module(f".{name}", path) if is_package else None)
+        # A star brings in functions and classes, but hardly a module in place of the package's own.
+        return inherited if inherited and inherited.declarations else submodule or inherited
 
     def _anywhere(self, name: str) -> list[_Found]:
         """What the packages export by this name, or else what any module defines."""
@@ -138,10 +140,11 @@ class Modules:
                 return Match(found, is_named=True)
         bound = self._bound_enums.get(ours.name, []) if ours.kind is Kind.ENUM else []
         # Before a stub, which may be out of date.
-        if bound := [each for each in bound if {*each.declaration.names} & {*ours.names}]:
+        holders = self._anywhere(ours.name)
+        bound = [each for each in bound if {*each.declaration.names} & {*ours.names}]
+        if bound and not any(d.path.suffix == ".py" for d in self._definitions(ours, holders)):
             return Match(bound)
         is_placed = any(names[0] in self._packages for names in self._full_names(ours, context))
-        holders = self._anywhere(ours.name)
         is_sure = len(holders) == 1 and not is_placed
         doubt = "" if is_sure else "the page does not tell its module"
         return Match(self._definitions(ours, holders), doubt)

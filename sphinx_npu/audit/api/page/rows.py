@@ -19,6 +19,7 @@ _FIRST_COLUMN = re.compile(
     r"(?:模板|输入)?参数|名称|成员|字段|枚举|属性|(?:template )?param|name|arg|member|field|enum",
     re.IGNORECASE,
 )
+_FUNCTIONS = re.compile(r"(?:接口|函数|方法)(?:名称?)?|(?:api|function|method)s?(?: name)?", re.I)
 _ENUMERATORS = re.compile(r"枚举[值项名]|enum", re.IGNORECASE)
 _LITERAL = r"-?\d+(?:\.\d+)?|[Tt]rue|[Ff]alse"
 _DEFAULT = re.compile(
@@ -48,6 +49,8 @@ class Listing(NamedTuple):
 
 def from_table(document: Document, table: Table) -> Listing:
     first = table.header[0] if table.header else ""
+    if _FUNCTIONS.fullmatch(first):
+        return Listing([])
     type_ = table.column(r"^(?:数据|参数)?类型$|^(?:data )?type$")
     direction = table.column(r"输入|输出|input|output|direction|I/O")
     default = table.column(r"^(?:默认值|default(?: value)?)$")

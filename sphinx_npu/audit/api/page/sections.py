@@ -13,8 +13,16 @@ from sphinx_npu.audit.api.page.outline import CODE, Topic, topics_of
 from sphinx_npu.audit.api.page.rows import Listing, from_list, from_table
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
-from sphinx_npu.markdown.api_parts import NAME, Part, UnreadPrototype, is_reference, part_of
+from sphinx_npu.markdown.api_parts import (
+    API_TITLE,
+    NAME,
+    Part,
+    UnreadPrototype,
+    is_reference,
+    part_of,
+)
 from sphinx_npu.markdown.document import Document
+from sphinx_npu.source.c import reader as c
 from sphinx_npu.source.declarations import CALLABLE, Context, Declaration, Kind, Member, folded
 
 _HEADER = re.compile(r"(?<![\w/.-])[\w/.-]{1,200}\.(?:h|hpp|cuh)\b", re.ASCII)
@@ -27,6 +35,13 @@ _RESULT = re.compile(
     re.ASCII,
 )
 _NOTHING = re.compile(r"(?:无|无返回值|None|No return value)[。.]?")
+_LINES = {blocks.Kind.HEADING, blocks.Kind.PARAGRAPH}
+#: A result, a name, and parameters that have types. `Using run()` is prose.
+_WRITTEN_OUT = re.compile(
+    r"(?!(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\))"
+    r"[\w:<>,*& ]+[ *&][\w:]+\((?:void|[^()]*\w[ *&>]+\w[^()]*)?\)(?: const)?;?",
+    re.ASCII,
+)
 _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
 )
@@ -69,6 +84,7 @@ def read_api_page(document: Document, path: PurePath) -> ApiPage:
     reader = _Reader(document, path)
     read = [(topic, reader.section(topic)) for topic in topics_of(document)]
     sections = [section for _, section in read if section]
+    sections += (each for pair in read for each in reader.loose_sections(*pair))
     unread = [each for pair in read for each in reader.unread(*pair)]
     return ApiPage(sections, list(reader.constants()) if sections else [], unread)
 
@@ -82,15 +98,9 @@ class _Reader:
 
     def section(self, topic: Topic) -> Section | None:
         document = self.document
-        titles = (
-            topic.title,
-            *topic.outer_titles,
-            self.path.stem,
-            *self.path.parent.parts[::-1][:2],
-        )
         section = Section(
             self._word(topic.title, document.draft.lines.around(topic.start)),
-            Context(tuple(filter(None, titles)), self._headers(topic)),
+            self._context(topic),
             entries=[],
             is_labelled=Part.PROTOTYPE in topic.parts
             or {Part.PARAMETERS, Part.RESULT} <= topic.parts,
@@ -125,21 +135,48 @@ class _Reader:
         elif labelled := next(topic.of(Part.PROTOTYPE), None):
             _, line, products = self._word("", (labelled.start, labelled.end))
             yield UnreadPrototype(line, "no block of code stands under this label", products)
-        if is_reference(self.path) and Part.PROTOTYPE not in topic.parts:
-            yield from self._passed_over(topic, section.entries if section else [])
 
-    def _passed_over(self, topic: Topic, taken: list[Entry]) -> Iterator[UnreadPrototype]:
-        """Blocks that only declare functions, and that nothing marks as the page's subject."""
-        document = self.document
+    def loose_sections(self, topic: Topic, own: Section | None) -> Iterator[Section]:
+        """One for each prototype that stands by itself, with nothing to say that it is one."""
+        titles = topic.title, *topic.outer_titles
+        if Part.PROTOTYPE in topic.parts or not (
+            is_reference(self.path) or any(map(API_TITLE.search, titles))
+        ):
+            return
+        taken = [entry.declaration for entry in own.entries] if own else []
         for part, block in topic.blocks:
-            if block.kind not in CODE or part is Part.EXAMPLE or not is_code(document, block):
-                continue
+            entries = [] if part is Part.EXAMPLE else self._only_prototypes(block)
+            is_repeated = block.kind not in CODE and any(
+                entry.declaration.name == each.name for entry in entries for each in taken
+            )
+            if entries and not is_repeated and all(e.declaration not in taken for e in entries):
+                heading = self._word(topic.title, (block.start, block.end))
+                yield Section(heading, self._context(topic), entries, is_labelled=False)
+
+    def _only_prototypes(self, block: blocks.Block) -> list[Entry]:
+        """The functions of a block of code, a heading or a paragraph that holds nothing else."""
+        document, span = self.document, (block.start, block.end)
+        if block.kind in CODE and is_code(document, block):
             code = code_of(document, block)
             entries = [] if _PROGRAM.search(code) else read_entries(document, block)
-            if entries and all(e not in taken and _is_function(e, code) for e in entries):
-                first, products, _ = entries[0]
-                reason = f"no label or heading says that this is the prototype of {first.name}"
-                yield UnreadPrototype(first.line, reason, products)
+        elif (
+            block.kind in _LINES
+            and block.end - block.start < 2000
+            and "(" in document.source(*span)
+        ):
+            is_heading = block.kind is blocks.Kind.HEADING
+            code = document.title(block) if is_heading else document.words(span)
+            _, line, products = self._word("", span)
+            found = c.read_prototypes(code, line) if _WRITTEN_OUT.fullmatch(code) else []
+            entries = [Entry(each, products) for each in found]
+        else:
+            return []
+        return entries if all(_is_function(entry, code) for entry in entries) else []
+
+    def _context(self, topic: Topic) -> Context:
+        folders = self.path.parent.parts[::-1][:2]
+        titles = topic.title, *topic.outer_titles, self.path.stem, *folders
+        return Context(tuple(filter(None, titles)), self._headers(topic))
 
     def _unlabelled(self, topic: Topic, part: Part | None, block: blocks.Block) -> list[Entry]:
         """What the heading names, and in a reference also any definition of a type."""

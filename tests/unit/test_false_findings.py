@@ -1,0 +1,88 @@
+"""Pages that are right, in forms that look wrong."""
+
+import pytest
+from samples import GLU_HEADER, HEADER_PATH, PAGE, PAGE_PATH, repository, sharpen
+
+
+def api(prototype, more=""):
+    return f"# run\n\n## 函数原型\n\n```c\n{prototype}\n```\n\n{more}\n"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("short dim", "short int dim"),
+        ("long unsigned dim", "unsigned long int dim"),
+        ("void (*dim)(int, int)", "void (*dim)(int a, int b)"),
+        ("std::pair<int, int> dim", "std::pair<int,int> dim"),
+    ],
+)
+def test_two_spellings_of_a_parameter(project, check, ours, theirs):
+    files = repository(
+        ("int64_t          dim", ours), header=GLU_HEADER.replace("const int64_t dim", theirs)
+    )
+    project.write(files | {"run.md": api(f"int run({ours})"), "include/a.h": f"int run({theirs});"})
+    checked = check("--select", "signature-header,signature-syntax")
+    assert checked.findings == []
+    assert [each["verdict"] for each in checked.claims("prototype of run")] == ["matched"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| 接口 | 说明 |\n|-|-|\n| mode | 读取。 |\n| reset | 复位。 |",
+        "| 参数 | 说明 |\n|-|-|\n| mode | 模式。 |\n| size | 大小。 |\n| Limits | 上限。 |",
+        "| 参数 | 说明 |\n|-|-|\n| mode | 模式。 |\n| Size | size的类型。 |",
+    ],
+)
+def test_rows_that_are_no_parameters(project, check, table):
+    page = api("int run(int mode, Size size)", f"## 参数说明\n\n{table}")
+    header = "struct Size { int n; }; struct Limits { int n; }; int run(int mode, Size size);"
+    project.write({"run.md": page, "include/a.h": header})
+    assert check().findings == []
+
+
+def test_a_python_enum_is_held_to_its_own_definition(project, check):
+    enum = "class Mode(Enum):\n    FAST = 0\n    EXACT = 1\n"
+    bound = 'py::enum_<Mode>(m, "Mode").value("FAST", Mode::FAST).value("SLOW", Mode::SLOW);'
+    page = f"# Mode\n\n## 原型定义\n\n```python\n{enum}```"
+    project.write({"api/mode.md": page, "demo/__init__.py": enum, "other/bind.cpp": bound})
+    checked = check()
+    assert checked.findings == []
+    assert [each["verdict"] for each in checked.claims("definition of Mode")] == ["matched"]
+
+
+@pytest.mark.parametrize(
+    ("fence", "prototype"),
+    [("cpp", "void Reset(int level)"), ("python", "Reset(self, level: int)")],
+)
+def test_a_method_named_like_a_class(project, check, fence, prototype):
+    header = (
+        "class Reset { public: Reset(bool hard); }; class Timer { public: void Reset(int level); };"
+    )
+    module = "class Reset:\n  def __init__(self, hard): ...\n"
+    module += "class Timer:\n  def Reset(self, level: int): ...\n"
+    page = f"# Reset\n\n## 函数原型\n\n```{fence}\n{prototype}\n```"
+    project.write({"api/Timer/Reset.md": page, "include/a.h": header, "demo/__init__.py": module})
+    checked = check()
+    assert checked.findings == []
+    assert [each["verdict"] for each in checked.claims("prototype of Reset")] == ["matched"]
+
+
+def test_a_rank_in_square_brackets_is_a_range(project, check):
+    project.write(sharpen(("ND | 2-4", "ND | [0,8]")))
+    assert "rank 0 or 1 or 5" in check().messages
+    project.write(sharpen(("ND | 2-4", "ND | [2,4]")))
+    assert check().findings == []
+
+
+def test_hifloat4_is_a_dtype(project, check):
+    project.write(repository(("、BFLOAT16", "、BFLOAT16、HIFLOAT4")))
+    assert "did you mean" not in check().messages
+
+
+@pytest.mark.parametrize(("page", "header"), [("experimental/", ""), ("", "experimental/")])
+def test_an_experimental_operator_is_another_one(project, check, page, header):
+    other = GLU_HEADER.replace("dim", "axis")
+    project.write({page + PAGE_PATH: PAGE, f"{header}x/{HEADER_PATH}": other})
+    assert check("--select", "signature-header").findings == []
