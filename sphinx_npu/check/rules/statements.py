@@ -17,7 +17,7 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
-from sphinx_npu.markdown.api_parts import UnreadPrototype, may_declare, rst_prototype_lines
+from sphinx_npu.markdown.api_parts import DOMAIN_DIRECTIVE, UnreadPrototype, may_declare
 from sphinx_npu.markdown.api_sections import lines_lacking
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.target import Target
@@ -25,9 +25,9 @@ from sphinx_npu.products.values import MissingValue, value_text
 from sphinx_npu.unread import PROTOTYPE, Unread
 
 if TYPE_CHECKING:
-    from sphinx_npu.ops.apis.checker import ApiChecker
-    from sphinx_npu.ops.apis.page.sections import ApiPage
-    from sphinx_npu.ops.audit import Audit
+    from sphinx_npu.audit.api.checker import ApiChecker
+    from sphinx_npu.audit.api.page.sections import ApiPage
+    from sphinx_npu.audit.run import Audit
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
@@ -44,13 +44,13 @@ class Statements:
 
     @cached_property
     def audit(self) -> Audit:
-        from sphinx_npu.ops.audit import Audit
+        from sphinx_npu.audit.run import Audit
 
         return Audit(self.index.sources.project, self._cache, self.ledger)
 
     @cached_property
     def apis(self) -> ApiChecker:
-        from sphinx_npu.ops.apis.checker import ApiChecker
+        from sphinx_npu.audit.api.checker import ApiChecker
 
         return ApiChecker(self.index.sources.project.repository.root, self._cache, self.ledger)
 
@@ -83,17 +83,13 @@ class Statements:
         record = index.record(path)
 
         def of_operator() -> list[UnreadPrototype]:
-            from sphinx_npu.ops.pages.page import unread_prototypes
+            from sphinx_npu.audit.aclnn.page import unread_prototypes
 
             everyone = index.all_products.each_product()
             return list(unread_prototypes(Document(record.text, everyone, record.scan())))
 
         if re.match("aclnn[A-Z]", path.name) and index.sources.is_markdown(page):
             found = record.field("unread prototypes", of_operator)
-        elif not index.sources.is_markdown(page):
-            reason = "a prototype is read only in Markdown"
-            lines = rst_prototype_lines(record.text)
-            found = [UnreadPrototype(n, reason, record.scan().audience_of_line(n)) for n in lines]
         else:
             found = api.unread if (api := self.api_page(page)) else []
         for line, reason, products in found:
@@ -104,17 +100,16 @@ class Statements:
         """What a page declares, unless it is an aclnn operator's."""
         index, project = self.index, self.index.sources.project
         path = index.sources.pages[page]
-        if _is_readme(path) or path.name.startswith("aclnn") or not index.sources.is_markdown(page):
+        if _is_readme(path) or path.name.startswith("aclnn") or is_notebook(path):
             return None
         record, name = index.record(path), PurePath(relative_path(path, project.repository.root))
 
         def read() -> ApiPage | None:
-            if is_notebook(path) or not may_declare(record.text, name):
+            if not (may_declare(record.text, name) or DOMAIN_DIRECTIVE.search(record.text)):
                 return None
-            from sphinx_npu.ops.apis.page.sections import read_api_page
+            from sphinx_npu.audit.api.page.reading import read_page
 
-            targets = index.all_products.each_product()
-            return read_api_page(Document(record.text, targets, record.scan()), name)
+            return read_page(record.text, record.scan(), name)
 
         return record.field(("api page", name), read)
 
