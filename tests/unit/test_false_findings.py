@@ -32,7 +32,7 @@ def test_two_spellings_of_a_parameter(project, check, ours, theirs):
     [
         "| 接口 | 说明 |\n|-|-|\n| mode | 读取。 |\n| reset | 复位。 |",
         "| 参数 | 说明 |\n|-|-|\n| mode | 模式。 |\n| size | 大小。 |\n| Limits | 上限。 |",
-        "| 参数 | 说明 |\n|-|-|\n| mode | 模式。 |\n| Size | size的类型。 |",
+        "| 参数 | 说明 |\n|-|-|\n| mode | 模式。 |\n| Size | 大小。 |",
     ],
 )
 def test_rows_that_are_no_parameters(project, check, table):
@@ -40,6 +40,12 @@ def test_rows_that_are_no_parameters(project, check, table):
     header = "struct Size { int n; }; struct Limits { int n; }; int run(int mode, Size size);"
     project.write({"run.md": page, "include/a.h": header})
     assert check().findings == []
+
+
+def test_a_table_with_directions_lists_parameters_under_any_header(project, check):
+    table = "| 接口 | 输入/输出 |\n|-|-|\n| mode | 输入 |\n| count | 输入 |"
+    project.write({"run.md": api("int run(int mode, int size)", f"## 参数说明\n\n{table}")})
+    assert check().findings == ["14 signature-table"]
 
 
 def test_a_python_enum_is_held_to_its_own_definition(project, check):

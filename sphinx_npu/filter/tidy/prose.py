@@ -85,7 +85,8 @@ def _close_fence(draft: Draft, block: Block) -> None:
 def drop_emptied_wrappers(draft: Draft, blocks: list[Block]) -> bool:
     """Drop tags, emphasis, links and brackets that hold nothing any more, except in code."""
     code = [(b.start, b.end) for b in walk(blocks) if b.kind in {Kind.CODE, Kind.INDENTED_CODE}]
-    cut = [span for span in code if 0 < draft.view(*span).count(HIDDEN) < span[1] - span[0]]
+    view = draft.view()
+    cut = [(start, end) for start, end in code if 0 < view.count(HIDDEN, start, end) < end - start]
     for round_ in range(20):
         emptied = [
             match

@@ -49,10 +49,11 @@ class Listing(NamedTuple):
 
 def from_table(document: Document, table: Table) -> Listing:
     first = table.header[0] if table.header else ""
-    if _FUNCTIONS.fullmatch(first):
-        return Listing([])
     type_ = table.column(r"^(?:数据|参数)?类型$|^(?:data )?type$")
     direction = table.column(r"输入|输出|input|output|direction|I/O")
+    # With a direction for each row, it lists parameters whatever its first header says.
+    if _FUNCTIONS.fullmatch(first) and direction is None:
+        return Listing([])
     default = table.column(r"^(?:默认值|default(?: value)?)$")
     rows: list[Row] = []
     seen: set[Range] = set()
