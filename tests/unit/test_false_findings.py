@@ -48,6 +48,13 @@ def test_a_table_with_directions_lists_parameters_under_any_header(project, chec
     assert check().findings == ["14 signature-table"]
 
 
+def test_a_template_parameters_row_stands_for_no_other(project, check):
+    table = "| 参数 | 说明 |\n|-|-|\n| T | 类型。 |\n| mode | 模式。 |"
+    prototype = "template <typename T> int run(int mode, T size)"
+    project.write({"run.md": api(prototype, f"## 参数说明\n\n{table}")})
+    assert "no row for size" in check().messages
+
+
 def test_a_python_enum_is_held_to_its_own_definition(project, check):
     enum = "class Mode(Enum):\n    FAST = 0\n    EXACT = 1\n"
     bound = 'py::enum_<Mode>(m, "Mode").value("FAST", Mode::FAST).value("SLOW", Mode::SLOW);'

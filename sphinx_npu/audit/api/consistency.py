@@ -109,7 +109,8 @@ class Consistency:
         parameters = {} if is_of_template else parameters
         missing = [m for name, m in parameters.items() if name not in listed and not m.is_variadic]
         # A row that is named after a parameter's type stands for it.
-        missing = [m for m in missing if listed.isdisjoint({*NAME.findall(m.type)} - BUILTIN)]
+        others = listed - declared - BUILTIN
+        missing = [m for m in missing if others.isdisjoint(NAME.findall(m.type))]
         is_open = any(
             each.is_partial or any(m.is_variadic or not m.name for m in each.members)
             for each in self._everyones

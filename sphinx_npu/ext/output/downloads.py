@@ -62,7 +62,7 @@ def _llms_lines(app: Sphinx) -> Iterator[str]:
         "",
         f"> {llms_text(str(name))}",
         "",
-        f"## {_('Pages')}",
+        "## " + _("Pages"),
         "",
     )
     for page in dict.fromkeys([*app.env.collect_relations(), *sorted(app.env.all_docs)]):
