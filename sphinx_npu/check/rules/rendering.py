@@ -17,7 +17,15 @@ if TYPE_CHECKING:
 
 # Beside Chinese, or these would be powers, pointers and shell variables.
 UNPAIRED = re.compile(r"(?<=[\u4e00-\u9fff])\*\*|(?<![\w*])\*\*(?=[\u4e00-\u9fff])|\$\$(?= ?\\)")
-_MAY_FAIL = re.compile(r"\$|math|mermaid|\*\*[\u4e00-\u9fff]|[\u4e00-\u9fff]\*\*", re.IGNORECASE)
+#: Programs and plain bold text, which spare most pages a parse.
+_HARMLESS = re.compile(
+    r"^( *)```(?:c|cpp|c\+\+|python|bash|sh|shell)\n(?:(?!```).)*+^\1```$"
+    r"|(?<![*\\])\*\*\w[^*\n|<>`$\[\]\\]*+(?<!\s)\*\*(?!\*)",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_MAY_FAIL = re.compile(
+    r"\$|[`~:{] *math|mermaid|\*\*[\u4e00-\u9fff]|[\u4e00-\u9fff]\*\*", re.IGNORECASE
+)
 RENDERER = "npu-mathml"
 _OTHER_RENDERERS = {"sphinx.ext.imgmath", "sphinx.ext.mathjax", "sphinxcontrib.katex"}
 _FENCES = {"fence", "colon_fence"}
@@ -65,6 +73,8 @@ def check_rendering(index: PageIndex, page: str) -> Iterator[Finding]:
 
 
 def _findings(index: PageIndex, path: str, source: str, has_dollars: bool) -> list[Finding]:
+    if not _MAY_FAIL.search(_HARMLESS.sub(" ", source)):
+        return []
     selection = select(source, Syntax.MARKDOWN, index.target, path)
     text = selection.text.removeprefix("\ufeff").replace("\r\n", "\n")
     faults = _faults(text, has_dollars)
