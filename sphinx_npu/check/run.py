@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 
 from sphinx_npu.check.rules import menu_rules, names
@@ -101,7 +100,7 @@ def _of_parts(index: PageIndex, page: str) -> Iterator[Finding]:
             yield from record.scan().findings
         for target in index.target.each_product() if "npu:template" in record.text else ():
             if index.target.published and target.label in products & index.products_with(page):
-                own = replace(target, flags=target.flags or frozenset())
+                own = target.with_flags_decided()
                 yield from Marked(record.text, record.scan().syntax, own, str(path)).findings
 
 

@@ -72,6 +72,10 @@ class Target:
         ids = frozenset(products)
         return replace(self, published=ids) if ids and not self.product else self
 
+    def with_flags_decided(self) -> Target:
+        """As a product's own build has it, where a flag that is not given is off."""
+        return replace(self, flags=self.flags or frozenset())
+
     def siblings(self) -> list[Target]:
         """This target once for every product of the catalog, published or not."""
         return replace(self, product=None, published=None).each_product()

@@ -72,10 +72,8 @@ def read_ranks(text: str) -> frozenset[int] | None:
     text = text.strip("。. ")
     if at_most := _AT_MOST.fullmatch(text):
         return frozenset(range(int(at_most[1]) + 1))
-    if bounds := _BOUNDS.fullmatch(text):
-        least, most = int(bounds[1]), int(bounds[2])
-        if least < most:  # `[2,3]` may be a shape as well.
-            return frozenset(range(least, most + 1)) if least == 0 or most == 8 else None
+    if between := _ranks_between(text):  # `[2,3]` may be a shape as well.
+        return frozenset(between) if 0 in between or 8 in between else None
     if shapes := read_shapes(text):
         return frozenset(map(len, shapes))
     ranks: set[int] = set()
@@ -84,6 +82,12 @@ def read_ranks(text: str) -> frozenset[int] | None:
             return None
         ranks.update(range(int(span[1]), int(span[2] or span[1]) + 1))
     return frozenset(ranks) or None
+
+
+def _ranks_between(text: str) -> range | None:
+    """From two rising numbers in square brackets, such as `[0,8]`."""
+    bounds = _BOUNDS.fullmatch(text.strip("。. "))
+    return range(int(bounds[1]), int(bounds[2]) + 1) if bounds and bounds[1] < bounds[2] else None
 
 
 def is_upper_bound(text: str) -> bool:
@@ -101,8 +105,7 @@ def read_formats(text: str) -> tuple[str, ...]:
 
 def read_shapes(text: str) -> list[tuple[str, ...]]:
     """The alternatives of `(N, C)或(C,)`. Nothing if an axis may stand for several."""
-    bounds = _BOUNDS.fullmatch(text.strip("。. "))
-    if re.sub(rf"{JOINER}|[。.]", "", _TUPLE.sub("", text)) or (bounds and bounds[1] < bounds[2]):
+    if re.sub(rf"{JOINER}|[。.]", "", _TUPLE.sub("", text)) or _ranks_between(text):
         return []
     shapes = [
         tuple(filter(None, map(str.strip, (round_ or square).split(","))))

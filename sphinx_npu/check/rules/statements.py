@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
@@ -146,7 +145,7 @@ class Statements:
             yield from found
             return
         # The view passes what holds for some products, and a product's build has no flags.
-        own = (replace(target, flags=target.flags or frozenset()) for target in audience)
+        own = (target.with_flags_decided() for target in audience)
         for target in own if audience[1:] else ():
             if target.allows(mention.conditions):
                 yield from self._check_mention(path, mention, [target])
