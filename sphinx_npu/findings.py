@@ -129,6 +129,7 @@ class Fault(NamedTuple):
     line: int
     message: str
     edit: Edit | None = None
+    cause: str = ""
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ class Finding:
     columns: tuple[int, int] | None = field(default=None, compare=False)
     #: What mends it, if the repository's source leaves no doubt.
     edit: Edit | None = field(default=None, compare=False)
+    #: Findings of one cause are shown as one, whatever their codes. It names the thing that is
+    #: wrong, and is unique in a run: "missing /repo/a.md". Nobody sees it.
+    cause: str = field(default="", compare=False)
+    #: The other findings of its cause, once it stands for them.
+    others: tuple[Finding, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message} [npu.{self.code.slug}]"

@@ -10,6 +10,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from sphinx_npu.check.baseline import DEFAULT_NAME
+from sphinx_npu.check.causes import one_for_each_cause
 from sphinx_npu.check.reports.formats import FORMATS
 from sphinx_npu.check.reports.terminal import Terminal
 from sphinx_npu.check.session import CheckOptions, Session
@@ -76,20 +77,20 @@ def run(arguments: Namespace) -> int:
         )
         return int(bool(patch))
     session.check(arguments.paths)
-    ordered = sorted(session.findings.items(), key=lambda item: (item[0].path, item[0].line))
-    findings = [(replace(finding, path=shown(finding.path)), line) for finding, line in ordered]
-    _print(findings, arguments.format)
-    print(_summary(session), file=sys.stderr if arguments.format in FORMATS else sys.stdout)
+    findings = one_for_each_cause(session.findings)
+    _print(findings, session, arguments.format)
+    summary = _summary(session, len(findings))
+    print(summary, file=sys.stderr if arguments.format in FORMATS else sys.stdout)
     if arguments.coverage:
         arguments.coverage.write_text(session.ledger.as_json(shown), "utf-8")
-    return int(any(finding.code.severity is not Severity.ADVICE for finding, _ in findings))
+    return int(any(finding.code.severity is not Severity.ADVICE for finding in findings))
 
 
-def _summary(session: Session) -> str:
-    counts, total = session.counts, len(session.findings)
+def _summary(session: Session, total: int) -> str:
+    counts, places = session.counts, len({(f.path, f.line) for f in session.findings})
     parts = {
         f"{counts['pages']} page{'s' * (counts['pages'] != 1)} checked": True,
-        f"{total} finding{'s' * (total != 1)}": True,
+        f"{total} finding{'s' * (total != 1)}{f' at {places} places' * (places > total)}": True,
         f"{counts['fixable']} of them fixable with --fix": counts["fixable"],
         f"{counts['settled']} fixable with --fix --from-source": counts["settled"],
         f"{counts['fixed']} fixed": session.options.fix,
@@ -101,14 +102,21 @@ def _summary(session: Session) -> str:
     return "\n".join([*lines, count_unread(session.unread)])
 
 
-def _print(findings: list[tuple[Finding, str]], style: str) -> None:
+def _as_shown(finding: Finding) -> Finding:
+    return replace(finding, path=shown(finding.path), others=tuple(map(_as_shown, finding.others)))
+
+
+def _print(findings: list[Finding], session: Session, style: str) -> None:
     if style in FORMATS:
-        if text := FORMATS[style]([finding for finding, _ in findings]):
+        if text := FORMATS[style](list(map(_as_shown, findings))):
             print(text)
         return
     terminal = Terminal(sys.stderr)
+    lines = {(finding.path, finding.line): line for finding, line in session.findings.items()}
     texts = (
-        terminal.in_full(*each) if style == "text" else terminal.headline(each[0])
+        terminal.in_full(_as_shown(each), lines[each.path, each.line])
+        if style == "text"
+        else terminal.headline(_as_shown(each))
         for each in findings
     )
     sys.stderr.write("".join(f"{text}\n" for text in texts))

@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
+from sphinx_npu.check.causes import one_for_each_cause
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import LineMap
@@ -33,8 +34,9 @@ def stop(message: str, status: int) -> NoReturn:
 def report(app: Sphinx, findings: Iterable[Finding]) -> None:
     build, findings = NpuDomain.of(app.env).build, list(findings)
     build.unread |= unread_among(findings)
-    for finding in build.suppression.new(findings):
-        build.shown.add(finding)
+    new = build.suppression.new(findings)
+    build.shown.update(new)
+    for finding in one_for_each_cause(new):
         code = finding.code
         if code.severity is Severity.ADVICE:
             if app.config.npu_site_folder:

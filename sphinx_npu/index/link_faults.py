@@ -68,6 +68,15 @@ class LinkJudge:
             return self.of_name(name, origin)[1]
         return NO_ANCHOR if not path else NO_PAGE if self.project.is_forge else None
 
+    def cause(self, fault: Fault, address: str, origin: str) -> str:
+        """What the dead links to one target share, however they spell it."""
+        if fault.code is Code.LINK_FILTERED:  # Each needs a marker of its own.
+            return ""
+        place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
+        if fault != NO_ANCHOR:
+            return f"missing {place.file}"
+        return f"anchor {(place.page or place.file) if path else origin}#{place.anchor}"
+
     def included_file(self, page: str, source: Path, address: str) -> Path | None:
         """The file that an address in `source` names, if it is shown as a part of the page.
 

@@ -294,9 +294,9 @@ def test_what_is_broken_is_a_warning_at_its_line(project):
         "index.md:13 link-missing",
         "index.md:14 link-anchor",
         "index.md:15 link-picture",
-        "index.md:19 link-anchor",
     ]
-    assert len(built.stderr.splitlines()) == 7
+    assert "at line 19: the link to 'index.md#nowhere'" in built.stderr
+    assert len(built.stderr.splitlines()) == 6
     assert "\\nosuch{<b>}" in built.text()
     assert [fault for fault in crawl(built.out) if "dead" in fault] == []
 

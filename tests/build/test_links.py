@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 FILES = {
@@ -99,4 +101,5 @@ def test_each_of_many_links_keeps_its_own_anchor_and_line(project, separator):
     built = project.write({"index.md": f"# T\n\n{body}\n\n{anchors}"}).build()
     lines = sorted({3 + index * separator.count("\n") for index in (49, 99, 149)})
     assert [href for _, href in links(built)] == [f"#part-{n}" for n in range(1, 151) if n % 50]
-    assert built.findings == [f"index.md:{line} link-anchor" for line in lines]
+    assert built.findings == [f"index.md:{lines[0]} link-anchor"]
+    assert re.findall(r"line (\d+)", built.stderr) == [str(line) for line in lines[1:]]

@@ -133,13 +133,12 @@ def test_check_and_the_build_read_links_alike(project, check):
     }
     outside = {"../outside.png": PNG, "../outside.md": "# There"}
     project.write(LINKED | files | outside, 'include_patterns = ["*.md", "sub/**"]')
-    checked = [place for place in places(check("-t", "910b")) if " link-" in place]
-    assert sorted(checked) == sorted(project.build("-t", "910b").findings)
-    lines = [int(place.split()[0].partition(":")[2]) for place in checked if "tricky" in place]
-    assert (lines, "part.txt:3 link-missing" in checked) == (
-        [3, 3, 3, 5, 5, 6, 8, 8, 12, 14, 16],
-        True,
-    )
+    checked = check("-t", "910b", "--select", "link")
+    assert sorted(places(checked)) == sorted(project.build("-t", "910b").findings)
+    every = [each for first in checked.found for each in (first, *first.get("also", ()))]
+    lines = sorted(each["line"] for each in every if "tricky.md" in each["path"])
+    assert lines == [3, 3, 3, 5, 5, 6, 8, 8, 12, 14, 16]
+    assert "part.txt:3 link-missing" in places(checked)
 
 
 def test_an_unchanged_page_is_not_scanned_or_audited_again(project, check, monkeypatch):
@@ -268,14 +267,14 @@ def test_formats_for_machines(project):
 
 def test_a_baseline_accepts_old_findings_wherever_they_move(project, check):
     old = DAMAGED + "\n{npu:only}`x <910b and>`\n\n[a](no.md)\n"
-    project.write({"index.md": old, "other.md": "[b](no.md)"})
+    project.write({"index.md": old, "other.md": "[b](none.md)"})
     assert check("--write-baseline").status == 0
     project.write({"index.md": "New.\n\n" + old})
     assert (check().found, project.build("-W", "-t", "910b").status) == ([], 0)
     project.write({"index.md": old + "\n[a](no.md)\n"})
     assert check().findings == ["9 link-missing"]
     assert project.build("-t", "910b").findings == ["index.md:9 link-missing"]
-    assert len(check("--no-baseline").found) == 5
+    assert len(check("--no-baseline").found) == 4
     project.write({"index.md": "# T"})
     npu("check", project.src / "index.md", "--write-baseline")
     stored = json.loads((project.src / ".npu-baseline.json").read_text())

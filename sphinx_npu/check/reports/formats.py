@@ -14,17 +14,18 @@ from sphinx_npu.findings import Finding, Severity
 
 
 def as_json(findings: Sequence[Finding]) -> str:
-    fields = (
-        {
-            "path": finding.path,
-            "line": finding.line,
-            "code": finding.code.slug,
-            "severity": finding.code.severity,
-            "message": finding.message,
-        }
-        for finding in findings
-    )
-    return json.dumps(list(fields), indent=1)
+    return json.dumps(list(map(_fields, findings)), indent=1)
+
+
+def _fields(finding: Finding) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "path": finding.path,
+        "line": finding.line,
+        "code": finding.code.slug,
+        "severity": finding.code.severity,
+        "message": finding.message,
+    }
+    return fields | {"also": list(map(_fields, finding.others))} if finding.others else fields
 
 
 def as_sarif(findings: Sequence[Finding]) -> str:
@@ -42,9 +43,12 @@ def as_sarif(findings: Sequence[Finding]) -> str:
             "ruleId": finding.code.slug,
             "ruleIndex": codes.index(finding.code),
             "level": "note" if finding.code.severity is Severity.ADVICE else finding.code.severity,
-            # In SARIF, single braces are placeholders.
-            "message": {"text": finding.message.replace("{", "{{").replace("}", "}}")},
+            "message": _message(finding),
             "locations": [{"physicalLocation": _location(finding)}],
+            "relatedLocations": [
+                {"id": number, "physicalLocation": _location(other), "message": _message(other)}
+                for number, other in enumerate(finding.others)
+            ],
         }
         for finding in findings
     ]
@@ -55,6 +59,11 @@ def as_sarif(findings: Sequence[Finding]) -> str:
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1)
+
+
+def _message(finding: Finding) -> dict[str, str]:
+    """In SARIF, single braces are placeholders."""
+    return {"text": finding.message.replace("{", "{{").replace("}", "}}")}
 
 
 def _location(finding: Finding) -> dict[str, object]:

@@ -33,7 +33,9 @@ class LinkRules:
                 named = self._losing(page, link, dead) if fault.code is Code.LINK_FILTERED else ""
                 if named or fault.code is not Code.LINK_FILTERED:
                     message = fault.message(link.address, named)
-                    yield Finding(str(path), link.line, fault.code, message, link.columns)
+                    cause = self.judge.cause(fault, link.address, page)
+                    where = str(path), link.line
+                    yield Finding(*where, fault.code, message, link.columns, cause=cause)
 
     def copied_files(self, page: str) -> Iterator[Finding]:
         """What is wrong with the conditions in a page's pictures, downloads and code."""

@@ -64,7 +64,9 @@ def unread_support(index: PageIndex, page: str) -> list[Finding]:
     def read() -> list[tuple[Finding, frozenset[str]]]:
         is_markdown = sources.is_markdown(page)
         faults = unread_in(record.text, index.target.catalog, is_markdown=is_markdown)
-        found = (Finding(path, line, Code.SUPPORT_UNREAD, message) for line, message, _ in faults)
+        found = (
+            Finding(path, f.line, Code.SUPPORT_UNREAD, f.message, cause=f.cause) for f in faults
+        )
         return [(each, record.scan().audience_of_line(each.line)) for each in found]
 
     return [f for f, seeing in record.field("unread support", read) if seeing & index.products]

@@ -44,8 +44,8 @@ class Locator:
         """The author's file in which the node stands."""
         return self.reading.original(_with_line(node).source)
 
-    def report(self, place: tuple[str, int], code: Code, message: str) -> None:
-        self.record.findings.append(Finding(*place, code, message))
+    def report(self, place: tuple[str, int], code: Code, message: str, cause: str = "") -> None:
+        self.record.findings.append(Finding(*place, code, message, cause=cause))
 
     def _start(self, node: nodes.Element) -> tuple[str, int]:
         node = _with_line(node)

@@ -46,7 +46,9 @@ class AddressTransform(SphinxTransform):
         return place
 
     def _report(self, node: nodes.Element, address: str, fault: Fault) -> None:
-        self.locator.report(self.locator.link(node, address), fault.code, fault.message(address))
+        place = self.locator.link(node, address)
+        cause = self.build.judge.cause(fault, address, self.env.docname)
+        self.locator.report(place, fault.code, fault.message(address), cause)
 
     def _note_pointer(self, node: nodes.Element, address: str, file: Path) -> None:
         self.env.note_dependency(file)

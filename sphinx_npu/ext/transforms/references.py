@@ -229,4 +229,8 @@ def check_links(app: Sphinx, env: BuildEnvironment) -> None:
             build.dead_links.setdefault(origin, []).append(f"{message} {result.page}")
             # The user asked to leave those pages out, and cannot fix the links to them.
             if link.destination.page not in build.tree.unsupported:
-                build.findings.append(Finding(link.path, link.line, result.fault.code, message))
+                code, cause = (
+                    result.fault.code,
+                    build.judge.cause(result.fault, link.written, origin),
+                )
+                build.findings.append(Finding(link.path, link.line, code, message, cause=cause))

@@ -1,0 +1,51 @@
+"""Show the findings of one cause as one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sphinx_npu.files import shown
+from sphinx_npu.findings import Finding, Severity
+
+#: How many further places a message names.
+_LISTED = 3
+
+
+def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
+    """In file order. The first of a cause's most severe findings stands for the others."""
+    groups: dict[str | Finding, list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=_place):
+        groups[finding.cause or finding].append(finding)
+    return sorted(map(_merged, groups.values()), key=_place)
+
+
+def _place(finding: Finding) -> tuple[str, int]:
+    return finding.path, finding.line
+
+
+def _merged(group: Sequence[Finding]) -> Finding:
+    first = max(group, key=lambda finding: list(Severity).index(finding.code.severity))
+    others = tuple(finding for finding in group if finding is not first)
+    places: dict[str, list[Finding]] = {first.message: []}
+    for finding in others:
+        places.setdefault(finding.message, []).append(finding)
+    parts = []
+    for message, having in places.items():
+        where = _listed(having, first)
+        if message == first.message:
+            parts.append(f"{message}; also at {where}" if where else message)
+        else:
+            parts.append(f"at {where}: {message}" if where else message)
+    return replace(first, message="; ".join(parts), others=others)
+
+
+def _listed(findings: Iterable[Finding], first: Finding) -> str:
+    """Their places, or nothing if they all stand where the first does."""
+    places = [place for place in dict.fromkeys(map(_place, findings)) if place != _place(first)]
+    names = (
+        f"line {line}" if path == first.path else f"{shown(path)}:{line}"
+        for path, line in places[:_LISTED]
+    )
+    return ", ".join(names) + f" and {len(places) - _LISTED} more" * (len(places) > _LISTED)
