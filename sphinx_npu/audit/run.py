@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
-from sphinx_npu.audit.aclnn.page_checker import PageChecker
-from sphinx_npu.audit.claims.c_interface import is_aclnn, two_phases
+from sphinx_npu.audit.aclnn.profile import OperatorProfile
+from sphinx_npu.audit.claims.c_interface import aligned, is_aclnn, two_phases
 from sphinx_npu.audit.claims.claim_checker import Checker
 from sphinx_npu.audit.claims.entry_fields import EntryFields, describe
 from sphinx_npu.audit.claims.repository_operators import RepositoryOperators
+from sphinx_npu.audit.comparison import Comparison
+from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.cache import Cache
-from sphinx_npu.digests import digest
-from sphinx_npu.findings import Finding, did_you_mean
+from sphinx_npu.findings import Code, Finding, did_you_mean
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.markdown.document import Document
@@ -28,49 +30,48 @@ from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.runtime.runner import Limits, Runner
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.layout import Project
-from sphinx_npu.source.c.headers import PublicHeaders
-from sphinx_npu.source.cpp.headers import Headers
-from sphinx_npu.source.files import SourceFiles
+from sphinx_npu.source.host.implementations import match_operator
 from sphinx_npu.source.host.repository import HostCode
+from sphinx_npu.source.index import SourceIndex
 
 
 class Audit:
-    def __init__(self, project: Project, cache: Cache, ledger: Ledger) -> None:
-        settings, self.ledger, self._cache = project.settings, ledger, cache
+    def __init__(self, project: Project, source: SourceIndex, cache: Cache, ledger: Ledger) -> None:
+        settings, self.ledger, self._cache, self._source = project.settings, ledger, cache, source
         limits = Limits(settings.max_elements, settings.kernel_timeout)
         folder = settings.folder or project.root
         self.runner = Runner(settings.kernels, folder, project.target.catalog, limits, cache)
         ledger.findings += self.runner.findings
-        self.headers = Headers(project.repository.root, cache)
-        self._public = PublicHeaders(SourceFiles(project.repository.root), cache)
         self._catalog = project.target.catalog
-        self.host = HostCode(project.repository.root, project.target.catalog)
+        self.host = HostCode(source.files, project.target.catalog)
         aten = Aten(self.runner, settings.torch_ops) if settings.torch else None
-        self.checker = Checker(self.runner, RepositoryOperators(self.host, self.headers), aten)
+        self.checker = Checker(self.runner, RepositoryOperators(self.host, source.headers), aten)
         goldens = Goldens(self.runner) if settings.goldens else None
-        self.pages = PageChecker(self.runner, self.headers, self.host, ledger, goldens, aten)
+        self.profile = OperatorProfile(self.runner, self.host, ledger, goldens, aten)
 
-    def check_page(self, path: Path, record: PageRecord, targets: Sequence[Target]) -> None:
+    def check_page(
+        self,
+        path: Path,
+        record: PageRecord,
+        targets: Sequence[Target],
+        sections: list[Section],
+        headers: Mapping[str, list[Path]],
+    ) -> None:
         """An operator's page. Its verdicts are kept until it, its code or a kernel changes."""
-        runner, headers = self.runner, self.headers
+        runner, profile, files = self.runner, self.profile, self._source.files
         views = [target.fingerprint for target in targets]
         kernels = runner.library.fingerprint, runner.limits, sorted(dtypes.MISSING)
-        torch = self.pages.aten and self.pages.aten.fingerprint
-        key = "audit", str(path), record.text, views, str(headers.root), kernels, torch
-        stored = None if self.pages.goldens else self._cache.load(key)
-        if not (
-            stored
-            and all(digest(headers.find(query)) == old for query, old in stored[1].items())
-            and self.host.tree.still_gives(stored[2])
-        ):
-            headers.answers, self.host.tree.asked = {}, set()
+        torch = profile.aten and profile.aten.fingerprint
+        key = "audit", path, record.text, views, files.root, headers, kernels, torch
+        ledger, answers = (not profile.goldens and self._cache.load(key)) or (None, {})
+        if ledger is None or not files.still_gives(answers):
+            files.asked, ledger = set(), Ledger()
             document = Document(record.text, targets, record.scan())
-            replace(self.pages, ledger=(ledger := Ledger())).check(path, document, targets)
-            stored = ledger, headers.answers, self.host.tree.answers()
+            replace(profile, ledger=ledger).check(path, document, targets, sections, headers)
             # A kernel that hung or crashed may not do so again.
-            if not (self.pages.goldens or runner.has_lost_worker):
-                self._cache.store(key, stored)
-        self.ledger.merge(stored[0])
+            if not (profile.goldens or runner.has_lost_worker):
+                self._cache.store(key, (ledger, files.answers()))
+        self.ledger.merge(ledger)
 
     def check_claim(
         self, path: str, line: int, text: str, audience: Sequence[Target], *, is_entry: bool
@@ -134,8 +135,8 @@ class Audit:
         if kernel.prototype:
             return [kernel.prototype]
         if is_aclnn(kernel):
-            return list(map(str, two_phases(kernel)))
-        return self._public.prototypes(kernel.name)
+            return list(map(aligned, two_phases(kernel)))
+        return self._source.headers.prototypes(kernel.name)
 
     def check_precision(
         self,
@@ -167,14 +168,24 @@ class Audit:
         subject = f"prototype of {kernel.name}"
         if kernel.prototype:
             recorder.unchecked(line, subject, "only aclnn headers are read")
-        elif is_aclnn(kernel):
-            for each in two_phases(kernel):
-                self.headers.check(recorder, each.at(line), Path(recorder.path), is_generated=True)
         elif not self._prototypes(kernel):
-            recorder.unchecked(line, subject, "no header declares the function")
+            recorder.unchecked(line, subject, "no header declares it")
+        headers, page = self._source.headers, Path(recorder.path)
+        for ours in two_phases(kernel, line) if is_aclnn(kernel) and not kernel.prototype else ():
+            # An entry may stand anywhere, so any implementation's header may be meant.
+            found = match_operator(headers, ours.name, page, ()).definitions
+            compared = [
+                Comparison(ours, theirs, headers, partial(self._source.shown, path)).faults()
+                for path, theirs in found or headers.functions(ours.name)
+            ]
+            if compared:
+                faults = [fault._replace(edit=None) for fault in min(compared, key=len)]
+                recorder.settle(line, ours.subject, "header", Code.SIGNATURE_HEADER, faults)
+            else:
+                recorder.unchecked(line, ours.subject, "no header declares it")
 
     def close(self) -> None:
         self.runner.worker.close()
-        for reference in (self.pages.goldens, self.pages.aten):
+        for reference in (self.profile.goldens, self.profile.aten):
             if reference:
                 reference.worker.close()

@@ -76,7 +76,7 @@ def check_pages(
                 record.fill()
             unread.update(statements.unread_prototypes(page))
             if with_operators:
-                statements.check_operator_page(page)
+                statements.check_page(page)
         yield from statements.of_definitions()
     for page in readable if with_links else ():
         yield from links.dead_links(page)

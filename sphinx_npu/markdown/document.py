@@ -65,10 +65,8 @@ class Document:
     ) -> None:
         """`targets` has one for each product that is checked. `marked` may spare a scan."""
         self.catalog = targets[0].catalog
-        everyone = replace(targets[0], product=None)
-        is_usable = marked and marked.target == everyone
-        self._marked = (
-            marked if marked and is_usable else Marked(source, Syntax.MARKDOWN, everyone, "")
+        self._marked = marked or Marked(
+            source, Syntax.MARKDOWN, replace(targets[0], product=None), ""
         )
         self.draft, self.blocks = self._marked.draft, self._marked.blocks
         views = {target.label: self._marked.view_for(target) for target in targets}

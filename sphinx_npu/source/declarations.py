@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +45,25 @@ class Member(NamedTuple):
     @property
     def is_variadic(self) -> bool:
         return self.name.startswith(("*", "...")) or self.type.endswith("...")
+
+    @property
+    def base(self) -> str:
+        """Its C type without `const`, `std::`, pointers and references."""
+        return _base(self.type)
+
+    @property
+    def pointers(self) -> int:
+        return self.type.count("*") + self.type.count("[")
+
+    @property
+    def is_const(self) -> bool:
+        """Whether what it points to is const. A const value is nothing to the caller."""
+        return self.pointers > 0 and "const" in self.type.partition("*")[0].split()
+
+
+@lru_cache(maxsize=1024)
+def _base(type_: str) -> str:
+    return " ".join(re.sub(r"\bconst\b|\bstd::|[*&]|\[.*", " ", type_).split())
 
 
 class Declaration(NamedTuple):
@@ -99,6 +121,8 @@ class Match(NamedTuple):
     doubt: str = ""
     #: Whether the page gives their module or class.
     is_named: bool = False
+    #: If there are none, the functions that the page was probably meant for.
+    instead: Sequence[Definition] = ()
 
 
 def folded(name: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 from samples import DOUBLE, GLU_HEADER, HEADER, OWN, PUBLISH, XPU2
 from sphinx.util.inventory import InventoryFile
 
-from sphinx_npu.source.cpp.prototypes import read_prototypes
+from sphinx_npu.source.cpp.reader import read_prototypes
 
 
 def entry(name, options=""):
@@ -30,7 +30,11 @@ def test_an_entry_is_written_for_its_product(project):
     assert r"\sigma(b)" in page.select_one(".math").text
     code = ";".join(block.text for block in page.select(".highlight-cpp pre"))
     ours, theirs = (
-        [(p.name, [(a.name, a.type) for a in p.parameters]) for p in read_prototypes(text)]
+        [
+            (p.name, [(a.name, a.base, a.pointers, a.is_const) for a in p.members])
+            for p in read_prototypes(text, 1)
+            if p.type
+        ]
         for text in (code, GLU_HEADER)
     )
     assert (ours, len(ours)) == (theirs, 2)

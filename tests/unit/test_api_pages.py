@@ -339,7 +339,7 @@ def test_a_planted_mistake_is_found(checked, files, old, new, code, words):
 
 def test_order(checked):
     result = checked(C, ("void* dst, void const* src", "void const* src, void* dst"))
-    assert result.findings == ["6 signature-header", "14 signature-table"]
+    assert result.findings == ["6 signature-header", "14 signature-rows"]
     assert "the order src, dst here, but dst, src" in result.messages
 
 

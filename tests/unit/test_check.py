@@ -11,7 +11,7 @@ import yaml
 from helpers import PNG, ROOT, npu
 from samples import GLU_HEADER, HEADER_PATH, repository
 
-from sphinx_npu.audit.aclnn.page_checker import PageChecker
+from sphinx_npu.audit.aclnn.profile import PageChecker
 from sphinx_npu.check.rules.statements import OPERATOR_FILE
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ops.runtime.library import load_kernels

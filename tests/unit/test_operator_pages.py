@@ -50,7 +50,7 @@ MUTATIONS = {
     "type in the prototype": (
         [("int64_t     ", "int32_t")],
         "20 signature-header",
-        "`int64_t dim`",
+        "`const int64_t dim`",
     ),
     "type in the table": ([("（int64_t）", "（float）")], "37 signature-table", "as `float`"),
     "pointer in the table": ([("Executor**）", "Executor*）")], "40 signature-table", "**executor"),
@@ -61,7 +61,6 @@ MUTATIONS = {
     "wide comma": ([("dim,\n", "dim，\n")], "20 signature-syntax", "full-width"),
     "missing bracket": ([("**executor)", "**executor")], "23 signature-syntax", "closing"),
     "order in the prototype": ([SWAP], "20 signature-header", "order out, dim here, but dim, out"),
-    "order in the table": ([(DIM + OUT, OUT + DIM)], "37 signature-table", "order out, dim"),
     "order in the example": (
         [("(self, dim, out", "(out, dim, self")],
         "73 signature-example",
@@ -70,7 +69,6 @@ MUTATIONS = {
     "missing parameter": ([("  int64_t          dim,\n", "")], "18 signature-header", "no dim"),
     "missing row": ([(DIM, "")], "39 signature-table", "no row for dim"),
     "repeated row": ([(OUT, OUT + OUT)], "39 signature-table", "out twice"),
-    "missing <tr>": ([("<tr><td>dim", "<td>dim")], "37 signature-table", "<tr>"),
     "missing argument": ([("self, dim, out", "self, out")], "73 signature-example", "4 arguments"),
     "other call": ([("= aclnnGlu", "= aclnnGelu")], "73 signature-example", "aclnnGelu"),
     "heading": (
@@ -146,8 +144,20 @@ def test_each_mutation_is_caught(project, check, changes, finding, message):
     assert checked.status == 1
     assert finding in checked.findings, checked.found
     assert message in checked.found[checked.findings.index(finding)]["message"]
-    assert {found["severity"] for found in checked.found} == {"warning"}
+    assert checked.found[checked.findings.index(finding)]["severity"] == "warning"
     assert checked.coverage["totals"]["claims"]["failed"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [((DIM + OUT, OUT + DIM), "order out, dim"), (("<tr><td>dim", "<td>dim"), "<tr>")],
+)
+def test_rows_that_mislead_no_reader_are_advice(project, check, change, message):
+    project.write(repository(change))
+    checked = check()
+    assert checked.status == 0
+    assert checked.findings == ["37 signature-rows"]
+    assert message in checked.messages
 
 
 PIPES = """
@@ -272,7 +282,7 @@ def test_a_page_without_an_example_is_run_from_its_table(project, check):
     checked = check()
     assert (checked.found, checked.coverage["totals"]["pages"]["executed"]) == ([], 1)
     [prototype] = checked.claims("prototype of aclnnGlu")
-    assert prototype["reason"] == "no header declares the function"
+    assert prototype["reason"] == "no header declares it"
 
 
 def test_an_experimental_page_may_claim_more_than_the_kernel(project, check):
@@ -408,6 +418,7 @@ def test_every_claim_of_a_damaged_page_has_a_verdict(project, check, slips):
     checked = check()
     claims = checked.coverage["claims"]
     of_operators = [f for f in checked.found if f["code"].startswith(("signature-", "kernel-"))]
+    of_operators = [found for found in of_operators if found["severity"] != "advice"]
     assert bool(of_operators) == any(claim["verdict"] == "failed" for claim in claims)
     assert all(claim["reason"] for claim in claims if claim["verdict"] in {"unchecked", "failed"})
     assert all(1 <= found["line"] <= text.count("\n") + 1 for found in checked.found)

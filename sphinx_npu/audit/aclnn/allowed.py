@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from sphinx_npu.audit.aclnn.notes import Clause, Note
 from sphinx_npu.audit.aclnn.page import Function, Page
-from sphinx_npu.audit.aclnn.parameters import Description
-from sphinx_npu.audit.aclnn.wording import (
+from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.page.wording import (
     read_dtypes,
     read_formats,
     read_ranks,
@@ -16,13 +16,13 @@ from sphinx_npu.audit.aclnn.wording import (
     same_as,
 )
 from sphinx_npu.ledger import Recorder
-from sphinx_npu.source.cpp.prototypes import Parameter
+from sphinx_npu.source.declarations import Member
 
 
 @dataclass
 class Allowed:
-    parameter: Parameter
-    description: Description
+    parameter: Member
+    row: Row
     #: As the table lists them, before any note.
     listed: tuple[str, ...] = ()
     #: After the notes, each with the line that claims it.
@@ -42,31 +42,31 @@ class Allowed:
 
     @property
     def is_tensor(self) -> bool:
-        return self.parameter.type.base in {"aclTensor", "aclTensorList"}
+        return self.parameter.base in {"aclTensor", "aclTensorList"}
 
 
 def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allowed]:
-    document, descriptions = page.document, page.descriptions(function, product)
+    document, rows = page.document, page.rows(function, product)
 
-    def resolved(name: str, text_of: Callable[[Description], str]) -> str:
+    def resolved(name: str, text_of: Callable[[Row], str]) -> str:
         """The text, or that of the parameter which it refers to."""
-        for _ in descriptions:
-            other = same_as(text := text_of(descriptions[name]))
-            if other not in descriptions:
+        for _ in rows:
+            other = same_as(text := text_of(rows[name]))
+            if other not in rows:
                 break
             name = other
         return text
 
     found = {}
     for parameter in function.arguments:
-        if description := descriptions.get(parameter.name):
+        if row := rows.get(parameter.name):
             words = read_dtypes(resolved(parameter.name, lambda d: d.dtype_text(document, product)))
             shape_text = resolved(parameter.name, lambda d: d.shape_text(document, product))
             found[parameter.name] = Allowed(
                 parameter,
-                description,
+                row,
                 words.names,
-                dict.fromkeys(words.names, description.line),
+                dict.fromkeys(words.names, row.line),
                 set() if words.is_plain else set(words.names),
                 bool(words.names) and words.is_plain and not words.misspelt,
                 read_ranks(shape_text),
@@ -87,9 +87,7 @@ def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[A
     """A clause without a subject is about the row that it stands in, or else about all."""
     if clause.subjects:
         return [found[name] for name in clause.subjects if name in found]
-    around = [
-        a for a in found.values() if a.description.span[0] <= note.offset < a.description.span[1]
-    ]
+    around = [a for a in found.values() if a.row.span[0] <= note.offset < a.row.span[1]]
     return around or list(found.values())
 
 
@@ -112,7 +110,7 @@ def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: boo
 
 def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> None:
     if allowed.is_tensor and allowed.shape_text.strip("-/ ") and "ranks" not in allowed.settled:
-        line, subject = allowed.description.line, f"ranks of {allowed.parameter.name}"
+        line, subject = allowed.row.line, f"ranks of {allowed.parameter.name}"
         recorder.unchecked(line, subject, reason if allowed.ranks else "the cell is no plain rank")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from sphinx_npu.audit.aclnn.calls import Refusals, execute_all, own_arguments, settle
-from sphinx_npu.audit.aclnn.wording import NAME, read_dtypes
+from sphinx_npu.audit.page.wording import NAME, read_dtypes
 from sphinx_npu.markdown.document import Document, Row, Table
 from sphinx_npu.ops.definition import Kernel, TensorSpec
 from sphinx_npu.ops.runtime.runner import Runner

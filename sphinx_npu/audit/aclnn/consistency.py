@@ -1,20 +1,18 @@
-"""Hold a page to itself: tables to prototypes, and notes to both."""
+"""Hold an aclnn page's headings, dtypes and notes to its prototypes and its tables."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.allowed import Allowed, subjects_of
 from sphinx_npu.audit.aclnn.notes import Note
-from sphinx_npu.audit.aclnn.page import FUNCTION, Function, Page
-from sphinx_npu.audit.aclnn.parameters import C_TYPE, Description
-from sphinx_npu.audit.aclnn.wording import DtypeWords, read_dtypes
+from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.page.sections import Section
+from sphinx_npu.audit.page.wording import DtypeWords, read_dtypes
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
-from sphinx_npu.source.alignment import Alignment
-from sphinx_npu.source.cpp.prototypes import Parameter, parse_parameter
+from sphinx_npu.source.host.conventions import FUNCTION
 
 Fault = tuple[int, str]
 _ONLY_UNSUPPORTED = re.compile(
@@ -22,104 +20,34 @@ _ONLY_UNSUPPORTED = re.compile(
 )
 
 
-def check_table(recorder: Recorder, page: Page, function: Function) -> None:
-    prototype, document = function.prototype, page.document
-    subject = f"parameters of {prototype.name}"
-    if not function.listings:
-        recorder.unchecked(prototype.line, subject, "found no table or list of its parameters")
-        return
-    described = [d for listing in function.listings for d in listing.descriptions]
-    audiences = [document.audience(*description.span) for description in described]
-    views = {
-        tuple(d for d, audience in zip(described, audiences, strict=True) if product in audience)
-        for product in page.supported(function.audience) or function.audience
-    }
-    # One table may serve both phases.
-    shared = {n for f in page.functions if not f.listings for n in f.prototype.names}
-    foreign = shared.difference(prototype.names)
-    faults = {
-        fault
-        for view in filter(None, views)
-        for fault in _table_faults(function, [d for d in view if d.name not in foreign])
-    }
-    line = document.line(function.listings[0].start)
-    recorder.settle(line, subject, "page", Code.SIGNATURE_TABLE, sorted(faults))
-
-
-def _table_faults(function: Function, rows: list[Description]) -> Iterator[Fault]:
-    prototype = function.prototype
-    names = [row.name for row in rows]
-
-    def fault(line: int, here: str, there: object, at: int) -> Fault:
-        return line, f"the table has {here}, but {prototype.name} on line {at} has {there}"
-
-    alignment = Alignment.of(names, prototype.names)
-    for i, j in alignment.pairs:
-        row, parameter = rows[i], prototype.parameters[j]
-        if row.name != parameter.name:
-            yield fault(row.line, row.name, parameter.name or "no name for it", parameter.line)
-        if _type_differs(row.type, parameter):
-            yield fault(row.line, f"{row.name} as `{row.type}`", f"`{parameter}`", parameter.line)
-        if row.lacks_tag:
-            yield row.line, f"the row of {row.name} lacks its <tr>"
-    if prototype.errors:  # What could not be read would seem to be missing.
-        return
-    for row in (rows[i] for i in alignment.only_ours):
-        is_repeat = Counter(names)[row.name] > 1 and row.name in prototype.names
-        here, there = (f"{row.name} twice", "one") if is_repeat else (row.name, "no such parameter")
-        yield fault(row.line, here, there, prototype.line)
-    if missing := [prototype.parameters[j] for j in alignment.only_theirs]:
-        absent = ", ".join(parameter.name for parameter in missing)
-        line = rows[-1].line if rows else prototype.line
-        yield fault(line, f"no row for {absent}", "them" if missing[1:] else "it", missing[0].line)
-    if alignment.misplaced:
-        (i, j), (here, there) = (
-            alignment.misplaced[0],
-            alignment.describe_order(names, prototype.names),
-        )
-        yield fault(rows[i].line, f"the order {here}", there, prototype.parameters[j].line)
-
-
-def _type_differs(written: str, parameter: Parameter) -> bool:
-    """Tables leave out `const`, and may have a symbol or a remark in the type's place."""
-    written = written.partition(",")[0].strip()
-    parsed = parse_parameter(written) if written.isascii() else None
-    if parsed is None or not (parsed.type.pointers or C_TYPE.fullmatch(parsed.type.base)):
-        return False
-    declared = parameter.type
-    is_const_invented = parsed.type.is_const and not declared.is_const
-    return is_const_invented or (parsed.type.base, parsed.type.pointers) != (
-        declared.base,
-        declared.pointers,
-    )
-
-
-def check_headings(recorder: Recorder, page: Page) -> None:
+def check_headings(recorder: Recorder, page: Page, sections: list[Section]) -> None:
     document, declared = page.document, {function.prototype.name for function in page.functions}
-    blamed = [heading for heading, _ in page.wrong_headings]
+    wrong = {}
+    for section in sections:
+        (title, line, _), name = section.heading, section.entries[0].declaration.name
+        if name in declared and FUNCTION.findall(title) not in ([], [name]):
+            wrong[line] = f"the heading says {title}, but its table is that of {name}"
     for heading in document.headings[1:] if declared else ():
         title, line = document.title(heading), document.line(heading.start)
         is_undeclared = FUNCTION.fullmatch(title) and title not in declared
-        if (
-            is_undeclared
-            and heading not in blamed
-            and document.audience(heading.start, heading.end)
-        ):
-            message = f"the page has no readable prototype of {title}"
-            recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)])
-    for heading, function in page.wrong_headings:
-        line, name = page.document.line(heading.start), function.prototype.name
-        message = (
-            f"the heading says {page.document.title(heading)}, but its table is that of {name}"
-        )
+        if is_undeclared and document.audience(heading.start, heading.end):
+            wrong.setdefault(line, f"the page has no readable prototype of {title}")
+    for line, message in wrong.items():
         recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)])
 
 
+def check_result(recorder: Recorder, function: Function) -> None:
+    prototype = function.prototype
+    if prototype.type != "aclnnStatus":
+        fault = prototype.line, f"{prototype.name} returns {prototype.type}, not aclnnStatus"
+        recorder.settle(prototype.line, "result", "page", Code.SIGNATURE_SYNTAX, [fault])
+
+
 def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> None:
-    types = {parameter.name: parameter.type for parameter in function.arguments}
-    for description in (d for listing in function.listings for d in listing.descriptions):
-        texts = {description.dtype_text(page.document, product) for product in function.audience}
-        line, name = description.line, description.name
+    types = {parameter.name: parameter for parameter in function.arguments}
+    for row in (d for listing in function.listings for d in listing.rows):
+        texts = {row.dtype_text(page.document, product) for product in function.audience}
+        line, name = row.line, row.name
         for words in map(read_dtypes, sorted(texts)):
             if not (words.names or words.misspelt) or name not in types:
                 continue
@@ -130,7 +58,7 @@ def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> Non
             if own and words.names and words.is_plain and own.isdisjoint(words.names):
                 listed = ", ".join(words.names)
                 faults.append(
-                    (line, f"the table gives {name} as {listed}, but it is `{types[name]}`")
+                    (line, f"the table gives {name} as {listed}, but it is `{types[name].type}`")
                 )
             recorder.settle(line, f"dtype words of {name}", "page", Code.SIGNATURE_DTYPE, faults)
 
@@ -142,7 +70,7 @@ def _misspelt(line: int, words: DtypeWords) -> Iterator[Fault]:
 
 def check_notes(recorder: Recorder, page: Page) -> None:
     known = {name for function in page.functions for name in function.prototype.names}
-    known |= {d.name for f in page.functions for each in f.listings for d in each.descriptions}
+    known |= {d.name for f in page.functions for each in f.listings for d in each.rows}
     for note in page.notes:
         faults = [
             (note.line, f"the note names {name}, which is no parameter{did_you_mean(name, known)}")

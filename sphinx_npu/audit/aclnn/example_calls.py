@@ -15,7 +15,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from sphinx_npu.audit.aclnn.wording import read_dtypes
+from sphinx_npu.audit.page.wording import read_dtypes
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.source.cpp import syntax_trees
@@ -26,9 +26,9 @@ from sphinx_npu.source.cpp.evaluator.run import Library, Run, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import FREE, Item, Native, Pointer, Symbol, Value
 from sphinx_npu.source.cpp.macros import Macro
-from sphinx_npu.source.cpp.prototypes import PLAN
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
 from sphinx_npu.source.cpp.units import Kind, Unit
+from sphinx_npu.source.host.conventions import PLAN
 
 _CALL = re.compile(r"\baclnn\w+\s*\([^;]{0,5000}(?:;|\Z)")
 _WIDE_FLOATS = {"float32", "float64"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, ExampleCall, Made, made_in
 from sphinx_npu.audit.aclnn.page import Function, Page
-from sphinx_npu.audit.aclnn.wording import spell_ranks
+from sphinx_npu.audit.page.wording import spell_ranks
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
@@ -72,7 +72,7 @@ def check_arguments(
 
 
 def _faults(made: Made, allowed: Allowed) -> Iterator[str]:
-    name, table = allowed.parameter.name, f"the table on line {allowed.description.line}"
+    name, table = allowed.parameter.name, f"the table on line {allowed.row.line}"
     known = dict.fromkeys([*allowed.listed, *allowed.dtypes])
     if made.unknown_dtype:
         yield f"the example makes {name} ACL_{made.unknown_dtype}, which is no dtype"

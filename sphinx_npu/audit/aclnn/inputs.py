@@ -11,7 +11,7 @@ from sphinx_npu.audit.aclnn.page import Function
 from sphinx_npu.ops.calling import each, items
 from sphinx_npu.ops.claim_syntax import TensorType, is_typed
 from sphinx_npu.products.target import Target
-from sphinx_npu.source.cpp.prototypes import Parameter
+from sphinx_npu.source.declarations import Member
 
 _SIZE = 4
 
@@ -46,8 +46,8 @@ def from_example(function: Function, call: ExampleCall) -> Inputs:
     return inputs
 
 
-def _value(parameter: Parameter, value: Any) -> Any:
-    base = parameter.type.base
+def _value(parameter: Member, value: Any) -> Any:
+    base = parameter.base
     if value is None:
         return None
     if base == "aclTensor":
@@ -60,7 +60,7 @@ def _value(parameter: Parameter, value: Any) -> Any:
         items = tuple(map(_scalar, value))
         return UNKNOWN if UNKNOWN in items else items
     value = _scalar(value)
-    if isinstance(value, int | float) and not parameter.type.pointers:
+    if isinstance(value, int | float) and not parameter.pointers:
         # As C converts it.
         convert = bool if base == "bool" else int if "int" in base else float
         return convert(value) if abs(value) < 2**64 else UNKNOWN
@@ -81,17 +81,17 @@ def from_table(found: dict[str, Allowed]) -> Inputs:
             axes = allowed.shapes[0] if allowed.shapes else ("N",) * rank
             shape = tuple(int(axis) if axis.isdecimal() else _SIZE for axis in axes)
             tensor = TensorType(next(iter(allowed.dtypes), "float32"), shape)
-            values[name] = [tensor] if allowed.parameter.type.base == "aclTensorList" else tensor
+            values[name] = [tensor] if allowed.parameter.base == "aclTensorList" else tensor
     return Inputs(values)
 
 
 def output_names(function: Function, found: dict[str, Allowed]) -> list[str]:
     """By the table, or else by the C type."""
 
-    def is_output(parameter: Parameter) -> bool:
+    def is_output(parameter: Member) -> bool:
         if allowed := found.get(parameter.name):
-            return allowed.description.is_output
-        return parameter.type.pointers > 0 and not parameter.type.is_const
+            return allowed.row.is_output
+        return parameter.pointers > 0 and not parameter.is_const
 
     return [parameter.name for parameter in function.arguments if is_output(parameter)]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
-from sphinx_npu.audit.aclnn.wording import JOINER, NAME, DtypeWords, read_dtypes
+from sphinx_npu.audit.page.wording import JOINER, NAME, DtypeWords, read_dtypes
 from sphinx_npu.filter.scan.blocks import Block, Kind
 from sphinx_npu.markdown import support_section
 from sphinx_npu.markdown.document import Document, own_text, words

@@ -17,7 +17,7 @@ from sphinx_npu.audit.aclnn.calls import (
     typed_as,
 )
 from sphinx_npu.audit.aclnn.inputs import Inputs, from_table
-from sphinx_npu.audit.aclnn.wording import spell_ranks
+from sphinx_npu.audit.page.wording import spell_ranks
 from sphinx_npu.ops.annotations import DType
 from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import Claim, TensorType, spelled
@@ -154,16 +154,16 @@ class ProductRun:
     def _check_directions(self) -> None:
         written = {result.name for result in self.kernel.results}
         for spec, allowed in self._tensors:
-            description = allowed.description
+            row = allowed.row
             is_input = spec.name in self.kernel.parameters
-            if spec.name not in written and description.is_output:
+            if spec.name not in written and row.is_output:
                 wrong = "an output, but the kernel only reads it"
-            elif not is_input and description.is_input:
+            elif not is_input and row.is_input:
                 wrong = "an input, but the kernel only writes it"
             else:
                 continue
-            subject = f"direction of {description.name}"
-            self._refuse(description.line, subject, f"the table has {description.name} as {wrong}")
+            subject = f"direction of {row.name}"
+            self._refuse(row.line, subject, f"the table has {row.name} as {wrong}")
 
     def _wrong_shapes(self, inputs: Inputs, run: Execution) -> Iterator[tuple[int, str]]:
         results = dict(zip((spec.name for spec in self.kernel.results), run.results, strict=False))
@@ -216,7 +216,7 @@ class ProductRun:
     def _check_ranks(self) -> None:
         recorder = self.refusals.recorder
         for spec, allowed in self._tensors:
-            line, subject = allowed.description.line, f"ranks of {allowed.parameter.name}"
+            line, subject = allowed.row.line, f"ranks of {allowed.parameter.name}"
             if "ranks" in allowed.settled and self._is_builtin:
                 continue
             if not allowed.ranks:

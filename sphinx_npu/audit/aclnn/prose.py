@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Set
 
-from sphinx_npu.audit.aclnn.wording import NAME
+from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from urllib.parse import unquote
 
-from sphinx_npu.audit.aclnn.page import FUNCTION, Page
+from sphinx_npu.audit.aclnn.page import Page
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
-from sphinx_npu.source.cpp.headers import Headers, operator_folder
-from sphinx_npu.source.cpp.prototypes import PLAN
 from sphinx_npu.source.cpp.syntax_trees import without_comments
+from sphinx_npu.source.host.conventions import FUNCTION, PLAN, operator_folder
 from sphinx_npu.source.host.repository import HostCode
 
 _SOURCE_LINK = re.compile(
@@ -59,23 +59,23 @@ def check_named_phases(recorder: Recorder, page: Page) -> None:
 
 def check_links(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
     full, folder = document.uncommented, operator_folder(path)
-    own = relative_path(folder, host.tree.root)
+    own = relative_path(folder, host.files.root)
     for link in _SOURCE_LINK.finditer(full):
         there, line = unquote(link[1]).strip("/"), document.line(link.start())
         # Its aclnn layer may lie with another operator.
         is_its = f"/{folder.name}/" in f"/{there}/" or (
             ".." not in there
-            and _declares(host, host.tree.root / there, path)
+            and _declares(host, host.files.root / there, path)
             and not _declares(host, folder, path)
         )
         faults = [] if is_its else [(line, f"the link leads to {there}, but the operator is {own}")]
-        if document.audience(*link.span()) and folder != host.tree.root:
+        if document.audience(*link.span()) and folder != host.files.root:
             recorder.settle(line, "source link", "page", Code.SIGNATURE_LINK, faults)
     for link in _FILE_LINK.finditer(full):
         text, file = (link[1] or link["text"]).replace("\\", ""), link[3] or link["file"]
         target = path.parent / (link[2] or link["path"])
         # A label is free to differ, unless it is the name of the file beside the one linked.
-        if text != file and host.tree.text(target.with_stem(text)):
+        if text != file and host.files.text(target.with_stem(text)):
             line = document.line(link.start())
             fault = line, f"the link says {text}, but leads to {target.name}"
             recorder.settle(line, "link to an example", "page", Code.SIGNATURE_LINK, [fault])
@@ -92,16 +92,18 @@ def check_code(recorder: Recorder, document: Document) -> None:
             recorder.settle(line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
 
 
-def check_includes(recorder: Recorder, host: HostCode, headers: Headers, page: Page) -> None:
+def check_includes(
+    recorder: Recorder, host: HostCode, headers: Mapping[str, list[Path]], page: Page
+) -> None:
     """A header that the repository lacks may be generated, or another repository's.
 
     It is wrong if it is meant for the page's own function, whose header has another name.
     """
     own = [
-        declaration.path
+        header
         for function in page.functions
         if function.is_first_phase and function.calls
-        for declaration in headers.declarations(function.prototype.name, page.path)
+        for header in headers[function.prototype.name]
     ]
     document, declared = page.document, {function.operator for function in page.functions}
     for block in document.of_kind(Kind.CODE) if own else ():
@@ -111,21 +113,21 @@ def check_includes(recorder: Recorder, host: HostCode, headers: Headers, page: P
         foreign = {name.lower() for name in called if name not in declared}
         for name, offset in included.items() if declared.intersection(called) else ():
             stem, line = name.removesuffix(".h"), document.line(block.start + offset)
-            if paths := host.tree.named(name):
-                is_its = any(f in host.tree.text(path) for path in paths for f in declared)
+            if paths := host.files.named(name):
+                is_its = any(f in host.files.text(path) for path in paths for f in declared)
                 fault = line, f"{name} does not declare the page's function; {own[0].name} does"
                 faults = [fault] if len(included) == 1 and not is_its else []
                 recorder.settle(line, f"header {name}", "header", Code.SIGNATURE_EXAMPLE, faults)
                 continue
             is_alike = get_close_matches(stem[6:], [path.stem[6:] for path in own], cutoff=0.7)
-            is_generated = host.tree.named(f"{stem[6:]}_def.cpp") and len(included) > 1
+            is_generated = host.files.named(f"{stem[6:]}_def.cpp") and len(included) > 1
             is_foreign = is_generated or stem.replace("_", "") in foreign
             if (is_alike or len(included) == 1) and not is_foreign:
-                where = relative_path(own[0], host.tree.root)
+                where = relative_path(own[0], host.files.root)
                 fault = line, f"the repository has no {name}; the operator's header is {where}"
                 recorder.settle(line, f"header {name}", "header", Code.SIGNATURE_EXAMPLE, [fault])
 
 
 def _declares(host: HostCode, folder: Path, page: Path) -> bool:
-    headers = (host.tree.text(file) for file in host.tree.below(folder) if file.match("aclnn*.h"))
+    headers = (host.files.text(file) for file in host.files.below(folder) if file.match("aclnn*.h"))
     return any(name + PLAN in text for text in headers for name in FUNCTION.findall(page.stem))

@@ -3,40 +3,54 @@
 from __future__ import annotations
 
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
-from sphinx_npu.source.cpp.prototypes import PLAN, Parameter, Prototype, Type, parse_parameter
+from sphinx_npu.source.declarations import Declaration, Kind, Member
+from sphinx_npu.source.host.conventions import PLAN
 
 _VALUES = {bool: "bool", int: "int64_t", float: "double", str: "const char *"}
 _ARRAYS = {bool: "aclBoolArray", int: "aclIntArray", float: "aclFloatArray"}
-_PLANNED = (
-    Parameter("workspaceSize", Type("uint64_t", 1)),
-    Parameter("executor", Type("aclOpExecutor", 2)),
-)
-_LAUNCH = (
-    Parameter("workspace", Type("void", 1)),
-    Parameter("workspaceSize", Type("uint64_t")),
-    Parameter("executor", Type("aclOpExecutor", 1)),
-    Parameter("stream", Type("aclrtStream")),
-)
+_PLANNED = {"workspaceSize": "uint64_t *", "executor": "aclOpExecutor **"}
+_LAUNCH = {
+    "workspace": "void *",
+    "workspaceSize": "uint64_t",
+    "executor": "aclOpExecutor *",
+    "stream": "aclrtStream",
+}
 
 
 def is_aclnn(kernel: Kernel) -> bool:
     return kernel.name.startswith("aclnn")
 
 
-def two_phases(kernel: Kernel) -> tuple[Prototype, Prototype]:
-    own = (Parameter(spec.name, c_type(kernel, spec)) for spec in kernel.arguments)
-    return Prototype(kernel.name + PLAN, (*own, *_PLANNED)), Prototype(kernel.name, _LAUNCH)
+def two_phases(kernel: Kernel, line: int = 0) -> list[Declaration]:
+    """As if they stood on a line."""
+    own = {spec.name: c_type(kernel, spec) for spec in kernel.arguments}
+    return [
+        Declaration(Kind.FUNCTION, name, line, type="aclnnStatus")._replace(
+            members=tuple(c_parameter(*each)._replace(line=line) for each in types.items())
+        )
+        for name, types in ((kernel.name + PLAN, own | _PLANNED), (kernel.name, _LAUNCH))
+    ]
 
 
-def c_type(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> Type:
+def c_parameter(name: str, type_: str) -> Member:
+    return Member(name, type_, text=f"{type_} {name}".replace("* ", "*"))
+
+
+def c_type(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
     if spec.ctype:
-        spelling = spec.ctype
-    elif isinstance(spec, TensorSpec):
-        is_written = any(result.name == spec.name for result in kernel.results)
-        return Type("aclTensorList" if spec.is_list else "aclTensor", 1, not is_written)
-    elif spec.item in _ARRAYS:
-        return Type(_ARRAYS[spec.item], 1, is_const=True)
-    else:
-        spelling = next((_VALUES[t] for t in spec.types if t in _VALUES), "const aclScalar *")
-    parsed = parse_parameter(spelling)
-    return parsed.type if parsed else Type(spelling)
+        return spec.ctype
+    if isinstance(spec, TensorSpec):
+        is_read = all(result.name != spec.name for result in kernel.results)
+        return f"{'const ' * is_read}aclTensor{'List' * spec.is_list} *"
+    if spec.item in _ARRAYS:
+        return f"const {_ARRAYS[spec.item]} *"
+    return next((_VALUES[t] for t in spec.types if t in _VALUES), "const aclScalar *")
+
+
+def aligned(function: Declaration) -> str:
+    """A prototype with a line for each parameter, and the names in one column."""
+    bases = [f"{'const ' * each.is_const}{each.base}" for each in function.members]
+    pairs = list(zip(bases, function.members, strict=True))
+    width = max(len(base) + each.pointers for base, each in pairs)
+    lines = [f"  {base} {'*' * p.pointers:>{width - len(base)}}{p.name}" for base, p in pairs]
+    return f"{function.type} {function.name}(\n" + ",\n".join(lines) + ")"

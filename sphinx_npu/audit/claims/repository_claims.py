@@ -14,7 +14,7 @@ from sphinx_npu.ops.claim_syntax import Claim, TensorType, is_typed, spelled_res
 from sphinx_npu.ops.claims.dynamic import admits
 from sphinx_npu.ops.claims.matching import check_order, false
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.cpp.prototypes import Parameter
+from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.first_phase import Result
 from sphinx_npu.source.host.limits import TENSORS
 
@@ -32,9 +32,9 @@ _PYTHON_TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
 }
 
 
-def _python_type(parameter: Parameter) -> tuple[str, tuple[type, ...]]:
-    other = ("int", (int,)) if "int" in parameter.type.base else (str(parameter.type), (object,))
-    return _PYTHON_TYPES.get(parameter.type.base, other)
+def _python_type(parameter: Member) -> tuple[str, tuple[type, ...]]:
+    other = ("int", (int,)) if "int" in parameter.base else (parameter.type, (object,))
+    return _PYTHON_TYPES.get(parameter.base, other)
 
 
 def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtypes:
@@ -54,12 +54,12 @@ def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtyp
 def signature(operator: RepositoryOperator, listed: Dtypes) -> str:
     """As that of a kernel. `T` would say that tensors share a dtype, which is not known."""
 
-    def annotation(parameter: Parameter) -> str:
-        if parameter.type.base not in TENSORS:
+    def annotation(parameter: Member) -> str:
+        if parameter.base not in TENSORS:
             return _python_type(parameter)[0]
         union = " | ".join(listed.get(parameter.name, ()))
         text = f"{f'({union})' if '|' in union else union}[...]" if union else "Tensor"
-        return f"list[{text}]" if parameter.type.base == "aclTensorList" else text
+        return f"list[{text}]" if parameter.base == "aclTensorList" else text
 
     inputs = ", ".join(
         f"{parameter.name}: {annotation(parameter)}" for parameter in operator.inputs
@@ -75,8 +75,8 @@ def check_form(claim: Claim, operator: RepositoryOperator) -> None:
     for name, value in (claim.arguments or {}).items():
         if name not in inputs:
             raise false(f"{name} is no parameter ({known}){did_you_mean(name, inputs)}")
-        base, (type_name, types) = inputs[name].type.base, _python_type(inputs[name])
-        if value is None and inputs[name].type.pointers:
+        base, (type_name, types) = inputs[name].base, _python_type(inputs[name])
+        if value is None and inputs[name].pointers:
             continue
         if base in TENSORS and not isinstance(value, TensorType if base == "aclTensor" else list):
             usage = "float16[2,4]" if base == "aclTensor" else "[float16[2,4], float16[3]]"

@@ -8,47 +8,50 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from sphinx_npu.audit.claims.c_interface import c_parameter
 from sphinx_npu.markdown.support_section import support_of
 from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import Claim, DynamicType, is_typed
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.cpp.evaluator.values import Variable
-from sphinx_npu.source.cpp.headers import Headers, operator_folder
-from sphinx_npu.source.cpp.prototypes import PLAN, Parameter, Type, read_prototypes
-from sphinx_npu.source.host.definitions import Member
+from sphinx_npu.source.cpp.headers import Headers
+from sphinx_npu.source.cpp.reader import read_prototypes
+from sphinx_npu.source.declarations import Definition, Member
+from sphinx_npu.source.host.conventions import PLAN, operator_folder
+from sphinx_npu.source.host.definitions import Operand
 from sphinx_npu.source.host.enums import DTYPES
 from sphinx_npu.source.host.first_phase import Result
 from sphinx_npu.source.host.interface import Interface, Judgement
 from sphinx_npu.source.host.limits import TENSORS
 from sphinx_npu.source.host.repository import HostCode
 
-_ATTRIBUTES = {"Int": "int64_t", "Float": "double", "Bool": "bool", "String": "char"}
+_ATTRIBUTES = {"Int": "int64_t", "Float": "double", "Bool": "bool", "String": "char *"}
 
 
 @dataclass
 class RepositoryOperator:
     name: str
-    parameters: list[Parameter]
+    parameters: list[Member]
     interface: Interface
     #: What its page says of each product. Host checks take many that the operator lacks.
     support: dict[str, bool]
 
     @cached_property
-    def outputs(self) -> list[Parameter]:
+    def outputs(self) -> list[Member]:
         """Many a header has `const aclTensor *out`, and some a first input that is not const."""
         return [
             p
             for p in self.parameters[1:]
-            if p.type.base in TENSORS and not p.name.endswith("Ref")
-            if not p.type.is_const or re.fullmatch(r"out|output|\w+Out(?<!gradOut)", p.name)
+            if p.base in TENSORS and not p.name.endswith("Ref")
+            if not p.is_const or re.fullmatch(r"out|output|\w+Out(?<!gradOut)", p.name)
         ]
 
     @cached_property
-    def inputs(self) -> list[Parameter]:
+    def inputs(self) -> list[Member]:
         return [parameter for parameter in self.parameters if parameter not in self.outputs]
 
     @cached_property
-    def results(self) -> list[Parameter]:
+    def results(self) -> list[Member]:
         """The outputs, or else what is updated in place."""
         in_place = [parameter for parameter in self.inputs if parameter.name.endswith("Ref")]
         return self.outputs or in_place or self.inputs[:1]
@@ -64,7 +67,7 @@ class RepositoryOperator:
 
     def dtypes(self, product: Product) -> dict[str, list[str]]:
         """For each tensor whose dtypes the code lists."""
-        tensors = [p.name for p in self.parameters if p.type.base in TENSORS]
+        tensors = [p.name for p in self.parameters if p.base in TENSORS]
         wanted = {Variable(name, "dtype"): list(DTYPES) for name in tensors}
         listed = {}
         for (name, _), verdicts in self.interface.judge(product, wanted).verdicts.items():
@@ -115,39 +118,36 @@ class RepositoryOperators:
         return self._found[name]
 
     def names(self) -> list[str]:
-        return [
-            name.removesuffix(PLAN) for name in self._headers.functions() if name.endswith(PLAN)
-        ]
+        return [name.removesuffix(PLAN) for name in self._headers.words if name.endswith(PLAN)]
 
     def _find(self, name: str) -> RepositoryOperator | None:
         # An experimental operator may have the name of a regular one.
         found = sorted(self._declarations(name), key=lambda pair: "experimental" in pair[0].parts)
         if not found:
             return None
-        (place, parameters), tree = found[0], self._host.tree
+        (place, parameters), files = found[0], self._host.files
         parts = (f for f in place.parents[:3] if f.name in {"op_api", "op_host", "docs"})
         folder = min(parts, key=lambda part: len(part.parts), default=place).parent
-        pages = (tree.text(p) for p in tree.below(folder) if p.match("aclnn*.md"))
+        pages = (files.text(p) for p in files.below(folder) if p.match("aclnn*.md"))
         text = next((text for text in pages if re.search(rf"\b{name}{PLAN}\s*\(", text)), "")
         interface = Interface(self._host, name, parameters, [folder, place.parent])
         return RepositoryOperator(
             name, parameters, interface, support_of(text, self._host.catalog) or {}
         )
 
-    def _declarations(self, name: str) -> Iterator[tuple[Path, list[Parameter]]]:
+    def _declarations(self, name: str) -> Iterator[tuple[Path, list[Member]]]:
         """From its header. For a generated layer, from its page or else its definition."""
-        tree = self._host.tree
-        found = self._headers.declarations(name + PLAN, tree.root / "page.md", anywhere=True)
-        prototypes = [(each.path, each.prototype) for each in found] or [
-            (page, prototype)
-            for page in tree.named(f"{name}.md")
-            for prototype in read_prototypes(tree.text(page))
-            if prototype.name == name + PLAN and not prototype.errors
-            if self._host.definitions(operator_folder(page)).defined
+        files = self._host.files
+        prototypes = [*self._headers.functions(name + PLAN)] or [
+            Definition(page, prototype)
+            for page in files.named(f"{name}.md")
+            for written in re.findall(rf"\w+\s+{name}{PLAN}\s*\([^()]*\)", files.text(page))[:1]
+            for prototype in read_prototypes(written, 1)
+            if not prototype.errors and self._host.definitions(operator_folder(page)).defined
         ]
-        yield from ((path, list(prototype.parameters[:-2])) for path, prototype in prototypes)
+        yield from ((path, list(prototype.members[:-2])) for path, prototype in prototypes)
         snake = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", name.removeprefix("aclnn")).lower()
-        for path in () if prototypes else tree.named(f"{snake}_def.cpp"):
+        for path in () if prototypes else files.named(f"{snake}_def.cpp"):
             definitions = self._host.definitions(path.parent.parent)
             for definition in () if definitions.has_own_layer else definitions.defined:
                 order = "input", "attribute", "output"
@@ -155,10 +155,10 @@ class RepositoryOperators:
                 yield path, list(map(_generated, members))
 
 
-def _generated(member: Member) -> Parameter:
+def _generated(member: Operand) -> Member:
     name = re.sub(r"_(\w)", lambda match: match[1].upper(), member.name)
     if member.direction != "attribute":
-        return Parameter(name, Type("aclTensor", 1, member.direction == "input"))
+        return c_parameter(name, f"{'const ' * (member.direction == 'input')}aclTensor *")
     if member.type.startswith("List"):
-        return Parameter(name, Type(f"acl{member.type.removeprefix('List')}Array", 1, True))
-    return Parameter(name, Type(_ATTRIBUTES.get(member.type, "int64_t"), member.type == "String"))
+        return c_parameter(name, f"const acl{member.type.removeprefix('List')}Array *")
+    return c_parameter(name, _ATTRIBUTES.get(member.type, "int64_t"))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from sphinx_npu.cache import Cache
@@ -16,16 +16,16 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
-from sphinx_npu.markdown.api_parts import DOMAIN_DIRECTIVE, UnreadPrototype, may_declare
+from sphinx_npu.markdown.api_parts import DOMAIN_DIRECTIVE, may_declare
 from sphinx_npu.markdown.api_sections import lines_lacking
-from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.target import Target
 from sphinx_npu.products.values import MissingValue, value_text
+from sphinx_npu.source.host.conventions import is_operator_page, is_operator_readme
 from sphinx_npu.unread import PROTOTYPE, Unread
 
 if TYPE_CHECKING:
-    from sphinx_npu.audit.api.checker import ApiChecker
-    from sphinx_npu.audit.api.page.sections import ApiPage
+    from sphinx_npu.audit.checker import PageChecker
+    from sphinx_npu.audit.page.sections import ApiPage
     from sphinx_npu.audit.run import Audit
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
@@ -45,13 +45,15 @@ class Statements:
     def audit(self) -> Audit:
         from sphinx_npu.audit.run import Audit
 
-        return Audit(self.index.sources.project, self._cache, self.ledger)
+        return Audit(self.index.sources.project, self.pages.source, self._cache, self.ledger)
 
     @cached_property
-    def apis(self) -> ApiChecker:
-        from sphinx_npu.audit.api.checker import ApiChecker
+    def pages(self) -> PageChecker:
+        from sphinx_npu.audit.checker import PageChecker
+        from sphinx_npu.source.index import SourceIndex
 
-        return ApiChecker(self.index.sources.project.repository.root, self._cache, self.ledger)
+        source = SourceIndex(self.index.sources.project.repository.root, self._cache)
+        return PageChecker(source, self.ledger)
 
     @cached_property
     def registry(self) -> Registry:
@@ -65,63 +67,55 @@ class Statements:
         if "audit" in vars(self):
             self.audit.close()
 
-    def check_operator_page(self, page: str) -> None:
+    def check_page(self, page: str) -> None:
+        """Hold what it declares to the source, and an operator's page also to its code."""
         sources = self.index.sources
         path, has_own = sources.pages[page], sources.project.settings.kernels
-        text = sources.text_of(page)
-        may_be_one = OPERATOR_FILE.match(path.name) or (has_own and _TABLE.search(text))
-        is_one = _is_readme(path) or (may_be_one and self.audit.pages.wants(path))
+        found = self.api_page(page)
+        headers = self.pages.check(path, found, self._sees(page)) if found else {}
+        may_be_one = OPERATOR_FILE.match(path.name) or (
+            has_own and _TABLE.search(sources.text_of(page))
+        )
+        is_one = is_operator_readme(path) or (may_be_one and self.audit.profile.wants(path))
         if is_one and (targets := self._targets(page, self.index.products)):
-            self.audit.check_page(path, self.index.record(path), targets)
-        if (found := self.api_page(page)) and found.sections:
-            self._check_apis(page, found)
+            sections = found.sections if found else []
+            self.audit.check_page(path, self.index.record(path), targets, sections, headers)
 
     def unread_prototypes(self, page: str) -> Iterator[Unread]:
         """The places where a page plainly has a prototype, and none could be read."""
-        index, path = self.index, self.index.sources.pages[page]
-        record = index.record(path)
-
-        def of_operator() -> list[UnreadPrototype]:
-            from sphinx_npu.audit.aclnn.page import unread_prototypes
-
-            everyone = index.all_products.each_product()
-            return list(unread_prototypes(Document(record.text, everyone, record.scan())))
-
-        if re.match("aclnn[A-Z]", path.name) and index.sources.is_markdown(page):
-            found = record.field("unread prototypes", of_operator)
-        else:
-            found = api.unread if (api := self.api_page(page)) else []
-        for line, reason, products in found:
-            if products & index.products_with(page):
-                yield Unread(str(path), line, PROTOTYPE, reason)
+        for line, reason, products in found.unread if (found := self.api_page(page)) else ():
+            if products & self.index.products_with(page):
+                yield Unread(str(self.index.sources.pages[page]), line, PROTOTYPE, reason)
 
     def api_page(self, page: str) -> ApiPage | None:
-        """What a page declares, unless it is an aclnn operator's."""
+        """What a page declares."""
         index, project = self.index, self.index.sources.project
         path = index.sources.pages[page]
-        if _is_readme(path) or path.name.startswith("aclnn") or is_notebook(path):
+        if is_operator_readme(path) or is_notebook(path):
             return None
         record, name = index.record(path), PurePath(relative_path(path, project.repository.root))
 
         def read() -> ApiPage | None:
-            if not (may_declare(record.text, name) or DOMAIN_DIRECTIVE.search(record.text)):
+            text = record.text
+            if not (
+                is_operator_page(path) or may_declare(text, name) or DOMAIN_DIRECTIVE.search(text)
+            ):
                 return None
-            from sphinx_npu.audit.api.page.reading import read_page
+            from sphinx_npu.audit.reading import read_page
 
-            return read_page(record.text, record.scan(), name)
+            return read_page(text, record.scan(), name)
 
         return record.field(("api page", name), read)
 
-    def _check_apis(self, page: str, found: ApiPage) -> None:
+    def _sees(self, page: str) -> Callable[[int, frozenset[str]], bool]:
+        """Whether this build's products see what stands on a line and is for some products."""
         index, project = self.index, self.index.sources.project
         products, dropped = index.products_with(page), []
         if project.settings.excludes_unsupported and index.target.product:
             dropped = lines_lacking(index.sources.text_of(page), index.target.catalog, products)
-
-        def sees(line: int, audience: frozenset[str]) -> bool:
-            return not audience.isdisjoint(products) and not any(line in each for each in dropped)
-
-        self.apis.check(index.sources.pages[page], found, sees)
+        return lambda line, audience: (
+            not (audience.isdisjoint(products) or any(line in each for each in dropped))
+        )
 
     def check_mentions(self, page: str, *, with_operators: bool) -> Iterator[Finding]:
         """As the all-products view checks them, and as each product's own build does."""
@@ -186,9 +180,3 @@ class Statements:
             self.audit.check_precision(path, line, text, mention.options, audience)
         else:
             self.audit.check_claim(path, line, text, audience, is_entry=topic is Topic.ENTRY)
-
-
-def _is_readme(path: Path) -> bool:
-    """Whether it is an operator's."""
-    signs = (any(path.parent.glob(each)) for each in ("op_host", "op_graph", "docs/aclnn*.md"))
-    return path.name.startswith("README") and path.suffix == ".md" and any(signs)

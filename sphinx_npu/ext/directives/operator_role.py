@@ -58,7 +58,7 @@ def check_operators(app: Sphinx, env: BuildEnvironment) -> None:
         for record in domain.pages.values():
             check_uses(build, record.uses)
         for page in sorted(env.found_docs & build.sources.pages.keys()):
-            statements.check_operator_page(page)
+            statements.check_page(page)
             build.unread.update(statements.unread_prototypes(page))
             build.findings += unread_support(build.index, page)
     build.findings += statements.ledger.findings

@@ -29,8 +29,11 @@ class Operators:
     @cached_property
     def _audit(self) -> Audit:
         from sphinx_npu.audit.run import Audit
+        from sphinx_npu.source.index import SourceIndex
 
-        return Audit(self._project, self._project.cache, Ledger())
+        project = self._project
+        source = SourceIndex(project.repository.root, project.cache)
+        return Audit(project, source, project.cache, Ledger())
 
     def shown_on(self, index: PageIndex, page: str) -> str:
         places = index.tree.page(page, index.sources.text_of(page)).mentions

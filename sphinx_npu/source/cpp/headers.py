@@ -1,179 +1,241 @@
-"""Find the header that declares a page's function, and hold a prototype to it."""
+"""The declarations of a repository's public headers, and those that a page means."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from textwrap import dedent
 
 from sphinx_npu.cache import Cache
-from sphinx_npu.digests import digest
-from sphinx_npu.files import relative_path, text_of
-from sphinx_npu.findings import Code, Edit, Fault
-from sphinx_npu.ledger import Recorder
-from sphinx_npu.source.alignment import differences
-from sphinx_npu.source.cpp.prototypes import Prototype, read_prototypes
-from sphinx_npu.source.files import files_below
+from sphinx_npu.digests import checksum
+from sphinx_npu.files import text_of
+from sphinx_npu.source.cpp.reader import read_header
+from sphinx_npu.source.cpp.types import types_differ
+from sphinx_npu.source.declarations import (
+    Context,
+    Declaration,
+    Definition,
+    Kind,
+    Match,
+    folded,
+)
+from sphinx_npu.source.files import HEADERS, SourceFiles
 
-_DOC_FOLDERS = {"doc", "docs"}
-
-
-@dataclass(frozen=True)
-class Declaration:
-    path: Path
-    prototype: Prototype
-
-
-class Query(NamedTuple):
-    function: str
-    folder: Path
-    #: The other functions of the page.
-    siblings: tuple[str, ...]
-    is_generated: bool
-
-
-@lru_cache(maxsize=64)
-def operator_folder(page: Path) -> Path:
-    """The folder that holds the page's `docs`, which may have a level for the language."""
-    return next((f.parent for f in page.parents[:2] if f.name in _DOC_FOLDERS), page.parent)
+_PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"}
+_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
+_NO_DECLARATION = re.compile(
+    r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE
+)
+_PUNCTUATION = re.compile("[();{]")
+_CALLED = {Kind.FUNCTION, Kind.MACRO}
+_TYPES = {Kind.ALIAS, Kind.CALLBACK}
 
 
 class Headers:
-    def __init__(self, root: Path, cache: Cache) -> None:
-        """`root` is the top of the repository."""
-        self.root, self._cache = root, cache
-        #: A digest of what each query found, by which a kept verdict is known to hold.
-        self.answers: dict[Query, str] = {}
-        self._declared: dict[Path, list[Declaration]] = {}
-        self._below: dict[Path, list[Declaration]] = {}
+    """A header is parsed only once a name that it holds is asked for."""
 
-    def check(
-        self,
-        recorder: Recorder,
-        prototype: Prototype,
-        page: Path,
-        siblings: Collection[str] = (),
-        *,
-        is_generated: bool = False,
-        described: Collection[str] = (),
-    ) -> bool:
-        """Whether a header declares the function.
+    def __init__(self, files: SourceFiles, cache: Cache) -> None:
+        self.root, self._files, self._cache = files.root, files, cache
+        self._parsed: dict[Path, dict[str, list[Definition]]] = {}
+        self._named: dict[str, list[Definition]] = {}
 
-        `siblings` are the page's other functions, and `described` the parameters in its table.
-        """
-        subject = f"prototype of {prototype.name}"
-        query = Query(prototype.name, operator_folder(page), tuple(sorted(siblings)), is_generated)
-        found, others = answer = self.find(query)
-        self.answers[query] = digest(answer)
-        if found:
-            # Conditional compilation may declare it more than once.
-            choices = [list(self._differences(prototype, d, described)) for d in found]
-            faults = min(choices, key=len)
-            if len({str(declaration.prototype) for declaration in found}) > 1:
-                faults = [fault._replace(edit=None) for fault in faults]
-            recorder.settle(prototype.line, subject, "header", Code.SIGNATURE_HEADER, faults)
-        elif others:
-            names = " and ".join(dict.fromkeys(d.prototype.name for d in others[:2]))
-            message = f"no header declares {prototype.name}; {self._place(others[0])} has {names}"
-            fault = [(prototype.line, message)]
-            recorder.settle(prototype.line, subject, "header", Code.SIGNATURE_HEADER, fault)
-        else:
-            recorder.unchecked(prototype.line, subject, "no header declares the function")
-        return bool(found)
+    @cached_property
+    def _all(self) -> list[Path]:
+        return list(self._files.with_suffix(HEADERS))
 
-    def declarations(
-        self, function: str, page: Path, *, anywhere: bool = False
-    ) -> list[Declaration]:
-        query = Query(function, operator_folder(page), (), anywhere)
-        self.answers[query] = digest(answer := self.find(query))
-        return answer[0]
+    def _rank(self, path: Path) -> int:
+        """0 for the top's `include`, 1 for its like, 2 for other public ones, and else 3."""
+        folders = path.parts[len(self.root.parts) : -1]
+        if _PUBLIC.isdisjoint(folders):
+            return 2 if path.name.startswith("aclnn") else 3
+        return 0 if folders[0] == "include" else 1 if folders[0] in _PUBLIC else 2
 
-    def functions(self) -> list[str]:
-        return [declaration.prototype.name for declaration in self._headers_below(self.root)]
+    @cached_property
+    def _public(self) -> list[Path]:
+        return [path for path in self._all if self._rank(path) < 3] or self._all
 
-    def find(self, query: Query) -> tuple[list[Declaration], list[Declaration]]:
-        """The function's declarations, or else those that the page was probably meant for."""
-        name, own = query.function, self._headers_below(query.folder)
-        found = [d for d in own if d.prototype.name == name] or list(self._elsewhere(query))
-        if query.is_generated:
-            # An entry may stand anywhere, so any implementation's header may be meant.
-            return found or [
-                d for d in self._headers_below(self.root) if d.prototype.name == name
-            ], []
-        return found, [] if found else self._undocumented(own, query.folder, query.siblings)
+    @cached_property
+    def words(self) -> dict[str, list[Path]]:
+        """Each name in the public headers, with those that have it."""
+        found = defaultdict(list)
+        for path in self._public:
+            for word in {*_WORD.findall(text_of(path))}:
+                found[word].append(path)
+        return dict(found)
 
-    def _elsewhere(self, query: Query) -> Iterator[Declaration]:
-        """A header beside another page of this function belongs to another implementation.
+    def _declared(self, path: Path) -> dict[str, list[Definition]]:
+        if path not in self._parsed:
+            text, self._parsed[path] = text_of(path), defaultdict(list)
+            key = "declarations", checksum(text.encode())
+            for each in self._cache.get(key, lambda: read_header(text)):
+                self._parsed[path][each.name].append(Definition(path, each))
+        return self._parsed[path]
 
-        So does one on the other side of `experimental/`.
-        """
-        name, experimental = query.function, self.root / "experimental"
-        side = query.folder.is_relative_to(experimental)
-        for declaration in self._headers_below(self.root):
-            is_named = declaration.prototype.name == name
-            if is_named and declaration.path.is_relative_to(experimental) == side:
-                folders = [f for f in declaration.path.parents[:3] if f != self.root]
-                if not any(name in _documentation(folder) for folder in folders):
-                    yield declaration
+    def named(self, name: str) -> list[Definition]:
+        if name not in self._named:
+            paths = self.words.get("".join(_WORD.findall(name)[:1]), ())
+            self._named[name] = [d for path in paths for d in self._declared(path).get(name, ())]
+        return self._named[name]
 
-    def _undocumented(
-        self, own: list[Declaration], folder: Path, siblings: Collection[str]
-    ) -> list[Declaration]:
-        """The functions that the page was probably meant for.
+    def functions(self, name: str) -> list[Definition]:
+        """The free functions of this name."""
+        return list(filter(_is_free_function, self.named(name)))
 
-        A missing header alone says nothing, since the repository's build generates many.
-        """
-        if beside := [d for d in own if d.prototype.name in siblings]:
-            own = [d for d in own if d.path == beside[0].path]
-            return [d for d in own if d.prototype.name not in siblings]
-        if len({declaration.path for declaration in own}) != 1:
-            return []
-        text = _documentation(folder)
-        return [] if any(d.prototype.name + "(" in text for d in own) else own
+    def functions_below(self, folder: Path) -> list[Definition]:
+        below = f"{folder}{os.sep}"
+        declared = (self._declared(path) for path in self._public if str(path).startswith(below))
+        found = (d for names in declared for each in names.values() for d in each)
+        return list(filter(_is_free_function, found))
 
-    def _headers_below(self, folder: Path) -> list[Declaration]:
-        if folder not in self._below:
-            headers = (Path(path) for path in files_below(folder) if path.endswith((".h", ".hpp")))
-            ours = (path for path in headers if path.name.startswith("aclnn"))
-            self._below[folder] = [each for path in ours for each in self._read(path)]
-        return self._below[folder]
+    def prototypes(self, name: str) -> list[str]:
+        """Each declaration of a free function, as its header writes it."""
+        found = (_as_written(text_of(path), each.line) for path, each in self.functions(name))
+        return list(dict.fromkeys(found))
 
-    def _read(self, path: Path) -> list[Declaration]:
-        if path not in self._declared:
-            text = text_of(path)
-            prototypes = self._cache.get(("header", text), lambda: list(read_prototypes(text)))
-            self._declared[path] = [
-                Declaration(path, each) for each in prototypes if not each.errors
+    def constant(self, name: str) -> str | None:
+        values = {
+            d.declaration.value for d in self.named(name) if d.declaration.kind is Kind.CONSTANT
+        }
+        return values.pop() if len(values) == 1 else None
+
+    def types_differ(self, ours: str, theirs: str, *, is_parameter: bool) -> bool:
+        return types_differ(ours, theirs, self._aliases, is_parameter=is_parameter)
+
+    def _aliases(self, name: str) -> Iterator[str]:
+        for _, each in self.named(name):
+            if each.kind in {*_TYPES, Kind.CONSTANT}:
+                yield each.value or each.type
+
+    def match(self, ours: Declaration, context: Context, page: Sequence[Declaration]) -> Match:
+        """`page` has all that the page declares."""
+        if not ours.name:
+            return Match(self._unnamed_enums(ours))
+        own = [p for p in self._all if context.headers and p.as_posix().endswith(context.headers)]
+        found = [d for path in own for d in self._declared(path).get(ours.name, ())]
+        # A header that includes it adds overloads.
+        included = re.compile("|".join(rf'["</]{re.escape(d.path.name)}[">]' for d in found))
+        found += [d for d in self.named(ours.name) if found and included.search(text_of(d.path))]
+        found = [d for d in found or self.named(ours.name) if _may_be(ours, d.declaration)]
+        if ours.kind in {Kind.STRUCT, Kind.ENUM}:  # By its tag, or by the name of its typedef.
+            found += [
+                Definition(path, d.declaration)
+                for path, alias in self.named(ours.name)
+                for d in self._declared(path).get(alias.type, ())
+                if alias.kind is Kind.ALIAS and d.declaration.kind is ours.kind
             ]
-        return self._declared[path]
+        titles = _title_words(context.titles)
+        owner = ours.owner or next(filter(self.is_class, ours.scope[-1:]), "")
+        classes = [owner] if owner else self._classes_among(titles)
+        # A function with a result is no constructor of the class of its name.
+        classes = [name for name in classes if owner or not (name == ours.name and ours.type)]
+        found = [d for d in found if not ours.type or d.declaration.owner != ours.name]
+        for name in classes:
+            family = self._with_bases(name)
+            if members := [d for d in found if d.declaration.owner in family]:
+                own_members = [d for d in members if d.declaration.owner == name]
+                return Match(self._nearest(own_members or members, ours, titles, page))
+        free = [d for d in found if not d.declaration.owner]
+        if free and not owner and (len(free) == len(found) or classes or ours.scope):
+            return Match(self._nearest(free, ours, titles, page))
+        if owner or not found:
+            return Match([])
+        found = self._nearest(found, ours, titles, page)
+        votes = self._votes({_home(d) for d in found}, page)
+        is_voted = len(votes) == 1 and max(votes.values()) >= 3 and not classes
+        is_sure = is_voted or not any(d.declaration.owner for d in found)
+        return Match(found, "" if is_sure else "the page does not tell its class")
 
-    def _place(self, declaration: Declaration, line: int = 0) -> str:
-        path = relative_path(Path(declaration.path), self.root)
-        return f"{path}:{line or declaration.prototype.line}"
+    def _nearest(
+        self,
+        found: list[Definition],
+        ours: Declaration,
+        titles: list[str],
+        page: Sequence[Declaration],
+    ) -> list[Definition]:
+        """Of the most public headers, the namespace that the page names or has most of."""
+        rank = min(self._rank(d.path) for d in found)
+        found = [d for d in found if self._rank(d.path) == rank]
+        if len({_home(d) for d in found}) > 1:
+            for word in (*map(folded, ours.scope), *titles):
+                found = [d for d in found if word in map(folded, _home(d))] or found
+        if len(homes := {_home(d) for d in found}) > 1:
+            votes = self._votes(homes, page)
+            found = [d for d in found if votes[_home(d)] == max(votes.values())]
+        return found
 
-    def _differences(
-        self, ours: Prototype, header: Declaration, described: Collection[str]
-    ) -> Iterator[Fault]:
-        theirs = header.prototype
+    def _votes(
+        self, homes: set[tuple[str, ...]], page: Sequence[Declaration]
+    ) -> Counter[tuple[str, ...]]:
+        """How many of the page's names each class or namespace has."""
+        names = {each.name for each in page}
+        return Counter(h for name in names for h in homes & {_home(d) for d in self.named(name)})
 
-        def message(here: str, there: str, line: int) -> str:
-            return f"{ours.name} has {here} here, but {there} in {self._place(header, line)}"
+    def is_class(self, name: str) -> bool:
+        return any(d.declaration.kind is Kind.STRUCT for d in self.named(name))
 
-        if ours.result != theirs.result:
-            text = message(f"the result {ours.result}", theirs.result, theirs.line)
-            edit = Edit(f"{ours.result} {ours.name}", f"{theirs.result} {ours.name}")
-            yield Fault(ours.line, text, edit)
-        found = list(differences(ours.parameters, theirs.parameters, lambda a, b: a.type != b.type))
-        is_paired = all(each.ours and each.theirs and not each.is_order for each in found)
-        for a, b, here, there, _ in found:
-            is_settled = is_paired and a and b and b.name and b.name in {a.name, *described}
-            text = message(here, there, (b or theirs).line)
-            yield Fault((a or ours).line, text, Edit(str(a), str(b)) if is_settled else None)
+    def _classes_among(self, titles: list[str]) -> list[str]:
+        spellings = (name for title in titles for name in self._spellings.get(title, ()))
+        return list(dict.fromkeys(filter(self.is_class, spellings)))
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for word in sorted(self.words):
+            found[folded(word)].append(word)
+        return found
+
+    def _with_bases(self, name: str) -> list[str]:
+        family = [name]
+        for each in family:
+            for _, declared in self.named(each):
+                alias = _WORD.findall(declared.type)[:1] if declared.kind is Kind.ALIAS else ()
+                family += [base for base in (*declared.bases, *alias) if base not in family]
+        return family
+
+    def _unnamed_enums(self, ours: Declaration) -> list[Definition]:
+        paths = self.words.get(ours.names[0], ()) if ours.members else ()
+        found = (d for path in paths for d in self._declared(path).get("", ()))
+        return [d for d in found if d.declaration.names[:1] == ours.names[:1]]
 
 
-def _documentation(folder: Path) -> str:
-    pages = [*folder.glob("aclnn*.md")]
-    pages += [page for name in _DOC_FOLDERS for page in (folder / name).rglob("aclnn*.md")]
-    return "".join("".join(text_of(page).split()) for page in pages)
+def _is_free_function(definition: Definition) -> bool:
+    return definition.declaration.kind is Kind.FUNCTION and not definition.declaration.owner
+
+
+def _home(definition: Definition) -> tuple[str, ...]:
+    return definition.declaration.scope
+
+
+def _may_be(ours: Declaration, theirs: Declaration) -> bool:
+    kinds = {ours.kind, theirs.kind}
+    return len(kinds) == 1 or kinds in (_CALLED, _TYPES)
+
+
+def _title_words(titles: Iterable[str]) -> list[str]:
+    """Folded. `LLM-DataDist接口` gives `llmdatadist`, and then `llm` and `datadist`."""
+    found: list[str] = []
+    for title in titles:
+        words = _TITLE_WORD.findall(title)[:8]
+        for length in range(len(words), 0, -1):
+            found += ("".join(words[i : i + length]) for i in range(len(words) - length + 1))
+    return list(dict.fromkeys(map(folded, found)))
+
+
+def _as_written(text: str, line: int) -> str:
+    """The declaration whose name stands on a line, without comments or a body."""
+    code = _NO_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
+    name = len("\n".join(code.split("\n")[: line - 1]))
+    opening = code.index("(", name)
+    start = max(code.rfind(sign, 0, opening) for sign in ";{}") + 1
+    depth = 0
+    for sign in _PUNCTUATION.finditer(code, opening):
+        depth += (sign[0] == "(") - (sign[0] == ")")
+        if sign[0] in ";{" and not depth:
+            code = code[: sign.start()]
+            break
+    return dedent(re.sub(r"\A\s*\n|[ \t]+$", "", code[start:], flags=re.MULTILINE)).strip()

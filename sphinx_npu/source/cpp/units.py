@@ -16,8 +16,8 @@ from tree_sitter import Node
 
 from sphinx_npu.source.cpp import syntax_trees
 from sphinx_npu.source.cpp.macros import Macro, expand, split_macros
-from sphinx_npu.source.cpp.source_tree import Question, SourceTree
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
+from sphinx_npu.source.files import Question, SourceFiles
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+\.\w+)[">]', re.MULTILINE)
 #: Its brace closes under another `#ifdef`, which no parser follows.
@@ -71,7 +71,7 @@ class Unit:
     @classmethod
     def of_text(cls, source: str, macros: Mapping[str, Macro]) -> Unit:
         """One that includes nothing. `macros` win over its own."""
-        unit = cls(Program(SourceTree(Path()), {}), Path("example.cpp"), source)
+        unit = cls(Program(SourceFiles(Path()), {}), Path("example.cpp"), source)
         unit.includes = []
         unit.code_and_macros[1].update(macros)
         return unit
@@ -195,14 +195,14 @@ def _defined(node: Node) -> Iterator[tuple[str, Kind, Node]]:
 class Program:
     """The C++ files of a repository. Each is read and parsed when a name is looked for in it."""
 
-    def __init__(self, tree: SourceTree, macros: Mapping[str, Macro]) -> None:
+    def __init__(self, files: SourceFiles, macros: Mapping[str, Macro]) -> None:
         """`macros` are those of the SDK."""
-        self.tree, self.macros = tree, macros
+        self.files, self.macros = files, macros
         self._units: dict[Path, Unit] = {}
 
     def unit(self, path: Path) -> Unit:
         if path not in self._units:
-            source = self.tree.text(path)
+            source = self.files.text(path)
             self._units[path] = Unit(self, path, source if len(source) < _MAX_LENGTH else "")
         return self._units[path]
 
@@ -213,7 +213,7 @@ class Program:
 
     def locate(self, name: str, includer: Path) -> Path | None:
         """The nearest file that an `#include` may mean. The build's include paths are unknown."""
-        candidates = self.tree.named(Path(name).name)
+        candidates = self.files.named(Path(name).name)
         if (beside := Path(os.path.normpath(includer.parent / name))) in candidates:
             return beside
         tail = "/" + re.sub(r"^(?:\.+/)+", "", name)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from sphinx_npu.products.catalog import Catalog
@@ -15,11 +16,11 @@ from sphinx_npu.source.cpp.evaluator.functions import class_name, construct
 from sphinx_npu.source.cpp.evaluator.run import MISFITS, Place, Run, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Value
+from sphinx_npu.source.cpp.tokens import Token, Tokens, spelled, split, tokens_of
 from sphinx_npu.source.cpp.units import Kind, Unit
 from sphinx_npu.source.host import enums, sdk
 
-_REGISTRATION = re.compile(r"\bREG_OP\s*\(\s*(\w+)\s*\)(.*?)OP_END_FACTORY_REG", re.DOTALL)
-_MEMBER = re.compile(r"\.\s*(\w*(?:INPUT|OUTPUT|ATTR|DATATYPE))\s*\(\s*(\w+)\s*,([^.]*)")
+_DIRECTIONS = {"INPUT": "input", "OUTPUT": "output", "ATTR": "attribute"}
 _ATTRIBUTE_TYPE = re.compile(r"call_((?:List)*(?:Int|Float|Bool|String))")
 _DTYPE_NAMES = {number: name for name, number in enums.DTYPES.items()}
 _FORMAT_NAMES = {number: name for name, number in enums.FORMATS.items()}
@@ -36,7 +37,7 @@ def plain_name(name: str) -> str:
 
 
 @dataclass(eq=False)
-class Member(Native):
+class Operand(Native):
     """An input, an output or an attribute."""
 
     name: str
@@ -47,15 +48,15 @@ class Member(Native):
     #: An attribute's, such as `ListInt`.
     type: str = ""
 
-    def _note(self, aspect: str, names: dict[int, str], given: Value) -> Member:
+    def _note(self, aspect: str, names: dict[int, str], given: Value) -> Operand:
         if isinstance(given, list) and all(type(number) is int for number in given):
             self.values[aspect] = tuple(dict.fromkeys(names.get(n, "") for n in given))
         return self
 
-    def call_DataType(self, run: Run, given: Value) -> Member:
+    def call_DataType(self, run: Run, given: Value) -> Operand:
         return self._note("dtype", _DTYPE_NAMES, given)
 
-    def call_Format(self, run: Run, given: Value) -> Member:
+    def call_Format(self, run: Run, given: Value) -> Operand:
         return self._note("format", _FORMAT_NAMES, given)
 
     call_DataTypeList, call_FormatList = call_DataType, call_Format
@@ -73,11 +74,11 @@ class OperatorDefinition(Native):
     """Also one product's `OpAICoreConfig`, which may give its tensors other dtypes."""
 
     name: str = ""
-    members: list[Member] = field(default_factory=list)
+    members: list[Operand] = field(default_factory=list)
     #: By the name of the SoC.
     configs: dict[str, tuple[Place, OperatorDefinition]] = field(default_factory=dict)
 
-    def named(self, name: str) -> list[Member]:
+    def named(self, name: str) -> list[Operand]:
         """Two, for a tensor that is read and written."""
         spelling = name.replace("_", "").lower()
         exact = [m for m in self.members if m.name.replace("_", "").lower() == spelling]
@@ -87,26 +88,26 @@ class OperatorDefinition(Native):
         found = ((catalog.product_called(soc), config) for soc, config in self.configs.items())
         return {product.id: config for product, config in found if product}
 
-    def as_configured(self, member: Member, config: OperatorDefinition) -> Member:
+    def as_configured(self, member: Operand, config: OperatorDefinition) -> Operand:
         own = (
             m for m in config.members if (m.name, m.direction) == (member.name, member.direction)
         )
         return next(own, member)
 
-    def _member(self, run: Run, name: Value, direction: str) -> Member:
+    def _member(self, run: Run, name: Value, direction: str) -> Operand:
         if not isinstance(name, str):
             raise Stop("a member's name is not known")
         if not (known := [m for m in self.members if (m.name, m.direction) == (name, direction)]):
-            self.members += (known := [Member(name, direction, _place(run))])
+            self.members += (known := [Operand(name, direction, _place(run))])
         return known[0]
 
-    def call_Input(self, run: Run, name: Value) -> Member:
+    def call_Input(self, run: Run, name: Value) -> Operand:
         return self._member(run, name, "input")
 
-    def call_Output(self, run: Run, name: Value) -> Member:
+    def call_Output(self, run: Run, name: Value) -> Operand:
         return self._member(run, name, "output")
 
-    def call_Attr(self, run: Run, name: Value) -> Member:
+    def call_Attr(self, run: Run, name: Value) -> Operand:
         return self._member(run, name, "attribute")
 
     def call_AddConfig(self, run: Run, soc: Value, config: Value = None) -> OperatorDefinition:
@@ -146,19 +147,35 @@ def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
 
 
 def read_registrations(unit: Unit) -> Iterator[OperatorDefinition]:
-    code = unit.code_and_macros[0]
-    for registration in _REGISTRATION.finditer(code):
-        found = list(_MEMBER.finditer(code, *registration.span(2)))
-        variables = {match[2]: match[3] for match in found if match[1] == "DATATYPE"}
-        definition = OperatorDefinition(registration[1])
-        for match in (match for match in found if match[1] != "DATATYPE"):
-            direction = match[1].rpartition("_")[2].lower().replace("attr", "attribute")
-            place = Place(unit.path, code.count("\n", 0, match.start()) + 1)
-            member, given = Member(match[2], direction, place), match[3]
-            given = variables.get(given.strip(' ")\n'), given)
+    """Each `REG_OP(Name).INPUT(…).ATTR(…)` of a file."""
+    calls: list[Token] = []
+    for macro, brackets in _calls(tokens_of(unit.source)):
+        if macro.text == "OP_END_FACTORY_REG" and calls:
+            yield _registered(unit, calls)
+        if macro.text == "REG_OP":
+            calls = []
+        calls.append(brackets._replace(text=macro.text, line=macro.line))
+
+
+def _calls(tokens: Tokens) -> Iterator[tuple[Token, Token]]:
+    for before, token in pairwise(tokens):
+        if token.opens("("):
+            yield before, token
+        elif token.opens("{"):
+            yield from _calls(token.inside or ())
+
+
+def _registered(unit: Unit, calls: list[Token]) -> OperatorDefinition:
+    read = [(call, [*map(spelled, split(call.inside or (), ",")), ""]) for call in calls]
+    variables = {given[0]: given[1] for call, given in read if call.text == "DATATYPE"}
+    definition = OperatorDefinition(read[0][1][0])
+    for call, (name, given, *_) in read:
+        if direction := _DIRECTIONS.get(call.text.rpartition("_")[2]):
+            member = Operand(name, direction, Place(unit.path, call.line))
+            given = variables.get(given.strip('"'), given)
             if direction == "attribute":
-                member.type = "".join(re.findall(r"\w+", given)[:1])
+                member.type = given
             elif "Type()" not in given and (names := re.findall(r"\bDT_\w+", given)):
                 member.call_DataType(Run(), list(map(enums.constant, names)))
             definition.members.append(member)
-        yield definition
+    return definition

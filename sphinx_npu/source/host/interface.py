@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.alignment import Alignment
 from sphinx_npu.source.cpp.evaluator.values import Variable
-from sphinx_npu.source.cpp.prototypes import PLAN, Parameter
-from sphinx_npu.source.host.definitions import Member, OperatorDefinition, plain_name
+from sphinx_npu.source.declarations import Member
+from sphinx_npu.source.host.conventions import PLAN
+from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, plain_name
 from sphinx_npu.source.host.first_phase import Answer, Result
 from sphinx_npu.source.host.limits import ASPECTS, TENSORS, Accepted, Survey, Wanted
 from sphinx_npu.source.host.repository import HostCode
@@ -42,7 +43,7 @@ class Interface:
         self,
         host: HostCode,
         operator: str,
-        parameters: Sequence[Parameter],
+        parameters: Sequence[Member],
         folders: list[Path],
     ) -> None:
         """The first folder is the operator's own. The others may hold its aclnn layer."""
@@ -55,7 +56,7 @@ class Interface:
             self._names = {
                 parameters[i].name: theirs[j].name
                 for i, j in pairs
-                if parameters[i].type.base == theirs[j].type.base
+                if parameters[i].base == theirs[j].base
             }
         found = host.definitions(folders[0])
         named = [
@@ -145,15 +146,15 @@ class Interface:
             return Judgement(Result.REFUSED, why)
         return None
 
-    def _member(self, product: Product, name: str) -> Member | None:
+    def _member(self, product: Product, name: str) -> Operand | None:
         if not (self.definition and name in self._members and product.id in self.configs):
             return None
         return self.definition.as_configured(self._members[name], self.configs[product.id][1])
 
 
-def _paired(parameters: Sequence[Parameter], definition: OperatorDefinition) -> dict[str, Member]:
+def _paired(parameters: Sequence[Member], definition: OperatorDefinition) -> dict[str, Operand]:
     """By name, and the rest by place."""
-    tensors = [parameter.name for parameter in parameters if parameter.type.base in TENSORS]
+    tensors = [parameter.name for parameter in parameters if parameter.base in TENSORS]
     inputs = {member.name for member in definition.members if member.direction == "input"}
     members = [m for m in definition.members if m.direction == "input"]
     members += [m for m in definition.members if m.direction == "output" and m.name not in inputs]

@@ -12,7 +12,7 @@ from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.cpp.evaluator.values import FREE, Choice, Value, Variable
-from sphinx_npu.source.cpp.prototypes import Parameter
+from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host import enums
 from sphinx_npu.source.host.first_phase import (
     TOO_MANY_PATHS,
@@ -91,12 +91,10 @@ class Survey:
 
 class Limits:
     def __init__(
-        self, phase: FirstPhase, parameters: Sequence[Parameter], chips: Sequence[Chip]
+        self, phase: FirstPhase, parameters: Sequence[Member], chips: Sequence[Chip]
     ) -> None:
         self.phase, self.parameters, self._chips = phase, parameters, chips
-        self.tensors = [
-            p.name for p in parameters if p.type.base in TENSORS and p.type.pointers == 1
-        ]
+        self.tensors = [p.name for p in parameters if p.base in TENSORS and p.pointers == 1]
         self._failed_proofs: Counter[str] = Counter()
         self._known: dict[tuple[object, Chip], Any] = {}
 
@@ -203,14 +201,14 @@ class Limits:
     def _domains(self, aspects: Set[str], *, may_be_null: bool) -> dict[Variable, Any]:
         domains: dict[Variable, Any] = {}
         for parameter in self.parameters:
-            name, type_ = parameter.name, parameter.type
+            name = parameter.name
             for aspect in aspects & ASPECTS.keys() if name in self.tensors else ():
                 domains[Variable(name, aspect)] = list(ASPECTS[aspect].values())
-            if type_.base == "aclTensorList":
+            if parameter.base == "aclTensorList":
                 domains[Variable(name, "size")] = _LIST_SIZES
-            elif type_.base == "bool":
+            elif parameter.base == "bool":
                 domains[Variable(name, "value")] = False, True
-            if may_be_null and type_.pointers == 1 and type_.base.startswith("acl"):
+            if may_be_null and parameter.pointers == 1 and parameter.base.startswith("acl"):
                 domains[Variable(name, "null")] = False, True
         return domains
 
@@ -226,29 +224,29 @@ def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:
     return [ASPECTS[variable.aspect][value] for value in dict.fromkeys(values)]
 
 
-def described(parameter: Parameter, domains: Domains) -> Value:
+def described(parameter: Member, domains: Domains) -> Value:
     """An argument of which nothing is known, apart from its variables."""
-    name, base = parameter.name, parameter.type.base
+    name, base = parameter.name, parameter.base
 
     def open_(aspect: str) -> Value:
         return Choice(variable) if (variable := Variable(name, aspect)) in domains else FREE
 
-    if base in TENSORS and parameter.type.pointers == 1:
+    if base in TENSORS and parameter.pointers == 1:
         tensor = Tensor(name, open_("dtype"), open_("format"), Shape(open_("rank")))
         return tensor if base == "aclTensor" else TensorList(name, tensor, open_("size"))
     if base == "aclScalar":
         return Scalar(name)
-    return Opaque(base) if parameter.type.pointers and base != "char" else open_("value")
+    return Opaque(base) if parameter.pointers and base != "char" else open_("value")
 
 
-def _given(parameter: Parameter, value: Any) -> Value:
+def _given(parameter: Member, value: Any) -> Value:
     if isinstance(value, TensorType):
         return Tensor(
             parameter.name, enums.DTYPES.get(value.dtype, FREE), FREE, Shape.of(value.shape)
         )
     if isinstance(value, list | tuple):
         return [_given(parameter, item) for item in value]
-    if parameter.type.base == "aclScalar" and value is not None:
+    if parameter.base == "aclScalar" and value is not None:
         return Scalar(parameter.name, value)
-    is_dtype = parameter.type.base == "aclDataType" and isinstance(value, str)
+    is_dtype = parameter.base == "aclDataType" and isinstance(value, str)
     return enums.DTYPES.get(dtypes.lookup(value) or "", FREE) if is_dtype else value

@@ -9,10 +9,10 @@ from pathlib import Path
 from sphinx_npu.files import relative_path
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.source.cpp.evaluator.run import Place
-from sphinx_npu.source.cpp.prototypes import read_prototypes
-from sphinx_npu.source.cpp.source_tree import SourceTree
+from sphinx_npu.source.cpp.reader import read_prototypes
 from sphinx_npu.source.cpp.syntax_trees import text
 from sphinx_npu.source.cpp.units import Kind, Program
+from sphinx_npu.source.files import SourceFiles
 from sphinx_npu.source.host import sdk
 from sphinx_npu.source.host.definitions import (
     OperatorDefinition,
@@ -38,24 +38,24 @@ class Definitions:
 
 
 class HostCode:
-    def __init__(self, root: Path, catalog: Catalog) -> None:
+    def __init__(self, files: SourceFiles, catalog: Catalog) -> None:
         self.catalog = catalog
         self._chips = list(dict.fromkeys(map(sdk.Chip.of, catalog.products)))
-        self.tree = SourceTree(root)
-        self.program = Program(self.tree, sdk.macros())
-        self._folder = root / "none"
+        self.files = files
+        self.program = Program(self.files, sdk.macros())
+        self._folder = files.root / "none"
         self._read: dict[Path, list[OperatorDefinition]] = {}
 
     def shown(self, place: Place) -> str:
-        return f"{relative_path(place.path, self.tree.root)}:{place.line}"
+        return f"{relative_path(place.path, self.files.root)}:{place.line}"
 
     def definitions(self, folder: Path) -> Definitions:
         if folder != self._folder:  # Pages come folder by folder, and syntax trees are large.
             self.program.forget(self._folder)
             self._folder, self._read = folder, {}
-        files = [p for p in self.tree.below(folder) if _is_part(p, folder)]
+        files = [p for p in self.files.below(folder) if _is_part(p, folder)]
         cpu = [path for path in files if "aicpu" in str(path).removeprefix(str(folder))]
-        builds = "".join(self.tree.text(path) for path in files if path.name == "CMakeLists.txt")
+        builds = "".join(self.files.text(path) for path in files if path.name == "CMakeLists.txt")
         return Definitions(
             [d for p in files if p.name.endswith("_def.cpp") and p not in cpu for d in self._in(p)],
             [d for path in files if path.name.endswith("_proto.h") for d in self._in(path)],
@@ -65,7 +65,7 @@ class HostCode:
 
     def _in(self, path: Path) -> list[OperatorDefinition]:
         unit = self.program.unit(path)
-        self.tree.asked |= unit.questions() if path.suffix == ".cpp" else unit.own_questions
+        self.files.asked |= unit.questions() if path.suffix == ".cpp" else unit.own_questions
         if path not in self._read:
             read = read_definitions if path.suffix == ".cpp" else read_registrations
             self._read[path] = list(read(unit))
@@ -75,17 +75,19 @@ class HostCode:
         """Of the function's one definition in the first of the folders that has any."""
         head = re.compile(rf"{re.escape(function)}\s*\(")
         for folder in folders:
-            files = (p for p in self.tree.below(folder) if p.suffix == ".cpp" and _is_api(p))
-            units = [self.program.unit(path) for path in files if head.search(self.tree.text(path))]
+            files = (p for p in self.files.below(folder) if p.suffix == ".cpp" and _is_api(p))
+            units = [
+                self.program.unit(path) for path in files if head.search(self.files.text(path))
+            ]
             for unit in units:
-                self.tree.asked |= unit.questions()
+                self.files.asked |= unit.questions()
             found = [d for unit in units for d in unit.own(function) if d.kind is Kind.FUNCTION]
             if found:
                 declarator = text(found[0].node.child_by_field_name("declarator"))
-                prototype = next(read_prototypes(f"aclnnStatus {declarator};"), None)
+                prototype = next(iter(read_prototypes(f"aclnnStatus {declarator};", 1)), None)
                 is_clear = prototype and not prototype.errors and len(found) == 1
                 return (
-                    Limits(FirstPhase(found[0]), prototype.parameters, self._chips)
+                    Limits(FirstPhase(found[0]), prototype.members, self._chips)
                     if prototype and is_clear
                     else None
                 )

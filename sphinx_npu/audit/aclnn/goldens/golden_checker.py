@@ -20,7 +20,7 @@ from sphinx_npu.ops.runtime.library import versions
 from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
 from sphinx_npu.products.target import Target
-from sphinx_npu.source.cpp.headers import operator_folder
+from sphinx_npu.source.host.conventions import operator_folder
 
 
 class Goldens:
@@ -69,7 +69,7 @@ class Goldens:
         if any(tensor.size > self.runner.limits.max_elements for tensor in tensors):
             return "the example is too large to run"
         outputs = output_names(function, found)
-        scalars = [p.name for p in function.arguments if p.type.base == "aclScalar"]
+        scalars = [p.name for p in function.arguments if p.base == "aclScalar"]
         assert target.product is not None
         values = {name: inputs.values[name] for name in names}
         call = GoldenCall(function.operator, values, outputs, scalars, target.product.soc)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from sphinx_npu.audit.aclnn.page import is_operator_page
-from sphinx_npu.audit.aclnn.parameters import Description, Listing
-from sphinx_npu.audit.aclnn.wording import read_dtypes
+from sphinx_npu.audit.page.rows import Listing, Row
+from sphinx_npu.audit.page.wording import read_dtypes
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
-from sphinx_npu.source.host.definitions import Member, OperatorDefinition, plain_name
+from sphinx_npu.source.host.conventions import is_operator_page
+from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, plain_name
 from sphinx_npu.source.host.repository import Definitions, HostCode
 
 Fault = tuple[int, str]
@@ -38,19 +38,19 @@ class ReadmeChecks:
     def check(self, listings: list[Listing]) -> None:
         found = self.host.definitions(self.folder)
         every = [*found.defined, *found.registered]
-        tables = [each for each in listings if any(d.dtype_cell for d in each.descriptions)]
+        tables = [each for each in listings if any(d.dtype_cell for d in each.rows)]
         if not (every and tables):
             return
         table, main = max(
             ((table, definition) for table in tables for definition in every),
-            key=lambda pair: _shared(pair[0].descriptions, pair[1]),
+            key=lambda pair: _shared(pair[0].rows, pair[1]),
         )
-        rows, line = table.descriptions, self.document.line(table.start)
+        rows, line = table.rows, self.document.line(table.start)
         sources = [definition for definition in every if definition.name == main.name]
         # Many a README has the table of the aclnn function, whose names and dtypes are its own.
-        files = self.host.tree.below(self.folder)
+        files = self.host.files.below(self.folder)
         aclnn = (
-            self.host.tree.text(p) for p in files if is_operator_page(p) or p.match("aclnn*.h")
+            self.host.files.text(p) for p in files if is_operator_page(p) or p.match("aclnn*.h")
         )
         words = {"self", "selfRef", "out", *re.findall(r"[A-Za-z_]\w*", "".join(aclnn), re.ASCII)}
         of_aclnn = {dtypes.lookup(word) for word in words if word.isupper()}
@@ -69,10 +69,10 @@ class ReadmeChecks:
                 if all(member.direction == "attribute" for member in members):
                     self._check_attribute(row, members)
                 elif "属性" not in row.direction:
-                    self._check_dtypes(replace(row, name=name), found, sources, of_aclnn)
+                    self._check_dtypes(row._replace(name=name), found, sources, of_aclnn)
 
     def _name_faults(
-        self, rows: list[Description], absent: list[Description], sources: list[OperatorDefinition]
+        self, rows: list[Row], absent: list[Row], sources: list[OperatorDefinition]
     ) -> Iterator[Fault]:
         listed, first = {plain_name(row.name) for row in rows}, sources[0]
         missing = {
@@ -103,7 +103,7 @@ class ReadmeChecks:
             names, where = ", ".join(m.name for m in tensors), self.host.shown(tensors[0].place)
             yield rows[-1].line, f"the table has no row for {names}, which {where} has"
 
-    def _check_direction(self, row: Description, members: list[Member], *, is_aclnn: bool) -> None:
+    def _check_direction(self, row: Row, members: list[Operand], *, is_aclnn: bool) -> None:
         directions = {member.direction for member in members}
         stated = "output" if row.is_output else "input" if row.is_input else ""
         # An attribute is often called an input, and a constant input an attribute.
@@ -133,7 +133,7 @@ class ReadmeChecks:
             and plain_name(words.partition("(")[0].strip()) == plain_name(name)
         }
 
-    def _check_attribute(self, row: Description, members: list[Member]) -> None:
+    def _check_attribute(self, row: Row, members: list[Operand]) -> None:
         written = row.dtype_text(self.document, None)
         stated = {kind for kind, words in _KINDS.items() if re.search(words, written, re.I)}
         typed = {member.type.lower().replace("list", "") for member in members}
@@ -149,7 +149,7 @@ class ReadmeChecks:
 
     def _check_dtypes(
         self,
-        row: Description,
+        row: Row,
         found: Definitions,
         sources: list[OperatorDefinition],
         of_aclnn: set[str | None],
@@ -198,15 +198,15 @@ class ReadmeChecks:
             self.recorder.report(row.line, Code.HOST_NARROW, message)
 
 
-def _is_attribute(row: Description) -> bool:
+def _is_attribute(row: Row) -> bool:
     return "属性" in row.direction or "attr" in row.direction.lower()
 
 
-def _shared(rows: list[Description], definition: OperatorDefinition) -> int:
+def _shared(rows: list[Row], definition: OperatorDefinition) -> int:
     return sum(bool(definition.named(row.name)) for row in rows)
 
 
-def _only_output(definition: OperatorDefinition, rows: list[Description]) -> str:
+def _only_output(definition: OperatorDefinition, rows: list[Row]) -> str:
     """Its name, if the table too has one output."""
     names = [member.name for member in definition.members if member.direction == "output"]
     return names[0] if len(names) == sum(row.is_output for row in rows) == 1 else ""

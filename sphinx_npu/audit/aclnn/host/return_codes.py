@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sphinx_npu.audit.aclnn.page import Function, Page
-from sphinx_npu.audit.aclnn.wording import NAME
+from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -79,7 +79,7 @@ def _pair(name: str, number: str) -> tuple[str, int] | None:
 
 def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[Case]) -> None:
     path = _table_of(host, page) if cases else None
-    listed = _listed(host.tree.text(path)) if path else {}
+    listed = _listed(host.files.text(path)) if path else {}
     for line, name, number in dict.fromkeys(
         (c.line, c.name, c.number) for c in cases if c.products
     ):
@@ -103,9 +103,11 @@ def _table_of(host: HostCode, page: Page) -> Path | None:
     """The one that the page links to, or else one of the usual name."""
     links = _TABLE_LINK.findall(page.document.draft.full)
     linked = (Path(os.path.normpath(page.path.parent / unquote(link))) for link in links[:1])
-    inside = (path for path in linked if path.is_relative_to(host.tree.root))
-    named = (path for name in _TABLE_NAMES for path in host.tree.named(name))
-    return next((p for paths in (inside, named) for p in paths if _listed(host.tree.text(p))), None)
+    inside = (path for path in linked if path.is_relative_to(host.files.root))
+    named = (path for name in _TABLE_NAMES for path in host.files.named(name))
+    return next(
+        (p for paths in (inside, named) for p in paths if _listed(host.files.text(p))), None
+    )
 
 
 @lru_cache(maxsize=4)
@@ -157,7 +159,7 @@ def check_causes(
 
 
 def _causes(case: Case, function: Function) -> Iterator[Variable]:
-    pointers = {p.name: p.type.base for p in function.arguments if p.type.pointers}
+    pointers = {p.name: p.base for p in function.arguments if p.pointers}
     for sentence in re.split(r"[。;\n]|\.\s", case.text):
         named = [name for name in re.findall(NAME, sentence) if name in pointers]
         if _CONDITION.search(sentence):

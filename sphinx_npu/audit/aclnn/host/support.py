@@ -7,13 +7,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from sphinx_npu.audit.aclnn.page import is_operator_page
 from sphinx_npu.files import relative_path
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support, support_lines, support_of
-from sphinx_npu.source.cpp.headers import operator_folder
+from sphinx_npu.source.host.conventions import is_operator_page, operator_folder
 from sphinx_npu.source.host.repository import HostCode
 
 
@@ -27,16 +26,16 @@ def check_support(recorder: Recorder, host: HostCode, path: Path, document: Docu
         for definition in host.definitions(folder).defined
         for product, (place, _) in definition.on_products(catalog).items()
     }
-    files = host.tree.below(folder)
+    files = host.files.below(folder)
     pages = [p for p in files if is_operator_page(p) and operator_folder(p) == folder]
     siblings = pages if is_readme else [folder / "README.md"]
-    theirs = {p: support_of(host.tree.text(p), catalog) or {} for p in siblings}
+    theirs = {p: support_of(host.files.text(p), catalog) or {} for p in siblings}
     # One of several aclnn functions need not run wherever its operator does.
     is_whole = is_readme or len({page.name.replace("_en.", ".") for page in pages}) == 1
     for product, is_supported in support.items():
         line, subject = lines[product], f"support on {product}"
         having = [p for p, its in theirs.items() if its.get(product)]
-        names = [relative_path(page, host.tree.root) for page in having[:1] or siblings[:1]]
+        names = [relative_path(page, host.files.root) for page in having[:1] or siblings[:1]]
         witnesses = [host.shown(configs[product])] if product in configs else []
         if product not in document.products:
             continue

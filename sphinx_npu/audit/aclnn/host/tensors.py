@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.host.unread_limits import may_be_excluded
 from sphinx_npu.audit.aclnn.page import Page
-from sphinx_npu.audit.aclnn.wording import is_upper_bound, spell_ranks
+from sphinx_npu.audit.page.wording import is_upper_bound, spell_ranks
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.products.catalog import Product
@@ -67,10 +67,10 @@ class TensorChecks:
             is_whole = (
                 allowed.is_complete and not allowed.doubtful
                 if aspect == "dtype"
-                else not allowed.description.is_output
+                else not allowed.row.is_output
             )
             for value in values if is_whole else ():
-                further[aspect, value].append((allowed.description.line, name, cause))
+                further[aspect, value].append((allowed.row.line, name, cause))
         self._group(product, further, is_advice=True)
 
     def report(self) -> None:
@@ -91,7 +91,7 @@ class TensorChecks:
     ) -> Iterator[tuple[Any, int, str]]:
         """Gives each refused value with its line and the cause."""
         recorder, products = self.recorder, [product.id]
-        name, line = allowed.parameter.name, allowed.description.line
+        name, line = allowed.parameter.name, allowed.row.line
         is_excluded = partial(may_be_excluded, self.page, product.id, name, aspect)
         if aspect == "dtype":
             for dtype, (result, why) in verdicts.items():
@@ -113,7 +113,7 @@ class TensorChecks:
         reason = next((why for result, why in verdicts.values() if result is Result.UNKNOWN), "")
         # The table gives the stored shape of a tensor in a private format.
         is_stored = aspect == "rank" and _PRIVATE.search(
-            self.page.document.source(*allowed.description.span)
+            self.page.document.source(*allowed.row.span)
         )
         if wrong and (is_stored or any(map(is_excluded, wrong))):
             wrong, reason = {}, _UNREAD

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.page import Page
-from sphinx_npu.audit.aclnn.wording import NAME, read_dtypes
+from sphinx_npu.audit.page.wording import NAME, read_dtypes
 from sphinx_npu.markdown.document import Table
 from sphinx_npu.source.host.definitions import plain_name
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from sphinx_npu.source.c.members import type_of
-from sphinx_npu.source.c.tokens import Tokens, split, tokens_of
+from sphinx_npu.source.cpp.members import type_of
+from sphinx_npu.source.cpp.tokens import Tokens, split, tokens_of
 
 #: What a typedef, a macro or a constant of this name may stand for.
 Aliases = Callable[[str], Iterable[str]]
@@ -53,10 +53,10 @@ def _canonical(written: str, is_parameter: bool) -> str:
     # A const value is nothing to the caller.
     is_value = not re.search(r"[*&]$|[*&] const$", text)
     text = text.removeprefix("const ") if is_value else text.removesuffix(" const")
-    return _SYNONYM.sub(lambda name: _SYNONYMS[name[0]], with_plain_integers(text))
+    return _SYNONYM.sub(lambda name: _SYNONYMS[name[0]], _with_plain_integers(text))
 
 
-def with_plain_integers(text: str) -> str:
+def _with_plain_integers(text: str) -> str:
     """With `short` for `signed short int`, and likewise for the other sizes."""
 
     def plain(written: re.Match[str]) -> str:

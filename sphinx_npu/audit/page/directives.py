@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinx_npu.audit.api.page.code import Entry
-from sphinx_npu.audit.api.page.sections import Section, Word
+from sphinx_npu.audit.page.code import Entry
+from sphinx_npu.audit.page.sections import Section, Word
 from sphinx_npu.filter.draft import unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
 from sphinx_npu.index.scanned_page import ScannedPage
-from sphinx_npu.source.c import reader as c
+from sphinx_npu.source.cpp import reader as c
 from sphinx_npu.source.declarations import Context
 from sphinx_npu.source.python import reader as python
 

@@ -11,7 +11,7 @@ from sphinx_npu.filter.draft import HIDDEN, MARKUP, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
 from sphinx_npu.markdown.api_parts import NAME
 from sphinx_npu.markdown.document import Document
-from sphinx_npu.source.c import reader as c
+from sphinx_npu.source.cpp import reader as c
 from sphinx_npu.source.declarations import Declaration
 from sphinx_npu.source.python import reader as python
 
@@ -30,6 +30,7 @@ _LIKE_C = re.compile(
     r"^\s*(?:template\b|(?!def |class |async )[\w:<>]+[ *&]+[\w:~]+\()", re.MULTILINE
 )
 _QUOTE_MARKS = re.compile(r"^[ \t]*>[> \t]*", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*```.*", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -62,7 +63,9 @@ def code_of(document: Document, block: Block, product: str | None = None) -> str
     is_quoted = (
         ">" in document.draft.text[document.draft.lines.around(block.start)[0] : block.start]
     )
-    return _QUOTE_MARKS.sub("", unmasked(seen)) if is_quoted else unmasked(seen)
+    code = _QUOTE_MARKS.sub("", unmasked(seen)) if is_quoted else unmasked(seen)
+    # A block that was left open runs on through the next one's fence.
+    return _FENCE.sub("", code) if "```" in code else code
 
 
 def read_entries(document: Document, block: Block) -> list[Entry]:

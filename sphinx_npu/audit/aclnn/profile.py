@@ -1,14 +1,15 @@
-"""Every check of an existing page, in the order of what each needs from the ones before."""
+"""The further checks of an aclnn page, an operator's README, or a guide to a kernel."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn import consistency, example_checks, references
 from sphinx_npu.audit.aclnn.allowed import (
+    Allowed,
     leave_ranks_unchecked,
     leave_unchecked,
     read_allowed,
@@ -21,13 +22,14 @@ from sphinx_npu.audit.aclnn.host import return_codes
 from sphinx_npu.audit.aclnn.host.function_checks import check_function
 from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
 from sphinx_npu.audit.aclnn.host.support import check_support
-from sphinx_npu.audit.aclnn.inputs import ProductClaims, from_example
-from sphinx_npu.audit.aclnn.page import Function, Page, is_operator_page
-from sphinx_npu.audit.aclnn.parameters import Listing, read_listings
+from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
+from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.aclnn.product_run import ProductRun
 from sphinx_npu.audit.aclnn.prose import check_prose
-from sphinx_npu.audit.aclnn.wording import NAME
-from sphinx_npu.audit.claims.c_interface import c_type, is_aclnn
+from sphinx_npu.audit.claims.c_interface import c_parameter, c_type, is_aclnn
+from sphinx_npu.audit.page.rows import Listing, parameter_listings
+from sphinx_npu.audit.page.sections import Section
+from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Ledger, Recorder
@@ -37,7 +39,7 @@ from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.products.target import Target
-from sphinx_npu.source.cpp.headers import Headers, operator_folder
+from sphinx_npu.source.host.conventions import is_operator_page, operator_folder
 from sphinx_npu.source.host.interface import Interface
 from sphinx_npu.source.host.repository import HostCode
 
@@ -45,9 +47,8 @@ Specs = dict[str, TensorSpec | ScalarSpec]
 
 
 @dataclass
-class PageChecker:
+class OperatorProfile:
     runner: Runner
-    headers: Headers
     host: HostCode
     ledger: Ledger
     #: None unless the user asked for them.
@@ -57,8 +58,18 @@ class PageChecker:
     def wants(self, path: Path) -> bool:
         return is_operator_page(path) or bool(self._guide_kernel(path))
 
-    def check(self, path: Path, document: Document, targets: Sequence[Target]) -> None:
-        """`targets` has one for each product that has the page."""
+    def check(
+        self,
+        path: Path,
+        document: Document,
+        targets: Sequence[Target],
+        sections: list[Section],
+        headers: Mapping[str, list[Path]],
+    ) -> None:
+        """`targets` has one for each product that has the page.
+
+        `headers` has those that declare each of its functions.
+        """
         by_label = {target.label: target for target in targets}
         if kernel := self._guide_kernel(path):
             self._check_guide(
@@ -68,16 +79,16 @@ class PageChecker:
         if not is_operator_page(path):
             self._check_readme(Recorder(self.ledger, str(path), path.parent.name), path, document)
             return
-        page, recorder = Page(path, document), Recorder(self.ledger, str(path), path.stem)
+        page, recorder = Page(path, document, sections), Recorder(self.ledger, str(path), path.stem)
         self.ledger.pages.add(str(path))
         if not page.functions and document.products and "npu:operator" not in document.draft.full:
             recorder.unchecked(1, "the page", "found no prototype")
-        consistency.check_headings(recorder, page)
+        consistency.check_headings(recorder, page, sections)
         consistency.check_notes(recorder, page)
         example_checks.check_other_calls(recorder, page)
         references.check_title(recorder, page)
         references.check_named_phases(recorder, page)
-        references.check_includes(recorder, self.host, self.headers, page)
+        references.check_includes(recorder, self.host, headers, page)
         cases = list(return_codes.read_cases(document))
         return_codes.check_pairs(recorder, self.host, page, cases)
         listings = [listing for function in page.functions for listing in function.listings]
@@ -86,10 +97,12 @@ class PageChecker:
         self._check_any_page(recorder, path, document, listings, names, errors)
         for function in page.functions:
             its_recorder = replace(recorder, operator=function.operator)
-            self._check_function(its_recorder, page, function, by_label, cases)
+            self._check_function(
+                its_recorder, page, function, by_label, cases, headers[function.prototype.name]
+            )
 
     def _check_readme(self, recorder: Recorder, path: Path, document: Document) -> None:
-        listings, support = read_listings(document), read_support(document)
+        listings, support = parameter_listings(document), read_support(document)
         ReadmeChecks(recorder, self.host, path.parent, document, support).check(listings)
         found = self.host.definitions(path.parent)
         names = {member.name for d in (*found.defined, *found.registered) for member in d.members}
@@ -104,7 +117,7 @@ class PageChecker:
         names: set[str],
         errors: list[Range],
     ) -> None:
-        rows = [row for listing in listings for row in listing.descriptions]
+        rows = [row for listing in listings for row in listing.rows]
         if rows:
             spans = [*dict.fromkeys(row.span for row in rows), *errors]
             check_prose(recorder, document, spans, names | {row.name for row in rows})
@@ -129,24 +142,6 @@ class PageChecker:
                 run_combinations(self.runner, kernel, target, refusals, specs, rows)
         refusals.report()
 
-    def _check_prototype(self, recorder: Recorder, page: Page, function: Function) -> bool:
-        """Whether a header declares it."""
-        prototype = function.prototype
-        faults = [(line, f"in {prototype.name}, {cause}") for line, cause in prototype.errors]
-        siblings = {other.prototype.name for other in page.functions}
-        described = {row.name for listing in function.listings for row in listing.descriptions}
-        if not faults and self.headers.check(
-            recorder, prototype, page.path, siblings, described=described
-        ):
-            return True
-        if prototype.result != "aclnnStatus":
-            message = f"{prototype.name} returns {prototype.result}, not aclnnStatus"
-            faults.append((prototype.line, message))
-        if faults:
-            subject = f"prototype of {prototype.name}"
-            recorder.settle(prototype.line, subject, "page", Code.SIGNATURE_SYNTAX, faults)
-        return False
-
     def _check_function(
         self,
         recorder: Recorder,
@@ -154,9 +149,10 @@ class PageChecker:
         function: Function,
         targets: dict[str, Target],
         cases: list[return_codes.Case],
+        headers: list[Path],
     ) -> None:
-        has_header = self._check_prototype(recorder, page, function)
-        consistency.check_table(recorder, page, function)
+        if not headers:
+            consistency.check_result(recorder, function)
         if not function.is_first_phase:
             for call, _audience in function.calls:
                 example_checks.check_call(recorder, function, call)
@@ -167,25 +163,19 @@ class PageChecker:
         for note in function.notes:
             for product in allowed.keys() & note.products:
                 consistency.check_note_dtypes(recorder, note, allowed[product])
-        examples = []
-        for call, audience in function.calls:
-            if example_checks.check_call(recorder, function, call):
-                views = [allowed[product] for product in page.supported(audience) or audience]
-                example_checks.check_arguments(recorder, function, call, views)
-                examples.append((from_example(function, call), audience))
+        examples = list(_checked_examples(recorder, page, function, allowed))
         claims = [
             ProductClaims(
                 targets[p], allowed[p], [inputs for inputs, audience in examples if p in audience]
             )
             for p in page.supported(function.audience)
         ]
-        headers = self.headers.declarations(function.prototype.name, page.path)
-        folders = [operator_folder(page.path), *(header.path.parent for header in headers)]
+        folders = [operator_folder(page.path), *(header.parent for header in headers)]
         interface = Interface(self.host, function.operator, function.arguments, folders)
         if interface.exists and not function.prototype.errors:
             check_function(recorder, page, function, interface, claims, cases)
         reason = self._execute(
-            recorder, page, function, claims, has_header, interface.configs.keys()
+            recorder, page, function, claims, bool(headers), interface.configs.keys()
         )
         has_kernel = reason is None and function.operator in self.runner.kernels
         for target, found, _ in claims:
@@ -239,18 +229,31 @@ class PageChecker:
         return None
 
 
+def _checked_examples(
+    recorder: Recorder, page: Page, function: Function, allowed: dict[str, dict[str, Allowed]]
+) -> Iterator[tuple[Inputs, list[str]]]:
+    """Hold each call to the prototype and the table. Gives its arguments and who sees it."""
+    for call, audience in function.calls:
+        if example_checks.check_call(recorder, function, call):
+            views = [allowed[product] for product in page.supported(audience) or audience]
+            example_checks.check_arguments(recorder, function, call, views)
+            yield from_example(function, call), audience
+
+
 def _pair(kernel: Kernel, function: Function) -> Specs | None:
     """By name, or else by place, since implementations of one operator differ in their names."""
     parameters, specs = function.arguments, kernel.arguments
     by_name = {spec.name: spec for spec in specs}
     if sorted(by_name) == sorted(parameter.name for parameter in parameters):
         specs = [by_name[parameter.name] for parameter in parameters]
-    kinds = [
-        (p.type.base, c_type(kernel, spec).base) for p, spec in zip(parameters, specs, strict=False)
-    ]
+    kinds = [(p.base, _c_base(kernel, spec)) for p, spec in zip(parameters, specs, strict=False)]
     if len(parameters) != len(specs) or any(a != b and "Tensor" in a + b for a, b in kinds):
         return None
     return {parameter.name: spec for parameter, spec in zip(parameters, specs, strict=True)}
+
+
+def _c_base(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
+    return c_parameter(spec.name, c_type(kernel, spec)).base
 
 
 def _check_interface(
@@ -260,6 +263,6 @@ def _check_interface(
     line, faults = function.prototype.line, []
     if specs is None or list(specs.values()) != kernel.arguments:
         here = ", ".join(parameter.name for parameter in function.arguments)
-        there = ", ".join(f"{c_type(kernel, spec).base} {spec.name}" for spec in kernel.arguments)
+        there = ", ".join(f"{_c_base(kernel, spec)} {spec.name}" for spec in kernel.arguments)
         faults.append((line, f"{function.prototype.name} takes {here}, but its kernel {there}"))
     recorder.settle(line, "order of the parameters", "kernel", Code.KERNEL_PAGE, faults)

@@ -1,4 +1,4 @@
-"""Every check of a page of C, C++ or Python APIs."""
+"""Hold what a page declares to the repository's source, and to the rest of the page."""
 
 from __future__ import annotations
 
@@ -6,42 +6,39 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from sphinx_npu.audit.api.comparison import Comparison
-from sphinx_npu.audit.api.consistency import Consistency, Sees
-from sphinx_npu.audit.api.page.code import Entry
-from sphinx_npu.audit.api.page.sections import ApiPage, Section
-from sphinx_npu.cache import Cache
-from sphinx_npu.files import relative_path
+from sphinx_npu.audit.comparison import Comparison
+from sphinx_npu.audit.consistency import Consistency
+from sphinx_npu.audit.page.code import Entry
+from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
+from sphinx_npu.audit.tables import Tables
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Ledger, Recorder
-from sphinx_npu.source.c.headers import PublicHeaders
 from sphinx_npu.source.declarations import CALLABLE, Declaration, Definition, Kind, Match
-from sphinx_npu.source.files import SourceFiles
-from sphinx_npu.source.python.modules import Modules
+from sphinx_npu.source.host.conventions import PLAN, is_operator_page
+from sphinx_npu.source.host.implementations import match_operator
+from sphinx_npu.source.index import SourceIndex
 
 #: With more differences than this, none of several overloads is taken for the page's.
 _MAX_OVERLOAD_FAULTS = 2
 
 
-class ApiChecker:
-    def __init__(self, root: Path, cache_: Cache, ledger: Ledger) -> None:
-        """`root` is the top of the repository."""
-        self.root, self.ledger, self.files = root, ledger, SourceFiles(root)
-        self.headers, self.modules = PublicHeaders(self.files, cache_), Modules(self.files, cache_)
+class PageChecker:
+    def __init__(self, source: SourceIndex, ledger: Ledger) -> None:
+        self.source, self.ledger = source, ledger
         self.likely_meant = cache(self._likely_meant)
 
-    def language(self, declaration: Declaration) -> PublicHeaders | Modules:
-        return self.modules if declaration.is_python else self.headers
-
-    def check(self, path: Path, page: ApiPage, sees: Sees) -> None:
-        _PageCheck(self, Recorder(self.ledger, str(path), path.stem), page, sees).run()
+    def check(self, path: Path, page: ApiPage, sees: Sees) -> dict[str, list[Path]]:
+        """Returns the files that declare each of the page's names."""
+        check = _PageCheck(self, Recorder(self.ledger, str(path), path.stem), page, sees)
+        check.run()
+        return check.files
 
     def _likely_meant(self, name: str, is_python: bool) -> str:
         """For a name that is nowhere in the source, one that is there and nearly the same."""
-        words = (self.modules if is_python else self.headers).words
+        words = self.source.language(is_python).words
         if name in words or len(name) > 100:
             return ""
         start = re.split(r"(?<=\w)_|(?<=[a-z])[A-Z]", name)[0]
@@ -49,23 +46,25 @@ class ApiChecker:
         family = [word for word in kin if word.rpartition("_")[0] == name.rpartition("_")[0] != ""]
         close = get_close_matches(name, kin, 1, 0.9)
         close = close or get_close_matches(name, family if name.isupper() and family[4:] else [], 1)
-        return close[0] if close and not self.files.has_word(name) else ""
+        return close[0] if close and not self.source.files.has_word(name) else ""
 
 
 @dataclass
 class _PageCheck:
-    checker: ApiChecker
+    checker: PageChecker
     recorder: Recorder
     page: ApiPage
     sees: Sees
 
     def __post_init__(self) -> None:
         self.declared = [e.declaration for section in self.page.sections for e in section.entries]
+        self.source, self.path = self.checker.source, Path(self.recorder.path)
+        self.files: dict[str, list[Path]] = {each.name: [] for each in self.declared}
 
     def run(self) -> None:
         languages = set()
         for section in self.page.sections:
-            entries = [e for e in section.entries if self.sees(e.declaration.line, e.products)]
+            entries = section.seen(self.sees)
             for word in section.unread:
                 if self.sees(word.line, word.products):
                     self.recorder.unchecked(word.line, "prototype", "the prototype cannot be read")
@@ -73,21 +72,38 @@ class _PageCheck:
                 if self._check_entry(section, entry):
                     languages.add(entry.declaration.is_python)
             if entries:
-                first = entries[0].declaration
-                recorder = replace(self.recorder, operator=first.name)
-                Consistency(recorder, section, self.sees, self.checker.language(first)).check()
+                self._check_against_itself(section, entries[0].declaration)
         for is_python in sorted(languages)[-1:]:
             self._check_constants(is_python)
+
+    def _check_against_itself(self, section: Section, first: Declaration) -> None:
+        parts = self._recorder(first), section, self.sees, self.source.language(first.is_python)
+        if is_operator_page(self.path):  # The profile checks its headings and its prose.
+            bare = (each for each in self.page.sections if not each.parameter_listings)
+            shared = (name for each in bare for e in each.entries for name in e.declaration.names)
+            Tables(*parts, frozenset(shared)).check()
+        else:
+            Tables(*parts).check()
+            Consistency(*parts).check()
+
+    def _recorder(self, declaration: Declaration) -> Recorder:
+        return replace(self.recorder, operator=declaration.name.removesuffix(PLAN))
+
+    def _match(self, ours: Declaration, section: Section) -> Match:
+        if is_operator_page(self.path):
+            return match_operator(self.source.headers, ours.name, self.path, self.files)
+        return self.source.language(ours.is_python).match(ours, section.context, self.declared)
 
     def _check_entry(self, section: Section, entry: Entry) -> bool:
         """Whether the source has it."""
         ours = entry.declaration
-        recorder = replace(self.recorder, operator=ours.name)
+        recorder = self._recorder(ours)
+        match = self._match(ours, section)
+        self.files[ours.name] = [definition.path for definition in match.definitions]
         if ours.errors:
             faults = [Fault(line, f"in {ours.name}, {cause}") for line, cause in ours.errors]
             recorder.settle(ours.line, ours.subject, "page", Code.SIGNATURE_SYNTAX, faults)
             return False
-        match = self.checker.language(ours).match(ours, section.context, self.declared)
         compared = [(self._faults(section, entry, each), each) for each in match.definitions]
         if compared:
             faults, best = min(
@@ -97,7 +113,7 @@ class _PageCheck:
             if len({_shape(each.declaration) for each in match.definitions}) > 1:
                 faults = [fault._replace(edit=None) for fault in faults]
         else:
-            faults = list(self._misspelt(ours))
+            faults = list(self._misspelt(section, ours, match.instead))
             doubt = "" if faults else f"no {'module' if ours.is_python else 'header'} declares it"
         if not doubt:
             recorder.settle(ours.line, ours.subject, "header", Code.SIGNATURE_HEADER, faults)
@@ -108,12 +124,10 @@ class _PageCheck:
         return not doubt
 
     def _faults(self, section: Section, entry: Entry, definition: Definition) -> list[Fault]:
-        def place(line: int) -> str:
-            return f"{relative_path(definition.path, self.checker.root)}:{line}"
-
+        place = partial(self.source.shown, definition.path)
         ours, theirs = entry.declaration, definition.declaration
         described = {row.name for listing in section.parameter_listings for row in listing.rows}
-        language = self.checker.language(ours)
+        language = self.source.language(ours.is_python)
         forms = {e.declaration.line for e in section.entries if e.declaration.name == ours.name}
         is_one_form = ours.is_python and len(forms) > 1
         comparison = Comparison(
@@ -149,26 +163,25 @@ class _PageCheck:
             return "the source has another function of this name"
         return ""
 
-    def _misspelt(self, ours: Declaration) -> Iterator[Fault]:
+    def _misspelt(
+        self, section: Section, ours: Declaration, instead: Sequence[Definition]
+    ) -> Iterator[Fault]:
         """A missing name alone says nothing, since another repository may have it."""
-        meant = self.checker.likely_meant(ours.name, ours.is_python)
-        if not meant or any(each.name == meant for each in self.declared):
-            return
-        section = next(
-            s for s in self.page.sections if any(e.declaration is ours for e in s.entries)
-        )
-        renamed = ours._replace(name=meant)
-        match = self.checker.language(ours).match(renamed, section.context, self.declared)
-        for definition in () if match.doubt else match.definitions:
-            if not self._faults(section, Entry(renamed, frozenset()), definition):
-                file = relative_path(definition.path, self.checker.root)
-                place = f"{file}:{definition.declaration.line}"
-                yield Fault(ours.line, f"no header declares {ours.name}; {place} has {meant}")
-                return
+        is_operator = is_operator_page(self.path)
+        meant = "" if is_operator else self.checker.likely_meant(ours.name, ours.is_python)
+        if meant and meant not in self.files:
+            renamed = Entry(ours._replace(name=meant), frozenset())
+            match = self._match(renamed.declaration, section)
+            found = () if match.doubt else match.definitions
+            instead = [each for each in found if not self._faults(section, renamed, each)]
+        for path, first in instead[:1]:
+            names = " and ".join(dict.fromkeys(each.declaration.name for each in instead[:2]))
+            place = self.source.shown(path, first.line)
+            yield Fault(ours.line, f"no header declares {ours.name}; {place} has {names}")
 
     def _check_constants(self, is_python: bool) -> None:
         own = {name for each in self.declared for name in (each.name, *each.names)}
-        words = (self.checker.modules if is_python else self.checker.headers).words
+        words = self.source.language(is_python).words
         seen = set()
         for word in self.page.constants:
             if word.text in own or not self.sees(word.line, word.products):

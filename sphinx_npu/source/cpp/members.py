@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
-from sphinx_npu.source.c.tokens import Token, Tokens, find, spelled, split
+from sphinx_npu.source.cpp.tokens import Token, Tokens, find, spelled, split, tokens_of
 from sphinx_npu.source.declarations import Member
 
 BUILTIN = frozenset(
@@ -106,3 +107,9 @@ def _pointer(head: Tokens, index: int) -> Member:
         types = f"({', '.join(m.type or m.name for m in members if m and m.type != 'void')})"
     name = last.text if last.is_word else ""
     return Member(name, f"{spelled(type_of(head[:index]))} ({spelled(inside)}){types}")
+
+
+@lru_cache(maxsize=4096)
+def parse_member(text: str) -> Member | None:
+    """Such as `const aclTensor *self`."""
+    return read_member(tokens_of(text))

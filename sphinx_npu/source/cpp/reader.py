@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sphinx_npu.source.c.members import (
+from sphinx_npu.source.cpp.members import (
     BUILTIN,
     MACRO,
     is_type,
@@ -16,7 +16,7 @@ from sphinx_npu.source.c.members import (
     type_of,
     without_attributes,
 )
-from sphinx_npu.source.c.tokens import Token, Tokens, find, spelled, split, tokens_of
+from sphinx_npu.source.cpp.tokens import Token, Tokens, find, spelled, split, tokens_of
 from sphinx_npu.source.declarations import CALLABLE, Declaration, Kind, Member
 
 _DEFINE = re.compile(r"#\s*define\s+(\w+)(?:\(([^()]*)\))?(.*)", re.DOTALL)
@@ -127,7 +127,12 @@ class _Scope:
         self, tokens: Tokens, index: int, template: tuple[Member, ...]
     ) -> Iterator[Declaration]:
         start, name, scope = _function_name(tokens[:index])
-        if not name or name in _NOT_NAMES or name in BUILTIN:
+        if (
+            not name
+            or name in _NOT_NAMES
+            or name in BUILTIN
+            or tokens[0].text in {"return", "else"}
+        ):
             return
         result = type_of([token for token in tokens[:start] if token.text != "define"])
         if (arrow := find(tokens, "->")) < len(tokens):

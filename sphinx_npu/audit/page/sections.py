@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sphinx_npu.audit.api.page.code import Entry, code_of, is_code, read_entries
-from sphinx_npu.audit.api.page.outline import CODE, Topic, topics_of
-from sphinx_npu.audit.api.page.rows import Listing, from_list, from_table
+from sphinx_npu.audit.page.code import Entry, code_of, is_code, read_entries
+from sphinx_npu.audit.page.outline import CODE, Topic, topics_of
+from sphinx_npu.audit.page.rows import Listing, from_list, from_table
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
 from sphinx_npu.markdown.api_parts import (
@@ -22,7 +22,7 @@ from sphinx_npu.markdown.api_parts import (
     part_of,
 )
 from sphinx_npu.markdown.document import Document
-from sphinx_npu.source.c import reader as c
+from sphinx_npu.source.cpp import reader as c
 from sphinx_npu.source.declarations import CALLABLE, Context, Declaration, Kind, Member, folded
 
 _HEADER = re.compile(r"(?<![\w/.-])[\w/.-]{1,200}\.(?:h|hpp|cuh)\b", re.ASCII)
@@ -45,6 +45,9 @@ _WRITTEN_OUT = re.compile(
 _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
 )
+
+#: Whether the build's products see what stands on a line and is for these products.
+Sees = Callable[[int, frozenset[str]], bool]
 
 
 class Word(NamedTuple):
@@ -70,6 +73,13 @@ class Section:
     result: Word | None = None
     #: Parameters that its text sets under another spelling, as `MaxSize = 1` for `max_size`.
     strays: list[Word] = field(default_factory=list)
+
+    def seen(self, sees: Sees) -> list[Entry]:
+        return [entry for entry in self.entries if sees(entry.declaration.line, entry.products)]
+
+    def functions(self, sees: Sees) -> list[Declaration]:
+        """Those that the build's products see, with macros and callbacks."""
+        return [e.declaration for e in self.seen(sees) if e.declaration.kind in CALLABLE]
 
 
 class ApiPage(NamedTuple):
@@ -123,16 +133,8 @@ class _Reader:
         return section
 
     def unread(self, topic: Topic, section: Section | None) -> Iterator[UnreadPrototype]:
-        """The prototypes of a topic that were not understood, or not found."""
-        if section:
-            for _, line, products in section.unread:
-                yield UnreadPrototype(
-                    line, "this block declares nothing that can be read", products
-                )
-            for declaration, products, _ in section.entries:
-                for line, cause in declaration.errors[:1]:
-                    yield UnreadPrototype(line, f"in {declaration.name}, {cause}", products)
-        elif labelled := next(topic.of(Part.PROTOTYPE), None):
+        """A label with no prototype under it."""
+        if not section and (labelled := next(topic.of(Part.PROTOTYPE), None)):
             _, line, products = self._word("", (labelled.start, labelled.end))
             yield UnreadPrototype(line, "no block of code stands under this label", products)
 

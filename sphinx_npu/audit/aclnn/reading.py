@@ -1,0 +1,102 @@
+"""The sections of an aclnn page, where both prototypes stand first and their tables follow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from sphinx_npu.audit.page.code import Entry, read_entries
+from sphinx_npu.audit.page.outline import CODE
+from sphinx_npu.audit.page.rows import Listing, parameter_listings
+from sphinx_npu.audit.page.sections import ApiPage, Section, Word
+from sphinx_npu.filter.draft import unmasked
+from sphinx_npu.filter.scan.blocks import Block, Kind
+from sphinx_npu.markdown.api_parts import UnreadPrototype
+from sphinx_npu.markdown.document import Document
+from sphinx_npu.source.cpp.reader import read_prototypes
+from sphinx_npu.source.declarations import Context
+from sphinx_npu.source.host.conventions import FUNCTION
+
+_INLINE_CODE = re.compile(
+    r"`(?:[Cc]pp(?=\n))?([^`]*aclnn[^`]*)`|^[ \t>*+-]*(aclnnStatus\s[^`)]*\))", re.MULTILINE
+)
+_PROGRAM = re.compile(r"\bmain\s*\(|#include")
+
+
+def read_operator_page(document: Document, is_named: bool) -> ApiPage:
+    """`is_named` says whether the file is named after a function."""
+    sections: dict[str, Section] = {}
+    for block in document.of_kind(*CODE, Kind.PARAGRAPH):
+        for entry in _entries(document, block):
+            name, line = entry.declaration.name, entry.declaration.line
+            if FUNCTION.fullmatch(name) and entry.declaration.type:
+                section = Section(Word("", line, entry.products), Context((), ()), [], True)
+                sections.setdefault(name, section).entries.append(entry)
+    for listing in parameter_listings(document) if sections else ():
+        _place(document, listing, sections)
+    unread = []
+    if is_named and not sections and "npu:operator" not in document.draft.full:
+        reason = "the page is named after an operator, and no prototype was found"
+        unread.append(UnreadPrototype(1, reason, frozenset(document.products)))
+    return ApiPage(list(sections.values()), [], unread)
+
+
+def _entries(document: Document, block: Block) -> Iterator[Entry]:
+    source = document.source(block.start, block.end)
+    if "aclnn" not in source or _PROGRAM.search(source):
+        return
+    if block.kind in CODE:
+        yield from read_entries(document, block)
+        return
+    source, products = unmasked(source), frozenset(document.audience(block.start, block.end))
+    for span in _INLINE_CODE.finditer(source) if products else ():
+        line = document.line(block.start) + source.count("\n", 0, span.start())
+        found = read_prototypes(span[1] or span[2], line) if "aclnnStatus" in span[0] else []
+        yield from (Entry(each, products) for each in found)
+
+
+def _place(document: Document, listing: Listing, sections: dict[str, Section]) -> None:
+    """Give it to the function whose parameters it lists, with the heading above it."""
+    names, audience = _names(listing), _audience(listing)
+    heading = _heading(document, listing.start)
+    named = "".join(FUNCTION.findall(heading.text)) if heading else ""
+
+    def fit(entry: Entry) -> float:
+        name, declared = entry.declaration.name, {*entry.declaration.names}
+        # The heading counts for much, and a function that has its table for less.
+        bonus = 0.4 * (name == named) - 0.01 * len(sections[name].parameter_listings)
+        return len(names & declared) / len(names | declared) + bonus
+
+    entries = [e for section in sections.values() for e in section.entries if audience & e.products]
+    if not entries:
+        return
+    function = max(entries, key=fit).declaration
+    section = sections[function.name]
+    earlier, shared = section.parameter_listings, len(names.intersection(function.names))
+    # A further table on a few of its parameters is not its own.
+    if any(audience & _audience(other) and names & _names(other) for other in earlier):
+        return
+    # A list ends where its bullet changes, and the next one goes on.
+    goes_on = shared == len(names) and any(0 < listing.start - o.end < 9 for o in earlier)
+    is_headed = named == function.name and (goes_on or not earlier)
+    if is_headed or 2 * shared > len(names | {*function.names}):
+        earlier.append(listing._replace(has_names=True))
+        section.heading = heading or section.heading
+
+
+def _names(listing: Listing) -> set[str]:
+    return {row.name for row in listing.rows}
+
+
+def _audience(listing: Listing) -> set[str]:
+    return {product for row in listing.rows for product in row.products}
+
+
+def _heading(document: Document, offset: int) -> Word | None:
+    """The nearest heading that names one function. The page's title names the operator."""
+    for heading in document.headings_above(offset):
+        title = document.title(heading)
+        if len(FUNCTION.findall(title)) == 1 and heading is not document.headings[0]:
+            products = frozenset(document.audience(heading.start, heading.end))
+            return Word(title, document.line(heading.start), products)
+    return None

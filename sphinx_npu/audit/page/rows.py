@@ -1,0 +1,200 @@
+"""The rows of a table or a list of parameters, fields or enumerators."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sphinx_npu.filter.draft import Range
+from sphinx_npu.filter.scan.blocks import Block, Kind
+from sphinx_npu.markdown.document import Document, Table, own_text
+
+_NAME = r"(?:[*&]{0,2}[A-Za-z_][A-Za-z0-9_]*(?:\[\w*\])*|\.\.\.)"
+_NAMES = re.compile(
+    rf"(?P<names>{_NAME}(?:\s*(?:[、,/\n]|[和与或]|\s(?:and|or)\s)\s*{_NAME})*)"
+    r"\s*(?:\((?P<remark>[^()]*)\))?"
+)
+_FIRST_COLUMN = re.compile(
+    r"(?:模板|输入)?参数|名称|成员|字段|枚举|属性|(?:template )?param|name|arg|member|field|enum",
+    re.IGNORECASE,
+)
+_FUNCTIONS = re.compile(r"(?:接口|函数|方法)(?:名称?)?|(?:api|function|method)s?(?: name)?", re.I)
+_ENUMERATORS = re.compile(r"枚举[值项名]|enum", re.IGNORECASE)
+C_TYPE = re.compile(r"(?:const )?(?:acl|u?int|float|double|bool|char|void|size_t)[\w\s*]*")
+_REMARK = re.compile(r"\((\s*[A-Za-z_][\w\s*]*,[^()]*)\)")
+_READ, _WRITTEN = (
+    re.compile("输入|入参|input", re.I),
+    re.compile("输出|出参|返回|output|return", re.I),
+)
+_DIRECTION = r"输入|输出|入参|出参|属性|input|output|direction|I/O"
+_LITERAL = r"-?\d+(?:\.\d+)?|[Tt]rue|[Ff]alse"
+_DEFAULT = re.compile(
+    rf"(?:^|[,。.;(\n])\s*(?:默认(?:取?值)?[为是:]?|[Dd]efaults? (?:to |value is ))\s*({_LITERAL})"
+    r"(?=[,。;)\n]|\.?$|\. )"
+)
+_DTYPES_IN_PROSE = re.compile(
+    r"(?:^|[,。.;:\n])\s*(?:数据类型(?:支持:?|:)"
+    r"|(?:[Tt]he )?[Dd]ata types?(?: can be| supports?|:))([^。.;\n]*)"
+)
+_RANKS_IN_PROSE = re.compile(r"(?:shape|维度)(?:维度)?(?:支持|为)(\d[-~到至\d]*)维(?=[,。;]|$)")
+
+
+class Row(NamedTuple):
+    """What a page says of one parameter or member."""
+
+    #: Without stars and brackets.
+    name: str
+    line: int
+    products: frozenset[str]
+    #: All of its row or list item.
+    span: Range
+    #: The C type in brackets after its name.
+    type: str = ""
+    direction: str = ""
+    default: str = ""
+    #: The words in a column of types, which may also be dtypes.
+    type_words: str = ""
+    dtype_cell: Range | None = None
+    shape_cell: Range | None = None
+    format_cell: Range | None = None
+    #: Its running text.
+    prose: Range | None = None
+    #: Whether its cell holds more than names, as `params.size` and `x0~x3` do.
+    is_loose: bool = False
+    #: Whether the source opens it with no `<tr>`.
+    lacks_tag: bool = False
+
+    @property
+    def is_input(self) -> bool:
+        """Whether it is only read."""
+        return bool(_READ.search(self.direction)) and not _WRITTEN.search(self.direction)
+
+    @property
+    def is_output(self) -> bool:
+        """Whether it is only written."""
+        return bool(_WRITTEN.search(self.direction)) and not _READ.search(self.direction)
+
+    def dtype_text(self, document: Document, product: str | None) -> str:
+        if self.dtype_cell:
+            return document.words(self.dtype_cell, product)
+        found = _DTYPES_IN_PROSE.search(self._before_notes(document, product))
+        # A comma may join dtypes, or begin the next clause.
+        return re.split(r",\s*+(?![A-Z]|(?:or|and) [A-Z])", found[1])[0].strip() if found else ""
+
+    def shape_text(self, document: Document, product: str | None) -> str:
+        if self.shape_cell:
+            return document.words(self.shape_cell, product)
+        found = _RANKS_IN_PROSE.search(self._before_notes(document, product))
+        return found[1] if found else ""
+
+    def _before_notes(self, document: Document, product: str | None) -> str:
+        lines = document.words(self.prose, product).split("\n")
+        return "\n".join(
+            line for line in lines if not document.catalog.is_product_list(line.partition(":")[0])
+        )
+
+
+class Listing(NamedTuple):
+    """One table or list."""
+
+    start: int
+    end: int
+    rows: list[Row]
+    #: Whether its header says that it lists names, and that those are enumerators.
+    has_names: bool = False
+    is_enum: bool = False
+
+
+def parameter_listings(document: Document) -> list[Listing]:
+    """The tables and lists that plainly describe parameters, wherever they stand."""
+    found = [
+        from_table(document, table)
+        for table in document.tables
+        if table.column(r"^(?:参数|名称|parameter|name)") == 0
+        and (table.column(_DIRECTION) or _prose_column(table))
+    ]
+    for block in document.of_kind(Kind.LIST):
+        listing = from_list(document, block)
+        found.append(listing._replace(rows=[r for r in listing.rows if r.type or r.direction]))
+    return sorted((each for each in found if each.rows), key=lambda each: each.start)
+
+
+def _prose_column(table: Table) -> int | None:
+    return table.column(r"^(?:参数)?(?:描述|说明|含义|description)")
+
+
+def from_table(document: Document, table: Table) -> Listing:
+    first, direction = table.header[0] if table.header else "", table.column(_DIRECTION)
+    listing = Listing(table.start, table.end, [], bool(_FIRST_COLUMN.match(first)))
+    # With a direction for each row, it lists parameters whatever its first header says.
+    if _FUNCTIONS.fullmatch(first) and direction is None:
+        return listing
+    type_ = table.column(r"^(?:数据|参数)?类型$|^(?:data )?type$")
+    dtype, shape = table.column(r"数据类型|data ?type|dtype"), table.column(r"维度|shape|dimension")
+    format_, prose = table.column(r"格式|format|layout"), _prose_column(table)
+    default, seen = table.column(r"^(?:默认值|default(?: value)?)$"), set()
+    for row in table.rows:
+        cells: dict[int | None, Range] = dict(row.cells.items())
+        # A row that one cell spans is a caption, and a name may span the rows of its cases.
+        if 0 not in cells or len({*cells.values()}) < 2 or cells[0] in seen:
+            continue
+        seen.add(cells[0])
+        span = row.start, max(end for _, end in cells.values())
+        remark = _REMARK.match(document.words(cells.get(prose)))
+        stated = re.fullmatch(_LITERAL, document.words(cells.get(default)))
+        for each in _rows(
+            document, cells[0], document.words(cells[0]), remark[1] if remark else ""
+        ):
+            listing.rows.append(
+                each._replace(
+                    span=span,
+                    direction=document.words(cells.get(direction)) or each.direction,
+                    default=stated[0] if stated else _default(document, [*row.cells.values()]),
+                    type_words=document.words(cells.get(type_)),
+                    dtype_cell=cells.get(dtype),
+                    shape_cell=cells.get(shape),
+                    format_cell=cells.get(format_),
+                    prose=cells.get(prose),
+                    lacks_tag=row.lacks_tag,
+                )
+            )
+    return listing._replace(is_enum=bool(_ENUMERATORS.match(first)))
+
+
+def _default(document: Document, cells: list[Range]) -> str:
+    """One that depends on the product or on a case is not read."""
+    sources = ((span, document.source(*span)) for span in cells)
+    told = [span for span, s in sources if ("默认" in s or "efault" in s) and "\1" not in s]
+    text = "\n".join(map(document.words, told))
+    is_single = len(re.findall("默认|[Dd]efault", text)) == 1
+    return "".join(_DEFAULT.findall(text)) if is_single else ""
+
+
+def from_list(document: Document, block: Block) -> Listing:
+    """Items read `name: text` or `name(type, direction) text`."""
+    listing = Listing(block.start, block.end, [])
+    for item in block.children:
+        text = document.words(span := own_text(item))
+        named, (head, colon, _) = _NAMES.match(text), text.partition(":")
+        has_remark = named and named["remark"] is not None
+        for row in _rows(document, span, named[0] if named and has_remark else head):
+            if colon or row.type or row.direction:
+                listing.rows.append(row._replace(span=(item.start, item.end), prose=span))
+    return listing
+
+
+def _rows(document: Document, span: Range, text: str, remark: str = "") -> Iterator[Row]:
+    """One for each name. `remark` gives the type and the direction, unless brackets here do."""
+    named = _NAMES.match(text) if len(text) < 500 else None
+    if named and named.end() < len(text) and named["remark"] is None:
+        named = None
+    parts = [part.strip() for part in ((named and named["remark"]) or remark).split(",")]
+    direction = next((part for part in parts if re.search(_DIRECTION, part, re.I)), "")
+    is_type = C_TYPE.fullmatch(parts[0]) or "*" in parts[0] or (parts[1:] and direction)
+    names = re.findall(r"\.\.\.|(?<![\w\[])[A-Za-z_]\w*", named["names"] if named else text, re.A)
+    products, line = frozenset(document.audience(*span)), document.line(span[0])
+    for name in names:
+        if products and name not in {"and", "or"}:
+            type_ = parts[0] if is_type else ""
+            yield Row(name, line, products, span, type_, direction, is_loose=not named)

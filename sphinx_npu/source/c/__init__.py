@@ -1,1 +1,0 @@
-"""C and C++ declarations: read, found among the headers, and compared."""

@@ -1,0 +1,27 @@
+"""How an operator repository names its functions, its pages and its folders."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from pathlib import Path, PurePath
+
+#: Ends the name of a first phase.
+PLAN = "GetWorkspaceSize"
+FUNCTION = re.compile(r"aclnn[A-Za-z0-9_]+")
+DOC_FOLDERS = "doc", "docs"
+
+
+def is_operator_page(path: PurePath) -> bool:
+    return path.name.startswith("aclnn") and path.suffix.lower() == ".md"
+
+
+def is_operator_readme(path: Path) -> bool:
+    signs = (any(path.parent.glob(each)) for each in ("op_host", "op_graph", "docs/aclnn*.md"))
+    return path.name.startswith("README") and path.suffix == ".md" and any(signs)
+
+
+@lru_cache(maxsize=64)
+def operator_folder(page: Path) -> Path:
+    """The folder that holds the page's `docs`, which may have a level for the language."""
+    return next((f.parent for f in page.parents[:2] if f.name in DOC_FOLDERS), page.parent)
