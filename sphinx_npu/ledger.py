@@ -128,8 +128,14 @@ class Recorder:
     ) -> None:
         self._add(line, subject, Verdict.FAILED, against, reason, products)
 
-    def report(self, line: int, code: Code, message: str) -> None:
-        self.ledger.findings.append(Finding(self.path, line, code, message))
+    def report(self, line: int, code: Code, message: str, cause: str = "") -> None:
+        """The findings of one page that have the same `cause` are shown as one."""
+        self._report(code, Fault(line, message, cause=cause))
+
+    def _report(self, code: Code, fault: Fault) -> None:
+        cause = fault.cause and f"{self.path}: {fault.cause}"
+        finding = Finding(self.path, fault.line, code, fault.message, edit=fault.edit, cause=cause)
+        self.ledger.findings.append(finding)
 
     def settle(
         self,
@@ -138,12 +144,12 @@ class Recorder:
         against: str,
         code: Code,
         faults: Iterable[Fault | tuple[int, str]],
+        cause: str = "",
     ) -> bool:
         """Record a static claim as matched, or report each fault at its own line."""
         found = [Fault(*fault) for fault in faults]
         for each in found:
-            finding = Finding(self.path, each.line, code, each.message, edit=each.edit)
-            self.ledger.findings.append(finding)
+            self._report(code, each._replace(cause=each.cause or cause))
         if found:
             self.failed(line, subject, against, "; ".join(each.message for each in found))
         else:
