@@ -65,8 +65,8 @@ class Code(Enum):
         "A counterpart has other conditions.",
     )
     TRANSLATION_STALE = "translation-stale", _ADVICE, "A page has changed since its translation."
-    TABLE_RAGGED = "table-ragged", _WARNING, "A row has more or fewer cells than the first."
-    FENCE_UNCLOSED = "fence-unclosed", _WARNING, "A fence is not closed."
+    TABLE_RAGGED = "table-ragged", _WARNING, "A row loses a cell's text, or shifts its cells."
+    FENCE_UNCLOSED = "fence-unclosed", _WARNING, "An unclosed fence takes in the text after it."
     MARKUP_UNPAIRED = "markup-unpaired", _WARNING, "Stars or dollars are left as text."
     MATH_UNREADABLE = "math-unreadable", _WARNING, "A formula cannot be set. Its TeX is shown."
     DIAGRAM_UNREADABLE = "diagram-unreadable", _WARNING, "A Mermaid fence is shown as text."

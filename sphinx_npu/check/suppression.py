@@ -12,9 +12,16 @@ from sphinx_npu.check.baseline import Baseline, Key
 from sphinx_npu.check.silences import Silence, silences
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.findings import OPT_IN, Code, Finding, did_you_mean, in_order
+from sphinx_npu.markdown.placeholders import is_template
 from sphinx_npu.products.catalog import SettingError, words
 from sphinx_npu.project.layout import Project
 from sphinx_npu.project.sources import Sources
+
+#: A template's links and statements are for the page that is made of it.
+_NOT_IN_TEMPLATES = {
+    *(Code.LINK_MISSING, Code.LINK_ANCHOR, Code.LINK_PICTURE),
+    *(Code.NAV_MISSING, Code.SUPPORT_UNREAD),
+}
 
 
 def codes_named(names: Iterable[str], where: str) -> set[Code]:
@@ -94,6 +101,8 @@ class Suppression:
             syntax, silenced = self.sources.syntax_of(Path(path)), dict[int | None, set[Code]]()
             for silence in silences(text, syntax or Syntax.MARKDOWN):
                 silenced.setdefault(silence.only, set()).update(_codes_of(silence)[0])
+            if self.sources.project.is_forge and is_template(Path(path), text):
+                silenced.setdefault(None, set()).update(_NOT_IN_TEMPLATES)
             self._files[path] = re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), silenced
         return self._files[path]
 

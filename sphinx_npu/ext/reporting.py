@@ -63,7 +63,14 @@ def rendered(app: Sphinx, template: str, context: Mapping[str, object]) -> str:
 def report_all(app: Sphinx, env: BuildEnvironment) -> None:
     """Findings are stored, not logged while reading, so an incremental build repeats them."""
     domain = NpuDomain.of(env)
-    stored = [finding for record in domain.pages.values() for finding in record.findings]
+    concerned = domain.build.judge.concerned
+    # Products share a page's record, though their support differs.
+    stored = [
+        finding
+        for page, record in domain.pages.items()
+        for finding in record.findings
+        if finding.code is not Code.LINK_FILTERED or concerned(finding.code, "", page)
+    ]
     report(app, [*domain.build.findings, *stored])
     domain.build.findings.clear()
     if known := len(domain.build.suppression.known):

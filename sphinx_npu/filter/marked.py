@@ -79,14 +79,14 @@ class Marked:
     def line_at(self, offset: int) -> int:
         return source_line(self.origins, self.draft.lines.index(offset) + 1)
 
-    def report(self, offset: int, code: Code, message: str, end: int | None = None) -> None:
+    def report(
+        self, offset: int, code: Code, message: str, end: int | None = None, cause: str = ""
+    ) -> None:
         unknown = code is Code.UNKNOWN_PRODUCT and re.match(r"unknown product '(.*?)'", message)
         if unknown and (names := self._names_of(unknown[1])):
-            cause = unknown[0]
-            message = (
-                f"{cause}; to declare it, put this in conf.py: {declaration(unknown[1], names)}"
-            )
-        self.findings.append(self.finding(offset, code, message, end))
+            cause, entry = unknown[0], declaration(unknown[1], names)
+            message = f"{cause}; to declare it, put this in conf.py: {entry}"
+        self.findings.append(self.finding(offset, code, message, end, cause))
 
     @cached_property
     def _names_of(self) -> Callable[[str], list[str]]:
@@ -94,13 +94,15 @@ class Marked:
         is_known = self.target.catalog.is_product_list
         return cache(lambda id_: [n for n in names_in([self.original], id_) if not is_known(n)])
 
-    def finding(self, offset: int, code: Code, message: str, end: int | None = None) -> Finding:
+    def finding(
+        self, offset: int, code: Code, message: str, end: int | None = None, cause: str = ""
+    ) -> Finding:
         start, stop = self.draft.lines.around(offset)
         if end is None:
             marker = next(find_markers(self.draft.text[offset : min(stop, offset + 200)]), None)
             end = offset + marker.end if marker and not marker.start else stop
         columns = offset - start, min(end, stop) - start
-        return Finding(self.path, self.line_at(offset), code, message, columns)
+        return Finding(self.path, self.line_at(offset), code, message, columns, cause=cause)
 
     def shared_titles(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
         """Each Markdown heading, with the words of it that are under no condition."""

@@ -15,6 +15,7 @@ from sphinx_npu.products.target import Target, products_seeing
 
 _BLANK = re.compile(r"[\s>]*+")
 _SLOT_ADDRESS = re.compile(r"@ref:?\s*([^\s#]*#(\w+))")
+_ONLY = re.compile(r"仅|只[有在]|\bonly\b", re.IGNORECASE)
 #: A longer text may well name another product in passing.
 _LINE_OR_TWO = 300
 
@@ -74,7 +75,8 @@ def _check_reach(page: Marked) -> None:
             continue
         if offset <= last and not products_seeing(everything, (*outer, own)):
             inside = f" inside {' and '.join(f'{c!s:.80}' for c in outer[-2:])}" * bool(outer)
-            page.report(offset, Code.MARKER_UNREACHABLE, f"no product sees {own!s:.80}{inside}")
+            message, cause = f"no product sees {own!s:.80}{inside}", f"{page.path}{inside}"
+            page.report(offset, Code.MARKER_UNREACHABLE, message, cause=cause if outer else "")
         elif end - start < _LINE_OR_TWO and bisect_left(starts, end) == bisect_right(starts, start):
             _check_names(page, offset, own, page.draft.full[start:end])
 
@@ -85,7 +87,9 @@ def _check_names(page: Marked, offset: int, condition: Condition, text: str) -> 
     meant = {
         product for name in conditions.names(condition) for product in catalog.members(name) or ()
     }
-    if named and meant and meant.isdisjoint(named):
+    # The readers of several other products are told that something is only for this one.
+    is_contrast = len(meant) > 1 and _ONLY.search(text)
+    if named and meant and meant.isdisjoint(named) and not is_contrast:
         seeing = products_seeing(Target(catalog), (condition,))
         if seeing.isdisjoint(named):
             names = ", ".join(f"{p.name} ({p.id})" for p in catalog.products if p.id in named)

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from sphinx_npu.findings import Code
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.markdown.placeholders import has_placeholder
 from sphinx_npu.markdown.urls import is_remote
 from sphinx_npu.project.resolver import Location
 
@@ -68,14 +69,19 @@ class LinkJudge:
             return self.of_name(name, origin)[1]
         return NO_ANCHOR if not path else NO_PAGE if self.project.is_forge else None
 
+    def concerned(self, code: Code, address: str, origin: str) -> frozenset[str]:
+        """The products whose readers would mind that a link in a page is dead."""
+        if code is Code.LINK_FILTERED and (support := self.sources.support(origin)):
+            return frozenset(filter(support.get, self.index.products))
+        is_pattern = self.project.is_forge and has_placeholder(unquote(address))
+        return frozenset() if is_pattern else self.index.products
+
     def cause(self, fault: Fault, address: str, origin: str) -> str:
         """What the dead links to one target share, however they spell it."""
-        if fault.code is Code.LINK_FILTERED:  # Each needs a marker of its own.
-            return ""
         place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
-        if fault != NO_ANCHOR:
+        if fault.code not in {Code.LINK_ANCHOR, Code.LINK_FILTERED}:
             return f"missing {place.file}"
-        return f"anchor {(place.page or place.file) if path else origin}#{place.anchor}"
+        return f"{fault.code.slug} {(place.page or place.file) if path else origin}#{place.anchor}"
 
     def included_file(self, page: str, source: Path, address: str) -> Path | None:
         """The file that an address in `source` names, if it is shown as a part of the page.

@@ -19,9 +19,11 @@ from sphinx_npu.products.target import Target
 _NOUN = r"(?:产品|芯片|硬件|设备|平台|型号|(?:AI ?)?处理器|NPU|SoC)"
 _ENGLISH = r"(?:AI )?(?:product|hardware|device|chip|platform|processor|SoC|NPU)"
 HEADING = re.compile(
-    rf"(?<![多跨]){_NOUN}支持(?:情况|度|列表|范围|说明|矩阵|表|状态|性)*(?![\u4e00-\u9fff\w])"
+    rf"(?<![多跨]){_NOUN}支持(?!表说明)(?:情况|度|列表|范围|说明|矩阵|表|状态|性)*"
+    r"(?![\u4e00-\u9fff\w])"
     rf"|(?<![不未])(?:支持|适用)的? ?(?:昇腾 ?)?{_NOUN}+(?:系列|列表|范围|版本)?(?![^\W与和及])"
-    rf"|(?<![\w-]){_ENGLISH} support\b|(?<!not )\b(?:supported|applicable) {_ENGLISH}",
+    rf"|(?<![\w-]){_ENGLISH} support\b(?! table notes)"
+    rf"|(?<!not )\b(?:supported|applicable) {_ENGLISH}",
     re.IGNORECASE,
 )
 #: Far quicker to look for than `HEADING`.
@@ -33,6 +35,7 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _NEXT_LABEL = re.compile(r"^(?:#{1,6} |\*\*.*\*\*\W*$|<h\d|.+\n[-=~^]{3,}\s*$)", re.MULTILINE)
+_LIST_LABEL = re.compile(r"[-*+] .*[:：]\W*$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _STATEMENT_LINE = re.compile(rf"^{STATEMENT}$", re.IGNORECASE | re.MULTILINE)
 #: Other software has such a section too, which lists operating systems.
@@ -70,6 +73,8 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
         names_one = catalog.named_in(text[body:end]) or BRAND.search(text, body, end)
         if not names_one and (not is_readable or _PLATFORMS.search(text, start, body)):
             continue
+        if not is_readable and _is_aside(text, start):
+            continue
         if not is_markdown:
             yield Fault(line, "a support section is read only in Markdown")
         elif not is_readable:
@@ -80,8 +85,15 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
     for row in _STATEMENT_LINE.finditer(text) if not sections and _MAY_STATE.search(text) else ():
         if catalog.is_product_list(words(row["name"])) and not _is_in_fence(text, row.start()):
             message = "this states support outside a support section, such as `## 产品支持情况`"
-            yield Fault(text.count("\n", 0, row.start()) + 1, message)
+            if not _is_aside(text, row.start()):
+                yield Fault(text.count("\n", 0, row.start()) + 1, message)
             return
+
+
+def _is_aside(text: str, offset: int) -> bool:
+    """Whether a line stands within a list far down a page, and so speaks of one point in it."""
+    is_in_list = text.startswith((" ", "\t"), offset) or _LIST_LABEL.match(text, offset)
+    return bool(is_in_list) and sum(each.start < offset for each in headings_of(text)) > 3
 
 
 @lru_cache(maxsize=4)
@@ -125,7 +137,7 @@ def _read(sections: str, catalog: Catalog) -> Support:
     unclear = (each for each in found if isinstance(each, Unclear))
     # Further words on a product that has its line are a remark.
     unread = [
-        Fault(document.line(each.offset), each.message)
+        Fault(document.line(each.offset), each.message, cause=each.cause)
         for each in unclear
         if not (each.products and stated.keys() >= {*each.products})
     ]

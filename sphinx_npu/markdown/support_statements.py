@@ -39,6 +39,12 @@ _EVERY_PRODUCT = re.compile(
     r"|all (?:products|chips)(?: are supported)?\W*",
     re.IGNORECASE,
 )
+_OTHER_PRODUCTS = re.compile(
+    r"其[他它余]的?(?:产品|芯片|型号|平台)*|(?:all )?others?(?: products| chips)?", re.IGNORECASE
+)
+_PRODUCT_LABEL = re.compile(
+    r"(?:支持的?)?(?:产品|芯片|型号|硬件)+|(?:chip|product)s?", re.IGNORECASE
+)
 _GLOSS = re.compile(r"\([^()]*\)")
 _SEPARATOR = re.compile(r"[/,、;&\n和及]|\b(?:and|or)\b")
 _MODEL = re.compile(rf"{BRAND.pattern}|[A-Za-z][ _-]?\d|\d{{3}}", re.IGNORECASE)
@@ -59,6 +65,7 @@ class Unclear(NamedTuple):
     products: list[str]
     message: str
     offset: int
+    cause: str = ""
 
 
 def is_verdict(text: str) -> bool:
@@ -130,6 +137,8 @@ def _of_text(
     name, colon, verdict = map(str.strip, text.partition(":"))
     if not colon and (parts := _ENDS_IN_VERDICT.fullmatch(text)):
         name, verdict = parts.groups()
+    if _PRODUCT_LABEL.fullmatch(name) and catalog.is_product_list(_GLOSS.sub("", verdict)):
+        name, verdict = verdict, ""
     products = catalog.named_in(name)
     is_name = catalog.is_product_list(_GLOSS.sub("", name))
     is_short = len(name) <= _LONGEST_NAME
@@ -184,6 +193,8 @@ def _settled(
     document: Document, name: str, verdict: str, span: Range | None, offset: int
 ) -> Iterator[Statement | Unclear]:
     catalog = document.catalog
+    if _OTHER_PRODUCTS.fullmatch(name) and not is_supported(verdict):
+        return  # The same as leaving them out.
     outside = _GLOSS.sub("", name)
     products, glossed = catalog.named_in(outside), catalog.named_in(" ".join(_GLOSS.findall(name)))
     if products and glossed and {*products}.isdisjoint(glossed):
@@ -202,7 +213,8 @@ def _settled(
         unknown = [name]
     for each in unknown:
         advice = "declare it in npu_products, or add it to a product's spellings there"
-        yield Unclear([], f"{each[:80]!r} is no product that is known; {advice}", offset)
+        message = f"{each[:80]!r} is no product that is known; {advice}"
+        yield Unclear([], message, offset, f"unknown name {each}")
     if products and verdict and not is_verdict(verdict):
         message = f"{verdict[:40]!r} says neither that {', '.join(products)} is supported nor not"
         yield Unclear(products, message, offset)

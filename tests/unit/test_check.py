@@ -180,9 +180,9 @@ def test_a_project_with_toctrees(project, check):
 @pytest.mark.parametrize(
     ("text", "findings"),
     [
-        ("| a | b |\n| - | - |\n| c |\n", ["3 table-ragged"]),
+        ("| a | b |\n| - | - |\n| c | d | e |\n", ["3 table-ragged"]),
         ("| a | b |\n| --- |\n| c | d |\n", ["2 table-ragged"]),
-        ("<table>\n<tr><td rowspan=2>a<td>b\n<tr><td>c\n<tr><td>d\n</table>", ["4 table-ragged"]),
+        ("<table>\n<tr><td rowspan=2>a<td>b\n<tr><td>c<td>d\n</table>", ["3 table-ragged"]),
         ('| a |\n| - |\n|<!-- npu="A3" --> b |<!-- end --><!-- npu="950" --> c |<!-- end -->', []),
         ("```cpp\na\n\n```cpp\nb\n```\n", ["1 fence-unclosed"]),
         ("- ```\n  a\n\nText.\n", ["1 fence-unclosed"]),
@@ -340,7 +340,7 @@ LIST = "# T\n\n- [A](a.md)\n- [B](b.md)\n"
         ),
         ({"index.md": "# T\n\n```{toctree}\na\n", "a.md": "# A", "a_en.md": "# A"}, []),
         ({"index.md": "# T\n\n```{note}\na\n\n## Next\n"}, ["index.md:3 fence-unclosed"]),
-        ({"index.md": "|a|b|\n|-|-|\n|**Group**|\n|1|2|\n|3|\n|4|5|"}, ["index.md:5 table-ragged"]),
+        ({"index.md": "|a|b|\n|-|-|\n|**Group**|\n|a|2|\n|5|\n|b|5|"}, ["index.md:5 table-ragged"]),
         (
             {"index.md": "<table><tr><th>a<th>b<th>c<tr><td>Group<tr><td>1<td>2<td>3</table>"},
             [],

@@ -26,9 +26,10 @@ class LinkRules:
             for link in self.index.record(path).links:
                 audience = products & link.products
                 fault = audience and self.judge.of_link(link.kind, link.address, page)
-                if not fault or not (
-                    dead := (audience - fault.keeping) & self.index.products_with(page)
-                ):
+                if not fault:
+                    continue
+                dead = (audience - fault.keeping) & self.index.products_with(page)
+                if not (dead := dead & self.judge.concerned(fault.code, link.address, page)):
                     continue
                 named = self._losing(page, link, dead) if fault.code is Code.LINK_FILTERED else ""
                 if named or fault.code is not Code.LINK_FILTERED:

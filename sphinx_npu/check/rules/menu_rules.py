@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.directive_files import toctree_entries
@@ -18,6 +19,7 @@ from sphinx_npu.project.navigation.items import MENU_NAME, plain_title
 from sphinx_npu.project.sources import ORPHAN, Sources
 
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
+_ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)])\s")
 _NO_PAGE = re.compile(r"self|genindex|modindex|search|\w+://.*")
 
 
@@ -31,21 +33,23 @@ def check_toctrees(index: PageIndex, name: str) -> Iterator[Finding]:
         audience = page.audience(start) & index.products
         if not audience or entry.is_glob or entry.line.children or _NO_PAGE.fullmatch(entry.target):
             continue
-        # It may be a notebook, or in a folder that a build writes.
-        file = resolver.file(name, entry.target)
-        if (
-            not listed
-            and file.parent.is_dir()
-            and not any(file.parent.glob(f"{glob.escape(file.name)}.*"))
-        ):
-            yield page.finding(
-                start, Code.LINK_MISSING, f"the entry {entry.target!r} leads to no page"
-            )
+        # A forge shows a toctree as code, and in a list item it is meant so.
+        is_indented = page.draft.lines.around(start)[0] < start and index.sources.is_markdown(name)
+        is_example = is_indented and index.sources.project.is_forge
+        if not (listed or is_example) and _is_absent(file := resolver.file(name, entry.target)):
+            message = f"the entry {entry.target!r} leads to no page"
+            cause = f"missing {str(file).removesuffix('.md').removesuffix('.rst')}"
+            yield page.finding(start, Code.LINK_MISSING, message, cause=cause)
         for other in listed:
             if firsts := [at for at in earlier[other][:20] if page.audience(at) & audience]:
                 message = f"{entry.target} is also listed on line {page.line_at(firsts[0])}"
                 yield page.finding(start, Code.NAV_REPEATED, message)
             earlier[other].append(start)
+
+
+def _is_absent(file: Path) -> bool:
+    """A toctree's entry may also be a notebook, or lie in a folder that a build writes."""
+    return file.parent.is_dir() and not any(file.parent.glob(f"{glob.escape(file.name)}.*"))
 
 
 def check_menu(index: PageIndex, name: str, *, with_titles: bool) -> Iterator[Finding]:
@@ -55,13 +59,14 @@ def check_menu(index: PageIndex, name: str, *, with_titles: bool) -> Iterator[Fi
     is_first = name == sources.root_page and menus.is_automatic
     if not sources.project.is_forge or not (may_be_menu or is_first or name in menus.declared):
         return
-    path, earlier = sources.pages[name], defaultdict[tuple[str, str], list[Link]](list)
+    path, earlier = sources.pages[name], defaultdict[tuple[str, str, int], list[Link]](list)
+    parents = _parents(sources.text_of(name))
     for link in index.record(path).links:
         place, audience = sources.resolver.link(name, link.address), link.products & index.products
         if link.entry is None or place.page is None or not audience:
             continue
-        # One page may describe several things, each with an entry under its own name.
-        twins = earlier[place.page, bare(place.anchor or link.entry)]
+        # One page may describe several things, and may belong in several parts of the menu.
+        twins = earlier[place.page, bare(place.anchor or link.entry), parents.get(link.line, 0)]
         if first := next((each for each in twins[:20] if each.products & audience), None):
             message = f"{sources.pages[place.page].name} is also listed on line {first.line}"
             yield Finding(str(path), link.line, Code.NAV_REPEATED, message, link.columns)
@@ -75,6 +80,19 @@ def check_menu(index: PageIndex, name: str, *, with_titles: bool) -> Iterator[Fi
             if texts[0].replace(" ", "") != texts[1].replace(" ", ""):
                 message = f"the entry reads {texts[0]!r}, but the page's title is {texts[1]!r}"
                 yield Finding(str(path), link.line, Code.NAV_TITLE, message, link.columns)
+
+
+def _parents(text: str) -> dict[int, int]:
+    """For the line of each list item, that of the item or heading under which it stands."""
+    parents, above = {}, [(-1, 0)]
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith("#"):
+            above = [(-1, number)]
+        elif item := _ITEM.match(line):
+            above = [each for each in above if each[0] < len(item[1])]
+            parents[number] = above[-1][1]
+            above.append((len(item[1]), number))
+    return parents
 
 
 def check_unlisted(index: PageIndex, pages: Iterable[str]) -> Iterator[Finding]:

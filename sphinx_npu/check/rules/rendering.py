@@ -15,8 +15,10 @@ from sphinx_npu.index.page_index import PageIndex
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-# Beside Chinese, or these would be powers, pointers and shell variables.
-UNPAIRED = re.compile(r"(?<=[\u4e00-\u9fff])\*\*|(?<![\w*])\*\*(?=[\u4e00-\u9fff])|\$\$(?= ?\\)")
+# Beside Chinese, or these would be powers, pointers and shell variables. `**表示` is a legend.
+UNPAIRED = re.compile(
+    r"(?<=[\u4e00-\u9fff])\*\*|(?<![\w*])\*\*(?=[\u4e00-\u9fff])(?!表示|代表)|\$\$(?= ?\\)"
+)
 #: Programs and plain bold text, which spare most pages a parse.
 _HARMLESS = re.compile(
     r"^( *)```(?:c|cpp|c\+\+|python|bash|sh|shell)\n(?:(?!```).)*+^\1```$"

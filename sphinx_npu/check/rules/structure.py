@@ -1,12 +1,13 @@
-"""Tables with ragged rows, and fences that are not closed."""
+"""Ragged rows and unclosed fences, where a reader would see the harm."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 
-from sphinx_npu.filter.draft import MARKUP, Range
+from sphinx_npu.filter.draft import MARKUP, Range, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.tidy.table_source import (
     HtmlTable,
@@ -21,9 +22,20 @@ from sphinx_npu.index.scanned_page import ScannedPage
 _FENCE = re.compile(r"`{3,}|~{3,}|:{3,}")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)[| \t]*+:?-{2,}[-:| \t]*+")
 _HEADING_OR_FENCE = re.compile(r"^(?:#{1,6} |```|:::)", re.MULTILINE)
+#: After a blank line: a heading, a table, a quotation, a picture, or a sentence.
+_PROSE = re.compile(
+    r"\n[ \t]*+\n[ \t]*+(?:#{2,6} |\||> |!\[|<table|(?:[-*+] |\d+\. )?+(?:\*\*)?+"
+    r"(?:[\u4e00-\u9fff]|[A-Z][a-z]*+ .*[.:]$|.*\]\(.*\.md|[^\n/#*]*+。$))"
+    r"|^[ \t]*+(?:```|~~~).*+\s*+\S",
+    re.MULTILINE,
+)
+#: What may follow a fence that its list item ends, if it was meant to end there.
+_NEXT_PART = re.compile(r"(?:\s|<!--.*?-->)*+(?:\Z|[-*+] |\d+[.)] |#+ )")
 _EMPHASISED = re.compile(r"(?:\*\*|__|<(?:b|strong)>).*|.*[:：]", re.DOTALL)
 #: Their text is rightly full of fences.
 _QUOTES_FENCES = re.compile(r"\s*(?:md|markdown|myst|text|txt|none|\{)", re.IGNORECASE)
+#: How many cells of a column show what it holds, and how much of each.
+_SAMPLES, _SAMPLE_LENGTH = 20, 80
 
 
 def check_structure(page: ScannedPage) -> None:
@@ -46,9 +58,8 @@ def _check_fence(page: ScannedPage, block: Block) -> None:
     if fence is None:
         return
     if block.closing is None:
-        # A directive may end with its file, unless it has taken in what is plainly not its own.
-        is_last = block.kind is Kind.DIRECTIVE and not text[block.end :].strip()
-        if is_last and not _HEADING_OR_FENCE.search(text, first, block.end):
+        foreign = _HEADING_OR_FENCE if block.kind is Kind.DIRECTIVE else _PROSE
+        if _NEXT_PART.match(text, block.end) and not foreign.search(text, first, block.end):
             return
         message = (
             f"this fence is never closed, and takes in the text to line {page.line_at(block.end)}"
@@ -77,22 +88,24 @@ def _check_failed_table(page: ScannedPage, block: Block) -> None:
 def _check_pipe_rows(page: ScannedPage, lines: Sequence[Range]) -> None:
     full = page.draft.full
     header, *rows = (pipe_cells(page.draft, line) for line in lines)
-    for line, cells in zip(lines[1:], rows, strict=True):
+    width = len(header)
+    if all(len(cells) == width for cells in rows):
+        return
+    texts = [{column: _text(page, cell) for column, cell in enumerate(cells)} for cells in rows]
+    columns = _samples([row for row in texts[1:] if len(row) == width])
+    for line, cells, row in zip(lines[1:], rows, texts, strict=True):
         is_marked = MARKUP in full[slice(*line)] or MARKUP in full[slice(*lines[0])]
-        if len(cells) == len(header) or page.draft.is_hidden(line[0]):
+        if len(cells) == width or page.draft.is_hidden(line[0]):
             continue
-        texts = [full[slice(*cell)] for cell in cells]
-        is_between = line not in {lines[1], lines[-1]} and full.startswith("|", line[0])
-        if is_between and len(cells) < len(header) and _is_subheading(texts, len(header)):
+        if is_marked and not _is_ragged_for_a_product(page, header, cells):
             continue
-        if not is_marked or _is_ragged_for_a_product(page, header, cells):
-            page.report(line[0], Code.TABLE_RAGGED, _message(len(cells), len(header)), line[1])
-
-
-def _is_subheading(cells: list[str], width: int) -> bool:
-    """Whether a short row only names the rows below it."""
-    first, *rest = (cell.strip() for cell in cells or [""])
-    return bool(first and not any(rest) and (width > 2 or _EMPHASISED.fullmatch(first)))
+        is_between = line != lines[-1] and full.startswith("|", line[0])
+        if line == lines[1]:
+            _report(page, lines[0], line, len(cells), width, "the table is shown as plain text")
+        elif any(text for column, text in row.items() if column >= width):
+            _report(page, lines[0], line, len(cells), width, "its last text is not shown")
+        elif _is_shifted(row, width - len(cells), columns, may_be_subheading=is_between):
+            _report(page, lines[0], line, len(cells), width, "a cell is under the wrong heading")
 
 
 def _is_ragged_for_a_product(page: ScannedPage, header: list[Range], cells: list[Range]) -> bool:
@@ -104,26 +117,75 @@ def _is_ragged_for_a_product(page: ScannedPage, header: list[Range], cells: list
 
 
 def _check_html_rows(page: ScannedPage, table: HtmlTable) -> None:
-    rows = [row for row in table.rows if row.cells]
+    rows = {index: row for index, row in enumerate(table.rows) if row.cells}
+    cells = place(page.draft, table.rows)
     widths: Counter[int] = Counter()
-    audiences, is_spanned = set(), False
-    for cell, element in place(page.draft, table.rows).items():
+    for cell in cells:
         widths.update(dict.fromkeys(cell.rows, cell.column_count))
-        is_spanned |= cell.row_count > 1
-        audiences.add(page.audience(element.opening[0]))
-    # Cells that stand in for each other make the rows of all products together ragged.
-    is_mixed = any(len({page.audience(cell.opening[0]) for cell in row.cells}) > 1 for row in rows)
-    if not rows or is_mixed or (is_spanned and len(audiences) > 1):
+    if len({widths[index] for index in rows}) < 2:
         return
-    header = widths[table.rows.index(rows[0])]
-    for index, row in enumerate(table.rows):
-        texts = [page.draft.full[slice(*cell.content)] for cell in row.cells]
-        if widths[index] < header and row is not rows[-1] and _is_subheading(texts, header):
-            continue
-        if row.cells and widths[index] != header and page.audience(row.cells[0].opening[0]):
-            start, end = row.opening if row.opening[0] < row.opening[1] else row.cells[0].opening
-            page.report(start, Code.TABLE_RAGGED, _message(widths[index], header), end)
+    # Cells that stand in for each other make the rows of all products together ragged.
+    audiences = [{page.audience(cell.opening[0]) for cell in row.cells} for row in rows.values()]
+    is_spanned = any(cell.row_count > 1 for cell in cells)
+    if any(len(each) > 1 for each in audiences) or (
+        is_spanned and len(set().union(*audiences)) > 1
+    ):
+        return
+    texts: dict[int, dict[int, str]] = defaultdict(dict)
+    for cell, element in cells.items():
+        texts[cell.row][cell.column] = _text(page, element.content)
+    first, *body = rows
+    width, columns = widths[first], _samples([texts[i] for i in body if widths[i] == widths[first]])
+    for index in (index for index in body if page.audience(rows[index].cells[0].opening[0])):
+        row, count = rows[index], widths[index]
+        tag = row.opening if row.opening[0] < row.opening[1] else row.cells[0].opening
+        # A first row of one cell is a caption.
+        if len(texts[first]) > 1 and any(
+            t for column, t in texts[index].items() if column >= width
+        ):
+            _report(page, rows[first].opening, tag, count, width, "a cell is under no heading")
+        elif _is_shifted(texts[index], width - count, columns, may_be_subheading=index != body[-1]):
+            harm = "a cell is under the wrong heading"
+            _report(page, rows[first].opening, tag, count, width, harm)
 
 
-def _message(cells: int, header: int) -> str:
-    return f"this row has {cells} cell{'s' * (cells != 1)}, and the first has {header}"
+def _text(page: ScannedPage, cell: Range) -> str:
+    return unmasked(page.draft.full[slice(*cell)]).strip()
+
+
+def _samples(rows: Sequence[Mapping[int, str]]) -> dict[int, list[str]]:
+    """Some texts of each column."""
+    columns = defaultdict(list)
+    for row in rows[:_SAMPLES]:
+        for column, text in row.items():
+            columns[column].append(text[:_SAMPLE_LENGTH])
+    return columns
+
+
+def _is_shifted(
+    row: Mapping[int, str],
+    lacking: int,
+    columns: Mapping[int, list[str]],
+    *,
+    may_be_subheading: bool,
+) -> bool:
+    """Whether a short row's last cell is more like the table's last column than like its own.
+
+    If it is not, the row only leaves out its last cells, which a reader sees as empty.
+    """
+    last = max(row, default=0)
+    if lacking <= 0 or not row.get(last):
+        return False
+    if may_be_subheading and last == 0 and (lacking > 1 or _EMPHASISED.fullmatch(row[0])):
+        return False
+
+    def likeness(column: int) -> float:
+        text, others = row[last][:_SAMPLE_LENGTH], columns.get(column, ())
+        return max((SequenceMatcher(None, text, other).ratio() for other in others), default=0)
+
+    return likeness(last + lacking) > likeness(last) + 0.1
+
+
+def _report(page: ScannedPage, head: Range, row: Range, cells: int, width: int, harm: str) -> None:
+    message = f"this row has {cells} cell{'s' * (cells != 1)}, and the first has {width}, so {harm}"
+    page.report(row[0], Code.TABLE_RAGGED, message, row[1], f"table {page.path}:{head[0]}")

@@ -65,7 +65,8 @@ def unread_support(index: PageIndex, page: str) -> list[Finding]:
         is_markdown = sources.is_markdown(page)
         faults = unread_in(record.text, index.target.catalog, is_markdown=is_markdown)
         found = (
-            Finding(path, f.line, Code.SUPPORT_UNREAD, f.message, cause=f.cause) for f in faults
+            Finding(path, line, Code.SUPPORT_UNREAD, message, cause=cause or f"support in {path}")
+            for line, message, _, cause in faults
         )
         return [(each, record.scan().audience_of_line(each.line)) for each in found]
 

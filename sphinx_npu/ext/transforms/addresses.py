@@ -46,9 +46,10 @@ class AddressTransform(SphinxTransform):
         return place
 
     def _report(self, node: nodes.Element, address: str, fault: Fault) -> None:
-        place = self.locator.link(node, address)
-        cause = self.build.judge.cause(fault, address, self.env.docname)
-        self.locator.report(place, fault.code, fault.message(address), cause)
+        place, page, judge = self.locator.link(node, address), self.env.docname, self.build.judge
+        if judge.concerned(fault.code, address, page):
+            cause = judge.cause(fault, address, page)
+            self.locator.report(place, fault.code, fault.message(address), cause)
 
     def _note_pointer(self, node: nodes.Element, address: str, file: Path) -> None:
         self.env.note_dependency(file)

@@ -228,7 +228,8 @@ def check_links(app: Sphinx, env: BuildEnvironment) -> None:
             message = result.message(link.written, build.target.label)
             build.dead_links.setdefault(origin, []).append(f"{message} {result.page}")
             # The user asked to leave those pages out, and cannot fix the links to them.
-            if link.destination.page not in build.tree.unsupported:
+            is_wanted = link.destination.page not in build.tree.unsupported
+            if is_wanted and build.judge.concerned(result.fault.code, link.written, origin):
                 code, cause = (
                     result.fault.code,
                     build.judge.cause(result.fault, link.written, origin),

@@ -118,7 +118,9 @@ def place(draft: Draft, rows: list[Element]) -> dict[grid.Cell, Element]:
             cell = grid.Cell.read(draft, [element.content], index, column)
             cell.cut |= draft.is_hidden(element.opening[0])
             down, across = (span_attribute(draft, element, n) for n in ("rowspan", "colspan"))
-            cell.row_count = min(max(int(down[1]), 1), len(rows) - index) if down else 1
+            if down:  # 0 means to the end of the head or the body.
+                group = (later for later in rows[index:] if later.in_head == row.in_head)
+                cell.row_count = min(int(down[1]) or sum(1 for _ in group), len(rows) - index)
             cell.column_count = min(max(int(across[1]), 1), _MAX_SPAN) if across else 1
             taken.update((r, c) for r in cell.rows for c in cell.columns)
             cells[cell] = element

@@ -1,0 +1,87 @@
+"""What a reader would notice is reported, and what no reader would is not."""
+
+import pytest
+
+TABLE = "| x | y | result |\n| - | - | - |\n| 0 | 1 | false |\n"
+CODES = "<table>\n<tr><th>name<th>code<th>reason\n"
+SUPPORT = "# T\n\n## 产品支持情况\n\n- Ascend 950PR：支持\n"
+STATEMENT = "- 产品支持情况：\n  - Ascend 950PR：支持\n"
+MENU = "# T\n\n- [A](a.md)\n  - [B](b.md)\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "findings"),
+    [
+        (f"{TABLE}| 1 | 1 | true | |", []),
+        (f"{TABLE}| 1 | 1 |", []),
+        (f"{TABLE}| | |\n<br>", []),
+        (f"{TABLE}| any NaN | false |", ["4 table-ragged"]),
+        (f"{TABLE}| `a | b` | 1 | true |\n| `c | d` | 1 | true |", ["4 table-ragged"]),
+        (f"{CODES}<tr><td rowspan=2>BAD<td rowspan=2>2\n<tr><td>x is null\n</table>", []),
+        (f"{CODES}<tr><td rowspan=0>BAD<td rowspan=0>2<td>x is 0\n<tr><td>y is 0\n</table>", []),
+        (f"{CODES}<tr><td>BAD<td>2<td>x is null\n<tr><td>y is null\n</table>", ["4 table-ragged"]),
+        (f"{CODES}<tr><td>BAD<td colspan=5>2\n</table>", []),
+        (f"{CODES}<tr><td>BAD<td>2<td>x is null<td>again\n</table>", ["3 table-ragged"]),
+        ("<table>\n<tr><td>a<td colspan=6>b\n<tr><td>c<td>d<td>e\n</table>", []),
+        ("```bash\n# Build it\nmake\n\n# 运行\n./run\n", []),
+        ("1. Build:\n\n   ```bash\n   make\n\n2. Run.\n", []),
+        ('<!-- npu="A3" id1 -->\n- ```c\n  f();\n\n<!-- end id1 -->\n', []),
+        ("```cpp\nf();\n\n## Next\n", ["1 fence-unclosed"]),
+        ("```cpp\nf();\n\nThe call returns nothing.\n", ["1 fence-unclosed"]),
+        ("```cpp\nf();\n\n调用后返回。\n", ["1 fence-unclosed"]),
+        ("注：*表示静态图，**表示动态图", []),
+        ("{npu:only}`仅在Atlas A2 训练系列产品支持 <950,A3>`", []),
+        ("{npu:only}`仅在Atlas A2 训练系列产品支持 <950>`", ["1 name-mismatch"]),
+        (f"{SUPPORT}- 其他产品：不支持\n", []),
+        (f"{SUPPORT}- 其他产品：支持\n", ["6 support-unread"]),
+        (f"{SUPPORT}- Atlas A3：?\n- Atlas A2：?\n", ["6 support-unread"]),
+        ("# T\n\n## 支持平台\n\n- 芯片：Ascend910B\n", []),
+        ("# T\n\n## 产品支持表说明\n\n未列出的产品，如 Ascend 950PR，不代表不支持。\n", []),
+        (f"# T\n\n{STATEMENT}", ["3 support-unread"]),
+        (f"# T\n\n## A\n\n## B\n\n## C\n\n{STATEMENT}", []),
+    ],
+)
+def test_a_page(project, check, text, findings):
+    project.write({"page.md": text})
+    assert check().findings == findings
+
+
+@pytest.mark.parametrize(
+    ("files", "findings"),
+    [
+        ({"a.md": "[a](${name}.md) [b](aclnnXxx.md) ![c]({op}/a.png) [d](path/to/a.md)"}, []),
+        ({"a.md": "# {算子名称}算子\n\n[a](../../guide.md) [b](#c) ![d](e.png)"}, []),
+        ({"design_template.md": "[a](guide.md)", "templates/op.md": "[a](guide.md)"}, []),
+        ({"template_arguments.md": "# `Shape{rows}`\n\n[a](maxxx.md)"}, ["3 link-missing"]),
+    ],
+)
+def test_links_in_templates(project, check, files, findings):
+    project.write({"README.md": "# T", **files})
+    assert check().findings == findings
+    assert len(project.build().findings) == len(findings)
+
+
+def test_a_toctree_in_a_list_item_of_a_forge_page_is_an_example(project, check):
+    project.write({"README.md": "# T", "a.md": "1. Add:\n\n   ```{toctree}\n   new\n   ```"})
+    assert check().findings == []
+
+
+@pytest.mark.parametrize(
+    ("more", "findings"),
+    [
+        ("  - [B](b.md)", ["5 nav-repeated"]),
+        ("- [C](c.md)\n  - [B](b.md)", []),
+        ("\n## See also\n\n- [A](a.md)", []),
+    ],
+)
+def test_a_page_may_stand_in_several_parts_of_a_menu(project, check, more, findings):
+    project.write({"README.md": MENU + more, "a.md": "# A", "b.md": "# B", "c.md": "# C"})
+    assert check("--select", "nav-repeated").findings == findings
+
+
+@pytest.mark.parametrize(("verdict", "count"), [("支持", 1), ("不支持", 0)])
+def test_no_link_is_dead_for_a_product_that_the_page_denies(project, check, verdict, count):
+    part = '\n[x](#part)\n\n<!-- npu="950" id1 -->\n## Part\n\ntext\n<!-- end id1 -->\n'
+    project.write({"index.md": f"{SUPPORT}- Atlas A2：{verdict}\n\n## Use\n{part}"})
+    assert len(check("-t", "910b").found) == count
+    assert len(project.build("-t", "910b").findings) == count
