@@ -30,10 +30,10 @@ import psutil
 from sample_tree import write_tree
 from websockets.sync.client import connect
 
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.navigation.entries import Navigation
 from sphinx_npu.project.product_tree import ProductTree
+from sphinx_npu.project.sources import Project
 
 PARTS = ("product", "peer", "edit", "site", "serve", "scale")
 #: Of this many edits, the one with the median ratio is shown.

@@ -29,7 +29,7 @@ from sphinx_npu.ops.claims.precision import Precision, excess, tabulate
 from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.runtime.runner import Limits, Runner
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.layout import Project
+from sphinx_npu.project.sources import Project
 from sphinx_npu.source.host.implementations import match_operator
 from sphinx_npu.source.host.repository import HostCode
 from sphinx_npu.source.index import SourceIndex

@@ -12,9 +12,8 @@ from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import named, published_in
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import edition_of
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
-from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.source.files import HEADERS, MODULES, SourceFiles
 from sphinx_npu.unread import KINDS, Unread
 

@@ -27,9 +27,9 @@ from sphinx_npu.ledger import Ledger
 from sphinx_npu.products.catalog import ALL, words
 from sphinx_npu.project.grouping import Group, groups_of
 from sphinx_npu.project.includers import Includers
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.requirements import unread_extensions
+from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 from sphinx_npu.unread import Unread, unread_among
 

@@ -14,8 +14,7 @@ from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.findings import OPT_IN, Code, Finding, did_you_mean, in_order
 from sphinx_npu.markdown.placeholders import is_template
 from sphinx_npu.products.catalog import SettingError, words
-from sphinx_npu.project.layout import Project
-from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.sources import Project, Sources
 
 #: A template's links and statements are for the page that is made of it.
 _NOT_IN_TEMPLATES = {

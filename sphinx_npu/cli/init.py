@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sphinx_npu.products.catalog import ALL, SettingError
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.repository import Repository
+from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 from sphinx_npu.site import readthedocs
 from sphinx_npu.site.plan import site_products

@@ -23,9 +23,9 @@ from sphinx_npu.products.catalog import ALL, SettingError, words
 from sphinx_npu.products.conditions import names, parse
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.includers import Includer, Includers
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions, tree_root
 from sphinx_npu.project.reading import Unreadable
+from sphinx_npu.project.sources import Project
 
 _INDENT = re.compile(r"[ \t>]*")
 

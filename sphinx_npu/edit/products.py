@@ -18,9 +18,9 @@ from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.markdown.support_section import HEADING
 from sphinx_npu.products.catalog import ALL, Catalog, Product, SettingError, UnknownProduct
 from sphinx_npu.project.grouping import groups_of
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.reading import Unreadable, is_utf8
+from sphinx_npu.project.sources import Project
 
 #: Plans for one project, from its index and the pages to edit.
 _Planner = Callable[[PageIndex, list[str]], Plan]

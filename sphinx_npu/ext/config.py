@@ -24,9 +24,9 @@ from sphinx_npu.filter.select import select
 from sphinx_npu.findings import Finding
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.products.target import Target, refuse_unmeant_view
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.new_products import explained
 from sphinx_npu.project.settings import DEFAULTS, Settings
+from sphinx_npu.project.sources import Project
 from sphinx_npu.site.templating import LOCALES
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from sphinx.config import Config
 
 from sphinx_npu.ext import compat
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.project.layout import Project
+from sphinx_npu.project.sources import Project
 
 _FORGE = {
     "html_theme": "furo",

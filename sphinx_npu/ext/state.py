@@ -25,10 +25,9 @@ from sphinx_npu.ledger import Record
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.navigation.entries import Navigation
 from sphinx_npu.project.product_tree import Filtered, Place, ProductTree
-from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.site.templating import Templates
 from sphinx_npu.unread import Unread
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from sphinx_npu.files import shown
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.layout import Project
-from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.sources import Project, Sources
 
 #: Only the scan knows where these conditions stand.
 _NOT_A_MARKER = re.compile(r"only\s?[}:]|npu\s?[:：]|toctree|list::", re.IGNORECASE)

@@ -12,9 +12,8 @@ from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.resolver import matches
-from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.sources import Project, Sources
 
 #: Any bytes that are no UTF-8 come out as they went in.
 _CODEC = "utf-8", "surrogateescape"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -16,25 +16,17 @@ from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.manifest import OUTPUT, SITE
 from sphinx_npu.products.catalog import SettingError
-from sphinx_npu.products.target import Target
 from sphinx_npu.project import external_toc
 from sphinx_npu.project.languages import (
-    ZH,
-    edition_of,
     language_of_folder,
-    language_of_text,
-    locale_of,
     mark_of,
     other_names,
 )
-from sphinx_npu.project.navigation.folders import folder_title
 from sphinx_npu.project.navigation.items import MENU_NAME, TOCTREE, leading_link
 from sphinx_npu.project.reading import text_or_nothing
 from sphinx_npu.project.repository import Repository
 from sphinx_npu.project.resolver import FRONT_PAGES, Resolver, matches
 from sphinx_npu.project.settings import Settings
-from sphinx_npu.project.site_name import title_of, with_repository
-from sphinx_npu.project.sources import Sources
 
 #: The pages that a build generates.
 MATRIX, COVERAGE = "npu-support", "npu-coverage"
@@ -50,7 +42,9 @@ _NOT_DOCUMENTATION = re.compile(
 
 
 @dataclass
-class Project:
+class Layout:
+    """What can be told of a folder without reading all its pages."""
+
     settings: Settings
     root: Path
     cache: Cache = field(default_factory=Cache.of_user)
@@ -98,24 +92,12 @@ class Project:
             *menus,
             *(f"{folder}/{name}" for folder in ("zh", "docs/zh") for name in FRONT_PAGES),
         )
-        return next(filter(self._file_of, candidates), named)
-
-    @cached_property
-    def root_page(self) -> str:
-        """The front page of the edition that opens first. It may have to be generated."""
-        asked = edition_of(str(self.settings.values.get("language") or ""))
-        if not (self.is_forge and self.has_menu_root) or (
-            self._file_of(self.home_page) and not asked
-        ):
-            return self.home_page
-        fronts = self._all.menus.fronts
-        is_home = self._file_of(self.home_page) or not fronts
-        return fronts.get(asked) or (self.home_page if is_home else next(iter(fronts.values())))
+        return next(filter(self.file_of, candidates), named)
 
     @cached_property
     def has_menu_root(self) -> bool:
         """Whether the root page is Markdown without a toctree, or has to be generated."""
-        if (path := self._file_of(self.home_page)) is None:
+        if (path := self.file_of(self.home_page)) is None:
             return self.home_page == "index" and any(map(_is_markdown, self.files))
         has_toctree = self.external_toc or TOCTREE.search(text_or_nothing(path, self.encoding))
         return _is_markdown(path) and not has_toctree
@@ -125,29 +107,7 @@ class Project:
         if self.settings.forge is not None:
             return self.settings.forge
         # Without a conf.py, loose pages are a forge's too.
-        return self.has_menu_root or not (self._file_of(self.home_page) or self.settings.folder)
-
-    @cached_property
-    def target(self) -> Target:
-        """With the language, which a forge tree takes from its pages."""
-        language = self.settings.values.get("language")
-        if not language and self.is_forge:
-            path = self._file_of(self.root_page)
-            # Most trees can be told by their first page, without a walk through all folders.
-            is_chinese = path and language_of_text(text_or_nothing(path, self.encoding)) == ZH
-            is_plain = is_chinese and not self.language_around
-            language = locale_of(ZH if is_plain else self._all.editions.of(self.root_page))
-        return replace(self.settings.target, language=str(language or "en"))
-
-    def name(self, edition: str | None = None) -> str:
-        """The site's, from an edition's front page or else from the repository."""
-        page = self._all.menus.fronts.get(edition or "", "") if edition else self.root_page
-        path = self._file_of(page)
-        title = title_of(text_or_nothing(path, self.encoding), self.target) if path else ""
-        if title or self.root == self.repository.root or language_of_folder(self.root.name):
-            return with_repository(title, self.repository.name)
-        edition = edition or self._all.editions.of(page)
-        return f"{self.repository.name} {folder_title(self.root.name, edition)}"
+        return self.has_menu_root or not (self.file_of(self.home_page) or self.settings.folder)
 
     @cached_property
     def language_around(self) -> str:
@@ -170,14 +130,6 @@ class Project:
             raise SettingError("npu_repo_url must be a web address such as https://host/org/repo")
         return repository
 
-    def sources(self, pages: Mapping[str, Path] | None = None) -> Sources:
-        """Of these pages, or else of all that a build would find."""
-        return self._all if pages is None else Sources(self, pages)
-
-    @cached_property
-    def _all(self) -> Sources:
-        return Sources(self, self.documentation(self.pages_among(self.files)))
-
     @cached_property
     def files(self) -> list[Path]:
         """Those that may be pages."""
@@ -192,7 +144,7 @@ class Project:
             return dict(pages)
         resolver = self.resolver(pages)
         wanted = {self.home_page, *(name.removesuffix(".md") for name in self.settings.nav)}
-        for menu, path in [(page, self._file_of(page)) for page in wanted]:
+        for menu, path in [(page, self.file_of(page)) for page in wanted]:
             lines = text_or_nothing(path, self.encoding).splitlines() if path else ()
             links = filter(None, (leading_link(line.lstrip("| ")) for line in lines))
             wanted.update(resolver.link(menu, link.address or "").page or "" for link in links)
@@ -234,7 +186,8 @@ class Project:
             (name[: -len(s)] for s in self.syntaxes if name.lower().endswith(s.lower())), None
         )
 
-    def _file_of(self, page: str) -> Path | None:
+    def file_of(self, page: str) -> Path | None:
+        """The page's file, if it exists."""
         files = (self.root / f"{page}{suffix}" for suffix in self.settings.values["source_suffix"])
         return next(filter(os.path.isfile, files), None)
 

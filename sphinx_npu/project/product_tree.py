@@ -95,8 +95,10 @@ class ProductTree:
     @cached_property
     def navigation(self) -> Navigation | None:
         """None where toctrees give it."""
-        is_ours = self.sources.menus.are_used
-        return navigation_of(self.sources, self.target, self.withheld) if is_ours else None
+        menus, project = self.sources.menus, self.sources.project
+        if not menus.are_used:
+            return None
+        return navigation_of(menus, project.root_page, project.name, self.target, self.withheld)
 
     @cached_property
     def product_trees(self) -> Mapping[str, ProductTree]:

@@ -1,26 +1,34 @@
-"""The pages of a project, and what every product's tree needs to know of them."""
+"""A project, its pages, and what every product's tree needs to know of them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sphinx_npu.filter.directive_files import MAY_REFER, Include
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.markdown.api_sections import Api, apis_of
 from sphinx_npu.markdown.support_section import support_of
-from sphinx_npu.project.languages import EN, Editions, locale_of
+from sphinx_npu.products.target import Target
+from sphinx_npu.project.languages import (
+    EN,
+    ZH,
+    edition_of,
+    language_of_folder,
+    language_of_text,
+    locale_of,
+)
+from sphinx_npu.project.layout import Layout
+from sphinx_npu.project.navigation.folders import folder_title
 from sphinx_npu.project.navigation.hiding import Listings
 from sphinx_npu.project.navigation.menus import Menus
-from sphinx_npu.project.reading import Unreadable, read_source
-
-if TYPE_CHECKING:
-    from sphinx_npu.project.layout import Project
+from sphinx_npu.project.pages import Pages
+from sphinx_npu.project.reading import Unreadable, text_or_nothing
+from sphinx_npu.project.site_name import title_of, with_repository
 
 ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 # A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
@@ -34,24 +42,63 @@ def may_vanish(text: str) -> bool:
     )
 
 
-@dataclass
-class Sources:
-    project: Project
-    #: Named as in a toctree.
-    pages: Mapping[str, Path]
+class Project(Layout):
+    """A folder with its settings, and what only its pages can tell."""
 
-    def __post_init__(self) -> None:
-        self.root, self.resolver = self.project.root, self.project.resolver(self.pages)
+    def sources(self, pages: Mapping[str, Path] | None = None) -> Sources:
+        """Of these pages, or else of all that a build would find."""
+        return self._all if pages is None else Sources(self, pages)
+
+    @cached_property
+    def _all(self) -> Sources:
+        return Sources(self, self.documentation(self.pages_among(self.files)))
+
+    @cached_property
+    def root_page(self) -> str:
+        """The front page of the edition that opens first. It may have to be generated."""
+        asked = edition_of(str(self.settings.values.get("language") or ""))
+        if not (self.is_forge and self.has_menu_root) or (
+            self.file_of(self.home_page) and not asked
+        ):
+            return self.home_page
+        fronts = self._all.menus.fronts
+        is_home = self.file_of(self.home_page) or not fronts
+        return fronts.get(asked) or (self.home_page if is_home else next(iter(fronts.values())))
+
+    @cached_property
+    def target(self) -> Target:
+        """With the language, which a forge tree takes from its pages."""
+        language = self.settings.values.get("language")
+        if not language and self.is_forge:
+            path = self.file_of(self.root_page)
+            # Most trees can be told by their first page, without a walk through all folders.
+            is_chinese = path and language_of_text(text_or_nothing(path, self.encoding)) == ZH
+            is_plain = is_chinese and not self.language_around
+            language = locale_of(ZH if is_plain else self._all.editions.of(self.root_page))
+        return replace(self.settings.target, language=str(language or "en"))
+
+    def name(self, edition: str | None = None) -> str:
+        """The site's, from an edition's front page or else from the repository."""
+        page = self._all.menus.fronts.get(edition or "", "") if edition else self.root_page
+        path = self.file_of(page)
+        title = title_of(text_or_nothing(path, self.encoding), self.target) if path else ""
+        if title or self.root == self.repository.root or language_of_folder(self.root.name):
+            return with_repository(title, self.repository.name)
+        edition = edition or self._all.editions.of(page)
+        return f"{self.repository.name} {folder_title(self.root.name, edition)}"
+
+
+class Sources(Pages):
+    """Pages of a project, with their menus and what they say of products."""
+
+    def __init__(self, project: Project, pages: Mapping[str, Path]) -> None:
+        super().__init__(project, pages)
+        self.project = project
         self._apis: dict[str, list[Api]] = {}
-        self._texts: dict[Path, str | Unreadable] = {}
 
     @property
     def root_page(self) -> str:
         return self.project.root_page
-
-    @cached_property
-    def editions(self) -> Editions:
-        return Editions(self.pages.keys(), self.text_of, self.project.language_around)
 
     @cached_property
     def is_bilingual(self) -> bool:
@@ -73,7 +120,7 @@ class Sources:
 
     @cached_property
     def listings(self) -> Listings:
-        return Listings(self)
+        return Listings(self.menus)
 
     def language(self, page: str) -> str:
         """As Sphinx spells it. In a tree of one language, the setting decides."""
@@ -82,15 +129,6 @@ class Sources:
         if not is_told or page not in self.pages:
             return self.project.target.language
         return locale_of(self.editions.language(page), given)
-
-    def read(self, path: Path) -> str | Unreadable:
-        """Each file is read once."""
-        if path not in self._texts:
-            try:
-                self._texts[path] = read_source(path, self.project.encoding)
-            except Unreadable as error:
-                self._texts[path] = error
-        return self._texts[path]
 
     def forget(self, page: str) -> None:
         """Read its file again. What the whole tree has made of it is kept."""
@@ -104,23 +142,10 @@ class Sources:
         changed._texts = self._texts | {p: text for p, text in texts.items() if text is not None}
         return changed
 
-    def text_or_nothing(self, path: Path) -> str:
-        return text if isinstance(text := self.read(path), str) else ""
-
-    def text_of(self, page: str) -> str:
-        return self.text_or_nothing(self.pages[page])
-
-    def syntax_of(self, path: Path) -> Syntax | None:
-        name, syntaxes = path.name.lower(), self.project.syntaxes.items()
-        return next((syntax for suffix, syntax in syntaxes if name.endswith(suffix.lower())), None)
-
     def syntax_shown_by(self, include: Include, path: Path) -> Syntax | None:
         """How an included file is filtered. None for an example, which keeps its conditions."""
         plain = None if include.is_example else Syntax.TEXT
         return include.parsed_as or self.syntax_of(path) or plain
-
-    def is_markdown(self, page: str) -> bool:
-        return page in self.pages and self.syntax_of(self.pages[page]) is Syntax.MARKDOWN
 
     def support(self, page: str) -> dict[str, bool] | None:
         """What the page's support section says of each product. None if it has none."""

@@ -10,10 +10,10 @@ from pathlib import Path
 from sphinx_npu.cache import user_folder
 from sphinx_npu.digests import digest
 from sphinx_npu.products.catalog import ALL, SettingError, words
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.requirements import is_for_another_tool, lacks_theme, missing_extensions
 from sphinx_npu.project.settings import Settings
+from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 
 # Read the Docs writes its languages as in an address.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sphinx_npu.index.published import published_in
 from sphinx_npu.products.catalog import ALL, SettingError, choice, words
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.requirements import unread_extensions
 from sphinx_npu.project.settings import DOWNLOAD_KINDS
+from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 from sphinx_npu.site.invocation import Invocation
 from sphinx_npu.site.job import Job

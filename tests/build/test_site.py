@@ -14,8 +14,8 @@ import pytest
 from helpers import PNG, SPHINX_NPU, Built, Project, contents, npu, wait_for
 
 from sphinx_npu.index.published import published_in
-from sphinx_npu.project.layout import Project as Layout
 from sphinx_npu.project.loading import ProjectOptions
+from sphinx_npu.project.sources import Project as Layout
 from sphinx_npu.site.progress import Progress
 
 

@@ -6,9 +6,9 @@ import pytest
 from crawl import crawl, unreached
 from helpers import commit, reading_order, sidebar
 
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.product_tree import ProductTree
+from sphinx_npu.project.sources import Project
 
 ONLY_950 = '<!-- npu="950" -->\n{}\n<!-- end -->\n'
 OUTSIDE = "".join(f"- [Post {n}](https://h.example/{n})\n" for n in range(9))

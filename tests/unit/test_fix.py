@@ -13,8 +13,8 @@ from sphinx_npu.filter.select import select
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.includers import Includers
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions
+from sphinx_npu.project.sources import Project
 
 ALL = Target(Catalog())
 OPEN, END = '<!-- npu="910b" id1 -->', "<!-- end id1 -->"

@@ -16,8 +16,8 @@ from sphinx_npu.project.copied_files import (
     is_template,
     unfilterable,
 )
-from sphinx_npu.project.layout import COVERAGE, MATRIX, Project
-from sphinx_npu.project.sources import may_vanish
+from sphinx_npu.project.layout import COVERAGE, MATRIX
+from sphinx_npu.project.sources import Project, may_vanish
 
 #: Files that a reader opens rather than browses in the repository.
 ATTACHMENTS = frozenset(

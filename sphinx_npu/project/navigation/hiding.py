@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.navigation.items import Item
-
-if TYPE_CHECKING:
-    from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.navigation.menus import Menus
 
 
 class Listings:
@@ -22,8 +19,8 @@ class Listings:
     So a stray mention in a table never brings back a page that the table of contents hides.
     """
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources, self._menus, self._editions = sources, sources.menus, sources.editions
+    def __init__(self, menus: Menus) -> None:
+        self._sources, self._menus, self._editions = menus.sources, menus, menus.sources.editions
 
     def hidden(self, target: Target, withheld: Set[str]) -> set[str]:
         """Those that the target loses, if it lacks `withheld`."""

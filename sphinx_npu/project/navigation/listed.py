@@ -6,16 +6,13 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence, Set
 from functools import cache
-from typing import TYPE_CHECKING
 
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.navigation.entries import Entry
 from sphinx_npu.project.navigation.folders import Folder
 from sphinx_npu.project.navigation.items import Item, each_item
-
-if TYPE_CHECKING:
-    from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.navigation.menus import Menus
 
 #: Link texts that say nothing of their page.
 _NO_TITLE = re.compile(
@@ -26,8 +23,8 @@ _FEW_OUTSIDE_LINKS = 3
 
 
 class MenuReader:
-    def __init__(self, sources: Sources, target: Target, withheld: Set[str], edition: str) -> None:
-        self._editions, self._menus = sources.editions, sources.menus
+    def __init__(self, menus: Menus, target: Target, withheld: Set[str], edition: str) -> None:
+        self._editions, self._menus = menus.sources.editions, menus
         self._target, self._withheld, self._edition = target, withheld, edition
         self._folders = self._menus.folders[edition]
         #: The first entry of each page so far.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL, Marked
 from sphinx_npu.filter.scan.blocks import Kind, Syntax
@@ -21,21 +20,19 @@ from sphinx_npu.project.navigation.items import (
     is_link_table,
     read_items,
 )
+from sphinx_npu.project.pages import Pages
 from sphinx_npu.project.resolver import FRONT_PAGES
-
-if TYPE_CHECKING:
-    from sphinx_npu.project.sources import Sources
 
 
 class Menus:
-    def __init__(self, sources: Sources) -> None:
-        self._sources, project = sources, sources.project
-        named = (sources.resolver.link("", name).page for name in project.settings.nav)
+    def __init__(self, sources: Pages) -> None:
+        self.sources, layout = sources, sources.layout
+        named = (sources.resolver.link("", name).page for name in layout.settings.nav)
         #: The pages of `npu_nav`.
         self.declared = [page for page in named if page]
         #: Whether the whole navigation is ours to make.
-        self.is_automatic = project.is_forge and project.has_menu_root
-        self.everything = Target(project.settings.target.catalog)
+        self.is_automatic = layout.is_forge and layout.has_menu_root
+        self.everything = Target(layout.settings.target.catalog)
         self._marked: dict[str, Marked] = {}
         self.is_list, self.is_menu = cache(self._is_list), cache(self._is_menu)
         self.items = cache(self._items)
@@ -47,7 +44,7 @@ class Menus:
     @cached_property
     def folders(self) -> dict[str, Folders]:
         """By edition."""
-        editions, pages = self._sources.editions, self._sources.pages
+        editions, pages = self.sources.editions, self.sources.pages
         found = {
             each: Folders(editions, each, (page for page in pages if editions.of(page) == each))
             for each in editions.present
@@ -59,14 +56,14 @@ class Menus:
         return found
 
     def folder_of(self, page: str) -> Folder:
-        return self.folders[self._sources.editions.of(page)].of[page]
+        return self.folders[self.sources.editions.of(page)].of[page]
 
     @cached_property
     def fronts(self) -> dict[str, str]:
         """The first page of each edition, which may have to be generated."""
-        editions, home = self._sources.editions, self._sources.project.home_page
+        editions, home = self.sources.editions, self.sources.layout.home_page
         found = {each: f.top.front or f.generated_name(f.top) for each, f in self.folders.items()}
-        if home in self._sources.pages:
+        if home in self.sources.pages:
             pair = filter(None, (editions.counterparts.get(home), home))
             return found | {editions.of(page): page for page in pair}
         if len(found) > 1:
@@ -75,27 +72,27 @@ class Menus:
 
     def first_menus(self, edition: str) -> list[str]:
         """Those whose entries are the top of an edition's sidebar."""
-        editions = self._sources.editions
+        editions = self.sources.editions
         twins = ((page, editions.counterparts.get(page)) for page in self.declared)
         declared = [p for pair in twins for p in pair if p and editions.of(p) == edition]
-        has_front = self.is_automatic and self.fronts[edition] in self._sources.pages
+        has_front = self.is_automatic and self.fronts[edition] in self.sources.pages
         return list(dict.fromkeys(declared)) or [self.fronts[edition]] * has_front
 
     def named_as_menus(self, edition: str) -> list[str]:
         """Such as SUMMARY.md."""
         pages = (page for page in self.folders[edition].of if not self.declared)
-        neutral = self._sources.editions.neutral
+        neutral = self.sources.editions.neutral
         return [page for page in pages if MENU_NAME.fullmatch(neutral(page)) and self.is_list(page)]
 
     def is_first(self, page: str) -> bool:
-        return page in self.first_menus(self._sources.editions.of(page))
+        return page in self.first_menus(self.sources.editions.of(page))
 
     def is_front(self, page: str) -> bool:
-        return posixpath.basename(self._sources.editions.neutral(page)) in FRONT_PAGES
+        return posixpath.basename(self.sources.editions.neutral(page)) in FRONT_PAGES
 
     def is_contents(self, menu: str) -> bool:
         """Whether it is little but a menu, and so means to be complete."""
-        text = self._sources.text_of(menu)
+        text = self.sources.text_of(menu)
         is_whole = self.is_list(menu) or is_link_table(text) or TOCTREE.search(text)
         return bool(is_whole) or menu in self.declared
 
@@ -104,14 +101,14 @@ class Menus:
         return self.is_automatic and (self.is_front(menu) or self.is_first(menu))
 
     def _is_list(self, page: str) -> bool:
-        return self._sources.is_markdown(page) and is_link_list(self._sources.text_of(page))
+        return self.sources.is_markdown(page) and is_link_list(self.sources.text_of(page))
 
     def _is_menu(self, page: str) -> bool:
-        if not (self.are_used and self._sources.is_markdown(page)):
+        if not (self.are_used and self.sources.is_markdown(page)):
             return False
         if self.is_list(page) or self.is_first(page):
             return True
-        folder, text = self.folder_of(page), self._sources.text_of(page)
+        folder, text = self.folder_of(page), self.sources.text_of(page)
         if not self.is_automatic or folder.is_operator:
             return False
         if self.is_front(page):
@@ -120,7 +117,7 @@ class Menus:
 
     def _items(self, page: str, target: Target) -> tuple[Item, ...]:
         """A menu is parsed once, since in a large tree that takes a second."""
-        text = self._sources.text_of(page)
+        text = self.sources.text_of(page)
         if target != self.everything and not MAY_BE_CONDITIONAL.search(text):
             return self.items(page, self.everything)
 
@@ -130,19 +127,19 @@ class Menus:
             marked = self._marked[page]
             return read_items(marked.draft, marked.blocks, marked.view_for(target))
 
-        return self._sources.project.cache.get(("menu", text, target.fingerprint), read)
+        return self.sources.layout.cache.get(("menu", text, target.fingerprint), read)
 
     def page_of(self, menu: str, item: Item) -> str | None:
-        return self._sources.resolver.link(menu, item.address).page if item.address else None
+        return self.sources.resolver.link(menu, item.address).page if item.address else None
 
     def folder_named(self, menu: str, item: Item) -> Folder | None:
         """The folder without a README to which an entry leads."""
         if not item.address or item.address[0] == "#" or not self.is_automatic:
             return None
-        place = self._sources.resolver.link(menu, item.address)
+        place = self.sources.resolver.link(menu, item.address)
         if place.page or not place.name or (is_remote(item.address) and not place.is_own):
             return None
-        folder = self.folders[self._sources.editions.of(menu)].at(place.name)
+        folder = self.folders[self.sources.editions.of(menu)].at(place.name)
         return folder if folder and folder not in self.folder_of(menu).upward() else None
 
     def counts(self, menu: str, item: Item, folder: Folder) -> bool:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence, Set
 
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import EN
@@ -19,9 +18,7 @@ from sphinx_npu.project.navigation.folders import (
     natural_key,
 )
 from sphinx_npu.project.navigation.listed import MenuReader
-
-if TYPE_CHECKING:
-    from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.navigation.menus import Menus
 
 #: The captions of what no menu lists, in Chinese and in English.
 _DOCUMENTATION, _OPERATORS, _MORE = (
@@ -33,25 +30,32 @@ _DOCUMENTATION, _OPERATORS, _MORE = (
 _MOST_BESIDE = 10
 
 
-def navigation_of(sources: Sources, target: Target, withheld: Set[str]) -> Navigation:
+def navigation_of(
+    menus: Menus,
+    root_page: str,
+    site_name: Callable[[str], str],
+    target: Target,
+    withheld: Set[str],
+) -> Navigation:
+    """The sidebar of each edition. `site_name` gives an edition's title."""
     roots: dict[str, Entry] = {}
     generated: dict[str, tuple[str, str]] = {}
     by_folder: dict[str, list[str]] = defaultdict(list)
-    fronts = sources.menus.fronts
-    if sources.root_page not in fronts.values():  # A build has other pages than we had found.
-        fronts = fronts | {sources.editions.of(sources.root_page): sources.root_page}
-    for edition in sorted(fronts, key=lambda each: fronts[each] != sources.root_page):
-        folders, front = sources.menus.folders[edition], fronts[edition]
-        if front != sources.root_page and withheld >= folders.of.keys():
+    fronts = menus.fronts
+    if root_page not in fronts.values():  # A build has other pages than we had found.
+        fronts = fronts | {menus.sources.editions.of(root_page): root_page}
+    for edition in sorted(fronts, key=lambda each: fronts[each] != root_page):
+        folders, front = menus.folders[edition], fronts[edition]
+        if front != root_page and withheld >= folders.of.keys():
             continue
         if front in withheld:
             front = f"{front}_contents"
-        reader = MenuReader(sources, target, withheld, edition)
+        reader = MenuReader(menus, target, withheld, edition)
         roots[edition] = root = reader.read_first(front)
-        if sources.menus.is_automatic:
-            _Placer(sources, reader, root, edition).place()
-        if front not in sources.pages:
-            generated[front] = sources.project.name(edition), edition
+        if menus.is_automatic:
+            _Placer(menus, reader, root, edition).place()
+        if front not in menus.sources.pages:
+            generated[front] = site_name(edition), edition
         for folder, name in reader.generated.items():
             generated[name] = (
                 reader.placed[name].title or folder_title(folder.name, edition),
@@ -73,10 +77,10 @@ def _unfolded(front: Entry) -> list[Entry]:
 
 
 class _Placer:
-    def __init__(self, sources: Sources, reader: MenuReader, root: Entry, edition: str) -> None:
-        self._menus, self._reader, self._root, self._edition = sources.menus, reader, root, edition
+    def __init__(self, menus: Menus, reader: MenuReader, root: Entry, edition: str) -> None:
+        self._menus, self._reader, self._root, self._edition = menus, reader, root, edition
         self._folders = self._menus.folders[edition]
-        self._source_root, self._of_operators = sources.root, set[Entry]()
+        self._source_root, self._of_operators = menus.sources.root, set[Entry]()
         #: The folders whose pages go straight under the root.
         home = self._folders.of.get(root.page or "", self._folders.top)
         self._tops = {*home.upward(), self._folders.top}

@@ -17,9 +17,8 @@ from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.project.history import History
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.loading import ProjectOptions, tree_root
-from sphinx_npu.project.sources import Sources
+from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.project.views import Views
 from sphinx_npu.site.export.changes import Change, changes
 from sphinx_npu.site.export.files_for_product import named_files

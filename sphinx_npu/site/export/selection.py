@@ -14,9 +14,10 @@ from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.manifest import OUTPUT, PENDING, Manifest
 from sphinx_npu.products.catalog import SettingError
-from sphinx_npu.project.layout import Project, source_files
+from sphinx_npu.project.layout import source_files
 from sphinx_npu.project.reading import Unreadable, file_text
 from sphinx_npu.project.settings import Settings
+from sphinx_npu.project.sources import Project
 from sphinx_npu.site.export.files_for_product import Export, export_files, page_text
 from sphinx_npu.site.export.settings_for_product import redact
 

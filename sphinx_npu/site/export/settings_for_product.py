@@ -17,9 +17,9 @@ from sphinx_npu.filter.select import select
 from sphinx_npu.filter.tidy.link_definitions import drop_unused, substitution_use
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.project.copied_files import filtered_copy
-from sphinx_npu.project.layout import Project
 from sphinx_npu.project.private_names import PRODUCT_SETTINGS, Secrets
 from sphinx_npu.project.product_tree import ProductTree
+from sphinx_npu.project.sources import Project
 from sphinx_npu.site.export.catalogs import SUFFIXES, Catalogs
 from sphinx_npu.site.export.files_for_product import Export
 
