@@ -36,7 +36,7 @@ with atheris.instrument_imports(include=["sphinx_npu"]):
     from sphinx_npu.products.target import Target, choose_target
     from sphinx_npu.products.versions import Version, VersionError
     from sphinx_npu.project.loading import ProjectOptions
-    from sphinx_npu.project.navigation.items import read_items
+    from sphinx_npu.project.menu_items import read_items
     from sphinx_npu.project.sources import Project
 
 TESTS = Path(__file__).parent.parent / "tests"

@@ -22,7 +22,7 @@ from sphinx_npu.project.languages import (
     mark_of,
     other_names,
 )
-from sphinx_npu.project.navigation.items import MENU_NAME, TOCTREE, leading_link
+from sphinx_npu.project.menu_items import MENU_NAME, TOCTREE, leading_link
 from sphinx_npu.project.reading import text_or_nothing
 from sphinx_npu.project.repository import Repository
 from sphinx_npu.project.resolver import FRONT_PAGES, Resolver, matches

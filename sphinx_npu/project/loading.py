@@ -14,7 +14,7 @@ from sphinx_npu.filter import notebook
 from sphinx_npu.products.catalog import SettingError, words
 from sphinx_npu.products.target import refuse_unmeant_view
 from sphinx_npu.project.conf_file import run_conf
-from sphinx_npu.project.navigation.items import is_link_list
+from sphinx_npu.project.menu_items import is_link_list
 from sphinx_npu.project.repository import Repository
 from sphinx_npu.project.resolver import FRONT_PAGES
 from sphinx_npu.project.settings import Settings

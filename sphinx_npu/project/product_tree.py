@@ -27,9 +27,9 @@ from sphinx_npu.filter.select import Editor, Selection, select
 from sphinx_npu.findings import Finding
 from sphinx_npu.markdown.api_sections import Api, drop_apis
 from sphinx_npu.products.target import Target
+from sphinx_npu.project.menu_items import Item, with_address
 from sphinx_npu.project.navigation import pruning
 from sphinx_npu.project.navigation.entries import Navigation
-from sphinx_npu.project.navigation.items import Item, with_address
 from sphinx_npu.project.navigation.placement import navigation_of
 from sphinx_npu.project.reading import Unreadable, read_source
 from sphinx_npu.project.sources import ORPHAN, Sources

@@ -8,7 +8,7 @@ from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.navigation.items import plain_title
+from sphinx_npu.project.menu_items import plain_title
 
 _FIRST_LINE = re.compile(r"\A[\s\ufeff]*# +([^<{\[\n]+?)\s*(?:<a .*)?$", re.MULTILINE)
 _TITLE = re.compile(

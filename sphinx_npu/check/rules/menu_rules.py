@@ -15,7 +15,7 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.anchors import bare
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.record import Link
-from sphinx_npu.project.navigation.items import MENU_NAME, plain_title
+from sphinx_npu.project.menu_items import MENU_NAME, plain_title
 from sphinx_npu.project.sources import ORPHAN, Sources
 
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)

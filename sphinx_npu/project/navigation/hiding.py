@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.navigation.items import Item
+from sphinx_npu.project.menu_items import Item
 from sphinx_npu.project.navigation.menus import Menus
 
 

@@ -9,9 +9,9 @@ from functools import cache
 
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.products.target import Target
+from sphinx_npu.project.menu_items import Item, each_item
 from sphinx_npu.project.navigation.entries import Entry
 from sphinx_npu.project.navigation.folders import Folder
-from sphinx_npu.project.navigation.items import Item, each_item
 from sphinx_npu.project.navigation.menus import Menus
 
 #: Link texts that say nothing of their page.

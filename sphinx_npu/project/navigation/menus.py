@@ -10,8 +10,7 @@ from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL, Marked
 from sphinx_npu.filter.scan.blocks import Kind, Syntax
 from sphinx_npu.markdown.urls import is_remote
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.navigation.folders import Folder, Folders
-from sphinx_npu.project.navigation.items import (
+from sphinx_npu.project.menu_items import (
     MENU_NAME,
     TOCTREE,
     Item,
@@ -20,6 +19,7 @@ from sphinx_npu.project.navigation.items import (
     is_link_table,
     read_items,
 )
+from sphinx_npu.project.navigation.folders import Folder, Folders
 from sphinx_npu.project.pages import Pages
 from sphinx_npu.project.resolver import FRONT_PAGES
 

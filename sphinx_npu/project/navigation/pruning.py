@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sphinx_npu.filter.draft import Draft
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
-from sphinx_npu.project.navigation.items import (
+from sphinx_npu.project.menu_items import (
     Item,
     cell_links,
     labelled_link,
