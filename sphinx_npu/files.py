@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePath
@@ -18,6 +19,27 @@ def text_of(path: Path) -> str:
         return path.read_text("utf-8", "replace") if path.is_file() else ""
     except OSError:
         return ""
+
+
+def files_in(
+    root: Path | str,
+    skips: Callable[[str], bool],
+    signs: Set[str] = frozenset(),
+    on_error: Callable[[OSError], object] | None = None,
+) -> Iterator[str]:
+    """The files below a folder, in order. They are strings, since a `Path` for each is slow.
+
+    Hidden folders are left out, and so are those whose name it `skips`, and those that hold a
+    file with the name of one of the `signs`.
+    """
+    top = os.fspath(root)
+    for parent, folders, files in os.walk(top, onerror=on_error):
+        if parent != top and not signs.isdisjoint(files):
+            folders.clear()
+        else:
+            folders[:] = sorted(name for name in folders if name[0] != "." and not skips(name))
+            start = os.path.join(parent, "")  # noqa: PTH118
+            yield from (start + name for name in sorted(files))
 
 
 def relative_path(path: PurePath, start: PurePath) -> str:

@@ -11,13 +11,11 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.attrs import attrs_plugin
-from mdit_py_plugins.footnote import footnote_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
-from mdit_py_plugins.myst_role import myst_role_plugin
 from mdit_py_plugins.substitution import substitution_plugin
 
 from sphinx_npu.edit.page import WrittenPage
 from sphinx_npu.filter.draft import Range, with_masks
+from sphinx_npu.filter.scan.base_parser import new_parser
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
 from sphinx_npu.filter.scan.quoting import spans_of_code
 from sphinx_npu.filter.scan.scanner import Scan, scan
@@ -145,7 +143,5 @@ def _read(
 @cache
 def _parser() -> MarkdownIt:
     """With the syntax of forges and of MyST, whichever of them the project has."""
-    md = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    md.use(front_matter_plugin).use(myst_role_plugin).use(substitution_plugin)
-    md.use(footnote_plugin, inline=False, move_to_end=False).use(attrs_plugin, spans=True)
+    md = new_parser().use(substitution_plugin).use(attrs_plugin, spans=True)
     return md.use(emphasis.plugin).use(paths.plugin).use(dollar_math.plugin)

@@ -15,6 +15,7 @@ from markdown_it.rules_inline import StateInline
 
 from sphinx_npu.filter.directive_files import includes
 from sphinx_npu.filter.draft import MARKUP, Draft, Range, with_masks
+from sphinx_npu.filter.scan.base_parser import new_parser
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.scan.quoting import spans_of_code
 from sphinx_npu.filter.tidy.link_definitions import markdown_definitions
@@ -110,7 +111,8 @@ def _inline_texts(draft: Draft, source: str, block: Block) -> Iterator[tuple[int
 @cache
 def _parser() -> MarkdownIt:
     """The inline rules of the build, which also note where each link stands."""
-    md = MarkdownIt("commonmark").disable("emphasis").use(paths.plugin).use(dollar_math.plugin)
+    md = new_parser().use(paths.plugin).use(dollar_math.plugin)
+    md.disable(["emphasis", "strikethrough", "myst_role", "footnote_ref", "footnote_def"])
     md.normalizeLink = str  # type: ignore[method-assign,assignment]
     md.inline.ruler.at("link", _noting(rules_inline.link, LinkKind.LINK))
     md.inline.ruler.at("image", _noting(rules_inline.image, LinkKind.PICTURE))

@@ -8,10 +8,8 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.colon_fence import colon_fence_plugin
-from mdit_py_plugins.footnote import footnote_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
-from mdit_py_plugins.myst_role import myst_role_plugin
 
+from sphinx_npu.filter.scan.base_parser import new_parser
 from sphinx_npu.markdown.rules import (
     alerts,
     autolinks,
@@ -48,9 +46,8 @@ def forge_tokens(text: str) -> Iterator[tuple[int, Token]]:
 @cache
 def _parser() -> MarkdownIt:
     """MyST's own cannot be had without Sphinx."""
-    md = MarkdownIt("commonmark", {"maxNesting": 100, "forge": True})
-    md.enable(["table", "strikethrough"]).use(front_matter_plugin).use(myst_role_plugin)
-    md.use(footnote_plugin, inline=False, move_to_end=False).use(colon_fence_plugin)
+    md = new_parser().use(colon_fence_plugin)
+    md.options["forge"] = True
     for rule in (*REPAIRS, *FORGE_REPAIRS):
         md.use(rule.plugin)
     return md

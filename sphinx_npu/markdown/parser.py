@@ -13,6 +13,7 @@ from myst_parser.config.main import MdParserConfig, TopmatterReadError, read_top
 from myst_parser.mdit_to_docutils.sphinx_ import SphinxRenderer
 from myst_parser.parsers.mdit import create_md_parser
 
+from sphinx_npu.filter.scan.base_parser import MAX_NESTING
 from sphinx_npu.markdown.dialect import FORGE_REPAIRS, REPAIRS
 from sphinx_npu.markdown.renderer import ForgeRenderer
 from sphinx_npu.markdown.rules import common_mistakes, definitions, outline
@@ -47,8 +48,7 @@ def extended_parser(
 ) -> MarkdownIt:
     """MyST's parser for one text, with our rules, and with our renderer above the given one."""
     md = create_md_parser(config, _extended(renderer))
-    # The default of 20 silently drops the items of a list nested ten deep.
-    md.options.update(maxNesting=100, forge=page.forge, page=page)
+    md.options.update(maxNesting=MAX_NESTING, forge=page.forge, page=page)
     md.options[common_mistakes.FOOTNOTES] = page.footnotes
     for rule in (*(REPAIRS if page.has_repairs else ()), *(FORGE_REPAIRS if page.forge else ())):
         md.use(rule.plugin)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from sphinx_npu.files import text_of
 from sphinx_npu.products.catalog import SettingError
+
+_OUR_NAME = re.compile(r"sphinx_npu|\bnpu_\w+ *=")
 
 
 class _Tags(set[str]):
@@ -17,6 +21,11 @@ class _Tags(set[str]):
 
     has = set.__contains__
     remove = set.discard
+
+
+def is_ours(conf: Path) -> bool:
+    """Whether a conf.py names the extension or one of its settings. It is not run for this."""
+    return bool(_OUR_NAME.search(text_of(conf)))
 
 
 def run_conf(conf: Path, tags: Sequence[str]) -> tuple[dict[str, Any], list[str]]:

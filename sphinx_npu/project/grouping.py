@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sphinx_npu.files import text_of
 from sphinx_npu.findings import Finding
 from sphinx_npu.products.catalog import SettingError
+from sphinx_npu.project.conf_file import is_ours
 from sphinx_npu.project.layout import source_files
 from sphinx_npu.project.loading import ProjectOptions, docs_confs, tree_root
 
@@ -40,7 +40,9 @@ def groups_of(
         conf = options.conf_for(folder)
         # Below the folder, another conf.py starts another project.
         confs = () if options.conf_dir or options.isolated else files
-        inner = [f for f in confs if f.name == "conf.py" and f != conf and _is_ours(f, folder)]
+        inner = [
+            f for f in confs if f.name == "conf.py" and f != conf and _starts_project(f, folder)
+        ]
         for file in files:
             above = (each for each in inner if each.parent in file.parents)
             own = max(above, default=None, key=lambda each: len(each.parts))
@@ -51,6 +53,6 @@ def groups_of(
     return list(groups.values())
 
 
-def _is_ours(conf: Path, folder: Path) -> bool:
+def _starts_project(conf: Path, folder: Path) -> bool:
     is_built = conf in docs_confs(folder) and not (folder / "conf.py").is_file()
-    return is_built or "sphinx_npu" in text_of(conf)
+    return is_built or is_ours(conf)

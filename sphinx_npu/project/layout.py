@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from sphinx_npu.cache import Cache
-from sphinx_npu.files import relative_path
+from sphinx_npu.files import files_in, relative_path
 from sphinx_npu.filter import notebook
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.findings import Code, Finding
@@ -35,6 +35,7 @@ _FILETYPES = {"markdown": Syntax.MARKDOWN, "myst-nb": Syntax.MARKDOWN}
 _FILETYPES |= {"restructuredtext": Syntax.RST, "": Syntax.RST}
 #: A build's output holds some product's text, and is no source.
 _BUILD_SIGNS = {".buildinfo", OUTPUT, SITE, "environment.pickle", "pyvenv.cfg"}
+_GENERATED = {"_build", "__pycache__", "node_modules"}
 _NOT_DOCUMENTATION = re.compile(
     r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN|SKILL)(?:[._-](?:en|zh|cn|local))?$"
     r"|(?i:(?:issue|pull_request|merge_request)_templates?\b|(?:third|3rd)[_-]?party/|vendor/))"
@@ -202,18 +203,12 @@ def source_files(
     on_error: Callable[[Finding], object] = lambda _: None,
     suffixes: tuple[str, ...] = ("",),
 ) -> Iterator[Path]:
+    """The files that a writer keeps below a folder. `skip` is a file or folder to leave out."""
+
     def unreadable(error: OSError) -> None:
         message = f"cannot read this folder ({error.strerror}); it is left out"
         on_error(Finding(error.filename, 1, Code.SOURCE_UNREADABLE, message))
 
-    for parent, folders, files in os.walk(root, onerror=unreadable):
-        here = Path(parent)
-        if here == skip or (here != root and not _BUILD_SIGNS.isdisjoint(files)):
-            folders.clear()
-            continue
-        folders[:] = sorted(
-            n for n in folders if n[0] != "." and n not in {"_build", "__pycache__", "node_modules"}
-        )
-        names = (name for name in sorted(files) if name.lower().endswith(suffixes))
-        paths = (here / name for name in names if not name.startswith("."))
-        yield from (path for path in paths if path != skip)
+    for file in files_in(root, _GENERATED.__contains__, _BUILD_SIGNS, unreadable):
+        if file.lower().endswith(suffixes) and not (path := Path(file)).name.startswith("."):
+            yield from [] if skip and path.is_relative_to(skip) else [path]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,14 +12,13 @@ from sphinx_npu.files import shown, text_of
 from sphinx_npu.filter import notebook
 from sphinx_npu.products.catalog import SettingError, words
 from sphinx_npu.products.target import refuse_unmeant_view
-from sphinx_npu.project.conf_file import run_conf
+from sphinx_npu.project.conf_file import is_ours, run_conf
 from sphinx_npu.project.menu_items import is_link_list
 from sphinx_npu.project.repository import Repository
 from sphinx_npu.project.resolver import FRONT_PAGES
 from sphinx_npu.project.settings import Settings
 
 _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".rst": "restructuredtext"}
-_OUR_SETTING = re.compile(r"^npu_\w+ *=", re.MULTILINE)
 #: The nearest first.
 _CONF_PLACES = (
     ("docs/conf.py", "doc/conf.py", "source/conf.py"),
@@ -50,8 +48,8 @@ class ProjectOptions:
         if self.conf_dir or self.isolated:
             return folder, self.conf_for(folder)
         above = _conf_above(folder)
-        # One further up is another project's, unless it has settings of ours.
-        if above and (above.parent == folder or _OUR_SETTING.search(text_of(above))):
+        # One further up is another project's, unless it is written for us.
+        if above and (above.parent == folder or is_ours(above)):
             return folder, above
         if len(below := docs_confs(folder)) > 1:
             names = " and ".join(shown(str(conf.parent)) for conf in below)

@@ -18,6 +18,7 @@ from sphinx_npu.filter.tidy.table_source import html_tables, pipe_cells, pipe_li
 TOCTREE = re.compile(r"^[ \t>]*(?:[`~:]{3,}\s*\{toctree\}|\.\. toctree::|:toctree:)", re.MULTILINE)
 MENU_NAME = re.compile(r"(?:.*/)?(?:_?sidebar|summary|toc|menu(?:[_-].*)?|.*[_-]menu)", re.I)
 _LINK_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+[^\w\[<]*(?:\[|<a\s)")
+#: Looser than Markdown, so that a hidden entry with a slip in it still hides its page.
 _LINK = (
     r"(?:\[(?P<text>(?:\\.|\[[^\]]*\]|[^\]\\])*)\]"
     r"\(\s*(?:<(?P<bracketed>[^>]*)>|(?P<bare>(?:\\.|\([^()]*\)|(?! ')[^()\"])*))[^()]*\)?"

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from sphinx_npu.files import relative_path, text_of
+from sphinx_npu.files import files_in, relative_path, text_of
 
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(?P<host>[\w.-]{2,}):(?!//)(?P<path>.+)")
 _BARE_REPOSITORY = re.compile(r"https?://(?:git(?:hub|code|ee|lab)|atomgit)\.com/[^/]+/[^/]+")
@@ -59,13 +59,9 @@ class Repository:
     @cached_property
     def is_whole(self) -> bool:
         """Whether a file that is not there is really missing. A copy of the docs has no code."""
-        for _, folders, files in os.walk(self.root) if not self.is_checkout else ():
-            folders[:] = [
-                name for name in folders if name not in {"doc", "docs"} and name[0] != "."
-            ]
-            if any(name.endswith(_CODE) and name != "conf.py" for name in files):
-                return True
-        return self.is_checkout
+        files = files_in(self.root, {"doc", "docs"}.__contains__)
+        code = (file for file in files if file.endswith(_CODE) and Path(file).name != "conf.py")
+        return self.is_checkout or any(code)
 
     def file_at(self, address: str) -> Path | None:
         """The file that a web address names, if it is one of this repository's current ones.

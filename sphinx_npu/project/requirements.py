@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import chdir
@@ -11,6 +10,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 
 from sphinx_npu.files import text_of
+from sphinx_npu.project.conf_file import is_ours
 from sphinx_npu.project.settings import Settings
 from sphinx_npu.unread import EXTENSION, Unread
 
@@ -40,16 +40,10 @@ def lacks_theme(settings: Settings) -> bool:
     return bool(theme) and theme not in known and not settings.values.get("html_theme_path")
 
 
-def is_for_another_tool(settings: Settings) -> bool:
-    """Whether there is a conf.py, and it knows nothing of us."""
-    text = text_of(settings.folder / "conf.py") if settings.folder else ""
-    return bool(text) and not re.search(r"sphinx_npu|\bnpu_", text)
-
-
 def unread_extensions(settings: Settings) -> Iterator[Unread]:
     """Those that a build of the repository does without."""
-    if settings.folder and is_for_another_tool(settings):
-        lines = text_of(conf := settings.folder / "conf.py").split("\n")
+    if settings.folder and not is_ours(conf := settings.folder / "conf.py"):
+        lines = text_of(conf).split("\n")
         for name in missing_extensions(settings):
             line = next((number for number, text in enumerate(lines, 1) if name in text), 1)
             reason = f"{name} is not installed, so the pages lack what its directives would show"

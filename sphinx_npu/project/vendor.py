@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sphinx_npu.files import text_of
+from sphinx_npu.files import files_in, text_of
 from sphinx_npu.products.catalog import Catalog, items, words
 from sphinx_npu.products.spellings import BRAND
 
@@ -59,7 +59,5 @@ def _names_in_settings(values: Mapping[str, Any]) -> Iterator[str]:
 def _pages_and_kernels(folder: Path, values: Mapping[str, Any]) -> Iterator[Path]:
     modules = (name.removesuffix(".py") for name in words("npu_kernels", values["npu_kernels"]))
     kernels = {f"{re.split('[./]', name)[-1]}.py" for name in modules}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "_"))]
-        wanted = (name for name in names if name.endswith((".md", ".rst")) or name in kernels)
-        yield from (Path(parent, name) for name in wanted)
+    paths = map(Path, files_in(folder, lambda name: name.startswith("_")))
+    return (path for path in paths if path.suffix in {".md", ".rst"} or path.name in kernels)

@@ -10,8 +10,9 @@ from pathlib import Path
 from sphinx_npu.cache import user_folder
 from sphinx_npu.digests import digest
 from sphinx_npu.products.catalog import ALL, SettingError, words
+from sphinx_npu.project.conf_file import is_ours
 from sphinx_npu.project.loading import ProjectOptions
-from sphinx_npu.project.requirements import is_for_another_tool, lacks_theme, missing_extensions
+from sphinx_npu.project.requirements import lacks_theme, missing_extensions
 from sphinx_npu.project.settings import Settings
 from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
@@ -64,7 +65,7 @@ class Invocation:
         """
         missing, folder = missing_extensions(settings), settings.folder
         is_found = folder and self.source in folder.parents and not self.options.conf_dir
-        if is_found and is_for_another_tool(settings):
+        if folder and is_found and not is_ours(folder / "conf.py"):
             kept = (name for name in settings.listed("extensions") if name not in missing)
             theme = {"html_theme": "furo"} if lacks_theme(settings) else {}
             return {"extensions": ",".join(kept), **theme}

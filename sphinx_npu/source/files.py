@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sphinx_npu.digests import digest
-from sphinx_npu.files import text_of
+from sphinx_npu.files import files_in, text_of
 
 HEADERS = ".h", ".hpp", ".hh", ".cuh"
 MODULES = ".py", ".pyi"
@@ -26,11 +26,8 @@ Question: TypeAlias = tuple[str, str]
 
 def files_below(folder: Path | str, skipped: Set[str] = frozenset()) -> Iterator[str]:
     """The repository's own files, in order. `skipped` names further folders to leave out."""
-    for parent, folders, files in os.walk(folder):
-        kept = (f for f in folders if f not in _SKIPPED and f not in skipped and f[0] != ".")
-        # A virtual environment holds other projects' code.
-        folders[:] = [] if "pyvenv.cfg" in files else sorted(kept)
-        yield from (f"{parent}{os.sep}{name}" for name in sorted(files))
+    # A virtual environment holds other projects' code.
+    return files_in(folder, {*_SKIPPED, *skipped}.__contains__, {"pyvenv.cfg"})
 
 
 class SourceFiles:

@@ -11,7 +11,7 @@ from helpers import contents
 from sphinx_npu.digests import checksum
 from sphinx_npu.manifest import SITE, Leftovers
 from sphinx_npu.products.catalog import SettingError
-from sphinx_npu.site.publishing import publish
+from sphinx_npu.site.publishing import exclusive, publish
 
 OLD = {"index.html": b"old", "a/p.html": b"old", "a/gone.html": b"old", "b/p.html": b"old"}
 NEW = {"index.html": b"new", "a/p.html": b"new", "c/p.html": b"new"}
@@ -151,3 +151,10 @@ def test_half_written_files_do_not_stay_in_a_site(tmp_path):
         (tmp_path / folder / ".npu-partial-1").write_bytes(b"half")
     publish(NEW, tmp_path)
     assert published(tmp_path) == NEW
+
+
+def test_a_build_leaves_no_lock_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with exclusive(tmp_path / "out"):
+        assert list(tmp_path.glob("*.lock"))
+    assert not list(tmp_path.glob("*.lock"))

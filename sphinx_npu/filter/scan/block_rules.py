@@ -10,10 +10,9 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, code, html_block
 from markdown_it.token import Token
-from mdit_py_plugins.footnote import footnote_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
 
+from sphinx_npu.filter.scan.base_parser import new_parser
 from sphinx_npu.filter.scan.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, option_of
 
 _FENCE = re.compile(
@@ -61,8 +60,7 @@ def _is_verbatim(token: Token) -> bool:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
-    parser.use(front_matter_plugin).use(myst_block_plugin).use(footnote_plugin)
+    parser = new_parser().use(myst_block_plugin)
     rules = parser.block.ruler
     rules.at("code", _indented_code)
     rules.at("fence", _fence, {"alt": _INTERRUPTS})
