@@ -92,7 +92,7 @@ class Code(Enum):
     HOST_NARROW = "host-narrow", _ADVICE, "The operator's code takes more than its page says."
     KERNEL_PAGE = "kernel-page", _WARNING, "The kernel refuses what an existing page claims."
     KERNEL_GOLDEN = "kernel-golden", _ADVICE, "A golden disagrees with its page, or went wrong."
-    KERNEL_UNKNOWN = "kernel-unknown", _ERROR, "No kernel has the operator's name."
+    KERNEL_UNKNOWN = "kernel-unknown", _ERROR, "No kernel or declaration has the name."
     KERNEL_CLAIM_SYNTAX = "kernel-claim-syntax", _ERROR, "A claim cannot be read."
     KERNEL_CLAIM_FALSE = "kernel-claim-false", _ERROR, "A claim does not hold."
     KERNEL_CLAIM_SIZE = "kernel-claim-size", _ERROR, "A claim is too large to run."

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from sphinx_npu.findings import Code, Fault, Finding
 
 JSON_VERSION = 1
+#: The subject of a claim that stands for a prototype which could not be read.
+UNREAD = "unread prototype"
 
 
 class Verdict(StrEnum):
@@ -122,6 +124,11 @@ class Recorder:
 
     def unchecked(self, line: int, subject: str, reason: str, products: Iterable[str] = ()) -> None:
         self._add(line, subject, Verdict.UNCHECKED, "", reason, products)
+
+    def unread(self, line: int, reason: str) -> None:
+        """A prototype that the page plainly has."""
+        self.ledger.pages.add(self.path)
+        self.unchecked(line, UNREAD, reason)
 
     def failed(
         self, line: int, subject: str, against: str, reason: str, products: Iterable[str] = ()

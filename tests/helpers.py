@@ -156,6 +156,12 @@ class Checked:
         return [f"{finding['line']} {finding['code']}" for finding in self.found]
 
     @property
+    def places(self):
+        """The same, with the other places of each one's cause."""
+        every = (each for finding in self.found for each in (finding, *finding.get("also", ())))
+        return [f"{each['line']} {each['code']}" for each in every]
+
+    @property
     def messages(self):
         return "\n".join(finding["message"] for finding in self.found)
 

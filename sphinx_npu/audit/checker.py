@@ -12,6 +12,7 @@ from pathlib import Path
 from sphinx_npu.audit.comparison import Comparison
 from sphinx_npu.audit.consistency import Consistency
 from sphinx_npu.audit.page.code import Entry
+from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
 from sphinx_npu.audit.tables import Tables
 from sphinx_npu.findings import Code, Fault
@@ -35,6 +36,15 @@ class PageChecker:
         check = _PageCheck(self, Recorder(self.ledger, str(path), path.stem), page, sees)
         check.run()
         return check.files
+
+    def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:
+        """Also each title that names a function of the source, and has no prototype."""
+        yield from page.unread
+        for title, line, products in page.bare_titles:
+            for path, function in self.source.function(title).definitions[:1]:
+                place = self.source.shown(path, function.line)
+                reason = f"{place} declares {function.name}, and the page has no prototype of it"
+                yield UnreadPrototype(line, reason, products)
 
     def _likely_meant(self, name: str, is_python: bool) -> str:
         """For a name that is nowhere in the source, one that is there and nearly the same."""
@@ -60,14 +70,16 @@ class _PageCheck:
         self.declared = [e.declaration for section in self.page.sections for e in section.entries]
         self.source, self.path = self.checker.source, Path(self.recorder.path)
         self.files: dict[str, list[Path]] = {each.name: [] for each in self.declared}
+        #: The causes of the prototypes that differ from the source.
+        self.differing: set[str] = set()
 
     def run(self) -> None:
         languages = set()
+        for line, reason, products in self.checker.unread(self.page):
+            if self.sees(line, products):
+                self.recorder.unread(line, reason)
         for section in self.page.sections:
             entries = section.seen(self.sees)
-            for word in section.unread:
-                if self.sees(word.line, word.products):
-                    self.recorder.unchecked(word.line, "prototype", "the prototype cannot be read")
             for entry in entries:
                 if self._check_entry(section, entry):
                     languages.add(entry.declaration.is_python)
@@ -78,19 +90,21 @@ class _PageCheck:
 
     def _check_against_itself(self, section: Section, first: Declaration) -> None:
         parts = self._recorder(first), section, self.sees, self.source.language(first.is_python)
+        # A table that is right differs from a prototype that is wrong.
+        cause = "".join({_cause(section, first)} & self.differing)
         if is_operator_page(self.path):  # The profile checks its headings and its prose.
             bare = (each for each in self.page.sections if not each.parameter_listings)
             shared = (name for each in bare for e in each.entries for name in e.declaration.names)
-            Tables(*parts, frozenset(shared)).check()
+            Tables(*parts, cause, frozenset(shared)).check()
         else:
-            Tables(*parts).check()
+            Tables(*parts, cause).check()
             Consistency(*parts).check()
 
     def _recorder(self, declaration: Declaration) -> Recorder:
         return replace(self.recorder, operator=declaration.name.removesuffix(PLAN))
 
     def _match(self, ours: Declaration, section: Section) -> Match:
-        if is_operator_page(self.path):
+        if ours.name.startswith("aclnn") and ours.kind is Kind.FUNCTION:
             return match_operator(self.source.headers, ours.name, self.path, self.files)
         return self.source.language(ours.is_python).match(ours, section.context, self.declared)
 
@@ -98,11 +112,11 @@ class _PageCheck:
         """Whether the source has it."""
         ours = entry.declaration
         recorder = self._recorder(ours)
-        match = self._match(ours, section)
+        match, cause = self._match(ours, section), _cause(section, ours)
         self.files[ours.name] = [definition.path for definition in match.definitions]
         if ours.errors:
             faults = [Fault(line, f"in {ours.name}, {cause}") for line, cause in ours.errors]
-            recorder.settle(ours.line, ours.subject, "page", Code.SIGNATURE_SYNTAX, faults)
+            recorder.settle(ours.line, ours.subject, "page", Code.SIGNATURE_SYNTAX, faults, cause)
             return False
         compared = [(self._faults(section, entry, each), each) for each in match.definitions]
         if compared:
@@ -113,13 +127,16 @@ class _PageCheck:
             if len({_shape(each.declaration) for each in match.definitions}) > 1:
                 faults = [fault._replace(edit=None) for fault in faults]
         else:
-            faults = list(self._misspelt(section, ours, match.instead))
+            faults = list(
+                self._misspelt(section, ours, match.instead if section.is_labelled else ())
+            )
             doubt = "" if faults else f"no {'module' if ours.is_python else 'header'} declares it"
         if not doubt:
-            recorder.settle(ours.line, ours.subject, "header", Code.SIGNATURE_HEADER, faults)
-        elif section.is_labelled or ours.kind is not Kind.CONSTANT:
+            recorder.settle(ours.line, ours.subject, "header", Code.SIGNATURE_HEADER, faults, cause)
+            self.differing |= {cause} if faults else set()
+        elif section.is_labelled or not (ours.kind is Kind.CONSTANT or section.is_aside):
             recorder.unchecked(ours.line, ours.subject, doubt)
-        if not doubt or section.is_labelled:
+        if not (doubt or section.is_aside) or section.is_labelled:
             self.checker.ledger.pages.add(recorder.path)
         return not doubt
 
@@ -167,8 +184,8 @@ class _PageCheck:
         self, section: Section, ours: Declaration, instead: Sequence[Definition]
     ) -> Iterator[Fault]:
         """A missing name alone says nothing, since another repository may have it."""
-        is_operator = is_operator_page(self.path)
-        meant = "" if is_operator else self.checker.likely_meant(ours.name, ours.is_python)
+        is_open = section.is_aside or ours.name.startswith("aclnn")
+        meant = "" if is_open else self.checker.likely_meant(ours.name, ours.is_python)
         if meant and meant not in self.files:
             renamed = Entry(ours._replace(name=meant), frozenset())
             match = self._match(renamed.declaration, section)
@@ -193,6 +210,11 @@ class _PageCheck:
             elif word.text in words and word.text not in seen:
                 self.recorder.matched(word.line, subject, "header")
             seen.add(word.text)
+
+
+def _cause(section: Section, declaration: Declaration) -> str:
+    """Overloads that stand together tend to go wrong together."""
+    return f"{declaration.name} at {section.heading.line}"
 
 
 def _likeness(ours: Declaration, theirs: Declaration) -> float:

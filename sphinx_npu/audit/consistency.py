@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sphinx_npu.audit.comparison import Language
+from sphinx_npu.audit.page.labels import COMPOUND, NAME
 from sphinx_npu.audit.page.sections import Section, Sees
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
-from sphinx_npu.markdown.api_parts import NAME
 from sphinx_npu.source.declarations import CALLABLE, Declaration, folded
 
 _OWN_NAME = re.compile(r"(?:\w+(?:\.|::))*(\w+)(?: ?\(.*\))?", re.ASCII)
-_COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z\d]_[A-Za-z]")
 
 
 @dataclass
@@ -39,7 +38,7 @@ class Consistency:
 
     def _check_heading(self) -> None:
         heading = self.section.heading
-        if not (own := _OWN_NAME.fullmatch(heading.text)) or not _COMPOUND.search(own[1]):
+        if not (own := _OWN_NAME.fullmatch(heading.text)) or not COMPOUND.search(own[1]):
             return
         title = folded(own[1])
         names = {folded(n) for each in self._everyones for n in (each.name, *each.scope, each.type)}

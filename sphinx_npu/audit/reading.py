@@ -6,10 +6,10 @@ from pathlib import PurePath
 
 from sphinx_npu.audit.aclnn.reading import read_operator_page
 from sphinx_npu.audit.page.directives import directive_sections
+from sphinx_npu.audit.page.labels import UnreadPrototype, rst_prototype_lines
 from sphinx_npu.audit.page.sections import ApiPage, read_api_page
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.index.scanned_page import ScannedPage
-from sphinx_npu.markdown.api_parts import UnreadPrototype, rst_prototype_lines
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.host.conventions import is_operator_page
 
@@ -18,16 +18,15 @@ def read_page(text: str, page: ScannedPage, path: PurePath) -> ApiPage:
     """`path` is from the top of the repository."""
     if page.syntax is Syntax.MARKDOWN:
         document = Document(text, page.target.each_product(), page)
-        if is_operator_page(path):
-            found = read_operator_page(document, path.name[5].isupper())
-        else:
-            found = read_api_page(document, path)
+        found = (
+            read_operator_page(document)
+            if is_operator_page(path)
+            else read_api_page(document, path)
+        )
     else:
         reason = "in reStructuredText, a prototype is read only in a directive such as c:function"
         lines = rst_prototype_lines(text)
-        found = ApiPage(
-            [], [], [UnreadPrototype(n, reason, page.audience_of_line(n)) for n in lines]
-        )
+        found = ApiPage([], [UnreadPrototype(n, reason, page.audience_of_line(n)) for n in lines])
     found.sections.extend(directive_sections(page))
     for section in found.sections:
         reason = "no declaration can be read here"

@@ -12,8 +12,8 @@ from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
 from sphinx_npu.audit.aclnn.profile import OperatorProfile
 from sphinx_npu.audit.claims.c_interface import aligned, is_aclnn, two_phases
 from sphinx_npu.audit.claims.claim_checker import Checker
+from sphinx_npu.audit.claims.declared_functions import DeclaredFunction, declared_function
 from sphinx_npu.audit.claims.entry_fields import EntryFields, describe
-from sphinx_npu.audit.claims.repository_operators import RepositoryOperators
 from sphinx_npu.audit.comparison import Comparison
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.cache import Cache
@@ -30,6 +30,7 @@ from sphinx_npu.ops.definition import Kernel
 from sphinx_npu.ops.runtime.runner import Limits, Runner
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.sources import Project
+from sphinx_npu.source.cpp.headers import as_written
 from sphinx_npu.source.host.implementations import match_operator
 from sphinx_npu.source.host.repository import HostCode
 from sphinx_npu.source.index import SourceIndex
@@ -45,7 +46,7 @@ class Audit:
         self._catalog = project.target.catalog
         self.host = HostCode(source.files, project.target.catalog)
         aten = Aten(self.runner, settings.torch_ops) if settings.torch else None
-        self.checker = Checker(self.runner, RepositoryOperators(self.host, source.headers), aten)
+        self.checker = Checker(self.runner, source, self.host, aten)
         goldens = Goldens(self.runner) if settings.goldens else None
         self.profile = OperatorProfile(self.runner, self.host, ledger, goldens, aten)
 
@@ -77,7 +78,7 @@ class Audit:
         self, path: str, line: int, text: str, audience: Sequence[Target], *, is_entry: bool
     ) -> Outcome:
         """The text of an `npu:op` role, or the name of an entry."""
-        outcome = self.checker.examine(text, audience, needs_kernel=is_entry)
+        outcome = self.checker.examine(text, audience, is_entry=is_entry)
         recorder = Recorder(self.ledger, path, outcome.operator)
         self.ledger.findings += [Finding(path, line, *problem) for problem in outcome.problems]
         subject = " ".join(text.split())
@@ -93,7 +94,7 @@ class Audit:
                 recorder.unchecked(line, subject, reason, products)
         for what in () if outcome.doubts else outcome.unchecked:
             recorder.unchecked(line, subject, f"not run: {what}", outcome.products)
-        if is_entry and outcome.products:
+        if is_entry and outcome.products and outcome.operator in self.runner.kernels:
             self._check_prototypes(recorder, line, self.runner.kernels[outcome.operator])
         return outcome
 
@@ -130,13 +131,21 @@ class Audit:
         of_host = self.checker.host_dtypes(kernel, targets)
         return describe(kernel, targets, runs, language, of_host, self._prototypes(kernel))
 
+    def declared(self, name: str, targets: Sequence[Target]) -> DeclaredFunction | None:
+        """What the entry of a function without a kernel shows. None if it fails its check."""
+        is_shown = (
+            name not in self.runner.kernels
+            and self.checker.examine(name, targets, is_entry=True).products
+        )
+        return declared_function(self._source, name) if is_shown else None
+
     def _prototypes(self, kernel: Kernel) -> list[str]:
         """The kernel's own, those that aclnn's convention gives, or else the header's."""
         if kernel.prototype:
             return [kernel.prototype]
         if is_aclnn(kernel):
             return list(map(aligned, two_phases(kernel)))
-        return self._source.headers.prototypes(kernel.name)
+        return list(dict.fromkeys(map(as_written, self._source.headers.functions(kernel.name))))
 
     def check_precision(
         self,

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sphinx_npu.audit.comparison import Language
+from sphinx_npu.audit.page.labels import NAME
 from sphinx_npu.audit.page.rows import C_TYPE, Listing, Row
 from sphinx_npu.audit.page.sections import Section, Sees
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
-from sphinx_npu.markdown.api_parts import NAME
 from sphinx_npu.source.alignment import Alignment
 from sphinx_npu.source.cpp.members import BUILTIN, parse_member
 from sphinx_npu.source.declarations import CALLABLE, Declaration, Kind, Member
@@ -29,6 +29,8 @@ class Tables:
     section: Section
     sees: Sees
     language: Language
+    #: That of its findings, if they may follow from another.
+    cause: str
     #: The parameters of the page's functions that have no table, since one may serve several.
     shared: frozenset[str] = frozenset()
 
@@ -63,9 +65,11 @@ class Tables:
         elif own:
             parameters, line = self._described(own), own[0].rows[0].line
             faults = {*self._name_faults(own, parameters), *self._row_faults(own, parameters)}
-            self.recorder.settle(line, subject, "page", Code.SIGNATURE_TABLE, sorted(faults))
+            self.recorder.settle(
+                line, subject, "page", Code.SIGNATURE_TABLE, sorted(faults), self.cause
+            )
             for fault in {f for listing in own for f in self._layout_faults(listing, parameters)}:
-                self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message)
+                self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause)
         elif any(map(_parameters, self._called)):
             self.recorder.unchecked(first.line, subject, "found no table or list of its parameters")
 
@@ -214,7 +218,9 @@ class Tables:
             elif same and owner.kind is Kind.STRUCT and (here := self._contradiction(row, same)):
                 faults.append((row.line, f"{start} {here}, {end} `{same[0]}`"))
         subject = f"{noun}s of {owner.name}"
-        self.recorder.settle(own[0].rows[0].line, subject, "page", Code.SIGNATURE_TABLE, faults)
+        self.recorder.settle(
+            own[0].rows[0].line, subject, "page", Code.SIGNATURE_TABLE, faults, self.cause
+        )
 
 
 def _bare(member: Member) -> str:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.files import relative_path
 from sphinx_npu.source.cpp.headers import Headers
+from sphinx_npu.source.declarations import Context, Declaration, Kind, Match
 from sphinx_npu.source.files import SourceFiles
 from sphinx_npu.source.python.modules import Modules
 
@@ -21,6 +23,19 @@ class SourceIndex:
 
     def language(self, is_python: bool) -> Headers | Modules:
         return self.modules if is_python else self.headers
+
+    def function(self, name: str) -> Match:
+        """The function, and not the class, of a name such as `Job::Stop` or `demo.start`."""
+        *scope, own = re.split(r"\.|::", name)
+        wanted = Declaration(Kind.FUNCTION, own, 0, tuple(scope))
+        for is_python in [True] if "." in name else [False] if "::" in name else [False, True]:
+            match = self.language(is_python).match(wanted, Context((), ()), ())
+            found = [
+                d for d in match.definitions if d.declaration.name == own != d.declaration.owner
+            ]
+            if found := [d for d in found if is_python or {*scope} <= {*d.declaration.scope}]:
+                return match._replace(definitions=found)
+        return Match([])
 
     def shown(self, path: Path, line: int) -> str:
         """A place in the source, as a message names it."""

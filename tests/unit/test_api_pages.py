@@ -333,13 +333,15 @@ def test_true_pages_of_cpp_and_python_are_matched(checked, files, count):
 )
 def test_a_planted_mistake_is_found(checked, files, old, new, code, words):
     result = checked(files, (old, new))
-    assert {f["code"] for f in result.found} == {f"signature-{each}" for each in code.split()}
+    assert {place.split()[1] for place in result.places} == {
+        f"signature-{each}" for each in code.split()
+    }
     assert words in result.messages
 
 
 def test_order(checked):
     result = checked(C, ("void* dst, void const* src", "void const* src, void* dst"))
-    assert result.findings == ["6 signature-header", "14 signature-rows"]
+    assert result.places == ["6 signature-header", "14 signature-rows"]
     assert "the order src, dst here, but dst, src" in result.messages
 
 

@@ -18,11 +18,15 @@ from sphinx_npu.ops.kernels.reduce_any import reduce_any
 from sphinx_npu.ops.runtime.runner import Limits, Runner
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import choose_target
+from sphinx_npu.source.host.repository import HostCode
+from sphinx_npu.source.index import SourceIndex
 
 PACKAGE = Path(sphinx_npu.__file__).parent
 CHINESE = gettext.translation("sphinx_npu", PACKAGE / "locales", ["zh_CN"])
 CATALOG = Catalog({"xpu2": {"values": {"block_size": 64}}})
-CHECKER = Checker(Runner([], Path(), CATALOG, Limits(), Cache(None)))
+NO_SOURCE = SourceIndex(Path(__file__).parent, Cache(None))
+RUNNER = Runner([], Path(), CATALOG, Limits(), Cache(None))
+CHECKER = Checker(RUNNER, NO_SOURCE, HostCode(NO_SOURCE.files, CATALOG), None)
 
 
 def examine(product, text):

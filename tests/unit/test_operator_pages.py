@@ -232,7 +232,7 @@ def test_other_ways_to_write_a_good_page(project, check, changes):
 def test_windows_line_ends_and_a_bom(project, check):
     page = edited(PAGE, ("*self,", "*input,")).replace("\n", "\r\n").encode("utf-8-sig")
     project.write({PAGE_PATH: page, HEADER_PATH: ("// 中文\n" + GLU_HEADER).encode("gbk")})
-    assert check().findings == ["19 signature-header", "36 signature-table"]
+    assert check().places == ["19 signature-header", "36 signature-table"]
 
 
 @pytest.mark.parametrize(
@@ -309,14 +309,12 @@ def test_the_operators_own_header_is_preferred(project, check):
 
 
 def test_an_operator_without_a_kernel_is_unchecked_with_a_reason(project, check):
-    project.write(
-        {"docs/aclnnHalve.md": PAGE.replace("Glu", "Halve"), "docs/aclnn_codes.md": "# C"}
-    )
+    project.write({"docs/aclnnHalve.md": PAGE.replace("Glu", "Halve"), "docs/aclnnLost.md": "# C"})
     checked = check()
     assert (checked.status, checked.coverage["totals"]["pages"]["executed"]) == (0, 0)
     assert checked.claims("ranks of self")[0]["verdict"] == "unchecked"
     assert "has no kernel" in checked.claims("self: float16")[0]["reason"]
-    assert checked.claims("the page")[0]["reason"] == "found no prototype"
+    assert "no prototype was found" in checked.claims("unread prototype")[0]["reason"]
 
 
 GUIDE = """
@@ -379,7 +377,7 @@ def test_the_text_output(project, capfd, monkeypatch):
     assert main(["check", PAGE_PATH, "bad.md", PAGE_PATH]) == 1
     out, err = capfd.readouterr()
     places = [line.partition(" ")[0] for line in err.splitlines() if "[npu." in line]
-    assert places == ["bad.md:1:", f"{PAGE_PATH}:19:", f"{PAGE_PATH}:36:"]
+    assert places == ["bad.md:1:", f"{PAGE_PATH}:19:"]
     assert "19 claims on 1 page: 5 executed, 11 matched, 1 unchecked, 2 failed\n1 unread" in out
     assert main(["check", "absent.md"]) == main(["check", ".", "-t", "nonsense"]) == 2
 

@@ -1,14 +1,23 @@
 """A prototype is found by what it is, wherever it stands."""
 
+import json
+
 import pytest
 
+from sphinx_npu.cli import main
+
 SOURCE = {
-    "include/demo.h": "typedef int demo_error; demo_error demo_run(int mode, long size);",
+    "include/demo.h": """
+        typedef int demo_error;
+        demo_error demo_run(int mode, long size);
+        template <typename T> T demo_make(T *mode, int size = Max());
+        """,
     "demo/__init__.py": "from .graph import *\nfrom . import jobs\n",
     "demo/graph/__init__.py": "from . import jobs\n",
     "demo/graph/jobs.py": "def start(model): ...\n",
     "demo/jobs.py": """
         def start(mode, size=1): ...
+        def start_job(mode, size=1): ...
 
         class Job:
             def __init__(self, mode, size=1): ...
@@ -21,6 +30,17 @@ FORMS = {
     "api/bold.md": "# T\n\n**demo\\_error demo\\_run\\(int mode, long size\\)**",
     "api/heading.md": "# T\n\n## [demo_error](#t) demo_run(int mode, long size)\n\nRuns.",
     "titled.md": "# T\n\n## 接口说明\n\n```c\ndemo_error demo_run(int mode, long size)\n```",
+    "labelled_bold.md": "# T\n\n## 函数原型\n\n**start\\_job\\(mode, size=1\\)**",
+    "labelled_text.md": "# T\n\n## Prototype\n\ndemo_error demo_run(int mode,\nlong size);",
+    "labelled_item.md": "# T\n\n- **函数原型**：`demo_error demo_run(int mode, long size)`",
+    "python_heading.md": "# T\n\n### demo.jobs.start(mode: [Mode](#t), size: int = 1) → None",
+    "class_heading.md": "# T\n\n### *class* demo.jobs.Job(mode, size=1)",
+    "plain_heading.md": "# T\n\n### demo.jobs.start(mode, size=1)",
+    "numbered.md": "# T\n\n## 2.1 `demo_error demo_run(int mode, long size)`",
+    "template.md": r"**template <typename T\> T demo\_make\(T\* mode, int size = Max\(\)\)**",
+    "under.md": "# demo_run\n\n## C\n\n```c\ndemo_error demo_run(int mode, long size);\n```",
+    "guide.md": "# T\n\nThen call this:\n\n```\ndemo_error demo_run(int mode, long size);\n```",
+    "quoted.md": "# T\n\n> ```c\n> demo_error demo_run(int mode, long size);\n> ```",
     "myst.md": "# T\n\n```{py:function} demo.jobs.start(mode, size=1)\n```",
     "function.rst": ".. py:function:: demo.jobs.start(mode, \\\n      size=1)",
     "module.rst": ".. currentmodule:: demo.jobs\n\n.. function:: start(mode, size=1)",
@@ -37,9 +57,8 @@ def test_a_prototype_is_held_to_its_source(project, check, name):
     project.write(SOURCE | {name: FORMS[name]})
     checked = check("--select", "signature")
     assert checked.findings == []
-    assert [(c["verdict"], c["against"]) for c in checked.coverage["claims"]] == [
-        ("matched", "header")
-    ]
+    claims = [c for c in checked.coverage["claims"] if c["subject"].startswith("prototype")]
+    assert [(c["verdict"], c["against"]) for c in claims] == [("matched", "header")]
     project.write({name: FORMS[name].replace("size", "count")})
     assert [found["code"] for found in check("--select", "signature").found] == ["signature-header"]
 
@@ -55,3 +74,60 @@ def test_prose_and_calls_are_no_prototypes(project, check):
     page = "# T\n\nCall demo_run(mode, 1)\n\n## Using demo_run()\n\n```c\ndemo_run(1, 2);\n```"
     project.write(SOURCE | {"api/use.md": page})
     assert check("--select", "signature").coverage["claims"] == []
+
+
+def test_a_prototype_in_a_guide_that_the_source_lacks_is_the_readers_own(project, check):
+    project.write(SOURCE | {"guide.md": "# T\n\n```c\nint my_callback(int mode);\n```"})
+    assert check("--select", "signature").coverage["claims"] == []
+
+
+def test_a_table_follows_a_prototype_in_a_heading(project, check):
+    page = "# T\n\n## demo.jobs.start(mode, size=1)\n\n**参数**\n\n- mode：方式\n- count：大小"
+    project.write(SOURCE | {"start.md": page})
+    assert check("--select", "signature").findings == ["8 signature-table"]
+
+
+@pytest.mark.parametrize(
+    "title", ["demo_run", "demo\\_run()", "demo.jobs.start", "3.1 demo_run接口"]
+)
+def test_a_page_about_a_declared_function_without_a_prototype_is_unread(
+    project, check, capfd, title
+):
+    project.write(SOURCE | {"page.md": f"# {title}\n\n![The prototype](https://a.test/p.png)"})
+    [claim] = check().coverage["claims"]
+    assert claim["subject"] == "unread prototype"
+    assert claim["verdict"] == "unchecked"
+    assert "and the page has no prototype of it" in claim["reason"]
+    main(["info", str(project.src), "--format=json"])
+    [unread] = json.loads(capfd.readouterr().out)["unread"]
+    assert unread["reason"] == claim["reason"]
+
+
+@pytest.mark.parametrize("title", ["demo_walk", "start", "Job", "Running demo_run"])
+def test_another_page_without_a_prototype_is_not(project, check, title):
+    project.write(SOURCE | {"page.md": f"# {title}\n\nText."})
+    assert check().coverage["claims"] == []
+
+
+def test_one_wrong_prototype_is_one_finding(project, check):
+    page = """
+        # demo_run
+
+        ## 函数原型
+
+        ```c
+        demo_error demo_run(char kind,
+                            long count)
+        ```
+
+        ## 参数说明
+
+        | 参数名 | 说明 |
+        | --- | --- |
+        | mode | 方式 |
+        | size | 大小 |
+        """
+    project.write(SOURCE | {"run.md": page})
+    [found] = check("--select", "signature").found
+    assert found["code"] == "signature-header"
+    assert [other["line"] for other in found["also"]] == [7, 14, 15]

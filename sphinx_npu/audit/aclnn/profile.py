@@ -39,7 +39,7 @@ from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.products.target import Target
-from sphinx_npu.source.host.conventions import is_operator_page, operator_folder
+from sphinx_npu.source.host.conventions import is_operator_readme, operator_folder
 from sphinx_npu.source.host.interface import Interface
 from sphinx_npu.source.host.repository import HostCode
 
@@ -56,7 +56,7 @@ class OperatorProfile:
     aten: Aten | None = None
 
     def wants(self, path: Path) -> bool:
-        return is_operator_page(path) or bool(self._guide_kernel(path))
+        return path.match("aclnn*.md") or bool(self._guide_kernel(path))
 
     def check(
         self,
@@ -76,13 +76,10 @@ class OperatorProfile:
                 Recorder(self.ledger, str(path), kernel.name), document, kernel, by_label
             )
             return
-        if not is_operator_page(path):
+        if is_operator_readme(path):
             self._check_readme(Recorder(self.ledger, str(path), path.parent.name), path, document)
             return
         page, recorder = Page(path, document, sections), Recorder(self.ledger, str(path), path.stem)
-        self.ledger.pages.add(str(path))
-        if not page.functions and document.products and "npu:operator" not in document.draft.full:
-            recorder.unchecked(1, "the page", "found no prototype")
         consistency.check_headings(recorder, page, sections)
         consistency.check_notes(recorder, page)
         example_checks.check_other_calls(recorder, page)

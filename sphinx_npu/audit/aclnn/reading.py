@@ -5,26 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry, read_entries
+from sphinx_npu.audit.page.code import Entry, read_entries, read_line
+from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.outline import CODE
 from sphinx_npu.audit.page.rows import Listing, parameter_listings
 from sphinx_npu.audit.page.sections import ApiPage, Section, Word
-from sphinx_npu.filter.draft import unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
-from sphinx_npu.markdown.api_parts import UnreadPrototype
 from sphinx_npu.markdown.document import Document
-from sphinx_npu.source.cpp.reader import read_prototypes
 from sphinx_npu.source.declarations import Context
 from sphinx_npu.source.host.conventions import FUNCTION
 
-_INLINE_CODE = re.compile(
-    r"`(?:[Cc]pp(?=\n))?([^`]*aclnn[^`]*)`|^[ \t>*+-]*(aclnnStatus\s[^`)]*\))", re.MULTILINE
-)
 _PROGRAM = re.compile(r"\bmain\s*\(|#include")
 
 
-def read_operator_page(document: Document, is_named: bool) -> ApiPage:
-    """`is_named` says whether the file is named after a function."""
+def read_operator_page(document: Document) -> ApiPage:
     sections: dict[str, Section] = {}
     for block in document.of_kind(*CODE, Kind.PARAGRAPH):
         for entry in _entries(document, block):
@@ -35,10 +29,10 @@ def read_operator_page(document: Document, is_named: bool) -> ApiPage:
     for listing in parameter_listings(document) if sections else ():
         _place(document, listing, sections)
     unread = []
-    if is_named and not sections and "npu:operator" not in document.draft.full:
+    if not sections and "npu:operator" not in document.draft.full:
         reason = "the page is named after an operator, and no prototype was found"
         unread.append(UnreadPrototype(1, reason, frozenset(document.products)))
-    return ApiPage(list(sections.values()), [], unread)
+    return ApiPage(list(sections.values()), unread)
 
 
 def _entries(document: Document, block: Block) -> Iterator[Entry]:
@@ -47,12 +41,8 @@ def _entries(document: Document, block: Block) -> Iterator[Entry]:
         return
     if block.kind in CODE:
         yield from read_entries(document, block)
-        return
-    source, products = unmasked(source), frozenset(document.audience(block.start, block.end))
-    for span in _INLINE_CODE.finditer(source) if products else ():
-        line = document.line(block.start) + source.count("\n", 0, span.start())
-        found = read_prototypes(span[1] or span[2], line) if "aclnnStatus" in span[0] else []
-        yield from (Entry(each, products) for each in found)
+    elif "aclnnStatus" in source:
+        yield from read_line(document, block, is_labelled=False)
 
 
 def _place(document: Document, listing: Listing, sections: dict[str, Section]) -> None:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from sphinx_npu.audit.claims import repository_claims
+from sphinx_npu.audit.claims.declared_functions import declared_function
 from sphinx_npu.audit.claims.repository_check import RepositoryCheck
 from sphinx_npu.audit.claims.repository_operators import RepositoryOperator, RepositoryOperators
-from sphinx_npu.findings import Code
+from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.claim_syntax import (
@@ -28,13 +30,16 @@ from sphinx_npu.ops.definition import Binding, Kernel
 from sphinx_npu.ops.runtime.runner import Runner, unimplemented
 from sphinx_npu.ops.signatures import signature, supported_dtypes
 from sphinx_npu.products.target import Target
+from sphinx_npu.source.host.repository import HostCode
+from sphinx_npu.source.index import SourceIndex
 
 
 class Checker:
     def __init__(
-        self, runner: Runner, operators: RepositoryOperators | None = None, aten: Aten | None = None
+        self, runner: Runner, source: SourceIndex, host: HostCode, aten: Aten | None
     ) -> None:
-        self.runner, self._operators, self._aten = runner, operators, aten
+        self.runner, self._source, self._aten = runner, source, aten
+        self._operators = RepositoryOperators(host, source.headers)
 
     def host_dtypes(self, kernel: Kernel, audience: Sequence[Target]) -> repository_claims.Dtypes:
         """Those of the repository's code, if they are not the ones that a built-in kernel has."""
@@ -48,29 +53,23 @@ class Checker:
 
     def _counterpart(self, kernel: Kernel) -> RepositoryOperator | None:
         """The repository's operator of the same name and parameters."""
-        operator = self._operators.get(kernel.name) if self._operators else None
+        operator = self._operators.get(kernel.name)
         is_same = operator and {p.name for p in operator.inputs} == kernel.parameters.keys()
         return operator if is_same else None
 
-    def examine(
-        self, text: str, audience: Sequence[Target], *, needs_kernel: bool = False
-    ) -> Outcome:
+    def examine(self, text: str, audience: Sequence[Target], *, is_entry: bool = False) -> Outcome:
         """`audience` holds one target for each product that sees the text."""
         text = normalised(text)
         outcome = Outcome(operator_name(text), text)
         errors: list[tuple[Target, ClaimError]] = []
         try:
             claim = parse_claim(text)
-            has_none = claim.operator not in self.runner.kernels and not needs_kernel
-            if has_none and self._operators and (operator := self._operators.get(claim.operator)):
-                errors = RepositoryCheck(outcome, operator, self._aten).examine(claim, audience)
+            if not (kernel := self.runner.kernels.get(claim.operator)):
+                errors = self._without_kernel(outcome, claim, audience, is_entry=is_entry)
+            elif claim.arguments is None:
+                errors = self._signature(outcome, kernel, audience)
             else:
-                others = self._operators.names() if self._operators and has_none else []
-                kernel = matching.kernel_named(claim.operator, self.runner.kernels, others)
-                if claim.arguments is None:
-                    errors = self._signature(outcome, kernel, audience)
-                else:
-                    errors = self._claim(outcome, claim, kernel, audience)
+                errors = self._claim(outcome, claim, kernel, audience)
         except ClaimSyntaxError as error:
             outcome.problems.append((Code.KERNEL_CLAIM_SYNTAX, f"cannot read {text}: {error}"))
         except ClaimError as error:
@@ -88,6 +87,34 @@ class Checker:
             outcome.status = Status.FAILED
         outcome.needs_label = 0 < len(outcome.products) < len(audience)
         return outcome
+
+    def _without_kernel(
+        self, outcome: Outcome, claim: Claim, audience: Sequence[Target], *, is_entry: bool
+    ) -> list[tuple[Target, ClaimError]]:
+        name = claim.operator
+        operator = self._operators.get(name)
+        if operator and not is_entry:
+            return RepositoryCheck(outcome, operator, self._aten).examine(claim, audience)
+        if not (function := declared_function(self._source, name)):
+            names = [*self.runner.kernels, *self._operators.names()]
+            kin = (word for word in self._source.headers.words if word[:3] == name[:3])
+            hint = did_you_mean(name, [*names, *kin]) or "; list its module in npu_kernels"
+            raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
+        if claim.arguments is not None:
+            message = f"{name} has no kernel to run a call; give its name alone"
+            raise ClaimError(Code.KERNEL_UNKNOWN, message)
+        outcome.products = [
+            t.label
+            for t in audience
+            if not operator or (t.product and operator.exists_on(t.product))
+        ]
+        if operator and not outcome.products:
+            outcome.status = Status.UNAVAILABLE
+            return []
+        outcome.text = re.sub(r"(?<=\() |,? (?=\))", "", " ".join(function.prototypes[0].split()))
+        outcome.language, outcome.overloads = function.language, len(function.prototypes) - 1
+        outcome.bases = {"header": outcome.products}
+        return []
 
     def _signature(
         self, outcome: Outcome, kernel: Kernel, audience: Sequence[Target]

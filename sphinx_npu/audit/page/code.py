@@ -1,4 +1,4 @@
-"""The declarations in a block of code, as each product sees it."""
+"""The declarations in a block of code, a heading or a paragraph, as each product sees them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sphinx_npu.audit.page.labels import LEADING_LABEL, NAME
 from sphinx_npu.filter.draft import HIDDEN, MARKUP, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
-from sphinx_npu.markdown.api_parts import NAME
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.cpp import reader as c
-from sphinx_npu.source.declarations import Declaration
+from sphinx_npu.source.cpp.members import BUILTIN
+from sphinx_npu.source.declarations import CALLABLE, Declaration
 from sphinx_npu.source.python import reader as python
 
 #: A longer block is a program, and is not read.
@@ -29,8 +30,18 @@ _LIKE_PYTHON = re.compile(
 _LIKE_C = re.compile(
     r"^\s*(?:template\b|(?!def |class |async )[\w:<>]+[ *&]+[\w:~]+\()", re.MULTILINE
 )
+#: A macro of C has its name in capitals.
+_UNTYPED = re.compile(r"\s*[a-z_]\w*\(\s*\w+\s*[,=)]")
 _QUOTE_MARKS = re.compile(r"^[ \t]*>[> \t]*", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*```.*", re.MULTILINE)
+_MAX_LINE = 4000
+_MAY_DECLARE = re.compile(r"[\w>`*] ?\\?[(（][^()]*\w(?:[ ,:=]|\\?\))|\w\\?\(\\?\)", re.ASCII)
+#: Generators of Markdown put a number, or a word such as *class*, before the prototype.
+_WHOLE_LINE = re.compile(
+    r"(?:\d[\d.]* |\*\*|(?:c|cpp) )?(?:\*?(?P<keyword>class)\*? |(?P<kind>\*\w+\* |classmethod ))*"
+    r"(?P<code>[A-Za-z_~][^(]*\(.*\)(?: ?-> ?[^;]+?| [a-z =\d]+?)?);?(?:\*\*)?"
+)
+_SENTENCE = re.compile(r"(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\)")
 
 
 class Entry(NamedTuple):
@@ -91,5 +102,49 @@ def _reader(
 ) -> Callable[[str, int], list[Declaration]]:
     """By the code itself first, since fences are often mislabelled."""
     if (is_python := bool(_LIKE_PYTHON.search(code))) == bool(_LIKE_C.search(code)):
-        is_python = language in _PYTHON or (language not in _C and "```py" in document.draft.text)
+        is_likely = _UNTYPED.match(code) or "```py" in document.draft.text
+        is_python = language in _PYTHON or (language not in _C and bool(is_likely))
     return python.read_prototypes if is_python else c.read_prototypes
+
+
+def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[Entry]:
+    """The prototypes of a heading or a paragraph that holds nothing else.
+
+    Unless a label says so, they must be told from a call or a sentence by their types.
+    """
+    span, is_heading = (block.start, block.end), block.kind is Kind.HEADING
+    source = document.source(*span)
+    if len(source) > _MAX_LINE or not _MAY_DECLARE.search(source):
+        return []
+    text = document.title(block) if is_heading else document.words(span)
+    label = LEADING_LABEL.match(text)
+    text = text[label.end() if label else 0 :].replace("→", "->").replace("\n", " ")
+    if not (whole := _WHOLE_LINE.fullmatch(text)) or not text.isascii():
+        return []
+    code, line = f"{whole['keyword'] or ''} {whole['code']}".strip(), document.line(block.start)
+    is_sure = is_labelled or bool(label or whole["keyword"] or whole["kind"])
+    if _reader(code, "", document) is python.read_prototypes or whole["keyword"]:
+        found = python.read_prototypes(code, line)
+        is_sure |= is_heading and all(each.members and f"{each.name}(" in code for each in found)
+    else:
+        found = c.read_prototypes(code, line)
+        # As in "Using run()".
+        is_prose = _SENTENCE.fullmatch(code) and not source.lstrip("# ").startswith(("*", "`"))
+        found = [] if is_prose and not is_sure else found
+    products = frozenset(document.audience(*span))
+    is_read = all(d.kind in CALLABLE and not (d.errors or d.is_partial) for d in found)
+    is_meant = is_read and (is_sure or all(is_typed(each, code) for each in found))
+    return [Entry(each, products) for each in found] if is_meant and products else []
+
+
+def is_typed(declaration: Declaration, code: str) -> bool:
+    """A call has no types."""
+    if declaration.is_python:
+        is_defined = re.search(rf"\b(?:def|class) [\w.]*{declaration.name}\b", code)
+        has_result = declaration.type and not declaration.is_partial
+        return bool(has_result or is_defined or any(m.type for m in declaration.members))
+    members = declaration.members
+    is_named = any(member.name and member.type for member in members)
+    # `Tensor x(size)` makes a variable.
+    is_plain = all(m.pointers or m.base in BUILTIN or m.base.endswith("_t") for m in members)
+    return is_named or bool(declaration.type and is_plain)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from sphinx_npu.audit.page.labels import Part, part_of
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
-from sphinx_npu.markdown.api_parts import Part, part_of
 from sphinx_npu.markdown.document import Document
 
 CODE = {Kind.CODE, Kind.INDENTED_CODE}
+LINES = {Kind.HEADING, Kind.PARAGRAPH}
 
 
 @dataclass(eq=False)

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sphinx_npu.audit.page.code import Entry, code_of, is_code, read_entries
-from sphinx_npu.audit.page.outline import CODE, Topic, topics_of
-from sphinx_npu.audit.page.rows import Listing, from_list, from_table
-from sphinx_npu.filter.draft import Range
-from sphinx_npu.filter.scan import blocks
-from sphinx_npu.markdown.api_parts import (
+from sphinx_npu.audit.page.code import Entry, code_of, is_code, is_typed, read_entries, read_line
+from sphinx_npu.audit.page.labels import (
     API_TITLE,
+    COMPOUND,
     NAME,
     Part,
     UnreadPrototype,
     is_reference,
     part_of,
 )
+from sphinx_npu.audit.page.outline import CODE, LINES, Topic, topics_of
+from sphinx_npu.audit.page.rows import Listing, from_list, from_table
+from sphinx_npu.filter.draft import Range
+from sphinx_npu.filter.scan import blocks
 from sphinx_npu.markdown.document import Document
-from sphinx_npu.source.cpp import reader as c
 from sphinx_npu.source.declarations import CALLABLE, Context, Declaration, Kind, Member, folded
 
 _HEADER = re.compile(r"(?<![\w/.-])[\w/.-]{1,200}\.(?:h|hpp|cuh)\b", re.ASCII)
@@ -35,16 +35,16 @@ _RESULT = re.compile(
     re.ASCII,
 )
 _NOTHING = re.compile(r"(?:无|无返回值|None|No return value)[。.]?")
-_LINES = {blocks.Kind.HEADING, blocks.Kind.PARAGRAPH}
-#: A result, a name, and parameters that have types. `Using run()` is prose.
-_WRITTEN_OUT = re.compile(
-    r"(?!(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\))"
-    r"[\w:<>,*& ]+[ *&][\w:]+\((?:void|[^()]*\w[ *&>]+\w[^()]*)?\)(?: const)?;?",
-    re.ASCII,
+#: A title that is one name, as in `2.1 demo.Job.stop()接口`.
+_NAMING = re.compile(
+    r"(?:\d[\d.]* ?)?((?:\w+(?:\.|::))*\w+)(?:\(\))? ?(?:接口|函数|API|function)?", re.ASCII
 )
 _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
 )
+_DECLARES = re.compile(r"\w ?\(|\b(?:enum|struct|union|class|typedef|using|const\w*|define)\b")
+_API_PARTS = {Part.PARAMETERS, Part.RESULT}
+_TABLES = {blocks.Kind.PIPE_TABLE, blocks.Kind.HTML}
 
 #: Whether the build's products see what stands on a line and is for these products.
 Sees = Callable[[int, frozenset[str]], bool]
@@ -73,6 +73,8 @@ class Section:
     result: Word | None = None
     #: Parameters that its text sets under another spelling, as `MaxSize = 1` for `max_size`.
     strays: list[Word] = field(default_factory=list)
+    #: Whether it stands in a guide, where a prototype may as well be the reader's own.
+    is_aside: bool = False
 
     def seen(self, sees: Sees) -> list[Entry]:
         return [entry for entry in self.entries if sees(entry.declaration.line, entry.products)]
@@ -84,125 +86,146 @@ class Section:
 
 class ApiPage(NamedTuple):
     sections: list[Section]
-    #: The words in capitals, such as `DT_FP16`, outside code.
-    constants: list[Word]
     unread: list[UnreadPrototype]
+    #: The titles that may name a function, and have no prototype of it.
+    bare_titles: Sequence[Word] = ()
+    #: The words in capitals, such as `DT_FP16`, outside code.
+    constants: Sequence[Word] = ()
 
 
 def read_api_page(document: Document, path: PurePath) -> ApiPage:
     """`path` is from the top of the repository."""
-    reader = _Reader(document, path)
-    read = [(topic, reader.section(topic)) for topic in topics_of(document)]
-    sections = [section for _, section in read if section]
-    sections += (each for pair in read for each in reader.loose_sections(*pair))
-    unread = [each for pair in read for each in reader.unread(*pair)]
-    return ApiPage(sections, list(reader.constants()) if sections else [], unread)
+    reader, topics = _Reader(document, path), topics_of(document)
+    found = [list(reader.sections(topic)) for topic in topics]
+    sections = [section for own in found for section in own]
+    unread = [
+        UnreadPrototype(line, "no prototype stands under this label", products)
+        for topic, own in zip(topics, found, strict=True)
+        for block in ([] if own else list(topic.of(Part.PROTOTYPE))[:1])
+        for _, line, products in [reader.word("", block)]
+    ]
+    constants = list(reader.constants()) if sections else []
+    return ApiPage(sections, unread, list(reader.bare_titles(topics, sections)), constants)
 
 
 class _Reader:
     def __init__(self, document: Document, path: PurePath) -> None:
-        self.document, self.path = document, path
+        self.document, self.path, self._is_reference = document, path, is_reference(path)
 
     def _word(self, text: str, span: Range) -> Word:
         return Word(text, self.document.line(span[0]), frozenset(self.document.audience(*span)))
 
-    def section(self, topic: Topic) -> Section | None:
-        document = self.document
-        section = Section(
-            self._word(topic.title, document.draft.lines.around(topic.start)),
-            self._context(topic),
-            entries=[],
-            is_labelled=Part.PROTOTYPE in topic.parts
-            or {Part.PARAMETERS, Part.RESULT} <= topic.parts,
-        )
-        for part, block in topic.blocks:
-            if block.kind in CODE and part is Part.PROTOTYPE:
-                entries = read_entries(document, block) if is_code(document, block) else []
-                section.entries += entries
-                section.unread += [] if entries else [self._word("", (block.start, block.end))]
-            elif block.kind in CODE and part is not Part.EXAMPLE and is_code(document, block):
-                section.entries += self._unlabelled(topic, part, block)
-        if not (section.entries or section.unread or is_reference(self.path)):
-            return None
-        section.other_listings = self._listings(topic, None, Part.OTHER, Part.PROTOTYPE)
-        section.entries = section.entries or self._enum_table(section)
-        if not (section.entries or section.unread):
-            return None
-        section.parameter_listings = self._listings(topic, Part.PARAMETERS)
-        self._read_prose(topic, section)
-        return section
+    def word(self, text: str, block: blocks.Block) -> Word:
+        return self._word(text, (block.start, block.end))
 
-    def unread(self, topic: Topic, section: Section | None) -> Iterator[UnreadPrototype]:
-        """A label with no prototype under it."""
-        if not section and (labelled := next(topic.of(Part.PROTOTYPE), None)):
-            _, line, products = self._word("", (labelled.start, labelled.end))
-            yield UnreadPrototype(line, "no block of code stands under this label", products)
-
-    def loose_sections(self, topic: Topic, own: Section | None) -> Iterator[Section]:
-        """One for each prototype that stands by itself, with nothing to say that it is one."""
-        titles = topic.title, *topic.outer_titles
-        if Part.PROTOTYPE in topic.parts or not (
-            is_reference(self.path) or any(map(API_TITLE.search, titles))
-        ):
+    def sections(self, topic: Topic) -> Iterator[Section]:
+        """That of the topic's own API, and one for each further prototype that stands in it."""
+        own, others, unread = self._entries(topic)
+        may_be_enum = self._is_reference and any(b.kind in _TABLES for _, b in topic.blocks)
+        if not (own or others or unread or may_be_enum):
             return
-        taken = [entry.declaration for entry in own.entries] if own else []
-        for part, block in topic.blocks:
-            entries = [] if part is Part.EXAMPLE else self._only_prototypes(block)
-            is_repeated = block.kind not in CODE and any(
-                entry.declaration.name == each.name for entry in entries for each in taken
-            )
-            if entries and not is_repeated and all(e.declaration not in taken for e in entries):
-                heading = self._word(topic.title, (block.start, block.end))
-                yield Section(heading, self._context(topic), entries, is_labelled=False)
+        heading = self._word(topic.title, self.document.draft.lines.around(topic.start))
+        context = self._context(topic)
+        is_called = any(entry.declaration.kind in CALLABLE for entry in own)
+        is_labelled = Part.PROTOTYPE in topic.parts or (
+            is_called and Part.PARAMETERS in topic.parts
+        )
+        section = Section(heading, context, own, is_labelled, unread)
+        section.other_listings = self._listings(topic, None, Part.OTHER, Part.PROTOTYPE)
+        section.entries = own or self._enum_table(section)
+        if section.entries or unread:
+            section.parameter_listings = self._listings(topic, Part.PARAMETERS)
+            self._read_prose(topic, section)
+            yield section
+        is_in_api = self._is_reference or any(map(API_TITLE.search, context.titles))
+        for entries in others:
+            is_aside = not is_in_api and entries[0].declaration.name not in self._named(topic)
+            yield Section(heading, context, entries, is_labelled=False, is_aside=is_aside)
 
-    def _only_prototypes(self, block: blocks.Block) -> list[Entry]:
-        """The functions of a block of code, a heading or a paragraph that holds nothing else."""
-        document, span = self.document, (block.start, block.end)
-        if block.kind in CODE and is_code(document, block):
-            code = code_of(document, block)
-            entries = [] if _PROGRAM.search(code) else read_entries(document, block)
-        elif (
-            block.kind in _LINES
-            and block.end - block.start < 2000
-            and "(" in document.source(*span)
-        ):
-            is_heading = block.kind is blocks.Kind.HEADING
-            code = document.title(block) if is_heading else document.words(span)
-            _, line, products = self._word("", span)
-            found = c.read_prototypes(code, line) if _WRITTEN_OUT.fullmatch(code) else []
-            entries = [Entry(each, products) for each in found]
-        else:
-            return []
-        return entries if all(_is_function(entry, code) for entry in entries) else []
+    def _entries(self, topic: Topic) -> tuple[list[Entry], list[list[Entry]], list[Word]]:
+        """Its own, those of each other block, and the labelled blocks that declare nothing."""
+        document, own, others, unread = self.document, [], [], []
+        for part, block in topic.blocks:
+            if part is Part.EXAMPLE:
+                continue
+            if block.kind in LINES:
+                entries = read_line(document, block, is_labelled=part is Part.PROTOTYPE)
+                if part is Part.PROTOTYPE:
+                    own += entries
+                elif entries and Part.PROTOTYPE not in topic.parts:
+                    others.append(entries)
+            elif block.kind in CODE and part is Part.PROTOTYPE:
+                own += (
+                    entries := read_entries(document, block) if is_code(document, block) else []
+                )
+                unread += [] if entries else [self.word("", block)]
+            elif block.kind in CODE and is_code(document, block):
+                meant, rest = self._unlabelled(topic, part, block)
+                own += meant
+                others += [rest] if rest and Part.PROTOTYPE not in topic.parts else []
+        # A heading may repeat the prototype below it, in short.
+        names = {entry.declaration.name for entry in own}
+        others = [each for each in others if each[0].declaration.name not in names]
+        is_one = len({entry.declaration.name for each in others for entry in each}) == 1
+        if is_one and not own and Part.PARAMETERS in topic.parts:
+            own, others = [entry for each in others for entry in each], []
+        return own, others, unread
+
+    def _named(self, topic: Topic) -> set[str]:
+        """The names in its headings and in the name of the file."""
+        return {*NAME.findall(" ".join([topic.title, *topic.outer_titles, self.path.stem]))}
+
+    def bare_titles(self, topics: list[Topic], sections: list[Section]) -> Iterator[Word]:
+        """The page's own title, or one with an API's parts under it."""
+        declared = {e.declaration.name for section in sections for e in section.entries}
+        for index, topic in enumerate(topics):
+            is_api = bool(topic.parts & _API_PARTS)
+            named = _NAMING.fullmatch(topic.title) if is_api or index == 1 else None
+            if not named or Part.PROTOTYPE in topic.parts:
+                continue
+            name = NAME.findall(named[1])[-1:]
+            # A guide may be called `Add` too.
+            is_plain = (
+                is_api or self._is_reference or COMPOUND.search(named[1]) or name != [named[1]]
+            )
+            if name and is_plain and name[0] not in declared and not (sections and not is_api):
+                yield self._word(named[1], self.document.draft.lines.around(topic.start))
 
     def _context(self, topic: Topic) -> Context:
         folders = self.path.parent.parts[::-1][:2]
         titles = topic.title, *topic.outer_titles, self.path.stem, *folders
         return Context(tuple(filter(None, titles)), self._headers(topic))
 
-    def _unlabelled(self, topic: Topic, part: Part | None, block: blocks.Block) -> list[Entry]:
-        """What the heading names, and in a reference also any definition of a type."""
+    def _unlabelled(
+        self, topic: Topic, part: Part | None, block: blocks.Block
+    ) -> tuple[list[Entry], list[Entry]]:
+        """What the heading names, and in a reference also any definition of a type.
+
+        Then the block's other prototypes, if it holds nothing but those.
+        """
         code = code_of(self.document, block)
+        if _PROGRAM.search(code) or not _DECLARES.search(code):
+            return [], []
         named = {*NAME.findall(topic.title)} if part is None else set()
-        may_define = is_reference(self.path) and Part.PROTOTYPE not in topic.parts
-        if not (may_define or named.intersection(NAME.findall(code))) or _PROGRAM.search(code):
-            return []
+        may_define = self._is_reference and Part.PROTOTYPE not in topic.parts
         is_titled = len(named) == 1 and len(NAME.sub("", topic.title)) < 6
-        is_api = is_reference(self.path) or Part.PARAMETERS in topic.parts
+        is_api = self._is_reference or Part.PARAMETERS in topic.parts
+        has_parts = topic.parts >= _API_PARTS and Part.PROTOTYPE not in topic.parts
 
         def is_meant(each: Declaration) -> bool:
             if each.kind not in {Kind.FUNCTION, Kind.MACRO}:
                 return (may_define and part is None) or (each.name in named and is_api)
-            is_typed = _is_typed(each, code)
-            has_parts = {
-                Part.PARAMETERS,
-                Part.RESULT,
-            } <= topic.parts and Part.PROTOTYPE not in topic.parts
             if each.name in named:
-                return has_parts or bool(is_typed and (is_api or is_titled))
-            return bool(part is None and is_typed and has_parts and is_titled)
+                return has_parts or (is_typed(each, code) and (is_api or is_titled))
+            return part is None and has_parts and is_titled and is_typed(each, code)
 
-        return [e for e in read_entries(self.document, block) if is_meant(e.declaration)]
+        entries = read_entries(self.document, block)
+        rest = [entry for entry in entries if not is_meant(entry.declaration)]
+        is_prototypes = all(
+            each.kind is Kind.FUNCTION and not each.errors and is_typed(each, code)
+            for each, *_ in rest
+        )
+        return [entry for entry in entries if entry not in rest], rest if is_prototypes else []
 
     def _enum_table(self, section: Section) -> list[Entry]:
         """A table may be all that a page has of an enum."""
@@ -242,7 +265,7 @@ class _Reader:
 
     def _listings(self, topic: Topic, *parts: Part | None) -> list[Listing]:
         own, document = list(topic.of(*parts)), self.document
-        spans = [b for b in own if b.kind in {blocks.Kind.PIPE_TABLE, blocks.Kind.HTML}]
+        spans = [b for b in own if b.kind in _TABLES]
         found = [
             from_table(document, table)
             for table in (document.tables if spans else ())
@@ -287,16 +310,3 @@ class _Reader:
         for block in document.of_kind(*kinds):
             for word in _CONSTANT.finditer(document.uncommented, block.start, block.end):
                 yield self._word(word[0].replace("\\", ""), word.span())
-
-
-def _is_typed(declaration: Declaration, code: str) -> bool:
-    """A call has no types."""
-    if declaration.type or not declaration.is_python:
-        return bool(declaration.type)
-    return any(m.type for m in declaration.members) or f"def {declaration.name}" in code
-
-
-def _is_function(entry: Entry, code: str) -> bool:
-    declaration = entry.declaration
-    is_written_out = "def " in code if declaration.is_python else bool(declaration.type)
-    return declaration.kind is Kind.FUNCTION and not declaration.errors and is_written_out

@@ -16,7 +16,6 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
-from sphinx_npu.markdown.api_parts import DOMAIN_DIRECTIVE, may_declare
 from sphinx_npu.markdown.api_sections import lines_lacking
 from sphinx_npu.products.target import Target
 from sphinx_npu.products.values import MissingValue, value_text
@@ -78,12 +77,13 @@ class Statements:
         )
         is_one = is_operator_readme(path) or (may_be_one and self.audit.profile.wants(path))
         if is_one and (targets := self._targets(page, self.index.products)):
-            sections = found.sections if found else []
+            sections = found.sections if found and is_operator_page(path) else []
             self.audit.check_page(path, self.index.record(path), targets, sections, headers)
 
     def unread_prototypes(self, page: str) -> Iterator[Unread]:
         """The places where a page plainly has a prototype, and none could be read."""
-        for line, reason, products in found.unread if (found := self.api_page(page)) else ():
+        found = self.api_page(page)
+        for line, reason, products in self.pages.unread(found) if found else ():
             if products & self.index.products_with(page):
                 yield Unread(str(self.index.sources.pages[page]), line, PROTOTYPE, reason)
 
@@ -91,19 +91,15 @@ class Statements:
         """What a page declares."""
         index, project = self.index, self.index.sources.project
         path = index.sources.pages[page]
-        if is_operator_readme(path) or is_notebook(path):
+        if is_notebook(path):
             return None
         record, name = index.record(path), PurePath(relative_path(path, project.repository.root))
 
         def read() -> ApiPage | None:
-            text = record.text
-            if not (
-                is_operator_page(path) or may_declare(text, name) or DOMAIN_DIRECTIVE.search(text)
-            ):
-                return None
             from sphinx_npu.audit.reading import read_page
 
-            return read_page(text, record.scan(), name)
+            found = read_page(record.text, record.scan(), name)
+            return found if any(found) else None
 
         return record.field(("api page", name), read)
 

@@ -46,10 +46,10 @@ class Display:
         self.outcome = outcome
 
     def code(self) -> nodes.literal:
-        text = self.outcome.text
+        text, language = self.outcome.text, self.outcome.language
         if self.outcome.status in {Status.FAILED, Status.UNAVAILABLE}:
             return nodes.literal(text, text)
-        return nodes.literal(text, text, classes=["code", "highlight", "python"], language="python")
+        return nodes.literal(text, text, classes=["code", "highlight", language], language=language)
 
     def remarks(self) -> Iterator[nodes.Node]:
         outcome = self.outcome
@@ -62,6 +62,8 @@ class Display:
             yield from remark(*product_names(self.build, outcome.products))
         for dtype, products in outcome.partial_dtypes.items():
             yield from remark(nodes.Text(f"{dtype}: "), *product_names(self.build, products))
+        if outcome.overloads:
+            yield from remark(nodes.Text(_("first of %s overloads") % (outcome.overloads + 1)))
         # The kernel alone goes without saying.
         if outcome.bases.keys() - {"kernel"}:
             names = {"header": _("header"), "host": _("host checks"), "kernel": _("CPU reference")}

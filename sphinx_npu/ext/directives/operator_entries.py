@@ -35,6 +35,8 @@ from sphinx_npu.ops.signatures import supported_dtypes
 from sphinx_npu.products.target import Target
 from sphinx_npu.site.templating import TemplateFault
 
+_OPERATOR_TEMPLATE, _FUNCTION_TEMPLATE = "npu/operator.md.jinja", "npu/function.md.jinja"
+
 
 class OperatorDirective(ObjectDescription[str]):
     option_spec: ClassVar[OptionSpec] = {
@@ -56,7 +58,7 @@ class OperatorDirective(ObjectDescription[str]):
             self.indexnode["entries"].append(("single", entry, anchor, "", None))
 
     def transform_content(self, content_node: addnodes.desc_content) -> None:
-        template = self.options.get("template", "npu/operator.md.jinja")
+        template = self.options.get("template", _OPERATOR_TEMPLATE)
         generated: list[nodes.Node] = []
         for signature in self.get_signatures():
             use = find_use(self.env, Topic.ENTRY, signature, self.get_source_info())
@@ -151,15 +153,18 @@ def _state(text: str, fault: TemplateFault | None) -> str:
 
 def _markdown(build: Build, wanted: Generated) -> tuple[str, TemplateFault | None]:
     targets = [build.index.product_trees[product].target for product in wanted.audience]
-    audit = build.statements.audit
+    audit, template = build.statements.audit, wanted.template
     if wanted.is_matrix:
         kernels = audit.kernels_matching(wanted.patterns, targets)
         context = _matrix(build, kernels, targets, build.language)
+    elif function := audit.declared(wanted.patterns[0], targets):
+        context = {"op": function}
+        template = _FUNCTION_TEMPLATE if template == _OPERATOR_TEMPLATE else template
     else:
         fields = audit.entry(wanted.patterns[0], targets, build.language)
         context = {"op": fields} if fields else {}
     try:
-        return build.templates.render(wanted.template, context) if context else "", None
+        return build.templates.render(template, context) if context else "", None
     except TemplateFault as fault:
         return "", fault
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from sphinx_npu.findings import Code, did_you_mean
@@ -26,10 +26,9 @@ def false(reason: str) -> ClaimError:
     return ClaimError(Code.KERNEL_CLAIM_FALSE, reason)
 
 
-def kernel_named(name: str, kernels: Mapping[str, Kernel], others: Sequence[str] = ()) -> Kernel:
-    """`others` are operators without a kernel, which may have been meant."""
+def kernel_named(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
     if name not in kernels:
-        hint = did_you_mean(name, [*kernels, *others]) or "; list its module in npu_kernels"
+        hint = did_you_mean(name, kernels) or "; list its module in npu_kernels"
         raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
     return kernels[name]
 

@@ -22,6 +22,9 @@ class Outcome:
     #: The code to show: the claim, the signature, or only the name.
     text: str
     status: Status = Status.CHECKED
+    #: That of the text, and how many further overloads its function has.
+    language: str = "python"
+    overloads: int = 0
     #: The products on which it holds.
     products: list[str] = field(default_factory=list)
     #: What it rests on, each with its products: "header", "host", "kernel" or "torch".

@@ -47,10 +47,12 @@ class Operators:
     def _lines(self, mention: Mention, targets: list[Target]) -> Iterator[str]:
         topic, text = mention.topic, mention.text
         if topic in {Topic.CLAIM, Topic.ENTRY}:
-            outcome = self._audit.checker.examine(text, targets, needs_kernel=topic is Topic.ENTRY)
+            outcome = self._audit.checker.examine(text, targets, is_entry=topic is Topic.ENTRY)
             yield f"{outcome.text} ({outcome.status.name.lower()})"
         if topic is Topic.ENTRY and (fields := self._audit.entry(text, targets, "en")):
             yield from (f"  {name}: {value}" for name, value in asdict(fields).items())
+        elif topic is Topic.ENTRY and (function := self._audit.declared(text, targets)):
+            yield from function.prototypes
         elif topic is Topic.MATRIX:
             for kernel in self._audit.kernels_matching(text.replace(",", " ").split(), targets):
                 yield self._audit.checker.examine(kernel.name, targets).text

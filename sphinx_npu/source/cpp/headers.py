@@ -29,7 +29,8 @@ _PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
 _NO_DECLARATION = re.compile(
-    r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE
+    r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*|\b(?:public|protected|private) *:",
+    re.DOTALL | re.MULTILINE,
 )
 _PUNCTUATION = re.compile("[();{]")
 _CALLED = {Kind.FUNCTION, Kind.MACRO}
@@ -91,11 +92,6 @@ class Headers:
         declared = (self._declared(path) for path in self._public if str(path).startswith(below))
         found = (d for names in declared for each in names.values() for d in each)
         return list(filter(_is_free_function, found))
-
-    def prototypes(self, name: str) -> list[str]:
-        """Each declaration of a free function, as its header writes it."""
-        found = (_as_written(text_of(path), each.line) for path, each in self.functions(name))
-        return list(dict.fromkeys(found))
 
     def constant(self, name: str) -> str | None:
         values = {
@@ -165,7 +161,7 @@ class Headers:
                 found = [d for d in found if word in map(folded, _home(d))] or found
         if len(homes := {_home(d) for d in found}) > 1:
             votes = self._votes(homes, page)
-            found = [d for d in found if votes[_home(d)] == max(votes.values())]
+            found = [d for d in found if votes[_home(d)] == max(votes.values(), default=0)]
         return found
 
     def _votes(
@@ -226,10 +222,13 @@ def _title_words(titles: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(map(folded, found)))
 
 
-def _as_written(text: str, line: int) -> str:
-    """The declaration whose name stands on a line, without comments or a body."""
+def as_written(definition: Definition) -> str:
+    """A function's declaration as its header has it, without comments or a body."""
+    text, line = text_of(definition.path), definition.declaration.line
     code = _NO_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
     name = len("\n".join(code.split("\n")[: line - 1]))
+    if definition.declaration.kind is Kind.MACRO:
+        return f"#define {definition.declaration.name}({', '.join(definition.declaration.names)})"
     opening = code.index("(", name)
     start = max(code.rfind(sign, 0, opening) for sign in ";{}") + 1
     depth = 0

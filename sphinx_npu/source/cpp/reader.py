@@ -136,6 +136,8 @@ class _Scope:
             return
         result = type_of([token for token in tokens[:start] if token.text != "define"])
         if (arrow := find(tokens, "->")) < len(tokens):
+            if not result:  # As in `instance()->run()`.
+                return
             result = type_of(tokens[arrow + 1 : find(tokens, "{")])
         owner = self.owner or "".join(scope[-1:] if name.lstrip("~") in scope[-1:] else ())
         is_constructor = name.lstrip("~") == owner

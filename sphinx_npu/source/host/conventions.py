@@ -13,7 +13,7 @@ DOC_FOLDERS = "doc", "docs"
 
 
 def is_operator_page(path: PurePath) -> bool:
-    return path.name.startswith("aclnn") and path.suffix.lower() == ".md"
+    return bool(re.fullmatch(r"aclnn[A-Z].*\.(?i:md)", path.name))
 
 
 def is_operator_readme(path: Path) -> bool:

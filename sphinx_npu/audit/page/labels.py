@@ -7,8 +7,6 @@ from enum import Enum, auto
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sphinx_npu.markdown.headings import headings_of
-
 
 class Part(Enum):
     PROTOTYPE = auto()
@@ -51,20 +49,17 @@ _PROTOTYPE_LINE = re.compile(
     rf"^[#*\- \t\ufeff【]*{_NUMBER}(?:{_PROTOTYPE})[*:：】 \t#\r]*(?:<|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-DOMAIN_DIRECTIVE = re.compile(r"(?:function|method|class)(?:::|\}).*\(")
+#: A label that a prototype follows on the same line.
+LEADING_LABEL = re.compile(rf"[【\[]?(?:{_PROTOTYPE})(?:[】\]] ?:?|:) ?", re.IGNORECASE)
 API_TITLE = re.compile(
-    r"(?:接口|函数|API ?)(?:说明|介绍|定义|描述|参考)|API reference", re.IGNORECASE
-)
-_FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
-_DEFINITION = re.compile(
-    r"^[ \t]*(?:typedef|enum|struct|constexpr|def) |\| *枚举[值项名]|\);?\s*```"
-    r"|^(?:#+ |\*\*).*[\w)][ *&\\]+[\w\\]+\(",
-    re.MULTILINE,
+    r"(?:接口|函数|API ?)(?:说明|介绍|定义|描述|参考|列表|详[情解])|API reference", re.IGNORECASE
 )
 _REFERENCE = re.compile(
     r"(?<![a-z])(?:apis?|ref|reference|interfaces?)(?![a-z])|接口", re.IGNORECASE
 )
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+#: In a name, and in no word of prose.
+COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z\d]_[A-Za-z]")
 
 
 def part_of(label: str) -> Part | None:
@@ -81,23 +76,3 @@ def is_reference(path: PurePath) -> bool:
 def rst_prototype_lines(text: str) -> list[int]:
     """The lines of its labels."""
     return [text.count("\n", 0, each.start()) + 1 for each in _PROTOTYPE_LINE.finditer(text)]
-
-
-def may_declare(text: str, path: PurePath) -> bool:
-    """A quick look, which spares most pages a scan. `path` is from the top of the repository."""
-    is_api = is_reference(path) or API_TITLE.search(text)
-    if _PROTOTYPE_LINE.search(text) or (is_api and _DEFINITION.search(text)):
-        return True
-    headings = list(headings_of(text)) if "```" in text or "~~~" in text else []
-    ends = [*(heading.start for heading in headings[1:]), len(text)]
-    for heading, end in zip(headings, ends, strict=False):
-        names = NAME.findall(heading.title.partition("<a ")[0].replace("\\", ""))[:8]
-        if names and (fence := _FENCE.search(text, heading.start, end)):
-            code = text[fence.start() : end]
-            starts = "enum", "struct", "class", "using", "}"
-            forms = (
-                form for n in names for form in (f"{n}(", f"{n};", *(f"{s} {n}" for s in starts))
-            )
-            if any(form in code for form in forms):
-                return True
-    return False
