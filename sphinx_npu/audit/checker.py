@@ -130,7 +130,8 @@ class _PageCheck:
             faults = list(
                 self._misspelt(section, ours, match.instead if section.is_labelled else ())
             )
-            doubt = "" if faults else f"no {'module' if ours.is_python else 'header'} declares it"
+            missing = f"no {'module' if ours.is_python else 'header'} declares it"
+            doubt = "" if faults else (ours.is_python and match.doubt) or missing
         if not doubt:
             recorder.settle(ours.line, ours.subject, "header", Code.SIGNATURE_HEADER, faults, cause)
             self.differing |= {cause} if faults else set()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from sphinx_npu.digests import checksum
 from sphinx_npu.files import text_of
 from sphinx_npu.source.declarations import Context, Declaration, Definition, Kind, Match, folded
 from sphinx_npu.source.files import MODULES, SourceFiles
-from sphinx_npu.source.python.reader import Namespace, read_bound_enums, read_module
+from sphinx_npu.source.python.bindings import EXTENSION, read_bindings
+from sphinx_npu.source.python.reader import Namespace, read_module
 from sphinx_npu.source.python.types import allows
 
 _BOUND = re.compile(
@@ -22,6 +23,7 @@ _BOUND = re.compile(
 )
 _DOTTED = re.compile(r"[A-Za-z_][A-Za-z\d_]*(?:\.[A-Za-z_][A-Za-z\d_]*)*")
 _BINDINGS = re.compile("bind|python|wrapper")
+_BINDS = re.compile(r"\.def\(|enum_<")
 _CONSTRUCTORS = "__init__", "__new__"
 
 
@@ -135,28 +137,59 @@ class Modules:
         return found
 
     def match(self, ours: Declaration, context: Context, page: Sequence[Declaration]) -> Match:
-        for names in self._full_names(ours, context):
-            if found := self._definitions(ours, self._qualified(names)):
-                return Match(found, is_named=True)
-        bound = self._bound_enums.get(ours.name, []) if ours.kind is Kind.ENUM else []
-        # Before a stub, which may be out of date.
+        """The definitions that a page's prototype, class or enum may stand for."""
+        full_names = list(self._full_names(ours, context))
+        named = (self._definitions(ours, self._qualified(names)) for names in full_names)
+        if found := next(filter(None, named), []):
+            is_stub = found[0].path.suffix == ".pyi" and ours.kind is Kind.FUNCTION
+            bound = self._bound(ours, found[0].declaration.scope) if is_stub else []
+            return Match(found + [b for b in bound if not b.declaration.is_partial], is_named=True)
         holders = self._anywhere(ours.name)
-        bound = [each for each in bound if {*each.declaration.names} & {*ours.names}]
-        if bound and not any(d.path.suffix == ".py" for d in self._definitions(ours, holders)):
-            return Match(bound)
-        is_placed = any(names[0] in self._packages for names in self._full_names(ours, context))
-        is_sure = len(holders) == 1 and not is_placed
-        doubt = "" if is_sure else "the page does not tell its module"
-        return Match(self._definitions(ours, holders), doubt)
+        found = self._definitions(ours, holders)
+        titled = [name for names in full_names for name in names]
+        is_extension = any(name in self._extensions for name in titled)
+        # A binding goes before a stub, which may be out of date.
+        if (is_extension or all(each.path.suffix == ".pyi" for each in found)) and (
+            bound := self._bound(ours, [*titled, *context.titles])
+        ):
+            known = [b for b in bound if not b.declaration.is_partial or ours.kind is Kind.ENUM]
+            doubt = "" if known == bound else "its binding does not show its parameters"
+            return Match(known, doubt, is_named=is_extension)
+        is_placed = any(names[0] in self._packages for names in full_names)
+        is_sure = not found or (len(holders) == 1 and not is_placed)
+        return Match(found, "" if is_sure else "the page does not tell its module")
+
+    def _bound(self, ours: Declaration, classes: Sequence[str]) -> list[Definition]:
+        """What C++ binds by this name: a method of one of the classes, or else no method."""
+        found = [b for b in self.bindings.get(ours.name, []) if b.declaration.kind is ours.kind]
+        if ours.kind is Kind.ENUM:
+            return [each for each in found if {*each.declaration.names} & {*ours.names}]
+        for owner in (*classes, ""):
+            if own := [each for each in found if each.declaration.owner == owner]:
+                return own
+        made = self.bindings.get("__init__", []) if ours.kind is Kind.FUNCTION else []
+        return [each for each in made if each.declaration.owner == ours.name]
 
     @cached_property
-    def _bound_enums(self) -> dict[str, list[Definition]]:
+    def _binding_code(self) -> dict[Path, str]:
+        paths = self._files.with_suffix((".cpp", ".cc"))
+        root = len(str(self._files.root))
+        texts = {path: text_of(path) for path in paths if _BINDINGS.search(str(path), root)}
+        return {path: text for path, text in texts.items() if _BINDS.search(text)}
+
+    @cached_property
+    def _extensions(self) -> set[str]:
+        return {name for text in self._binding_code.values() for name in EXTENSION.findall(text)}
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Definition]]:
+        """What C++ gives to Python, by name."""
         found = defaultdict(list)
-        for path in self._files.with_suffix((".cpp", ".cc")):
-            if _BINDINGS.search(path.relative_to(self._files.root).as_posix()):
-                for enum in read_bound_enums(text_of(path)):
-                    found[enum.name].append(Definition(path, enum))
-        return found
+        for path, text in self._binding_code.items():
+            key = "bindings", checksum(text.encode())
+            for each in self._cache.get(key, partial(read_bindings, text)):
+                found[each.name].append(Definition(path, each))
+        return dict(found)
 
     def _full_names(self, ours: Declaration, context: Context) -> Iterator[list[str]]:
         """What the prototype's own name, and then each title, may make of it."""
@@ -170,6 +203,8 @@ class Modules:
                 else:
                     yield [*names, *ours.scope[-1:], ours.name]
                     yield from [[*names[:-1], ours.name]] if names[1:] else []
+                    # The class may be where the title does not say.
+                    yield from [[names[-1], ours.name]] if names[1:] else []
 
     def _definitions(self, ours: Declaration, holders: list[_Found]) -> list[Definition]:
         """A class that is called stands for its constructor."""
@@ -210,4 +245,5 @@ class Modules:
         """A page may offer less than a parameter takes, and say less of a result."""
         if ours == theirs or allows(theirs, ours, self):
             return False
-        return is_parameter or not allows(ours, theirs, self)
+        # A language built in Python returns nodes, and its pages give what those stand for.
+        return is_parameter or not ("Expr" in self.ancestors(theirs) or allows(ours, theirs, self))

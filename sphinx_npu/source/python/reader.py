@@ -17,7 +17,7 @@ from sphinx_npu.source.values import expression, parsed
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 _START = re.compile(
     r"^[ \t]*(?:@(?=\w+\.)|(?:async +)?def +|(?P<class>class +)|(?P<call>[\w, ]+= *)?)"
-    r"(?P<name>[A-Za-z_][\w.]*) *\(",
+    r"(?P<name>[A-Za-z_](?:[\w.]|\{\w+\})*) *\(",
     re.MULTILINE | re.ASCII,
 )
 _STRING_OR_COMMENT = re.compile(r""""[^"\n]*"|'[^'\n]*'|(#[^\n]*)""")
@@ -28,10 +28,6 @@ _PARAMETER = re.compile(
 _RESULT = re.compile(r"\s*->\s*([^\n:]+)")
 _CLASS = re.compile(r"^[ \t]*class +(\w+) *(?:\(([^()]*)\))? *:", re.MULTILINE)
 _ENUMERATOR = re.compile(r"^[ \t]*([A-Za-z]\w*) *(?:=([^\n]*)|,?[ \t]*$)", re.MULTILINE | re.ASCII)
-_BOUND_ENUM = re.compile(
-    r'enum_<[^;(]*\(\s*\w+\s*,\s*"(\w+)"(?:R"\w*\(.*?\)\w*"|"[^"\n]*"|[^;"])*+;', re.DOTALL
-)
-_BOUND_VALUE = re.compile(r'\.value\(\s*"(\w+)"')
 _NOT_NAMES = {"if", "for", "while", "with", "return", "print", "assert", "import"}
 
 
@@ -104,19 +100,6 @@ def _mark_incidental(namespace: Namespace) -> None:
             declared[index] = each._replace(members=tuple(members))
 
 
-def read_bound_enums(code: str) -> Iterator[Declaration]:
-    """Those that C++ gives to Python through pybind11 or nanobind."""
-    for enum in _BOUND_ENUM.finditer(code):
-        members = tuple(
-            Member(value[1], line=code.count("\n", 0, value.start()) + 1)
-            for value in _BOUND_VALUE.finditer(code, enum.start(), enum.end())
-        )
-        line = code.count("\n", 0, enum.start()) + 1
-        yield Declaration(
-            Kind.ENUM, enum[1], line, members=members, is_partial=not members, is_python=True
-        )
-
-
 def _unconditional(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
     """With the statements under `if` and `try` in their places."""
     for node in body:
@@ -134,7 +117,8 @@ def _decorators(node: _Function | ast.ClassDef) -> set[str]:
     return {_text(each).partition("(")[0].rpartition(".")[2] for each in node.decorator_list}
 
 
-def _member(name: str, type_: str, value: str, line: int, is_keyword_only: bool = False) -> Member:
+def member_of(name: str, type_: str, value: str, line: int, is_keyword_only: bool = False) -> Member:
+    """A parameter or a field, with its text as Python writes it."""
     sign = " = " if type_ else "="
     text = name + (f": {type_}" if type_ else "") + (f"{sign}{value}" if value else "")
     return Member(name, type_, value, line, text, is_keyword_only)
@@ -143,7 +127,7 @@ def _member(name: str, type_: str, value: str, line: int, is_keyword_only: bool 
 def _function(node: _Function, scope: tuple[str, ...]) -> Declaration:
     def member(each: ast.arg, default: ast.expr | None = None, stars: str = "") -> Member:
         written = stars + each.arg, _text(each.annotation), _text(default)
-        return _member(*written, each.lineno, each in given.kwonlyargs)
+        return member_of(*written, each.lineno, each in given.kwonlyargs)
 
     given = node.args
     positional = [*given.posonlyargs, *given.args]
@@ -165,10 +149,10 @@ def _class(node: ast.ClassDef, scope: tuple[str, ...]) -> Declaration:
     for each in node.body:
         match each:
             case ast.Assign([ast.Name(name)], value) if _is_enum(bases):
-                members.append(_member(name, "", _text(value), each.lineno))
+                members.append(member_of(name, "", _text(value), each.lineno))
             case ast.AnnAssign(ast.Name(name), type_, given) if "ClassVar" not in _text(type_):
                 written = "" if _is_enum(bases) else _text(type_)
-                members.append(_member(name, written, _text(given), each.lineno))
+                members.append(member_of(name, written, _text(given), each.lineno))
     kind = Kind.ENUM if _is_enum(bases) else Kind.STRUCT
     return Declaration(kind, node.name, node.lineno, scope, bases=bases, is_python=True)._replace(
         members=tuple(member for member in members if not member.name.startswith("_")),
@@ -202,7 +186,7 @@ def _enums(code: str, first_line: int) -> Iterator[Declaration]:
         classes, [*(each.start() for each in classes[1:]), len(code)], strict=True
     ):
         members = tuple(
-            _member(
+            member_of(
                 each[1],
                 "",
                 (each[2] or "").strip(),
@@ -229,6 +213,8 @@ def _functions(code: str, first_line: int) -> Iterator[Declaration]:
         is_shown_use, is_decorated = is_decorated, start[0].lstrip().startswith("@")
         if is_shown_use or name in _NOT_NAMES:
             continue
+        if re.match(r"[ \t]+def ", start[0]):
+            scope = [each[1] for each in _CLASS.finditer(code, 0, start.start())][-1:]
         line = first_line + code.count("\n", 0, start.start("name"))
         result = _RESULT.match(code, position)
         function = Declaration(Kind.FUNCTION, name, line, tuple(scope), is_python=True)
@@ -269,7 +255,7 @@ def _with_parameters(function: Declaration, pieces: list[tuple[int, str]]) -> De
         name, type_, value = ((each or "").strip() for each in (parts.groups() if parts else "   "))
         if parts and all(expression(each) for each in (type_, value) if each):
             is_starred = name.startswith("*")
-            members.append(_member(name, type_, value, line, is_keyword_only and not is_starred))
+            members.append(member_of(name, type_, value, line, is_keyword_only and not is_starred))
         elif (
             re.match(r"\w+ *[:=]", text) and text.isascii() and not re.search(r"\.\.\.|<|=$", text)
         ):
