@@ -14,6 +14,8 @@ from sphinx_npu.audit.consistency import Consistency
 from sphinx_npu.audit.page.code import Entry
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
+from sphinx_npu.audit.python.checks import UseChecker
+from sphinx_npu.audit.python.uses import Use
 from sphinx_npu.audit.tables import Tables
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Ledger, Recorder
@@ -30,6 +32,7 @@ class PageChecker:
     def __init__(self, source: SourceIndex, ledger: Ledger) -> None:
         self.source, self.ledger = source, ledger
         self.likely_meant = cache(self._likely_meant)
+        self._uses = UseChecker(source)
 
     def check(self, path: Path, page: ApiPage, sees: Sees) -> dict[str, list[Path]]:
         """Returns the files that declare each of the page's names."""
@@ -45,6 +48,15 @@ class PageChecker:
                 place = self.source.shown(path, function.line)
                 reason = f"{place} declares {function.name}, and the page has no prototype of it"
                 yield UnreadPrototype(line, reason, products)
+
+    def check_uses(self, path: Path, uses: list[Use], page: ApiPage | None, sees: Sees) -> None:
+        """The Python names and calls of any page. `page` is what it declares, if anything."""
+        entries = (
+            entry for section in (page.sections if page else ()) for entry in section.entries
+        )
+        seen = (use for use in uses if sees(use.line, use.products))
+        recorder = Recorder(self.ledger, str(path), path.stem)
+        self._uses.check(recorder, seen, {entry.declaration.line for entry in entries})
 
     def _likely_meant(self, name: str, is_python: bool) -> str:
         """For a name that is nowhere in the source, one that is there and nearly the same."""

@@ -25,11 +25,14 @@ from sphinx_npu.unread import PROTOTYPE, Unread
 if TYPE_CHECKING:
     from sphinx_npu.audit.checker import PageChecker
     from sphinx_npu.audit.page.sections import ApiPage
+    from sphinx_npu.audit.python.uses import Use
     from sphinx_npu.audit.run import Audit
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
 _OF_OPERATORS = {Topic.CLAIM, Topic.ENTRY, Topic.MATRIX, Topic.PRECISION}
+#: Such pages name what is gone.
+_HISTORY = re.compile(r"(?i)^(?:change|release|history|news)|migrat|deprecat|upgrad")
 _TABLE = re.compile(r"<table|-\s*\|", re.IGNORECASE)
 
 
@@ -72,6 +75,8 @@ class Statements:
         path, has_own = sources.pages[page], sources.project.settings.kernels
         found = self.api_page(page)
         headers = self.pages.check(path, found, self._sees(page)) if found else {}
+        if uses := self.python_uses(page):
+            self.pages.check_uses(path, uses, found, self._sees(page))
         may_be_one = OPERATOR_FILE.match(path.name) or (
             has_own and _TABLE.search(sources.text_of(page))
         )
@@ -102,6 +107,17 @@ class Statements:
             return found if any(found) else None
 
         return record.field(("api page", name), read)
+
+    def python_uses(self, page: str) -> list[Use]:
+        """Where a page uses the repository's own Python packages."""
+        path = self.index.sources.pages[page]
+        record = self.index.record(path)
+        packages = [name for name in self.pages.source.modules.distributed if name in record.text]
+        if not packages or is_notebook(path) or _HISTORY.search(path.name):
+            return []
+        from sphinx_npu.audit.python.uses import read_uses
+
+        return record.field(("python uses", *packages), lambda: read_uses(record.scan(), packages))
 
     def _sees(self, page: str) -> Callable[[int, frozenset[str]], bool]:
         """Whether this build's products see what stands on a line and is for some products."""

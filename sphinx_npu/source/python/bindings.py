@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from sphinx_npu.source.cpp.tokens import Token, Tokens, find, spelled, split, tokens_of
 from sphinx_npu.source.declarations import Declaration, Kind, Member
-from sphinx_npu.source.python.reader import member_of
+from sphinx_npu.source.python.namespaces import member_of
 
 #: Its group is the name of the extension module.
 EXTENSION = re.compile(r"\b(?:PYBIND11|NB)_MODULE\(\s*(\w+)")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.digests import checksum
@@ -15,7 +15,7 @@ from sphinx_npu.files import text_of
 from sphinx_npu.source.declarations import Context, Declaration, Definition, Kind, Match, folded
 from sphinx_npu.source.files import MODULES, SourceFiles
 from sphinx_npu.source.python.bindings import EXTENSION, read_bindings
-from sphinx_npu.source.python.reader import Namespace, read_module
+from sphinx_npu.source.python.namespaces import Namespace, read_module
 from sphinx_npu.source.python.types import allows
 
 _BOUND = re.compile(
@@ -25,20 +25,28 @@ _DOTTED = re.compile(r"[A-Za-z_][A-Za-z\d_]*(?:\.[A-Za-z_][A-Za-z\d_]*)*")
 _BINDINGS = re.compile("bind|python|wrapper")
 _BINDS = re.compile(r"\.def\(|enum_<")
 _CONSTRUCTORS = "__init__", "__new__"
+_PLAIN_BASES = {"object", "ABC", "Generic"}
+_PACKAGING = "setup.py", "setup.cfg", "pyproject.toml"
+#: The lookups under way, since imports may go round in a circle.
+_Lookups: TypeAlias = frozenset[tuple[int, str]]
 
 
-class _Found(NamedTuple):
+class Found(NamedTuple):
     """A module, a class or a function."""
 
     path: Path
     namespace: Namespace | None = None
     declarations: Sequence[Declaration] = ()
+    #: Whether each name on the way to it is bound only once.
+    is_certain: bool = True
 
 
 class Modules:
-    def __init__(self, files: SourceFiles, cache: Cache) -> None:
-        self._files, self._cache = files, cache
-        self._parsed: dict[Path, Namespace] = {}
+    """Each module is parsed on first use, and kept by its content."""
+
+    def __init__(self, files: SourceFiles, cache_: Cache) -> None:
+        self._files, self._cache = files, cache_
+        self._read, self.module = cache(self._parse), cache(self._find_module)
 
     @cached_property
     def _paths(self) -> dict[Path, Path]:
@@ -56,6 +64,26 @@ class Modules:
         return {name: modules for name, modules in found.items() if modules}
 
     @cached_property
+    def distributed(self) -> tuple[str, ...]:
+        """The packages that a `setup.py` or the like names, and so users import."""
+        root = self._files.root
+        return tuple(
+            name
+            for name, (package, *_) in sorted(self._packages.items())
+            if any(
+                re.search(rf"\b{re.escape(name)}\b", text_of(folder / file))
+                for folder in package.parents
+                if folder.is_relative_to(root)
+                for file in _PACKAGING
+            )
+        )
+
+    def texts(self, package: str) -> Iterator[str]:
+        """The code of each module of a package."""
+        folder = self._packages[package][0]
+        return (text_of(path) for path in self._paths.values() if path.is_relative_to(folder))
+
+    @cached_property
     def words(self) -> dict[str, list[Path]]:
         """Each name that is defined or assigned, with the files that do so."""
         found = defaultdict(list)
@@ -64,70 +92,84 @@ class Modules:
                 found[word].append(path)
         return dict(found)
 
-    def _read(self, path: Path) -> Namespace:
-        if path not in self._parsed:
-            text = text_of(path)
-            key = "module", checksum(text.encode())
-            self._parsed[path] = self._cache.get(key, lambda: read_module(text))
-        return self._parsed[path]
+    def _parse(self, path: Path) -> Namespace:
+        text = text_of(path)
+        return self._cache.get(("module", checksum(text.encode())), lambda: read_module(text))
 
-    def _module(self, name: str, importer: Path | None = None) -> _Found | None:
+    def _find_module(self, name: str, importer: Path | None = None) -> Found | None:
+        """The module that an `import` statement in the file `importer` names so."""
         level, (*parts,) = len(name) - len(name.lstrip(".")), filter(None, name.split("."))
         if level:
             starts = list(importer.parents)[level - 1 : level] if importer else []
         else:
             starts = [package.parent for package in self._packages.get(parts[0], ())]
         paths = (self._paths.get(start.joinpath(*parts)) for start in starts)
-        return next((_Found(path, self._read(path)) for path in paths if path), None)
+        return next((self.module_at(path) for path in paths if path), None)
 
-    def _follow(
-        self, start: _Found | None, names: Sequence[str], seen: set[tuple[int, str]]
-    ) -> _Found | None:
+    def module_at(self, path: Path) -> Found:
+        """The module in a file."""
+        return Found(path, self._read(path))
+
+    def follow(
+        self, start: Found | None, names: Sequence[str], seen: _Lookups = frozenset()
+    ) -> Found | None:
+        """Each name is an attribute of the one before."""
         for name in names:
-            start = start and self._attribute(start, name, seen)
+            start = start and _doubted(self._attribute(start, name, seen), not start.is_certain)
         return start
 
-    def _attribute(self, holder: _Found, name: str, seen: set[tuple[int, str]]) -> _Found | None:
-        """`seen` has the lookups under way, since imports may go round in a circle."""
+    def _attribute(self, holder: Found, name: str, seen: _Lookups) -> Found | None:
         path, namespace = holder.path, holder.namespace
         if namespace is None or (id(namespace), name) in seen or len(seen) > 50:
             return None
-        seen, module = {*seen, (id(namespace), name)}, _Found(path, self._read(path))
+        seen, found = seen | {(id(namespace), name)}, None
         if name in namespace.declared:
-            return _Found(path, namespace.classes.get(name), namespace.declared[name])
-        if _DOTTED.fullmatch(value := namespace.assigned.get(name, "")):
+            found = Found(path, namespace.classes.get(name), namespace.declared[name])
+        elif _DOTTED.fullmatch(value := namespace.assigned.get(name, "")):
             names = value.split(".")
-            return self._follow(holder, names, seen) or self._follow(module, names, seen)
-        if name in namespace.imported:
+            found = self.follow(holder, names, seen) or self.follow(
+                self.module_at(path), names, seen
+            )
+        elif name in namespace.imported:
             source, there = namespace.imported[name]
-            if found := self._follow(self._module(source, path), [there] * bool(there), seen):
-                return found
+            found = self.follow(self.module(source, path), [there] * bool(there), seen)
+        if found:
+            return _doubted(found, namespace.bound[name] > 1)
         is_package = path.stem == "__init__" and not holder.declarations
-        submodule = self._module(f".{name}", path) if is_package else None
-        others = [self._module(source, path) for source in reversed(namespace.starred)]
-        bases = (base for declared in holder.declarations for base in declared.bases)
-        others += [self._attribute(module, base, seen) for base in bases]
-        inherited = next(filter(None, (self._follow(each, [name], seen) for each in others)), None)
+        submodule = self.module(f".{name}", path) if is_package else None
+        parents = self.parents(holder, name, seen)
+        offers = [each for parent in parents if (each := self.follow(parent, [name], seen))]
         # A star brings in functions and classes, but hardly a module in place of the package's own.
-        return inherited if inherited and inherited.declarations else submodule or inherited
+        offers = [*(o for o in offers if o.declarations), submodule] if submodule else offers
+        is_rebound = name in namespace.bound and not (submodule and name in namespace.imported)
+        is_shared = len({each.path for each in offers}) > 1 or None in parents
+        return _doubted(offers[0], is_rebound or is_shared) if offers else None
 
-    def _anywhere(self, name: str) -> list[_Found]:
+    def parents(self, holder: Found, name: str, seen: _Lookups = frozenset()) -> list[Found | None]:
+        """The bases and starred modules from which it may have a name. None for one not read."""
+        stars = reversed(holder.namespace.starred) if holder.namespace else ()
+        found = [self.module(source, holder.path) for source in stars]
+        found = [
+            each
+            for each in found
+            if not (each and each.namespace and name not in (each.namespace.exported or [name]))
+        ]
+        bases = (b for d in holder.declarations for b in d.bases if b not in _PLAIN_BASES)
+        return found + [self._attribute(self.module_at(holder.path), b, seen) for b in bases]
+
+    def _anywhere(self, name: str) -> list[Found]:
         """What the packages export by this name, or else what any module defines."""
-        exported = (self._follow(self._module(each), [name], set()) for each in self._packages)
-        defined = (
-            _Found(path, self._read(path).classes.get(name), self._read(path).declared[name])
-            for path in self.words.get(name, ())
-            if name in self._read(path).declared
-        )
-        found = [each for each in exported if each and each.declarations] or list(defined)
+        exported = (self.follow(self.module(each), [name]) for each in self._packages)
+        defined = (self.follow(self.module_at(path), [name]) for path, _ in self.defined(name))
+        found = [e for e in exported if e and e.declarations] or list(filter(None, defined))
         return list({(each.path, each.declarations[0].line): each for each in found}.values())
 
-    def _qualified(self, names: Sequence[str]) -> list[_Found]:
+    def _qualified(self, names: Sequence[str]) -> list[Found]:
         """A first name that is no package is taken for a class, in any letter case."""
-        starts = [self._module(names[0])] if names[0] in self._packages else []
+        starts = [self.module(names[0])] if names[0] in self._packages else []
         for spelling in self._spellings.get(folded(names[0]), ()) if not starts else ():
             starts += [each for each in self._anywhere(spelling) if each.namespace]
-        return list(filter(None, (self._follow(start, names[1:], set()) for start in starts)))
+        return list(filter(None, (self.follow(start, names[1:]) for start in starts)))
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -147,7 +189,7 @@ class Modules:
         holders = self._anywhere(ours.name)
         found = self._definitions(ours, holders)
         titled = [name for names in full_names for name in names]
-        is_extension = any(name in self._extensions for name in titled)
+        is_extension = any(name in self.extensions for name in titled)
         # A binding goes before a stub, which may be out of date.
         if (is_extension or all(each.path.suffix == ".pyi" for each in found)) and (
             bound := self._bound(ours, [*titled, *context.titles])
@@ -178,7 +220,8 @@ class Modules:
         return {path: text for path, text in texts.items() if _BINDS.search(text)}
 
     @cached_property
-    def _extensions(self) -> set[str]:
+    def extensions(self) -> set[str]:
+        """The names of the modules that are compiled from C++."""
         return {name for text in self._binding_code.values() for name in EXTENSION.findall(text)}
 
     @cached_property
@@ -206,10 +249,10 @@ class Modules:
                     # The class may be where the title does not say.
                     yield from [[names[-1], ours.name]] if names[1:] else []
 
-    def _definitions(self, ours: Declaration, holders: list[_Found]) -> list[Definition]:
+    def _definitions(self, ours: Declaration, holders: list[Found]) -> list[Definition]:
         """A class that is called stands for its constructor."""
         if ours.kind is Kind.FUNCTION:
-            made = (self._attribute(h, name, set()) for h in holders for name in _CONSTRUCTORS)
+            made = (self.follow(h, [name]) for h in holders for name in _CONSTRUCTORS)
             holders = [*holders, *filter(None, made)]
         found = (Definition(each.path, d) for each in holders for d in each.declarations)
         return [each for each in found if each.declaration.kind is ours.kind]
@@ -221,6 +264,11 @@ class Modules:
 
     def is_class(self, name: str) -> bool:
         return any(name in self._read(path).classes for path in self.words.get(name, ()))
+
+    def defined(self, name: str) -> list[Definition]:
+        """The functions and classes of this name that stand at the top of any module."""
+        paths = self.words.get(name, ())
+        return [Definition(p, d) for p in paths for d in self._read(p).declared.get(name, ())[:1]]
 
     def ancestors(self, name: str) -> list[str]:
         family = [name]
@@ -247,3 +295,7 @@ class Modules:
             return False
         # A language built in Python returns nodes, and its pages give what those stand for.
         return is_parameter or not ("Expr" in self.ancestors(theirs) or allows(ours, theirs, self))
+
+
+def _doubted(found: Found | None, is_doubted: bool) -> Found | None:
+    return found._replace(is_certain=False) if found and is_doubted else found

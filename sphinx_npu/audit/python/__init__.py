@@ -1,0 +1,1 @@
+"""The names and calls in a page's Python examples and prose, held to the repository's modules."""
