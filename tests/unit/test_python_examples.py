@@ -63,7 +63,9 @@ class Options:
 """
 PACKAGE = {
     "setup.py": "setup(name='demo')",
-    "demo/__init__.py": "from .ops import *\nfrom .few import *\nfrom ._core import Cast",
+    "demo/__init__.py": "from .ops import *\nfrom .few import *\nfrom ._core import Cast\n"
+    "from .device import device",
+    "demo/device.py": "class Device: ...\ndevice = Device()",
     "demo/ops.py": OPS,
     "demo/few.py": "__all__ = ['shown']\ndef shown(): ...\ndef unlisted(): ...",
     "demo/lazy.py": "def __getattr__(name): ...",
@@ -144,6 +146,7 @@ def test_a_call_that_python_would_refuse_is_reported(checked, code, message):
         "from demo import lazy, made, wrapped, broken; lazy.a; made.b; wrapped.c; broken.d",
         "from demo.data.table import read; from demo._core import anything; import demo.version",
         "demo.patched; demo.intrinsic()",
+        "demo.device.architecture",
         "demo = other(); demo.gelu()",
         "def run(demo): demo.gelu()",
         "e = demo.Engine(1); e = other(); e.gelu()",

@@ -61,12 +61,12 @@ class Lookup:
         return None
 
     def _may_be_added(self, package: str, name: str, is_module: bool) -> bool:
-        """Whether the package's build makes it, or its code sets it or has it in a table."""
+        """Whether the build makes it, or the code sets it or has it in a table, as a DSL does."""
         if is_module and (_GENERATED.fullmatch(name) or name in self._modules.extensions):
             return True
         dot = r"(?<!self)\." if is_module else r"\."
         assigned = rf"{dot}{name}(?:, [\w.]+)* *(?::[^=\n]+)?=(?!=)"
-        quoted = rf"""["']{name}["'] *:|setattr\(.*["']{name}["']"""
+        quoted = rf"""["']{name}["'] *:|[=:] *["']{name}["']|setattr\(.*["']{name}["']"""
         lines = (line for line in self._lines(package) if name in line)
         return any(re.search(f"{assigned}|{quoted}", line) for line in lines)
 

@@ -122,7 +122,7 @@ class Modules:
         path, namespace = holder.path, holder.namespace
         if namespace is None or (id(namespace), name) in seen or len(seen) > 50:
             return None
-        seen, found = seen | {(id(namespace), name)}, None
+        seen, found, bindings = seen | {(id(namespace), name)}, None, namespace.bound[name]
         if name in namespace.declared:
             found = Found(path, namespace.classes.get(name), namespace.declared[name])
         elif _DOTTED.fullmatch(value := namespace.assigned.get(name, "")):
@@ -132,18 +132,20 @@ class Modules:
             )
         elif name in namespace.imported:
             source, there = namespace.imported[name]
-            found = self.follow(self.module(source, path), [there] * bool(there), seen)
+            origin = self.module(source, path)
+            found = self.follow(origin, [there] * bool(there), seen)
+            # `from . import name` only fetches a submodule.
+            bindings -= bool(origin and origin.path == path)
         if found:
-            return _doubted(found, namespace.bound[name] > 1)
+            return _doubted(found, bindings > 1)
         is_package = path.stem == "__init__" and not holder.declarations
         submodule = self.module(f".{name}", path) if is_package else None
         parents = self.parents(holder, name, seen)
         offers = [each for parent in parents if (each := self.follow(parent, [name], seen))]
         # A star brings in functions and classes, but hardly a module in place of the package's own.
         offers = [*(o for o in offers if o.declarations), submodule] if submodule else offers
-        is_rebound = name in namespace.bound and not (submodule and name in namespace.imported)
         is_shared = len({each.path for each in offers}) > 1 or None in parents
-        return _doubted(offers[0], is_rebound or is_shared) if offers else None
+        return _doubted(offers[0], bindings > 0 or is_shared) if offers else None
 
     def parents(self, holder: Found, name: str, seen: _Lookups = frozenset()) -> list[Found | None]:
         """The bases and starred modules from which it may have a name. None for one not read."""

@@ -15,6 +15,7 @@ from sphinx_npu.source.values import expression, parsed
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 _MAKES_NAMES = re.compile(
     r"globals\(\)|(?:vars|locals)\(\)(?:\.update|\[)|modules\[__name__|__path__|exec\("
+    r"|__all__\.append"
 )
 _MAKES_ATTRIBUTES = re.compile(r"setattr\( *(?:self|cls)\b|__setattr__|__dict__|vars\(self")
 _GLOBAL = re.compile(r"global +(\w+(?: *, *\w+)*)")

@@ -76,7 +76,7 @@ def _functions(code: str, first_line: int) -> Iterator[Declaration]:
         is_shown_use, is_decorated = is_decorated, start[0].lstrip().startswith("@")
         if is_shown_use or name in _NOT_NAMES:
             continue
-        if re.match(r"[ \t]+def ", start[0]):
+        if not scope and re.match(r"[ \t]+def ", start[0]):
             scope = [each[1] for each in _CLASS.finditer(code, 0, start.start())][-1:]
         line = first_line + code.count("\n", 0, start.start("name"))
         result = _RESULT.match(code, position)
