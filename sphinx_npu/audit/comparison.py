@@ -113,8 +113,9 @@ class Comparison:
         ]
         # Their order is nothing to a caller.
         places = {member.name: index for index, member in enumerate(ours)}
-        if all(member.name in places for member in theirs if member.is_keyword_only):
-            theirs.sort(key=lambda member: places[member.name] if member.is_keyword_only else -1)
+        keywords = {member.name for member in theirs if member.is_keyword_only}
+        if keywords <= {*places} or {*places} <= {*self.theirs.names}:
+            theirs.sort(key=lambda m: places.get(m.name, len(ours)) if m.is_keyword_only else -1)
         found = list(differences(ours, theirs, self._parameters_differ))
         is_paired = all(each.ours and each.theirs and not each.is_order for each in found)
         for each in found:

@@ -190,6 +190,7 @@ def test_a_name_is_found_wherever_it_stands(checked, name, text, line):
         "`demo.from_troch` was renamed.",
         "错误示例：\n\n```python\ndemo.scale()\n```",
         "```cpp\ndemo.from_troch(x);\n```",
+        "```cpp\nEngine demo;\n```\n\nCall `demo.FromTorch`.",
         "<!-- demo.from_troch -->",
     ],
 )
@@ -232,3 +233,16 @@ def test_a_result_may_be_what_a_node_of_a_syntax_tree_stands_for(checked, projec
     project.write({"demo/nodes.py": nodes})
     page = "# demo.nodes.tile\n\n## 函数原型\n\n```python\ntile(n) -> Tile\n```\n"
     assert checked(page).claims("prototype of tile")[0]["verdict"] == "matched"
+
+
+def test_the_order_of_keywords_is_no_finding_though_one_is_left_out(checked, project):
+    project.write({"demo/tuning.py": "def tune(*, a=1, b=2, c=3): ..."})
+    page = "# demo.tuning.tune\n\n## 函数原型\n\n```python\ntune(*, c=3, a=1)\n```\n"
+    assert checked(page).messages == "tune has no b here, but `b=2` in demo/tuning.py:1"
+
+
+def test_a_build_checks_the_examples_of_its_product(project):
+    page = "T\n=\n\n.. only:: 950\n\n   .. code-block:: python\n\n      demo.gelu(x)\n"
+    project.write(PACKAGE | {"index.rst": page})
+    assert project.build("-t", "910b").findings == []
+    assert project.build("-t", "950").findings == ["index.rst:8 signature-name"]

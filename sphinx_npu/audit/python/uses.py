@@ -24,7 +24,7 @@ _IMPORT = re.compile(r"^[ \t]*((?:from +[\w.]+ +)?import +(?:\([^()]*\)|.*))", r
 _ASSIGNED = re.compile(r"(?<![\w.])(\w+) *(?:=(?!=)|:| in )")
 #: Neither a path nor an address, nor the start of a pattern such as `demo.set_*`.
 _DOTTED = re.compile(
-    r"(?<![\w./\\@$-])[A-Za-z_]\w*+(?:\.[A-Za-z](?:\w|\\_)*+)++(?![/{<-]|\\?\*(?!\*)|\.\.)",
+    r"(?<![\w./\\@$-])[A-Za-z_]\w*+(?:\.[A-Za-z](?:\w|\\_)*+){1,20}+(?![/{<-]|\\?\*(?!\*)|\.\.)",
     re.ASCII,
 )
 _DOTTED_OR_COMMENT = re.compile(rf"<!--(?s:.*?)(?:-->|\Z)|{_DOTTED.pattern}", re.ASCII)
@@ -90,6 +90,8 @@ class _Reader:
         self.code = {b: code for b in page.leaves if (code := self._code(b))}
         #: What each name stands for. It is left out if the page binds it in several ways.
         self.meanings: dict[str, Use] = {}
+        #: The functions, classes and attributes that the page's code defines.
+        self.own: set[str] = set()
         self._bind(packages)
 
     def _code(self, block: Block) -> _Code | None:
@@ -116,7 +118,10 @@ class _Reader:
         bound = Counter(bound_names(nodes))
         for code in self.code.values():
             bound.update([] if code.is_valid else _ASSIGNED.findall(code.text))
-        self.meanings = {name: Use((name,)) for name in packages if name not in bound}
+        for name in packages:
+            # An example in C++ may call a variable so.
+            if name not in bound and not re.search(rf"[ *&]{name} *[;=({{]", self.page.draft.full):
+                self.meanings[name] = Use((name,))
         imports = [
             (name, use) for node in nodes if type(node) in _IMPORTS for name, use in _imports(node)
         ]

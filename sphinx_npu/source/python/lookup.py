@@ -66,7 +66,8 @@ class Lookup:
             return True
         dot = r"(?<!self)\." if is_module else r"\."
         assigned = rf"{dot}{name}(?:, [\w.]+)* *(?::[^=\n]+)?=(?!=)"
-        quoted = rf"""["']{name}["'] *:|[=:] *["']{name}["']|setattr\(.*["']{name}["']"""
+        quoted = rf"""["']{name}["'] *:|setattr\(.*["']{name}["']"""
+        quoted += rf"""|[=:] *["']{name}["']""" if is_module else ""
         lines = (line for line in self._lines(package) if name in line)
         return any(re.search(f"{assigned}|{quoted}", line) for line in lines)
 
