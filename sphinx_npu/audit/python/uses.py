@@ -97,7 +97,8 @@ class _Reader:
     def _code(self, block: Block) -> _Code | None:
         if block.kind is not Kind.CODE:
             return None
-        written = self.page.draft.full[block.start : (block.closing or (block.end,))[0]]
+        draft = self.page.draft
+        written = draft.full[block.start : (block.closing or (block.end,))[0]]
         fence = _FENCE.match(unmasked(written).lstrip())
         if (fence and not _PYTHON.fullmatch(fence[1])) or len(written) > 50_000:
             return None
@@ -106,9 +107,11 @@ class _Reader:
         text = "\n" * skipped + "\n".join(lines[skipped:])
         text = _PROMPT.sub(r"\1", text) if re.search(r"(?m)^\s*>>> ", text) else text
         # The first line of a literal block starts at its text, and the others at the margin.
-        margin = block.start - self.page.draft.lines.around(block.start)[0]
+        margin = len(unmasked(draft.full[draft.lines.around(block.start)[0] : block.start]))
         text = textwrap.dedent(text if fence or ">>> " in written else " " * margin + text)
-        if MARKUP not in written and (tree := parsed(text)):
+        words = re.finditer(r"\w+", written if MARKUP in written else "")
+        audiences = {self.page.audience(block.start + word.start()) for word in words}
+        if len(audiences) <= 1 and (tree := parsed(text)):
             return _Code(text, True, _nodes([tree]))
         imports = ("\n" * text.count("\n", 0, m.start()) + m[1] for m in _IMPORT.finditer(text))
         return _Code(text, False, _nodes(filter(None, map(parsed, imports))))
