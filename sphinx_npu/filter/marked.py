@@ -64,11 +64,8 @@ class Marked:
 
     def view_for(self, target: Target) -> str:
         """For a page that was read for all products: masked, but not tidied, so no offset moves."""
-        hidden = (
-            span
-            for span, condition, with_tags in self.withholder.governed
-            if decide(condition, target, 0, ignore, with_tags=with_tags) is False
-        )
+        shows = cache(lambda text, tags: decide(text, target, 0, ignore, with_tags=tags))
+        hidden = (span for span, *rule in self.withholder.governed if shows(*rule) is False)
         unseen = self.withholder.unseen_by(target) if target.published else ()
         return with_masks(self._everything, [*hidden, *unseen], HIDDEN)
 

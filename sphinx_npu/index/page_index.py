@@ -26,6 +26,9 @@ from sphinx_npu.products.target import Target
 from sphinx_npu.project.product_tree import ProductTree
 from sphinx_npu.project.sources import Sources, may_vanish
 
+#: Each rule asks for the parts of each page.
+_may_refer = lru_cache(maxsize=1 << 13)(MAY_REFER.search)
+
 
 class PageIndex:
     """Each answer is worked out on first use, so one page is checked without reading the rest."""
@@ -86,7 +89,7 @@ class PageIndex:
             if part not in seen:
                 seen.add(part)
                 yield part
-                has_includes = MAY_REFER.search(self.sources.text_or_nothing(path))
+                has_includes = _may_refer(self.sources.text_or_nothing(path))
                 for link in self.record(path).links if has_includes else ():
                     if link.kind is LinkKind.INCLUDE:
                         file = self.sources.resolver.file(page, link.address)
@@ -113,7 +116,11 @@ class PageIndex:
         """Of a page, or of a file that is none. None if no product has the anchor."""
         parts = self.parts(page) if isinstance(page, str) else [(page, self.products)]
         found = [
-            {p for p in products & anchor.products if self._keeps(path, p, anchor.heading)}
+            {
+                p
+                for p in products & anchor.products
+                if p in anchor.sure or self._keeps(path, p, anchor.heading)
+            }
             for path, products in parts
             for anchor in self.record(path).anchors.get(bare(name), ())
         ]
@@ -136,7 +143,7 @@ class PageIndex:
     def _scanned(self, path: Path, text: str) -> ScannedPage:
         return ScannedPage(text, self._syntax(path), self.all_products, str(path))
 
-    def _keeps(self, path: Path, product: str, heading: int | None) -> bool:
+    def _keeps(self, path: Path, product: str, heading: int) -> bool:
         """Whether tidying leaves the product that heading."""
 
         def kept() -> list[bool]:
@@ -144,10 +151,10 @@ class PageIndex:
             selection = select(record.text, Syntax.MARKDOWN, target, str(path))
             return [line is not None for line, _ in selection.headings]
 
-        if heading is None:
-            return True
         record = self.record(path)
-        return all(record.field(("headings", product), kept)[heading : heading + 1])
+        # Products that meet the same conditions get the same text.
+        met = tuple(product in seeing for _, _, seeing in record.conditions)
+        return all(record.field(("headings", met), kept)[heading : heading + 1])
 
     @cached_property
     def _global_names(self) -> dict[str, list[str]]:

@@ -62,7 +62,7 @@ def named(index: PageIndex) -> dict[str, str]:
 def _in_conditions(index: PageIndex, path: Path, known: dict[str, str]) -> Iterator[str]:
     """Scanning tells markers from code, but is slow, and most pages name nothing new."""
     text, members = index.sources.text_or_nothing(path), index.target.catalog.members
-    names = {*re.findall(r"[\w.-]*\w", " ".join({*_NEAR_A_MARKER.findall(text)}))}
-    is_new = any(id_ not in known for name in names for id_ in members(name) or ())
-    if is_new or _NOT_A_MARKER.search(text):
+    near = text if _NOT_A_MARKER.search(text) else " ".join({*_NEAR_A_MARKER.findall(text)})
+    names = {*re.findall(r"[\w.-]*\w", near)}
+    if any(id_ not in known for name in names for id_ in members(name) or ()):
         yield from index.record(path).named_products

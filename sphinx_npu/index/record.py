@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from sphinx_npu.filter.directive_files import includes
@@ -82,14 +83,16 @@ class PageRecord:
     @property
     def conditions(self) -> list[tuple[int, str, frozenset[str]]]:
         """Each one's line and text, and the products that see what stands under it."""
-        is_conditional = MAY_BE_CONDITIONAL.search(self.text)
-        return self.field("conditions", lambda: _conditions(self.scan())) if is_conditional else []
+        return self.field("conditions", lambda: _conditions(self.scan()) if self._is_marked else [])
 
     @property
     def named_products(self) -> frozenset[str]:
         """Those that its conditions name."""
-        is_conditional = MAY_BE_CONDITIONAL.search(self.text)
-        return self.field("named", lambda: _named(self.scan())) if is_conditional else frozenset()
+        return self.field("named", lambda: _named(self.scan()) if self._is_marked else frozenset())
+
+    @cached_property
+    def _is_marked(self) -> bool:
+        return bool(MAY_BE_CONDITIONAL.search(self.text))
 
 
 def _links(page: ScannedPage) -> list[Link]:

@@ -33,8 +33,10 @@ _ANCHOR_TAG = re.compile(r"</?a\b[^<>]*+>")
 
 class Anchor(NamedTuple):
     products: frozenset[str]
-    #: The number of its heading, if that section is all conditional, so that tidying may drop it.
-    heading: int | None = None
+    #: Those that see plain text under its heading, which tidying therefore keeps.
+    sure: frozenset[str]
+    #: The number of that heading.
+    heading: int
 
 
 class ScannedPage(Marked):
@@ -100,11 +102,11 @@ class ScannedPage(Marked):
         """By `bare` name."""
         found: dict[str, list[Anchor]] = defaultdict(list)
         headings = [block for block in self.leaves if block.kind is Kind.HEADING]
-        fragile = self._fragile(headings)
+        readers = self._readers(headings)
         for name, offset in (*self._slugs(headings), *self._named_places()):
             number = bisect_right(headings, offset, key=lambda block: block.start) - 1
-            anchor = Anchor(self.audience(offset), number if number in fragile else None)
-            found[bare(name)].append(anchor)
+            products = self.audience(offset)
+            found[bare(name)].append(Anchor(products, readers.get(number, products), number))
         return found
 
     def _named_places(self) -> Iterator[tuple[str, int]]:
@@ -127,21 +129,18 @@ class ScannedPage(Marked):
         yield from own_slugs
         yield from (each for each in spellings if bare(each[0]) not in taken)
 
-    def _fragile(self, headings: list[Block]) -> set[int]:
+    def _readers(self, headings: list[Block]) -> dict[int, frozenset[str]]:
+        """By a heading's number, the products that see plain text under it. Empty if all do."""
         if not self.withholder.governed or self.syntax is not Syntax.MARKDOWN:
-            return set()
-        firm: set[int] = set()
+            return {}
+        readers: dict[int, frozenset[str]] = {}
         above: list[int] = []
-        number = -1
         for block in self.leaves:
             if block.kind is Kind.HEADING:
-                number += 1
-                above = [*(n for n in above if headings[n].level < block.level), number]
-            elif above and above[-1] not in firm and self._is_firm(block, headings[above[-1]]):
-                firm.update(above)
-        return set(range(len(headings))) - firm
-
-    def _is_firm(self, block: Block, heading: Block) -> bool:
-        text = self.draft.full[block.start : block.end]
-        is_plain = MARKUP not in text and bool(_TAG.sub("", text).strip())
-        return is_plain and self.audience(block.start) == self.audience(heading.inner)
+                above = [*(n for n in above if headings[n].level < block.level), len(readers)]
+                readers[above[-1]] = frozenset()
+            elif above and not (seeing := self.audience(block.start)) <= readers[above[-1]]:
+                text = self.draft.full[block.start : block.end]
+                if MARKUP not in text and _TAG.sub("", text).strip():
+                    readers |= {number: readers[number] | seeing for number in above}
+        return readers

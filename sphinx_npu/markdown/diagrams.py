@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
+from functools import lru_cache
 from html import escape
 
 
@@ -11,6 +12,7 @@ class DiagramError(ValueError):
     pass
 
 
+@lru_cache(maxsize=64)  # A page with a fault is read twice.
 def diagram_fault(source: str) -> str | None:
     try:
         diagram_html(source)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.colon_fence import colon_fence_plugin
 
@@ -31,11 +32,14 @@ REPAIRS = alerts, autolinks, emphasis, raw_html, open_tags, folds, paths
 FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc
 
 
-def forge_tokens(text: str) -> Iterator[tuple[int, Token]]:
-    """Each token of a page as a forge tree's build reads it, with the line of its block."""
+def forge_tokens(text: str, wanted: Callable[[str], object]) -> Iterator[tuple[int, Token]]:
+    """Each token of a page as a forge tree's build reads it, with the line of its block.
+
+    A paragraph, a cell or raw HTML is left empty unless its source is `wanted`.
+    """
     md, line = _parser(), 1
     md.options.update({common_mistakes.FOOTNOTES: set(), "open_divs": 0})
-    waiting = md.parse(text)[::-1]
+    waiting = md.parse(text, {"wanted": wanted})[::-1]
     while waiting:
         token = waiting.pop()
         line = max(line, token.map[0] + 1) if token.map else line
@@ -50,4 +54,11 @@ def _parser() -> MarkdownIt:
     md.options["forge"] = True
     for rule in (*REPAIRS, *FORGE_REPAIRS):
         md.use(rule.plugin)
+    md.core.ruler.before("inline", "npu_unwanted", _empty_unwanted)
     return md
+
+
+def _empty_unwanted(state: StateCore) -> None:
+    for token in state.tokens if "npu_in_html" not in state.env else ():
+        if token.type in {"inline", "html_block"} and not state.env["wanted"](token.content):
+            token.content = ""

@@ -36,6 +36,8 @@ _LABEL = re.compile(
 )
 _NEXT_LABEL = re.compile(r"^(?:#{1,6} |\*\*.*\*\*\W*$|<h\d|.+\n[-=~^]{3,}\s*$)", re.MULTILINE)
 _LIST_LABEL = re.compile(r"[-*+] .*[:：]\W*$", re.MULTILINE)
+_ID = re.compile(r" id\d+(?= -->)")
+_ANCHOR = re.compile(r'<a (?:name|id)="[\w-]*"></a>')
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _STATEMENT_LINE = re.compile(rf"^{STATEMENT}$", re.IGNORECASE | re.MULTILINE)
 #: Other software has such a section too, which lists operating systems.
@@ -60,9 +62,11 @@ class Support(NamedTuple):
 
 def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
     """What a page says of each product. None if it states nothing."""
-    own = [each for each in sections_of(text) if each.is_readable]
-    joined = "\n".join(text[each.start : each.end] for each in own)
-    return (dict(_read(joined, catalog).stated) or None) if own else None
+    stated: dict[str, bool] = {}
+    for start, _, end, is_readable in sections_of(text):
+        own = _read(text[start:end], catalog).stated if is_readable else {}
+        stated |= {product: stated.get(product) or has for product, has in own.items()}
+    return stated or None
 
 
 def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fault]:
@@ -70,8 +74,8 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
     sections = sections_of(text)
     for start, body, end, is_readable in sections:
         line = text.count("\n", 0, start) + 1
-        names_one = catalog.named_in(text[body:end]) or BRAND.search(text, body, end)
-        if not names_one and (not is_readable or _PLATFORMS.search(text, start, body)):
+        is_doubtful = not is_readable or _PLATFORMS.search(text, start, body)
+        if is_doubtful and not (BRAND.search(text, body, end) or catalog.named_in(text[body:end])):
             continue
         if not is_readable and _is_aside(text, start):
             continue
@@ -96,7 +100,7 @@ def _is_aside(text: str, offset: int) -> bool:
     return bool(is_in_list) and sum(each.start < offset for each in headings_of(text)) > 3
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1 << 13)  # Every page is asked for the published products, and again later.
 def sections_of(text: str) -> list[Section]:
     """Find them without parsing the page."""
     if not _MAY_STATE.search(text):
@@ -130,9 +134,16 @@ def _is_in_fence(text: str, offset: int) -> bool:
     return len(_FENCE.findall(text, 0, offset)) % 2 == 1
 
 
-@lru_cache(maxsize=1024)  # Most pages of a tree have one of a few such sections.
-def _read(sections: str, catalog: Catalog) -> Support:
-    document = Document(sections, Target(catalog).each_product())
+def _read(section: str, catalog: Catalog) -> Support:
+    """Most pages of a tree have one of a few such sections, but for their ids and anchors."""
+    numbers: dict[str, int] = {}
+    section = _ID.sub(lambda id_: f" id{numbers.setdefault(id_[0], len(numbers) + 1)}", section)
+    return _read_once(_ANCHOR.sub("<a></a>", section), catalog)
+
+
+@lru_cache(maxsize=1024)
+def _read_once(section: str, catalog: Catalog) -> Support:
+    document = Document(section, Target(catalog).each_product())
     found, stated = _entries(document), read_support(document)
     unclear = (each for each in found if isinstance(each, Unclear))
     # Further words on a product that has its line are a remark.

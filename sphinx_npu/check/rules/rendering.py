@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.markdown.headings import headings_of
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -68,26 +71,35 @@ def check_rendering(index: PageIndex, page: str) -> Iterator[Finding]:
     )
     for path, products in index.parts(page) if index.sources.is_markdown(page) else ():
         record = index.record(path)
-        if products & index.products_with(page) and _MAY_FAIL.search(record.text):
+        if products & index.products_with(page):
             find = partial(_findings, index, str(path), record.text, has_dollars)
             found = record.field(("rendering", index.target.fingerprint, has_dollars), find)
             yield from (finding for finding in found if wanted[finding.code])
 
 
+def _may_fail(text: str) -> bool:
+    return bool(_MAY_FAIL.search(text) and _MAY_FAIL.search(_HARMLESS.sub(" ", text)))
+
+
 def _findings(index: PageIndex, path: str, source: str, has_dollars: bool) -> list[Finding]:
-    if not _MAY_FAIL.search(_HARMLESS.sub(" ", source)):
+    # Most pages have no fault, which a few sections show without filtering and parsing the rest.
+    edges = [0, *(heading.start for heading in headings_of(source)), len(source)]
+    sections = "".join(filter(_may_fail, (source[start:end] for start, end in pairwise(edges))))
+    if not sections or not (
+        MAY_BE_CONDITIONAL.search(sections) or any(_faults(sections, has_dollars))
+    ):
         return []
     selection = select(source, Syntax.MARKDOWN, index.target, path)
-    text = selection.text.removeprefix("\ufeff").replace("\r\n", "\n")
-    faults = _faults(text, has_dollars)
+    faults = _faults(selection.text, has_dollars)
     return [Finding(path, selection.source_line(at), code, message) for at, code, message in faults]
 
 
 def _faults(text: str, has_dollars: bool) -> Iterator[tuple[int, Code, str]]:
     from sphinx_npu.markdown.dialect import forge_tokens  # Late, since most runs need none.
 
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     lines = text.split("\n")
-    for line, token in forge_tokens(text):
+    for line, token in forge_tokens(text, _may_fail):
         name = re.match(r"\s*\{?([\w:-]*)", token.info if token.type in _FENCES else "")
         language = name[1].lower() if name else ""
         is_directive = token.info.lstrip().startswith("{") and language not in CODE_DIRECTIVES

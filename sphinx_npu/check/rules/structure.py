@@ -101,7 +101,7 @@ def _check_pipe_rows(page: ScannedPage, lines: Sequence[Range]) -> None:
             continue
         is_between = line != lines[-1] and full.startswith("|", line[0])
         if line == lines[1]:
-            _report(page, lines[0], line, len(cells), width, "the table is shown as plain text")
+            _report(page, lines[0], line, len(cells), width, "a forge shows no table")
         elif any(text for column, text in row.items() if column >= width):
             _report(page, lines[0], line, len(cells), width, "its last text is not shown")
         elif _is_shifted(row, width - len(cells), columns, may_be_subheading=is_between):

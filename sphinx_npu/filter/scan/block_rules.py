@@ -8,7 +8,7 @@ from collections.abc import Set
 from functools import cache
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, code, html_block
+from markdown_it.rules_block import StateBlock, code, html_block, table
 from markdown_it.token import Token
 from mdit_py_plugins.myst_blocks import myst_block_plugin
 
@@ -62,6 +62,7 @@ def _is_verbatim(token: Token) -> bool:
 def _parser() -> MarkdownIt:
     parser = new_parser().use(myst_block_plugin)
     rules = parser.block.ruler
+    rules.at("table", _table, {"alt": _INTERRUPTS[:2]})
     rules.at("code", _indented_code)
     rules.at("fence", _fence, {"alt": _INTERRUPTS})
     rules.at("html_block", _html, {"alt": _INTERRUPTS[:3]})
@@ -71,6 +72,21 @@ def _parser() -> MarkdownIt:
 
 def line_of(state: StateBlock, line: int) -> str:
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+
+
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A pipe table, without the tokens of its cells, which would take half of the time."""
+    if not (is_table := table(state, start, end, True)) or silent:
+        return is_table
+    outer, state.parentType = state.parentType, "table"
+    enders, line = state.md.block.ruler.getRules("blockquote"), start + 2
+    while line < end and 0 <= state.sCount[line] - state.blkIndent < 4:
+        if any(ends(state, line, end, True) for ends in enders) or not line_of(state, line).strip():
+            break
+        line += 1
+    state.push("table", "table", 0).map = [start, line]
+    state.line, state.parentType = line, outer
+    return True
 
 
 def _seam(state: StateBlock, line: int, end: int, silent: bool) -> bool:

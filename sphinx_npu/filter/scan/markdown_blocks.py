@@ -42,7 +42,7 @@ _KINDS = {
     "list_item_open": Kind.ITEM,
     "blockquote_open": Kind.QUOTE,
     "footnote_reference_open": Kind.FOOTNOTE,
-    "table_open": Kind.PIPE_TABLE,
+    "table": Kind.PIPE_TABLE,
     "html_block": Kind.HTML,
     "fence": Kind.CODE,
     "code_block": Kind.INDENTED_CODE,
