@@ -115,6 +115,8 @@ class Recorder:
     ledger: Ledger
     path: str
     operator: str
+    #: Within what findings may share a cause. By default, the file.
+    scope: str = ""
 
     def matched(self, line: int, subject: str, against: str, products: Iterable[str] = ()) -> None:
         self._add(line, subject, Verdict.MATCHED, against, "", products)
@@ -140,7 +142,7 @@ class Recorder:
         self._report(code, Fault(line, message, cause=cause))
 
     def _report(self, code: Code, fault: Fault) -> None:
-        cause = fault.cause and f"{self.path}: {fault.cause}"
+        cause = fault.cause and f"{self.scope or self.path}: {fault.cause}"
         finding = Finding(self.path, fault.line, code, fault.message, edit=fault.edit, cause=cause)
         self.ledger.findings.append(finding)
 

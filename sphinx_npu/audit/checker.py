@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from sphinx_npu.audit.comparison import Comparison
 from sphinx_npu.audit.consistency import Consistency
+from sphinx_npu.audit.names import Names
 from sphinx_npu.audit.page.code import Entry
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
@@ -18,6 +17,7 @@ from sphinx_npu.audit.python.checks import UseChecker
 from sphinx_npu.audit.python.uses import Use
 from sphinx_npu.audit.tables import Tables
 from sphinx_npu.findings import Code, Fault
+from sphinx_npu.index.record import PageRecord
 from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.source.declarations import CALLABLE, Declaration, Definition, Kind, Match
 from sphinx_npu.source.host.conventions import PLAN, is_operator_page
@@ -31,13 +31,16 @@ _MAX_OVERLOAD_FAULTS = 2
 class PageChecker:
     def __init__(self, source: SourceIndex, ledger: Ledger) -> None:
         self.source, self.ledger = source, ledger
-        self.likely_meant = cache(self._likely_meant)
-        self._uses = UseChecker(source)
+        self.names, self._uses = Names(source), UseChecker(source)
 
-    def check(self, path: Path, page: ApiPage, sees: Sees) -> dict[str, list[Path]]:
+    def check(
+        self, path: Path, record: PageRecord, page: ApiPage, sees: Sees
+    ) -> dict[str, list[Path]]:
         """Returns the files that declare each of the page's names."""
-        check = _PageCheck(self, Recorder(self.ledger, str(path), path.stem), page, sees)
+        recorder = Recorder(self.ledger, str(path), path.stem)
+        check = _PageCheck(self, recorder, page, sees)
         check.run()
+        self.names.check_text(recorder, record.text, record.scan, page, sees)
         return check.files
 
     def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:
@@ -57,18 +60,6 @@ class PageChecker:
         seen = (use for use in uses if sees(use.line, use.products))
         recorder = Recorder(self.ledger, str(path), path.stem)
         self._uses.check(recorder, seen, {entry.declaration.line for entry in entries})
-
-    def _likely_meant(self, name: str, is_python: bool) -> str:
-        """For a name that is nowhere in the source, one that is there and nearly the same."""
-        words = self.source.language(is_python).words
-        if name in words or len(name) > 100:
-            return ""
-        start = re.split(r"(?<=\w)_|(?<=[a-z])[A-Z]", name)[0]
-        kin = sorted(word for word in words if word.startswith(start))
-        family = [word for word in kin if word.rpartition("_")[0] == name.rpartition("_")[0] != ""]
-        close = get_close_matches(name, kin, 1, 0.9)
-        close = close or get_close_matches(name, family if name.isupper() and family[4:] else [], 1)
-        return close[0] if close and not self.source.files.has_word(name) else ""
 
 
 @dataclass
@@ -98,7 +89,7 @@ class _PageCheck:
             if entries:
                 self._check_against_itself(section, entries[0].declaration)
         for is_python in sorted(languages)[-1:]:
-            self._check_constants(is_python)
+            self.checker.names.check_constants(self.recorder, self.page, self.sees, is_python)
 
     def _check_against_itself(self, section: Section, first: Declaration) -> None:
         parts = self._recorder(first), section, self.sees, self.source.language(first.is_python)
@@ -145,6 +136,11 @@ class _PageCheck:
             missing = f"no {'module' if ours.is_python else 'header'} declares it"
             doubt = "" if faults else (ours.is_python and match.doubt) or missing
         if not doubt:
+            # A parameter that was renamed in the source is wrong on all the pages of a chapter.
+            if len(faults) == 1 and faults[0].cause and not is_operator_page(self.path):
+                recorder = replace(recorder, scope=str(self.path.parent.parent))
+            else:
+                faults = [fault._replace(cause="") for fault in faults]
             recorder.settle(ours.line, ours.subject, "header", Code.SIGNATURE_HEADER, faults, cause)
             self.differing |= {cause} if faults else set()
         elif section.is_labelled or not (ours.kind is Kind.CONSTANT or section.is_aside):
@@ -198,7 +194,7 @@ class _PageCheck:
     ) -> Iterator[Fault]:
         """A missing name alone says nothing, since another repository may have it."""
         is_open = section.is_aside or ours.name.startswith("aclnn")
-        meant = "" if is_open else self.checker.likely_meant(ours.name, ours.is_python)
+        meant = "" if is_open else self.checker.names.similar(ours.name, ours.is_python)
         if meant and meant not in self.files:
             renamed = Entry(ours._replace(name=meant), frozenset())
             match = self._match(renamed.declaration, section)
@@ -208,21 +204,6 @@ class _PageCheck:
             names = " and ".join(dict.fromkeys(each.declaration.name for each in instead[:2]))
             place = self.source.shown(path, first.line)
             yield Fault(ours.line, f"no header declares {ours.name}; {place} has {names}")
-
-    def _check_constants(self, is_python: bool) -> None:
-        own = {name for each in self.declared for name in (each.name, *each.names)}
-        words = self.source.language(is_python).words
-        seen = set()
-        for word in self.page.constants:
-            if word.text in own or not self.sees(word.line, word.products):
-                continue
-            subject = f"name {word.text}"
-            if meant := self.checker.likely_meant(word.text, is_python):
-                fault = [(word.line, f"the source has no {word.text}; did you mean {meant}?")]
-                self.recorder.settle(word.line, subject, "header", Code.SIGNATURE_NAME, fault)
-            elif word.text in words and word.text not in seen:
-                self.recorder.matched(word.line, subject, "header")
-            seen.add(word.text)
 
 
 def _cause(section: Section, declaration: Declaration) -> str:

@@ -130,7 +130,11 @@ class Comparison:
                 each = each._replace(there=f"{each.there} after `*`")
                 b = None
             is_settled = is_paired and a and b and b.name and b.name in {a.name, *self.described}
-            yield self._of(each, _edit(a, b) if a and b and is_settled else None)
+            fault = self._of(each, _edit(a, b) if a and b and is_settled else None)
+            is_renamed = a and b and not each.is_order and not self._parameters_differ(a, b)
+            yield (
+                fault._replace(cause=f"{a.name} for {b.name}") if a and b and is_renamed else fault
+            )
 
     def _parameters_differ(self, ours: Member, theirs: Member) -> bool:
         if Kind.MACRO in {self.ours.kind, self.theirs.kind}:

@@ -188,7 +188,7 @@ class Audit:
                 for path, theirs in found or headers.functions(ours.name)
             ]
             if compared:
-                faults = [fault._replace(edit=None) for fault in min(compared, key=len)]
+                faults = [fault._replace(edit=None, cause="") for fault in min(compared, key=len)]
                 recorder.settle(line, ours.subject, "header", Code.SIGNATURE_HEADER, faults)
             else:
                 recorder.unchecked(line, ours.subject, "no header declares it")

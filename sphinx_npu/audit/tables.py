@@ -104,7 +104,7 @@ class Tables:
         missing = [
             member
             for name, member in parameters.items()
-            if name not in self._listed and not member.is_variadic
+            if name not in self._listed and not (member.is_variadic or name.startswith("_"))
             if others.isdisjoint(NAME.findall(member.type))
         ]
         written = [m.type for m in self._members] + [each.type for each in self._everyones]

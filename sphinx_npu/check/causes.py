@@ -9,8 +9,8 @@ from dataclasses import replace
 from sphinx_npu.files import shown
 from sphinx_npu.findings import Finding, Severity
 
-#: How many further places a message names.
-_LISTED = 3
+#: How many further places a message names, and how many distinct messages it holds.
+_LISTED, _MESSAGES = 3, 5
 
 
 def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
@@ -32,12 +32,14 @@ def _merged(group: Sequence[Finding]) -> Finding:
     for finding in others:
         places.setdefault(finding.message, []).append(finding)
     parts = []
-    for message, having in places.items():
+    for message, having in list(places.items())[:_MESSAGES]:
         where = _listed(having, first)
         if message == first.message:
             parts.append(f"{message}; also at {where}" if where else message)
         else:
             parts.append(f"at {where}: {message}" if where else message)
+    if rest := [finding for having in list(places.values())[_MESSAGES:] for finding in having]:
+        parts.append(f"more of this kind at {_listed(rest, first) or 'this line'}")
     return replace(first, message="; ".join(parts), others=others)
 
 

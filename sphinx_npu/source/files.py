@@ -20,6 +20,7 @@ _OTHERS = ".c", ".cc", ".cpp", ".inc", ".def", ".in", ".asc", ".proto", ".json",
 _SKIPPED = {"tests", "test", "examples", "build", "_build", "third_party", "node_modules"}
 _NO_API = re.compile(r"[/\\](?:docs?|example|samples|stubs?|mock|site-packages)[/\\]")
 _DEVICE_CODE = "op_kernel"
+_ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 #: The name of a method that answers it, and its argument.
 Question: TypeAlias = tuple[str, str]
 
@@ -38,7 +39,6 @@ class SourceFiles:
         self.asked: set[Question] = set()
         self._answers: dict[Question, Any] = {}
         self._digests: dict[Question, str] = {}
-        self._words: dict[str, set[str]] = {}
 
     @cached_property
     def _all(self) -> list[str]:
@@ -55,12 +55,16 @@ class SourceFiles:
 
     def has_word(self, word: str) -> bool:
         """Whether any source file has it, be it in a string or a comment."""
-        if (start := word[:2]) not in self._words:
-            # A pattern that starts with plain letters is searched many times faster.
-            pattern = re.compile(rf"{re.escape(start)}(?<!\w..)\w*", re.ASCII)
-            texts = (text_of(Path(path)) for path in self._code)
-            self._words[start] = {found for text in texts for found in pattern.findall(text)}
-        return word in self._words[start]
+        return word.encode() in self._words
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        """Those outside device code, which is most of an operator repository and has no API."""
+        paths = (path for path in self._code if f"{os.sep}{_DEVICE_CODE}" not in path)
+        words: set[bytes] = set()
+        for path in paths:
+            words.update(text_of(Path(path)).encode().translate(_ONLY_WORDS).split())
+        return words
 
     def text(self, path: Path) -> str:
         """Empty if there is no such file."""

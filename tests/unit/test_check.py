@@ -11,7 +11,7 @@ import yaml
 from helpers import PNG, ROOT, npu
 from samples import GLU_HEADER, HEADER_PATH, repository
 
-from sphinx_npu.audit.aclnn.profile import PageChecker
+from sphinx_npu.audit.aclnn.profile import OperatorProfile
 from sphinx_npu.check.rules.statements import OPERATOR_FILE
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ops.runtime.library import load_kernels
@@ -147,7 +147,7 @@ def test_an_unchanged_page_is_not_scanned_or_audited_again(project, check, monke
     assert " executed" in built.account
     with monkeypatch.context() as patch:
         patch.setattr(ScannedPage, "__init__", None)
-        patch.setattr(PageChecker, "check", None)
+        patch.setattr(OperatorProfile, "check", None)
         assert check() == first
         assert project.build("-t", "910b").account == built.account
     project.write({HEADER_PATH: GLU_HEADER.replace("int64_t dim", "int32_t dim")})

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sphinx_npu.audit.aclnn import consistency, example_checks, references
+from sphinx_npu.audit.aclnn import consistency, example_checks, prose, references
 from sphinx_npu.audit.aclnn.allowed import (
     Allowed,
     leave_ranks_unchecked,
@@ -25,7 +25,6 @@ from sphinx_npu.audit.aclnn.host.support import check_support
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.aclnn.product_run import ProductRun
-from sphinx_npu.audit.aclnn.prose import check_prose
 from sphinx_npu.audit.claims.c_interface import c_parameter, c_type, is_aclnn
 from sphinx_npu.audit.page.rows import Listing, parameter_listings
 from sphinx_npu.audit.page.sections import Section
@@ -117,7 +116,10 @@ class OperatorProfile:
         rows = [row for listing in listings for row in listing.rows]
         if rows:
             spans = [*dict.fromkeys(row.span for row in rows), *errors]
-            check_prose(recorder, document, spans, names | {row.name for row in rows})
+            known = names | {row.name for row in rows}
+            prose.check_references(recorder, document, spans, known)
+            prose.check_typos(recorder, document, known)
+            prose.check_symbols(recorder, document, rows)
         references.check_links(recorder, self.host, path, document)
         references.check_code(recorder, document)
         check_support(recorder, self.host, path, document)

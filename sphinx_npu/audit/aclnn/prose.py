@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
+from sphinx_npu.audit.page.rows import Row
 from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
+from sphinx_npu.source.declarations import folded
 from sphinx_npu.source.host.definitions import plain_name
+from sphinx_npu.source.spelling import is_typo
 
 _WORD = r"(?<![\w.\[(])[a-z][A-Za-z0-9_]+(?![\w.\[(])"
 _NAMES = rf"(?P<names>{_WORD}(?:\s*(?:[、,]|或者?|[和与及]|, (?:or|and)|or|and)\s*{_WORD})*)"
@@ -31,6 +34,12 @@ _REFERENCES = [
 _FORMULA = re.compile(
     r"\$\$.*?\$\$|\$[^$\n]+\$|公式[^。<\n|]*|\b[a-z]\w*(?=表示|代表|=)", re.DOTALL | re.ASCII
 )
+_SYMBOL = re.compile(r"公式中的? ?[“\"]?([A-Za-z][A-Za-z0-9_]*)[”\"]?(?=[,。;\n]|$)")
+_MATH = re.compile(r"\$\$.*?\$\$", re.DOTALL)
+_FENCED = re.compile(r"```.*?```", re.DOTALL)
+_BESIDE_CHINESE = re.compile(
+    r"[\u4e00-\u9fff、，][`$]?([a-z]\w{4,})\b|\b([a-z]\w{4,}+)[`$]?(?=[\u4e00-\u9fff])", re.ASCII
+)
 _COMMON = {"shape", "dtype", "format", "tensor", "tensors", "tensorlist", "size", "dim", "dims"}
 _COMMON |= {
     "width",
@@ -48,7 +57,7 @@ _COMMON |= {
 }
 
 
-def check_prose(
+def check_references(
     recorder: Recorder, document: Document, spans: Iterable[Range], parameters: Set[str]
 ) -> None:
     """`spans` are the rows that describe parameters and errors."""
@@ -73,7 +82,50 @@ def check_prose(
                 message = (
                     f"the text names {name}, which is no parameter{did_you_mean(name, parameters)}"
                 )
-                recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, [(line, message)])
+                recorder.settle(
+                    line, "prose", "page", Code.SIGNATURE_PROSE, [(line, message)], name
+                )
+
+
+def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+    """As in "公式中的x". The formulas and their explanation stand above the first row."""
+    above = document.draft.full[: min(row.span[0] for row in rows)]
+    if "$$" not in above:
+        return
+    above = _FENCED.sub("", above)
+    symbols = re.sub(r"[\\_{}\s]|text|mathrm", "", above).lower()
+    # A formula may shorten a name, as `g` for `gamma`.
+    formulas = re.sub(r"_(?:\{[^{}]*\}|\w\b)", "", " ".join(_MATH.findall(above))).lower()
+    starts = tuple(re.findall(r"(?<![\\a-z])[a-z]+", formulas))
+    named = {row: found[1] for row in rows if (found := _SYMBOL.search(document.words(row.span)))}
+    for row, symbol in named.items():
+        others = (other for other, its in named.items() if (other.name, its) == (symbol, row.name))
+        if plain_name(symbol) not in symbols and not symbol.lower().startswith(starts):
+            message = f"the text names {symbol} in the formula, which has no such symbol"
+        elif symbol != row.name and any(others):
+            message = f"{row.name} is called the formula's {symbol}, and {symbol} its {row.name}"
+        else:
+            continue
+        if document.audience(*row.span):
+            fault = [(row.line, message)]
+            recorder.settle(row.line, "prose", "page", Code.SIGNATURE_PROSE, fault, "formula")
+
+
+def check_typos(recorder: Recorder, document: Document, parameters: Set[str]) -> None:
+    """A word of the Chinese text that is one letter away from a parameter, and in no code."""
+    text = document.draft.full
+    for word in _BESIDE_CHINESE.finditer(text):
+        name = word[1] or word[2]
+        meant = name not in parameters and next((p for p in parameters if is_typo(name, p)), "")
+        if not meant or not document.audience(*word.span()):
+            continue
+        elsewhere = "".join([text.partition("\n")[0].lower(), *_FENCED.findall(text)])
+        if name not in elsewhere and folded(name).replace("s", "") != folded(meant).replace(
+            "s", ""
+        ):
+            line = document.line(word.start())
+            fault = [(line, f"the text names {name}, which is no parameter; did you mean {meant}?")]
+            recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, fault, name)
 
 
 def _references(text: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from sphinx_npu.source.cpp.evaluator.values import Variable
 from sphinx_npu.source.cpp.headers import Headers
 from sphinx_npu.source.cpp.reader import read_prototypes
 from sphinx_npu.source.declarations import Definition, Member
-from sphinx_npu.source.host.conventions import PLAN, operator_folder
+from sphinx_npu.source.host.conventions import PLAN, definition_file, operator_folder
 from sphinx_npu.source.host.definitions import Operand
 from sphinx_npu.source.host.enums import DTYPES
 from sphinx_npu.source.host.first_phase import Result
@@ -146,8 +146,7 @@ class RepositoryOperators:
             if not prototype.errors and self._host.definitions(operator_folder(page)).defined
         ]
         yield from ((path, list(prototype.members[:-2])) for path, prototype in prototypes)
-        snake = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", name.removeprefix("aclnn")).lower()
-        for path in () if prototypes else files.named(f"{snake}_def.cpp"):
+        for path in () if prototypes else files.named(definition_file(name)):
             definitions = self._host.definitions(path.parent.parent)
             for definition in () if definitions.has_own_layer else definitions.defined:
                 order = "input", "attribute", "output"

@@ -24,6 +24,7 @@ from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.declarations import CALLABLE, Context, Declaration, Kind, Member, folded
+from sphinx_npu.source.host.conventions import PLAN
 
 _HEADER = re.compile(r"(?<![\w/.-])[\w/.-]{1,200}\.(?:h|hpp|cuh)\b", re.ASCII)
 _CONSTANT = re.compile(
@@ -91,6 +92,12 @@ class ApiPage(NamedTuple):
     bare_titles: Sequence[Word] = ()
     #: The words in capitals, such as `DT_FP16`, outside code.
     constants: Sequence[Word] = ()
+
+    @property
+    def names(self) -> set[str]:
+        """All that it declares, with their members."""
+        declared = (entry.declaration for section in self.sections for entry in section.entries)
+        return {name for each in declared for name in (each.name, *each.names)}
 
 
 def read_api_page(document: Document, path: PurePath) -> ApiPage:
@@ -285,7 +292,11 @@ class _Reader:
         spans = [(block.start, block.end) for block in own]
         told = (document.source(b.start, b.end) for b in topic.of(Part.PARAMETERS, Part.RESULT))
         text = "\n".join(told).replace("\\_", "_")
-        section.mentioned = frozenset(names.intersection(NAME.findall(text)))
+        # Outside an aclnn page, a table of a first phase is about its operator's arguments.
+        handed_on = (
+            name for each in called if each.name.endswith(PLAN) for name in each.names[-2:]
+        )
+        section.mentioned = frozenset([*names.intersection(NAME.findall(text)), *handed_on])
         respelt = {folded(name) for name in names if name.count("_") > 1}
         for span in spans if respelt else ():
             for word in _CAMEL_CASE.finditer(document.draft.full, *span):

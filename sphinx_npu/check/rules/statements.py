@@ -74,16 +74,17 @@ class Statements:
         sources = self.index.sources
         path, has_own = sources.pages[page], sources.project.settings.kernels
         found = self.api_page(page)
-        headers = self.pages.check(path, found, self._sees(page)) if found else {}
+        record, sees = self.index.record(path), self._sees(page)
+        headers = self.pages.check(path, record, found, sees) if found else {}
         if uses := self.python_uses(page):
-            self.pages.check_uses(path, uses, found, self._sees(page))
+            self.pages.check_uses(path, uses, found, sees)
         may_be_one = OPERATOR_FILE.match(path.name) or (
             has_own and _TABLE.search(sources.text_of(page))
         )
         is_one = is_operator_readme(path) or (may_be_one and self.audit.profile.wants(path))
         if is_one and (targets := self._targets(page, self.index.products)):
             sections = found.sections if found and is_operator_page(path) else []
-            self.audit.check_page(path, self.index.record(path), targets, sections, headers)
+            self.audit.check_page(path, record, targets, sections, headers)
 
     def unread_prototypes(self, page: str) -> Iterator[Unread]:
         """The places where a page plainly has a prototype, and none could be read."""
@@ -100,11 +101,10 @@ class Statements:
             return None
         record, name = index.record(path), PurePath(relative_path(path, project.repository.root))
 
-        def read() -> ApiPage | None:
+        def read() -> ApiPage:
             from sphinx_npu.audit.reading import read_page
 
-            found = read_page(record.text, record.scan(), name)
-            return found if any(found) else None
+            return read_page(record.text, record.scan(), name)
 
         return record.field(("api page", name), read)
 

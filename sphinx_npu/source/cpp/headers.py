@@ -27,6 +27,13 @@ from sphinx_npu.source.files import HEADERS, SourceFiles
 
 _PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"}
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+#: A name where it may be declared, and not where it is only a type or a word of a comment.
+_DECLARED = re.compile(
+    r"\b(?:(?:define|class|struct|enum) +(\w++)"
+    r"|(\w++)(?=\s*+[(=;{\[]|\s*+:(?!:)| final\b|\)\s*\()|(k?[A-Z]\w*+)(?=\s*+[,}/])"
+    r"|(operator)\b)",
+    re.ASCII,
+)
 _TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
 _NO_DECLARATION = re.compile(
     r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*|\b(?:public|protected|private) *:",
@@ -62,10 +69,10 @@ class Headers:
 
     @cached_property
     def words(self) -> dict[str, list[Path]]:
-        """Each name in the public headers, with those that have it."""
+        """Each name that the public headers may declare, with those headers."""
         found = defaultdict(list)
         for path in self._public:
-            for word in {*_WORD.findall(text_of(path))}:
+            for word in {*map("".join, _DECLARED.findall(text_of(path)))}:
                 found[word].append(path)
         return dict(found)
 
@@ -124,9 +131,12 @@ class Headers:
                 for d in self._declared(path).get(alias.type, ())
                 if alias.kind is Kind.ALIAS and d.declaration.kind is ours.kind
             ]
+        if not found:
+            return Match([])
         titles = _title_words(context.titles)
         owner = ours.owner or next(filter(self.is_class, ours.scope[-1:]), "")
-        classes = [owner] if owner else self._classes_among(titles)
+        has_members = any(d.declaration.owner for d in found)
+        classes = [owner] if owner else self._classes_among(titles) if has_members else []
         # A function with a result is no constructor of the class of its name.
         classes = [name for name in classes if owner or not (name == ours.name and ours.type)]
         found = [d for d in found if not ours.type or d.declaration.owner != ours.name]

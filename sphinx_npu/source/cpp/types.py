@@ -28,7 +28,7 @@ _MAX_FORMS = 50
 
 def types_differ(ours: str, theirs: str, aliases: Aliases, *, is_parameter: bool) -> bool:
     """Two typedefs of `void *` differ from each other, though neither differs from `void *`."""
-    if ours == theirs:
+    if ours == theirs or _canonical(ours, is_parameter) == _canonical(theirs, is_parameter):
         return False
     a, b = (_forms(each, aliases, is_parameter) for each in (ours, theirs))
     return a[0] not in b and b[0] not in a

@@ -13,7 +13,7 @@ DOC_FOLDERS = "doc", "docs"
 
 
 def is_operator_page(path: PurePath) -> bool:
-    return bool(re.fullmatch(r"aclnn[A-Z].*\.(?i:md)", path.name))
+    return bool(re.fullmatch(r"aclnn[A-Za-z].*\.(?i:md)", path.name))
 
 
 def is_operator_readme(path: Path) -> bool:
@@ -25,3 +25,10 @@ def is_operator_readme(path: Path) -> bool:
 def operator_folder(page: Path) -> Path:
     """The folder that holds the page's `docs`, which may have a level for the language."""
     return next((f.parent for f in page.parents[:2] if f.name in DOC_FOLDERS), page.parent)
+
+
+def definition_file(operator: str) -> str:
+    """`add_norm_def.cpp` for `aclnnAddNorm`."""
+    return (
+        re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", operator.removeprefix("aclnn")).lower() + "_def.cpp"
+    )

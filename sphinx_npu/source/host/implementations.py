@@ -8,7 +8,14 @@ from pathlib import Path
 from sphinx_npu.files import text_of
 from sphinx_npu.source.cpp.headers import Headers
 from sphinx_npu.source.declarations import Definition, Match
-from sphinx_npu.source.host.conventions import DOC_FOLDERS, operator_folder
+from sphinx_npu.source.files import SourceFiles
+from sphinx_npu.source.host.conventions import (
+    DOC_FOLDERS,
+    FUNCTION,
+    PLAN,
+    definition_file,
+    operator_folder,
+)
 
 
 def match_operator(headers: Headers, name: str, page: Path, siblings: Collection[str]) -> Match:
@@ -17,6 +24,14 @@ def match_operator(headers: Headers, name: str, page: Path, siblings: Collection
     own = [each for each in found if each.path.is_relative_to(folder)]
     own = own or [each for each in found if not _is_foreign(each, folder, headers.root)]
     return Match(own, instead=[] if own else _undocumented(headers, folder, siblings))
+
+
+def is_generated(files: SourceFiles, name: str) -> bool:
+    """Whether an aclnn name may be that of a layer which the repository's build generates."""
+    operator = name.removesuffix(PLAN)
+    return bool(FUNCTION.match(name)) and any(
+        map(files.named, (f"{operator}.md", definition_file(operator)))
+    )
 
 
 def _is_foreign(definition: Definition, folder: Path, root: Path) -> bool:

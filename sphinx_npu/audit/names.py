@@ -1,0 +1,88 @@
+"""Hold the names in a page's text and examples to the repository's source."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from sphinx_npu.audit.page.labels import COMPOUND
+from sphinx_npu.audit.page.sections import ApiPage, Sees, Word
+from sphinx_npu.findings import Code
+from sphinx_npu.index.scanned_page import ScannedPage
+from sphinx_npu.ledger import Recorder
+from sphinx_npu.source.host.implementations import is_generated
+from sphinx_npu.source.index import SourceIndex
+from sphinx_npu.source.spelling import Spelling
+
+_LONG_NAME = re.compile(r"\b[A-Za-z]\w{9,}", re.ASCII)
+#: Addresses, tags and comments. The names of files are another check's.
+_NOT_TEXT = re.compile(
+    r"\]\([^()\n]*\)|://\S+|</?a\b[^<>]*>|<!--.*?-->|[\w-]*(?:/[\w.-]+)+|\w+\.\w{1,4}\b(?!\()",
+    re.DOTALL | re.ASCII,
+)
+
+
+class Names:
+    def __init__(self, source: SourceIndex) -> None:
+        self._source = source
+        self._spelling = cache(lambda is_python: Spelling(source.language(is_python).words))
+        self.similar, self._mistyped = cache(self._similar), cache(self._find_mistyped)
+
+    def _similar(self, name: str, is_python: bool) -> str:
+        """For a name that is nowhere in the source, one that is there and nearly the same."""
+        close = self._spelling(is_python).similar(name)
+        return close[0] if close and not self._source.files.has_word(name) else ""
+
+    def _find_mistyped(self, name: str) -> str:
+        """Stricter than `similar`, since any page may name what another repository declares."""
+        near = self._spelling(False).mistyped(name) if COMPOUND.search(name) else []
+        declared = [each for each in near if each.isupper() or self._source.headers.named(each)]
+        files = self._source.files
+        is_missing = declared and not (is_generated(files, name) or files.has_word(name))
+        return declared[0] if is_missing else ""
+
+    def check_constants(
+        self, recorder: Recorder, page: ApiPage, sees: Sees, is_python: bool
+    ) -> None:
+        """On a page whose prototypes the source has."""
+        own, words, seen = page.names, self._source.language(is_python).words, set()
+        for word in page.constants:
+            if word.text in own or not sees(word.line, word.products):
+                continue
+            if meant := self.similar(word.text, is_python):
+                _report(recorder, word, meant)
+            elif word.text in words and word.text not in seen:
+                recorder.matched(word.line, f"name {word.text}", "header")
+            seen.add(word.text)
+
+    def check_text(
+        self,
+        recorder: Recorder,
+        text: str,
+        scan: Callable[[], ScannedPage],
+        page: ApiPage,
+        sees: Sees,
+    ) -> None:
+        for name in sorted({*_LONG_NAME.findall(text.replace("\\_", "_"))} - page.names):
+            if meant := self._mistyped(name):
+                for word in _uses(scan(), name):
+                    if sees(word.line, word.products):
+                        _report(recorder, word, meant)
+
+
+def _report(recorder: Recorder, word: Word, meant: str) -> None:
+    fault = word.line, f"the source has no {word.text}; did you mean {meant}?"
+    recorder.settle(
+        word.line, f"name {word.text}", "header", Code.SIGNATURE_NAME, [fault], word.text
+    )
+
+
+def _uses(page: ScannedPage, name: str) -> Iterator[Word]:
+    """None if the page's own code defines the name."""
+    text = _NOT_TEXT.sub(lambda found: " " * len(found[0]), page.draft.full)
+    declared = rf"\b(?!return)\w+>?[ *&]+{name} ?(?:\([^()]*\)\s*[{{:]|[=;{{])"
+    if not re.search(rf"{declared}|define {name}\b|^\s*{name} ?=", text, re.ASCII | re.MULTILINE):
+        spelled = name.replace("_", r"\\?_")
+        for use in re.finditer(rf"(?<![\w}}]){spelled}(?![\w{{]|\\_)", text, re.ASCII):
+            yield Word(name, page.line_at(use.start()), page.audience(use.start()))

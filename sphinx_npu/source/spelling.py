@@ -1,0 +1,98 @@
+"""Which name was meant by one that nothing declares."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from difflib import get_close_matches
+from functools import cached_property
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_MAX_LENGTH = 100
+
+
+def is_typo(written: str, meant: str) -> bool:
+    """Whether one letter inside it is lost, added, wrong or swapped with the next.
+
+    Names that are meant to differ do so at an end or in a digit, as `Sgemm`, `uint` and `V2` do.
+    """
+    if written == meant or abs(len(written) - len(meant)) > 1 or len(meant) < 5:
+        return False
+    start = _shared_start(written, meant)
+    a, b = written[start:], meant[start:]
+    end = _shared_start(a[::-1], b[::-1])
+    a, b = a[: len(a) - end], b[: len(b) - end]
+    is_swapped = len(a) == 2 and a == b[::-1]
+    is_inside = start > 0 and (end > 0 or is_swapped)
+    return is_inside and (is_swapped or max(len(a), len(b)) == 1) and (a + b).isalpha()
+
+
+def _shared_start(a: str, b: str) -> int:
+    return next(
+        (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
+    )
+
+
+class Spelling:
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        self._indexes: dict[str, dict[object, list[str]]] = {}
+
+    @cached_property
+    def _by_start(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in sorted(self._names):
+            found[name[:3]].append(name)
+        return found
+
+    def _index(self, start: str) -> dict[object, list[str]]:
+        if start not in self._indexes:
+            index = self._indexes[start] = defaultdict(list)
+            for name in self._by_start.get(start, ()):
+                for key in _keys(name):
+                    index[key].append(name)
+        return self._indexes[start]
+
+    def mistyped(self, name: str) -> list[str]:
+        """The names that differ from it only in case, in the order of words, or by a typo."""
+        if name in self._names or len(name) > _MAX_LENGTH or name[:3] not in self._by_start:
+            return []
+        index = self._index(name[:3])
+        near = (other for key in _keys(name) for other in index.get(key, ()))
+        return [other for other in dict.fromkeys(near) if _is_mistyped(name, other)]
+
+    def similar(self, name: str) -> list[str]:
+        """The most similar name, where the page is sure to mean one of the source."""
+        if name in self._names or len(name) > _MAX_LENGTH:
+            return []
+        start = re.split(r"(?<=\w)_|(?<=[a-z])[A-Z]", name)[0]
+        kin = [word for word in self._by_start.get(name[:3], ()) if word.startswith(start)]
+        family = [word for word in kin if word.rpartition("_")[0] == name.rpartition("_")[0] != ""]
+        close = get_close_matches(name, kin, 1, 0.9)
+        return close or get_close_matches(name, family if name.isupper() and family[4:] else [], 1)
+
+
+def _keys(name: str) -> list[object]:
+    """A name shares one with each that may be mistyped for it."""
+    half = min(len(name) // 2, 6)
+    return [name.lower(), tuple(sorted(_WORD.findall(name))), (name[:half], ""), ("", name[-half:])]
+
+
+def _is_mistyped(written: str, meant: str) -> bool:
+    if written.lower() == meant.lower():
+        return not (written.islower() or written.isupper())
+    if abs(len(written) - len(meant)) > 1:
+        return False
+    ours, theirs = _WORD.findall(written), _WORD.findall(meant)
+    if len(ours) > 2 and ours != theirs and sorted(ours) == sorted(theirs):
+        # `HOST_TO_DEVICE` and `DEVICE_TO_HOST` are two things.
+        return {"to", "2"}.isdisjoint(map(str.lower, ours)) and not any(map(str.isdigit, ours))
+    changed = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
+    return len(ours) == len(theirs) and len(changed) == 1 and _is_word_mistyped(*changed[0])
+
+
+def _is_word_mistyped(written: str, meant: str) -> bool:
+    """Also at its end, since the rest of the name agrees. A plural is another name."""
+    is_plural = written.lower().removesuffix("s") == meant.lower().removesuffix("s")
+    return len(meant) > 4 and not is_plural and is_typo(f"{written}_", f"{meant}_")

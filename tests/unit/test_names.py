@@ -1,0 +1,101 @@
+"""Names in the text and the examples of any page, held to the headers."""
+
+import pytest
+from samples import repository
+
+HEADER = {
+    "include/demo.h": """
+        enum demoKind { DEMO_DEVICE_FULL, DEMO_HOST_TO_DEVICE, DEMO_FORMAT_NHWC };
+        int demoCreateStream(void **stream);
+        int demoGetVersion(int *major, int *minor = nullptr);
+        int demoSgemmBatched(int n);
+        int demoResizeV2(int n);
+        """,
+    "src/inner.cpp": "int demoCreateStraem();",
+}
+
+
+def checked(project, check, text):
+    project.write(HEADER | {"guide.md": f"# T\n\n{text}\n"})
+    return check("--select", "signature")
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("先调用demoStreamCreate接口。", "demoCreateStream"),
+        ("Call `demoGetVerison`.", "demoGetVersion"),
+        ("Call demoGetversion.", "demoGetVersion"),
+        ("It returns DEMO\\_DEVIDE\\_FULL.", "DEMO_DEVICE_FULL"),
+        ("```c\nret = demoCreateStrem(&stream);\n```", "demoCreateStream"),
+        ("| A |\n| - |\n| [demoGetVersio](#t) |", "demoGetVersion"),
+    ],
+)
+def test_a_mistyped_name(project, check, text, meant):
+    result = checked(project, check, text)
+    assert [found["code"] for found in result.found] == ["signature-name"]
+    assert result.messages.endswith(f"did you mean {meant}?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Another library has demoDgemmBatched, demoResizeV3 and DEMO_FORMAT_NDHWC.",
+        "There is no DEMO_DEVICE_TO_HOST.",
+        "Two demoCreateStreams.",
+        "Inside, it is demoCreateStraem.",
+        "See [this](https://a.test/demoGetVerison) and src/demoGetVerison.cpp.",
+        "<!-- demoGetVerison -->",
+        "```c\nint demoStreamCreate(int n) { return n; }\n```",
+    ],
+)
+def test_a_name_that_may_be_meant(project, check, text):
+    assert checked(project, check, text).found == []
+
+
+def test_the_places_of_one_name_are_one_finding_for_those_who_see_them(project, check):
+    text = 'demoGetVerison\n\n<!-- npu="950" id1 -->demoGetVerison<!-- end id1 -->'
+    [found] = checked(project, check, text).found
+    assert [other["line"] for other in found["also"]] == [5]
+    assert check("--select", "signature", "-t", "910b").places == ["3 signature-name"]
+
+
+def test_a_name_in_restructuredtext(project, check):
+    project.write(HEADER | {"index.rst": "T\n=\n\nCall ``demoGetVerison``.\n"})
+    assert check("--select", "signature").findings == ["4 signature-name"]
+
+
+FORMULA = "## 函数原型", "$$\ny = g \\cdot x\n$$\n\n## 函数原型"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ([("张量。", "张量，不计入workspceSize。")], "did you mean workspaceSize?"),
+        ([FORMULA, ("张量。", "公式中的bias。")], "names bias in the formula, which has no"),
+        ([FORMULA, ("张量。", "公式中的x。")], ""),
+        ([FORMULA, ("张量。", "公式中的gamma。")], ""),
+        (
+            [
+                (FORMULA[0], "$$\nout = self\n$$\n\n## 函数原型"),
+                ("张量。", "公式中的out。"),
+                ("乘积。", "公式中的self。"),
+            ],
+            "self is called the formula's out, and out its self",
+        ),
+    ],
+)
+def test_a_parameter_in_the_text_of_an_operator(project, check, changes, message):
+    project.write(repository(*changes))
+    result = check()
+    assert [found["code"] for found in result.found] == ["signature-prose"] * bool(message)
+    assert message in result.messages
+
+
+def test_one_rename_on_many_pages_is_one_finding(project, check):
+    names = "add", "sub", "mul"
+    header = "".join(f"int demo_{name}(int mask);" for name in names)
+    pages = {f"api/math/{n}.md": f"# T\n\n```c\nint demo_{n}(int flags);\n```" for n in names}
+    project.write(pages | {"include/demo.h": header})
+    [found] = check("--select", "signature").found
+    assert len(found["also"]) == 2
