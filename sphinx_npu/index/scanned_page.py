@@ -104,10 +104,21 @@ class ScannedPage(Marked):
         headings = [block for block in self.leaves if block.kind is Kind.HEADING]
         readers = self._readers(headings)
         for name, offset in (*self._slugs(headings), *self._named_places()):
-            number = bisect_right(headings, offset, key=lambda block: block.start) - 1
+            number = self._heading_of(offset, headings)
             products = self.audience(offset)
             found[bare(name)].append(Anchor(products, readers.get(number, products), number))
         return found
+
+    def _heading_of(self, offset: int, headings: list[Block]) -> int:
+        """The number of the heading that an anchor is dropped with, or -1 if it stands alone."""
+        block = leaf_at(self.leaves, offset)
+        if block is None or block.kind not in {Kind.HEADING, Kind.LABEL}:
+            return -1
+        first = bisect_left(self.leaves, block.start, key=lambda leaf: leaf.start)
+        named = (self.leaves[index] for index in range(first, len(self.leaves)))
+        block = next((leaf for leaf in named if leaf.kind is not Kind.LABEL), block)
+        is_heading = block.kind is Kind.HEADING
+        return bisect_left(headings, block.start, key=lambda h: h.start) if is_heading else -1
 
     def _named_places(self) -> Iterator[tuple[str, int]]:
         for match in HTML_ID.finditer(self.draft.full):

@@ -37,7 +37,7 @@ _LABEL = re.compile(
 _NEXT_LABEL = re.compile(r"^(?:#{1,6} |\*\*.*\*\*\W*$|<h\d|.+\n[-=~^]{3,}\s*$)", re.MULTILINE)
 _LIST_LABEL = re.compile(r"[-*+] .*[:：]\W*$", re.MULTILINE)
 _ID = re.compile(r" id\d+(?= -->)")
-_ANCHOR = re.compile(r'<a (?:name|id)="[\w-]*"></a>')
+_ADDRESS = re.compile(r'(?<=<a name=")[\w-]+|(?<=<a id=")[\w-]+|(?<=<!-- @ref: )[^\s<>]+(?= -->)')
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _STATEMENT_LINE = re.compile(rf"^{STATEMENT}$", re.IGNORECASE | re.MULTILINE)
 #: Other software has such a section too, which lists operating systems.
@@ -138,7 +138,7 @@ def _read(section: str, catalog: Catalog) -> Support:
     """Most pages of a tree have one of a few such sections, but for their ids and anchors."""
     numbers: dict[str, int] = {}
     section = _ID.sub(lambda id_: f" id{numbers.setdefault(id_[0], len(numbers) + 1)}", section)
-    return _read_once(_ANCHOR.sub("<a></a>", section), catalog)
+    return _read_once(_ADDRESS.sub("a", section), catalog)
 
 
 @lru_cache(maxsize=1024)

@@ -85,3 +85,15 @@ def test_no_link_is_dead_for_a_product_that_the_page_denies(project, check, verd
     project.write({"index.md": f"{SUPPORT}- Atlas A2：{verdict}\n\n## Use\n{part}"})
     assert len(check("-t", "910b").found) == count
     assert len(project.build("-t", "910b").findings) == count
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "count"),
+    [("", '<a id="x"></a>\n\n', 0), ("", "(x)=\n", 0), ("(x)=\n", "", 1)],
+)
+def test_an_anchor_goes_only_with_its_own_heading(project, check, above, below, count):
+    emptied = '## Limits\n\n<!-- npu="950" id1 -->\nSome.\n<!-- end id1 -->\n'
+    text = f"# T\n\n[x](#x)\n\n{above}{emptied}\n{below}## Next\n\nText.\n"
+    project.write({"index.md": text}, "npu_forge = False")
+    assert len(check("-t", "910b").found) == count
+    assert len(project.build("-t", "910b").findings) == count
