@@ -74,7 +74,7 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
     sections = sections_of(text)
     for start, body, end, is_readable in sections:
         line = text.count("\n", 0, start) + 1
-        is_doubtful = not is_readable or _PLATFORMS.search(text, start, body)
+        is_doubtful = not (is_readable and is_markdown) or _PLATFORMS.search(text, start, body)
         if is_doubtful and not (BRAND.search(text, body, end) or catalog.named_in(text[body:end])):
             continue
         if not is_readable and _is_aside(text, start):

@@ -97,3 +97,10 @@ def test_an_anchor_goes_only_with_its_own_heading(project, check, above, below, 
     project.write({"index.md": text}, "npu_forge = False")
     assert len(check("-t", "910b").found) == count
     assert len(project.build("-t", "910b").findings) == count
+
+
+@pytest.mark.parametrize(("second", "findings"), [("two", []), ("one", ["7 nav-repeated"])])
+def test_entries_under_other_conditions_are_no_repeats(project, check, second, findings):
+    index = f"T\n=\n\n.. toctree::\n\n   :one: a\n   :{second}: a\n"
+    project.write({"index.rst": index, "a.rst": "A\n=\n\n硬件支持\n--------\n\n无。\n"})
+    assert check("--select", "nav,support").findings == findings

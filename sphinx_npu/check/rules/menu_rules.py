@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.directive_files import toctree_entries
+from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.anchors import bare
 from sphinx_npu.index.page_index import PageIndex
@@ -41,10 +42,19 @@ def check_toctrees(index: PageIndex, name: str) -> Iterator[Finding]:
             cause = f"missing {str(file).removesuffix('.md').removesuffix('.rst')}"
             yield page.finding(start, Code.LINK_MISSING, message, cause=cause)
         for other in listed:
-            if firsts := [at for at in earlier[other][:20] if page.audience(at) & audience]:
+            same = (at for at in earlier[other][:20] if page.audience(at) & audience)
+            if firsts := [
+                at for at in same if not _have_other_conditions(page.draft.text, at, start)
+            ]:
                 message = f"{entry.target} is also listed on line {page.line_at(firsts[0])}"
                 yield page.finding(start, Code.NAV_REPEATED, message)
             earlier[other].append(start)
+
+
+def _have_other_conditions(text: str, *starts: int) -> bool:
+    """Such as `:a: page` and `:b: page`, where we may know neither name."""
+    prefixes = [ENTRY_PREFIX.match(text, start) for start in starts]
+    return len({prefix["condition"] for prefix in prefixes if prefix}) > 1
 
 
 def _is_absent(file: Path) -> bool:
