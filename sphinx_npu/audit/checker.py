@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from sphinx_npu.audit.comparison import Comparison
 from sphinx_npu.audit.consistency import Consistency
@@ -14,8 +15,11 @@ from sphinx_npu.audit.page.code import Entry
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
 from sphinx_npu.audit.python.checks import UseChecker
-from sphinx_npu.audit.python.uses import Use
+from sphinx_npu.audit.python.uses import Use, read_uses
+from sphinx_npu.audit.reading import read_page
 from sphinx_npu.audit.tables import Tables
+from sphinx_npu.files import relative_path
+from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.ledger import Ledger, Recorder
@@ -26,6 +30,12 @@ from sphinx_npu.source.index import SourceIndex
 
 #: With more differences than this, none of several overloads is taken for the page's.
 _MAX_OVERLOAD_FAULTS = 2
+#: Such pages name what is gone.
+_HISTORY = re.compile(
+    r"(?:^|/)(?:change[-_]?(?:s|log)|release(?:s|[-_]?notes?)?|history|news)(?![a-z])"
+    r"|migrat|deprecat|upgrad|迁移|废弃|变更",
+    re.IGNORECASE,
+)
 
 
 class PageChecker:
@@ -33,15 +43,29 @@ class PageChecker:
         self.source, self.ledger = source, ledger
         self.names, self._uses = Names(source), UseChecker(source)
 
-    def check(
-        self, path: Path, record: PageRecord, page: ApiPage, sees: Sees
-    ) -> dict[str, list[Path]]:
+    def read(self, path: Path, record: PageRecord) -> ApiPage:
+        """What a page declares."""
+        name = PurePath(relative_path(path, self.source.files.root))
+        if is_notebook(path):
+            return ApiPage([], [])
+        return record.field(("api page", name), lambda: read_page(record.text, record.scan(), name))
+
+    def check(self, path: Path, record: PageRecord, sees: Sees) -> dict[str, list[Path]]:
         """Returns the files that declare each of the page's names."""
-        recorder = Recorder(self.ledger, str(path), path.stem)
+        page, recorder = self.read(path, record), Recorder(self.ledger, str(path), path.stem)
         check = _PageCheck(self, recorder, page, sees)
         check.run()
-        self.names.check_text(recorder, record.text, record.scan, page, sees)
+        if not (is_notebook(path) or _HISTORY.search(relative_path(path, self.source.files.root))):
+            self.names.check_text(recorder, record.text, record.scan, page, sees)
+            uses = (use for use in self._python_uses(record) if sees(use.line, use.products))
+            self._uses.check(recorder, uses, {each.line for each in check.declared})
         return check.files
+
+    def _python_uses(self, record: PageRecord) -> list[Use]:
+        """Where a page uses the repository's own Python packages."""
+        packages = [name for name in self.source.modules.distributed if name in record.text]
+        key = "python uses", *packages
+        return record.field(key, lambda: read_uses(record.scan(), packages)) if packages else []
 
     def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:
         """Also each title that names a function of the source, and has no prototype."""
@@ -51,15 +75,6 @@ class PageChecker:
                 place = self.source.shown(path, function.line)
                 reason = f"{place} declares {function.name}, and the page has no prototype of it"
                 yield UnreadPrototype(line, reason, products)
-
-    def check_uses(self, path: Path, uses: list[Use], page: ApiPage | None, sees: Sees) -> None:
-        """The Python names and calls of any page. `page` is what it declares, if anything."""
-        entries = (
-            entry for section in (page.sections if page else ()) for entry in section.entries
-        )
-        seen = (use for use in uses if sees(use.line, use.products))
-        recorder = Recorder(self.ledger, str(path), path.stem)
-        self._uses.check(recorder, seen, {entry.declaration.line for entry in entries})
 
 
 @dataclass

@@ -50,7 +50,7 @@ class Spelling:
         if start not in self._indexes:
             index = self._indexes[start] = defaultdict(list)
             for name in self._by_start.get(start, ()):
-                for key in _keys(name):
+                for key in _keys(name, len(name)):
                     index[key].append(name)
         return self._indexes[start]
 
@@ -59,7 +59,8 @@ class Spelling:
         if name in self._names or len(name) > _MAX_LENGTH or name[:3] not in self._by_start:
             return []
         index = self._index(name[:3])
-        near = (other for key in _keys(name) for other in index.get(key, ()))
+        keys = (key for step in (0, -1, 1) for key in _keys(name, len(name) + step))
+        near = (other for key in keys for other in index.get(key, ()))
         return [other for other in dict.fromkeys(near) if _is_mistyped(name, other)]
 
     def similar(self, name: str) -> list[str]:
@@ -73,17 +74,23 @@ class Spelling:
         return close or get_close_matches(name, family if name.isupper() and family[4:] else [], 1)
 
 
-def _keys(name: str) -> list[object]:
-    """A name shares one with each that may be mistyped for it."""
-    half = min(len(name) // 2, 6)
-    return [name.lower(), tuple(sorted(_WORD.findall(name))), (name[:half], ""), ("", name[-half:])]
+def _keys(name: str, length: int) -> list[object]:
+    """It shares one with each name of that length that it may be meant for.
+
+    A typo leaves one half whole.
+    """
+    half = (length - 1) // 2
+    halves: list[object] = [(length, name[:half], ""), (length, "", name[-half:])]
+    return (
+        [*halves, name.lower(), tuple(sorted(_WORD.findall(name)))]
+        if length == len(name)
+        else halves
+    )
 
 
 def _is_mistyped(written: str, meant: str) -> bool:
     if written.lower() == meant.lower():
         return not (written.islower() or written.isupper())
-    if abs(len(written) - len(meant)) > 1:
-        return False
     ours, theirs = _WORD.findall(written), _WORD.findall(meant)
     if len(ours) > 2 and ours != theirs and sorted(ours) == sorted(theirs):
         # `HOST_TO_DEVICE` and `DEVICE_TO_HOST` are two things.

@@ -99,3 +99,8 @@ def test_one_rename_on_many_pages_is_one_finding(project, check):
     project.write(pages | {"include/demo.h": header})
     [found] = check("--select", "signature").found
     assert len(found["also"]) == 2
+
+
+def test_a_guide_to_upgrading_may_name_what_is_gone(project, check):
+    project.write(HEADER | {"migration/v2.md": "# T\n\n`demoGetVerison` was renamed."})
+    assert check("--select", "signature").found == []

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from pathlib import PurePath
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from sphinx_npu.cache import Cache
-from sphinx_npu.files import relative_path
 from sphinx_npu.filter.mentions import Mention, Topic
-from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
@@ -25,14 +22,11 @@ from sphinx_npu.unread import PROTOTYPE, Unread
 if TYPE_CHECKING:
     from sphinx_npu.audit.checker import PageChecker
     from sphinx_npu.audit.page.sections import ApiPage
-    from sphinx_npu.audit.python.uses import Use
     from sphinx_npu.audit.run import Audit
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
 _OF_OPERATORS = {Topic.CLAIM, Topic.ENTRY, Topic.MATRIX, Topic.PRECISION}
-#: Such pages name what is gone.
-_HISTORY = re.compile(r"(?i)^(?:change|release|history|news)|migrat|deprecat|upgrad")
 _TABLE = re.compile(r"<table|-\s*\|", re.IGNORECASE)
 
 
@@ -73,61 +67,41 @@ class Statements:
         """Hold what it declares to the source, and an operator's page also to its code."""
         sources = self.index.sources
         path, has_own = sources.pages[page], sources.project.settings.kernels
-        found = self.api_page(page)
-        record, sees = self.index.record(path), self._sees(page)
-        headers = self.pages.check(path, record, found, sees) if found else {}
-        if uses := self.python_uses(page):
-            self.pages.check_uses(path, uses, found, sees)
+        record = self.index.record(path)
+        headers = self.pages.check(path, record, self._sees(page))
         may_be_one = OPERATOR_FILE.match(path.name) or (
             has_own and _TABLE.search(sources.text_of(page))
         )
         is_one = is_operator_readme(path) or (may_be_one and self.audit.profile.wants(path))
         if is_one and (targets := self._targets(page, self.index.products)):
-            sections = found.sections if found and is_operator_page(path) else []
+            sections = self.api_page(page).sections if is_operator_page(path) else []
             self.audit.check_page(path, record, targets, sections, headers)
 
     def unread_prototypes(self, page: str) -> Iterator[Unread]:
         """The places where a page plainly has a prototype, and none could be read."""
-        found = self.api_page(page)
-        for line, reason, products in self.pages.unread(found) if found else ():
+        for line, reason, products in self.pages.unread(self.api_page(page)):
             if products & self.index.products_with(page):
                 yield Unread(str(self.index.sources.pages[page]), line, PROTOTYPE, reason)
 
-    def api_page(self, page: str) -> ApiPage | None:
-        """What a page declares."""
-        index, project = self.index, self.index.sources.project
-        path = index.sources.pages[page]
-        if is_notebook(path):
-            return None
-        record, name = index.record(path), PurePath(relative_path(path, project.repository.root))
-
-        def read() -> ApiPage:
-            from sphinx_npu.audit.reading import read_page
-
-            return read_page(record.text, record.scan(), name)
-
-        return record.field(("api page", name), read)
-
-    def python_uses(self, page: str) -> list[Use]:
-        """Where a page uses the repository's own Python packages."""
+    def api_page(self, page: str) -> ApiPage:
         path = self.index.sources.pages[page]
-        record = self.index.record(path)
-        packages = [name for name in self.pages.source.modules.distributed if name in record.text]
-        if not packages or is_notebook(path) or _HISTORY.search(path.name):
-            return []
-        from sphinx_npu.audit.python.uses import read_uses
-
-        return record.field(("python uses", *packages), lambda: read_uses(record.scan(), packages))
+        return self.pages.read(path, self.index.record(path))
 
     def _sees(self, page: str) -> Callable[[int, frozenset[str]], bool]:
         """Whether this build's products see what stands on a line and is for some products."""
         index, project = self.index, self.index.sources.project
-        products, dropped = index.products_with(page), []
-        if project.settings.excludes_unsupported and index.target.product:
-            dropped = lines_lacking(index.sources.text_of(page), index.target.catalog, products)
-        return lambda line, audience: (
-            not (audience.isdisjoint(products) or any(line in each for each in dropped))
-        )
+
+        @cache
+        def view() -> tuple[frozenset[str], list[range]]:
+            products, text = index.products_with(page), index.sources.text_of(page)
+            drops = project.settings.excludes_unsupported and index.target.product
+            return products, lines_lacking(text, index.target.catalog, products) if drops else []
+
+        def sees(line: int, audience: frozenset[str]) -> bool:
+            products, dropped = view()
+            return not (audience.isdisjoint(products) or any(line in each for each in dropped))
+
+        return sees
 
     def check_mentions(self, page: str, *, with_operators: bool) -> Iterator[Finding]:
         """As the all-products view checks them, and as each product's own build does."""
