@@ -14,8 +14,7 @@ from sphinx_npu.audit.names import Names
 from sphinx_npu.audit.page.code import Entry
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
-from sphinx_npu.audit.python.checks import UseChecker
-from sphinx_npu.audit.python.uses import Use, read_uses
+from sphinx_npu.audit.python_names import UseChecker
 from sphinx_npu.audit.reading import read_page
 from sphinx_npu.audit.tables import Tables
 from sphinx_npu.files import relative_path
@@ -48,7 +47,9 @@ class PageChecker:
         name = PurePath(relative_path(path, self.source.files.root))
         if is_notebook(path):
             return ApiPage([], [])
-        return record.field(("api page", name), lambda: read_page(record.text, record.scan(), name))
+        packages = [each for each in self.source.modules.distributed if each in record.text]
+        key = "api page", name, *packages
+        return record.field(key, lambda: read_page(record.text, record.scan(), name, packages))
 
     def check(self, path: Path, record: PageRecord, sees: Sees) -> dict[str, list[Path]]:
         """Returns the files that declare each of the page's names."""
@@ -57,15 +58,9 @@ class PageChecker:
         check.run()
         if not (is_notebook(path) or _HISTORY.search(relative_path(path, self.source.files.root))):
             self.names.check_text(recorder, record.text, record.scan, page, sees)
-            uses = (use for use in self._python_uses(record) if sees(use.line, use.products))
+            uses = (use for use in page.python_uses if sees(use.line, use.products))
             self._uses.check(recorder, uses, {each.line for each in check.declared})
         return check.files
-
-    def _python_uses(self, record: PageRecord) -> list[Use]:
-        """Where a page uses the repository's own Python packages."""
-        packages = [name for name in self.source.modules.distributed if name in record.text]
-        key = "python uses", *packages
-        return record.field(key, lambda: read_uses(record.scan(), packages)) if packages else []
 
     def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:
         """Also each title that names a function of the source, and has no prototype."""

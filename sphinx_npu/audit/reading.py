@@ -7,6 +7,7 @@ from pathlib import PurePath
 from sphinx_npu.audit.aclnn.reading import read_operator_page
 from sphinx_npu.audit.page.directives import directive_sections
 from sphinx_npu.audit.page.labels import UnreadPrototype, rst_prototype_lines
+from sphinx_npu.audit.page.python_uses import read_uses
 from sphinx_npu.audit.page.sections import ApiPage, read_api_page
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.index.scanned_page import ScannedPage
@@ -14,8 +15,8 @@ from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.host.conventions import is_operator_page
 
 
-def read_page(text: str, page: ScannedPage, path: PurePath) -> ApiPage:
-    """`path` is from the top of the repository."""
+def read_page(text: str, page: ScannedPage, path: PurePath, packages: list[str]) -> ApiPage:
+    """`path` is from the top of the repository. `packages` are its own that the page names."""
     if page.syntax is Syntax.MARKDOWN:
         document = Document(text, page.target.each_product(), page)
         found = (
@@ -36,4 +37,4 @@ def read_page(text: str, page: ScannedPage, path: PurePath) -> ApiPage:
             for each, products, _ in section.entries
             for line, cause in each.errors[:1]
         )
-    return found
+    return found._replace(python_uses=read_uses(page, packages)) if packages else found

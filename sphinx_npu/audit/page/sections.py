@@ -19,6 +19,7 @@ from sphinx_npu.audit.page.labels import (
     part_of,
 )
 from sphinx_npu.audit.page.outline import CODE, LINES, Topic, topics_of
+from sphinx_npu.audit.page.python_uses import Use
 from sphinx_npu.audit.page.rows import Listing, from_list, from_table
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
@@ -92,6 +93,7 @@ class ApiPage(NamedTuple):
     bare_titles: Sequence[Word] = ()
     #: The words in capitals, such as `DT_FP16`, outside code.
     constants: Sequence[Word] = ()
+    python_uses: Sequence[Use] = ()
 
     @property
     def names(self) -> set[str]:

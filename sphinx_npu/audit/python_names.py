@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cache
 from itertools import takewhile
 
-from sphinx_npu.audit.python.uses import Arguments, Use
+from sphinx_npu.audit.page.python_uses import Arguments, Use
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.declarations import Declaration
