@@ -46,3 +46,16 @@ def page(*texts):
 def golden_tree(body="return np.split(x, 2, axis)[0]", signature="x, *, axis=0, **kwargs"):
     golden = f"{REGISTRY}def golden({signature}):\n    {body}\n"
     return {"halve/docs/aclnnHalve.md": HALVE, "halve/tests/assets/golden.py": golden}
+
+
+def operator_list(last_row):
+    """Five operators with a kernel, and a list whose row for `warp` is given."""
+    names = "blur", "crop", "flip", "pad", "warp"
+    rows = [f"| image | [{name}](image/{name}/README.md) | ✓ | AI Core |" for name in names[:-1]]
+    head = "# Operators", "", "| Kind | Folder | op_kernel | Unit |", "| --- | --- | --- | --- |"
+    return {
+        "README.md": "# T\n\n- [List](list.md)\n" + "".join(f"- [{n}](image/{n})\n" for n in names),
+        "list.md": "\n".join([*head, *rows, last_row, ""]),
+        **{f"image/{name}/README.md": f"# {name}" for name in names},
+        **{f"image/{name}/op_kernel/{name}.cpp": "" for name in names},
+    }

@@ -77,6 +77,8 @@ def check_pages(
             unread.update(statements.unread_prototypes(page))
             if with_operators:
                 statements.check_page(page)
+            elif {"list", "mention"} & wanted:
+                statements.files.check(page)
         yield from statements.of_definitions()
     for page in readable if with_links else ():
         yield from links.dead_links(page)

@@ -19,7 +19,7 @@ from sphinx_npu.project.sources import Project, Sources
 #: A template's links and statements are for the page that is made of it.
 _NOT_IN_TEMPLATES = {
     *(Code.LINK_MISSING, Code.LINK_ANCHOR, Code.LINK_PICTURE),
-    *(Code.NAV_MISSING, Code.SUPPORT_UNREAD),
+    *(Code.NAV_MISSING, Code.SUPPORT_UNREAD, Code.MENTION_PATH, Code.MENTION_FLAG),
 }
 
 

@@ -63,6 +63,10 @@ class Repository:
         code = (file for file in files if file.endswith(_CODE) and Path(file).name != "conf.py")
         return self.is_checkout or any(code)
 
+    def ignores(self, path: Path) -> bool:
+        """Whether git is told to ignore a file, which need not exist."""
+        return self.is_checkout and bool(_git(self.root, "check-ignore", str(path)))
+
     def file_at(self, address: str) -> Path | None:
         """The file that a web address names, if it is one of this repository's current ones.
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from helpers import PNG, commit, edited
-from samples import DOUBLE, PAGE, golden_tree, repository, sharpen
+from samples import DOUBLE, PAGE, golden_tree, operator_list, repository, sharpen
 
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.cli import main
@@ -38,8 +38,14 @@ def described(slug, is_bad):
     }.get(slug)
 
 
+def with_files(slug, text):
+    """For the examples that are held to the repository's files."""
+    script = FORGE | {"page.md": f"# P\n\n{text}\n", "tests/build_ut.sh": "# --lib_path=DIR"}
+    return {"list": operator_list(text), "mention": script}.get(slug.partition("-")[0])
+
+
 def files_for(slug, text, good):
-    if files := described(slug, text != good):
+    if files := described(slug, text != good) or with_files(slug, text):
         return files
     if slug == "signature-name":
         page = f"# demoRun\n\n## 函数原型\n\n```c\nint demoRun()\n```\n\n{text}\n"

@@ -21,6 +21,7 @@ from sphinx_npu.unread import PROTOTYPE, Unread
 
 if TYPE_CHECKING:
     from sphinx_npu.audit.checker import PageChecker
+    from sphinx_npu.audit.file_checks import FileChecks
     from sphinx_npu.audit.page.sections import ApiPage
     from sphinx_npu.audit.run import Audit
 
@@ -52,6 +53,12 @@ class Statements:
         return PageChecker(source, self.ledger)
 
     @cached_property
+    def files(self) -> FileChecks:
+        from sphinx_npu.audit.file_checks import FileChecks
+
+        return FileChecks(self.index, self.ledger)
+
+    @cached_property
     def registry(self) -> Registry:
         return Registry(self.index.sources, self.index.target)
 
@@ -65,6 +72,7 @@ class Statements:
 
     def check_page(self, page: str) -> None:
         """Hold what it declares to the source, and an operator's page also to its code."""
+        self.files.check(page)
         sources = self.index.sources
         path, has_own = sources.pages[page], sources.project.settings.kernels
         record = self.index.record(path)

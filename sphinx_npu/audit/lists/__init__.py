@@ -1,0 +1,1 @@
+"""Lists of operators and functions, against those that exist."""

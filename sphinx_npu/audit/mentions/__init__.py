@@ -1,0 +1,1 @@
+"""The files and the flags of scripts that a page mentions."""

@@ -1,0 +1,99 @@
+"""Flags that a page gives to a script of its repository, and that the script lacks."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from sphinx_npu.files import relative_path
+from sphinx_npu.findings import Fault
+from sphinx_npu.markdown.headings import headings_of
+from sphinx_npu.markdown.placeholders import has_placeholder
+from sphinx_npu.source.scripts import SCRIPT_NAME, Script
+from sphinx_npu.source.tree import Tree
+
+_COMMAND = re.compile(
+    r"(?<![\w/.-])(?:cd +(?P<folder>[^\s;&`]+)"
+    r"|(?:(?:bash|sh|source|python3?) +|(?=\./))(?P<script>[\w./-]{1,200}\.(?:sh|py))\b"
+    r"(?P<arguments>(?:\\\r?\n|(?!&&| #| -- )[^\n`;|\u3000-\uffff])*))",
+    re.ASCII,
+)
+_NAME = r"--[A-Za-z][\w-]*\w(?![\w*{<$-])"
+_ARGUMENT = re.compile(rf""""[^"]*"|'[^']*'|\$\([^)]*\)|(?<=[\s\[])({_NAME})""", re.ASCII)
+#: A row or an item that starts with a flag.
+_OPTION = re.compile(rf"^[ \t]*(?:[-*+] |\||<td>)[ `*]*({_NAME})", re.ASCII | re.MULTILINE)
+
+
+class Flag(NamedTuple):
+    line: int
+    name: str
+
+
+class Command(NamedTuple):
+    script: str
+    #: Where the last `cd` before it leads.
+    folder: str
+    flags: list[Flag]
+
+
+class Usage(NamedTuple):
+    commands: list[Command]
+    #: The flags that each section explains in a table or a list, with the scripts that it names.
+    options: list[tuple[list[Flag], set[str]]]
+
+
+def usage_in(text: str) -> Usage:
+    def flag(found: re.Match[str]) -> Flag:
+        return Flag(text.count("\n", 0, found.start(1)) + 1, found[1])
+
+    usage, folder = Usage([], []), "."
+    for found in _COMMAND.finditer(text):
+        folder = found["folder"] or folder
+        if found["script"]:
+            given = _ARGUMENT.finditer(text, *found.span("arguments"))
+            flags = [flag(each) for each in given if each[1] and not has_placeholder(each[1])]
+            usage.commands.append(Command(found["script"], folder, flags))
+    starts = [heading.start for heading in headings_of(text)] if usage.commands else []
+    for section in pairwise([*starts, len(text)]):
+        if flags := list(map(flag, _OPTION.finditer(text, *section))):
+            usage.options.append((flags, {*SCRIPT_NAME.findall(text, *section)}))
+    return usage
+
+
+def flag_faults(
+    tree: Tree, script_at: Callable[[Path], Script], page: Path, usage: Usage
+) -> Iterator[Fault]:
+    """Where several scripts may be meant, a flag is wrong only if it is so for each."""
+    every: dict[Script, None] = {}
+    for command in usage.commands:
+        scripts = list(map(script_at, _files(tree, page, command)))
+        every |= dict.fromkeys(scripts)
+        yield from _faults(tree, scripts, command.flags)
+    for flags, names in usage.options:
+        named = (script for script in every if script.path.name in names)
+        owners = [s for s in named if sum(s.names(f.name) for f in flags) > len(flags) * 2 / 3]
+        unknown = [flag for flag in flags if not any(script.names(flag.name) for script in every)]
+        yield from _faults(tree, owners, unknown)
+
+
+def _files(tree: Tree, page: Path, command: Command) -> list[Path]:
+    """After a `cd` to a place that we do not know, the script may be another project's."""
+    bases = tree.around(page.parent)
+    folders = [base / command.folder for base in bases if os.path.lexists(base / command.folder)]
+    if not folders and tree.repository.name not in command.folder:
+        return []
+    files = (Path(os.path.normpath(base / command.script)) for base in (*folders, *bases))
+    return [f for f in dict.fromkeys(files) if f.is_relative_to(tree.root) and f.is_file()]
+
+
+def _faults(tree: Tree, scripts: list[Script], flags: list[Flag]) -> Iterator[Fault]:
+    for line, name in flags if scripts else ():
+        refusals = [script.refusal(name) for script in scripts]
+        if None not in refusals:
+            hint = f"; did you mean {refusals[0]}?" if refusals[0] else ""
+            script = relative_path(scripts[0].path, tree.root)
+            yield Fault(line, f"{script} has no flag {name}{hint}", cause=f"{script} {name}")

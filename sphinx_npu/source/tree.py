@@ -1,0 +1,78 @@
+"""Which paths a repository has, tests and examples included, and which one a wrong path means."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections import defaultdict
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+from sphinx_npu.files import files_in, relative_path
+from sphinx_npu.project.repository import Repository
+
+#: What lies below is built or fetched.
+_MADE = {"build", "_build", "build_out", "out", "output", "node_modules"}
+
+
+class Tree:
+    """Paths are from the top of the repository, with slashes."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository, self.root = repository, repository.root
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found, start = defaultdict(list), len(str(self.root)) + 1
+        for file in files_in(self.root, _MADE.__contains__, {"pyvenv.cfg"}):
+            found[file.rpartition(os.sep)[2]].append(file[start:].replace(os.sep, "/"))
+        return found
+
+    def ending_in(self, path: str) -> list[str]:
+        """The files that a path names from any folder."""
+        named = self._by_name.get(posixpath.basename(path), ())
+        return [file for file in named if f"/{file}".endswith(f"/{path}")]
+
+    def around(self, folder: Path) -> list[Path]:
+        """A folder and those above it, up to the top."""
+        return [folder, *folder.parents][: len(folder.parts) - len(self.root.parts) + 1]
+
+    def correction(self, path: str, folder: Path, *, is_include: bool) -> str | None:
+        """For a path on a page in `folder`: None unless it plainly means a file that is gone.
+
+        Else the file that is meant, or nothing if only its folder is left.
+        """
+        path = posixpath.normpath(path)
+        *folders, name = path.split("/")
+        if ".." in folders or _MADE.intersection(folders):
+            return None
+        if any(os.path.lexists(f"{base}/{path}") for base in self.around(folder)):
+            return None
+        bases = [folder, self.root, *self._includes * is_include] if folders else [folder]
+        bases = [base for base in bases if base.joinpath(*folders[:1]).is_dir()]
+        if not bases or self.ending_in(path) or not self.repository.is_whole:
+            return None
+        found = [near for base in bases if (near := self._near(base, path))]
+        if not is_include and folders:  # An include may be another project's.
+            namesakes = self._by_name.get(name, [])
+            found += namesakes * (len(namesakes) == 1)
+            found += [""] * bool(folders[1:] and any(self.root.joinpath(*folders).glob("*")))
+        return found[0] if found and not self.repository.ignores(bases[0] / path) else None
+
+    @cached_property
+    def _includes(self) -> list[Path]:
+        tops = [self.root / "include", self.root / "inc"]
+        return [*tops, *(each for top in tops for each in sorted(top.glob("*/")))]
+
+    def _near(self, base: Path, path: str) -> str | None:
+        """A file whose path differs a little in one of its parts."""
+        parts = path.split("/")
+        while parts[1:] and (base / parts[0]).is_dir():
+            base /= parts.pop(0)
+        wrong, *rest = parts
+        suffix = "" if rest else Path(wrong).suffix
+        stems = [each.name.removesuffix(suffix) for each in base.glob(f"*{suffix}")]
+        close = get_close_matches(wrong.removesuffix(suffix), stems, cutoff=0.75)
+        files = (base.joinpath(each + suffix, *rest) for each in close)
+        return next((relative_path(file, self.root) for file in files if file.is_file()), None)

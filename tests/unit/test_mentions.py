@@ -1,0 +1,111 @@
+"""Paths and the flags of scripts against the repository's files."""
+
+import pytest
+from helpers import commit
+
+FILES = {
+    "README.md": "# T\n\n- [P](page.md)\n",
+    "build.sh": 'OPTIONS=("lib_path=" "pkg")\n# --lib_path=DIR, -examples\nsource tools/more.sh',
+    "tools/more.sh": "case $1 in --clean) ;; esac",
+    "tools/strict.sh": 'case $1 in --a1|--a2|--a3) ;; *) echo "Unknown option" ;; esac',
+    "tools/lint/run.py": 'parser.add_argument("--verbose")\nparser.parse_args()',
+    "tools/lint/open.py": "parser.parse_args()\nfor name in names: parser.add_argument(name)",
+    "tests/build_ut.sh": "",
+    "include/demo/stream.h": "",
+}
+
+
+@pytest.fixture
+def messages(project, check):
+    def run(text):
+        project.write(FILES | {"page.md": f"# P\n\n{text}\n"})
+        return [each["message"] for each in check("--select", "mention").found]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("见tests/build.sh中的配置。", "tests/build.sh; did you mean tests/build_ut.sh?"),
+        ("`tools/run.py`", "tools/run.py; did you mean tools/lint/run.py?"),
+        ("`tools/lint/gone.py`", "tools/lint/gone.py"),
+        ("```sh\nbash built.sh\n```", "built.sh; did you mean build.sh?"),
+        (
+            '```c\n#include "demo/streams.h"\n```',
+            "demo/streams.h; did you mean include/demo/stream.h?",
+        ),
+    ],
+)
+def test_a_wrong_path(messages, text, ending):
+    assert messages(text) == [f"the repository has no {ending}"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`tests/build_ut.sh` and tests/build\\_ut.sh",
+        "`lint/run.py`",
+        "`other/run.py`",
+        "`tools/gone.py`",
+        "`${HOME}/tests/build.sh`, https://example.org/tests/build.sh",
+        "`tools/lint/xxx.py`, `tools/lint/my_rule.py`, `tools/build/run.py`",
+        "Create `tests/build_st.sh`.\n\nThen run `tests/build_st.sh`.",
+        "[tests/build.sh](tests/build.sh)",
+        '```c\n#include "demo/other.h"\n```',
+    ],
+)
+def test_a_path_that_may_be_right(messages, text):
+    assert messages(text) == []
+
+
+def test_a_path_that_git_ignores(project, messages):
+    project.write({".gitignore": "local.*"})
+    commit(project.src)
+    assert messages("`tools/lint/local.py`") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "`bash build.sh --lib-path=x`",
+            "build.sh has no flag --lib-path; did you mean --lib_path?",
+        ),
+        ("`./build.sh --examples`", "build.sh has no flag --examples; did you mean -examples?"),
+        (
+            "```sh\ncd tools\nsh strict.sh --a1 \\\n  --zip\n```",
+            "tools/strict.sh has no flag --zip",
+        ),
+        ("`python3 tools/lint/run.py --list`", "tools/lint/run.py has no flag --list"),
+        (
+            "`bash tools/strict.sh --a1`\n\n- `--a1`\n- `--a2`\n- `--a3`\n- `--zip`",
+            "tools/strict.sh has no flag --zip",
+        ),
+    ],
+)
+def test_a_wrong_flag(messages, text, message):
+    assert messages(text) == [message]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`bash build.sh --pkg --clean --lib_path=x`",
+        "`bash build.sh --anything`",
+        "`python tools/lint/run.py --verb --help`",
+        "`python tools/lint/open.py --list`",
+        '`bash tools/strict.sh --a1 "x --zip" && tar --zip`',
+        "```sh\ncd elsewhere\nbash build.sh --lib-path=x\n```",
+        "`bash tools/strict.sh --a1`\n\n## The binary\n\n- `--a1`\n- `--a2`\n- `--a3`\n- `--zip`",
+    ],
+)
+def test_a_flag_that_may_be_right(messages, text):
+    assert messages(text) == []
+
+
+def test_a_build_reports_what_its_product_sees(project):
+    page = '# P\n\nText.\n\n<!-- npu="950" id1 -->\n`tests/build.sh`\n<!-- end id1 -->\n'
+    project.write(FILES | {"page.md": page})
+    assert project.build("-t", "950", out="new").findings == ["page.md:6 mention-path"]
+    assert project.build("-t", "910b", out="old").findings == []
