@@ -50,7 +50,7 @@ class FileChecks:
                 meant := self.tree.correction(path, file.parent, is_include=is_include)
             ) is not None:
                 # The site shows the message, so it must name no page that is withheld.
-                other = index.sources.resolver.page_at(self.tree.root / meant)
+                other = index.sources.resolver.link("", f"/{meant}").page
                 is_shown = meant and (not other or index.products_with(other))
                 hint = f"; did you mean {meant}?" if is_shown else ""
                 yield Fault(line, f"the repository has no {path}{hint}", cause=path)

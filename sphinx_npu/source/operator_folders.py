@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sphinx_npu.files import relative_path, text_of
+from sphinx_npu.files import text_of
 from sphinx_npu.source.files import files_below
 
 
@@ -26,7 +26,7 @@ _CODE = r"\.(?:cpp|cc|h|asc|py)$"
 PARTS = {
     "op_kernel": _Signs(rf"^op_kernel/.*{_CODE}", "^op_kernel"),
     "op_host": _Signs(r"^op_host/.*_def\.cpp$", "^op_host/|^op_kernel_aicpu/"),
-    "op_api": _Signs(r"op_api/aclnn\w+\.h$|^docs?/aclnn.*\.md$", "op_api/|aclnn"),
+    "op_api": _Signs(r"^(?:op_host/)?op_api/aclnn\w+\.h$|^docs?/aclnn.*\.md$", "op_api/|aclnn"),
     "op_graph": _Signs(r"^op_graph/\w+_proto\.h$", r"^op_graph/|_proto\.h$"),
     "AI Core": _Signs(rf"^op_kernel/.*{_CODE}", "^op_kernel/"),
     "AI CPU": _Signs(rf"^op_kernel_aicpu/.*{_CODE}", "aicpu"),
@@ -46,11 +46,12 @@ class OperatorFolder:
 
     @cached_property
     def _files(self) -> str:
-        return "\n".join(relative_path(Path(file), self.path) for file in files_below(self.path))
+        start = len(str(self.path)) + 1
+        return "\n".join(file[start:] for file in files_below(self.path)).replace(os.sep, "/")
 
     def proof_of(self, part: str) -> Path | None:
         """A file that shows that the operator has a part."""
-        found = re.search(f"^.*?(?:{PARTS[part].proof})", self._files, re.MULTILINE)
+        found = re.search(PARTS[part].proof, self._files, re.MULTILINE)
         return self.path / found[0] if found else None
 
     def lacks(self, part: str) -> bool:

@@ -10,12 +10,8 @@ from pathlib import Path
 from sphinx_npu.files import text_of
 from sphinx_npu.source.tree import Tree
 
-_FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*", re.ASCII)
-#: A flag without its dashes, as in a list for `getopts` or a branch of `case`.
-_BARE = re.compile(
-    r"""["',|]([a-z][\w-]*)[=:]*(?=["',])|^\s*([a-z][\w-]*)=?\*?[)|]""", re.MULTILINE
-)
-SCRIPT_NAME = re.compile(r"[\w-]+\.(?:sh|py)\b", re.ASCII)
+_FLAG = re.compile(r"-(?<![\w-]-)-?[A-Za-z][\w-]*", re.ASCII)
+SCRIPT_NAME = re.compile(r"(?<![\w-])[\w-]++\.(?:sh|py)\b", re.ASCII)
 _IMPORT = re.compile(r"^\s*(?:from|import) +([\w.]+)(?: import +(\w+))?", re.MULTILINE)
 _REFUSES = re.compile(
     r"\.parse_args\(\)"
@@ -32,7 +28,7 @@ class Script:
 
     @cached_property
     def _own(self) -> set[str]:
-        return {"--help", *_flags(self.text)}
+        return {"--help", *_FLAG.findall(self.text)}
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -48,23 +44,27 @@ class Script:
                 files += [each for each in near[:3] if each not in files]
         return texts
 
+    @cached_property
+    def _refuses_others(self) -> bool:
+        return bool(_REFUSES.search(self.text)) and not any(map(_IS_OPEN.search, self._texts))
+
     def names(self, flag: str) -> bool:
         """Whether its own text has a flag. argparse also takes the start of one."""
-        is_python = self.path.suffix == ".py"
-        return flag in self._own or (is_python and any(f.startswith(flag) for f in self._own))
+        is_start = self.path.suffix == ".py" and any(own.startswith(flag) for own in self._own)
+        return is_start or flag in self._own or _has_flag(self.text, flag)
 
     def refusal(self, flag: str) -> str | None:
         """None if it may take a flag. Else the flag that is meant, or nothing if none is near."""
-        if self.names(flag) or any(
-            flag in _flags(text) for text in self._texts if flag[2:] in text
-        ):
+        if self.names(flag) or any(_has_flag(text, flag) for text in self._texts):
             return None
-        spelt = {each.lstrip("-"): each for each in sorted(_FLAG.findall(self.text))}
-        if close := get_close_matches(flag.lstrip("-"), spelt, 1, 0.8):
-            return str(spelt[close[0]])
-        is_closed = _REFUSES.search(self.text) and not any(map(_IS_OPEN.search, self._texts))
-        return "" if is_closed else None
+        spelt = {each.lstrip("-"): each for each in sorted(self._own)}
+        if close := get_close_matches(flag[2:], list(spelt), 1, 0.8):
+            return spelt[close[0]]
+        return "" if self._refuses_others else None
 
 
-def _flags(text: str) -> set[str]:
-    return {*_FLAG.findall(text), *(f"--{a or b}" for a, b in _BARE.findall(text))}
+def _has_flag(text: str, flag: str) -> bool:
+    """Also without its dashes, as in a list for `getopts` or a branch of `case`."""
+    name = re.escape(flag[2:])
+    forms = rf"""(?<=--{name})(?![\w-])|(?<=["',|]{name})[=:]*["',]|(?<=\s{name})=?\*?[)|]"""
+    return flag[2:] in text and bool(re.search(f"{name}(?:{forms})", text))

@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections import defaultdict
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from sphinx_npu.files import files_in, relative_path
@@ -21,6 +21,7 @@ class Tree:
 
     def __init__(self, repository: Repository) -> None:
         self.repository, self.root = repository, repository.root
+        self.around = cache(self._around)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -34,7 +35,7 @@ class Tree:
         named = self._by_name.get(posixpath.basename(path), ())
         return [file for file in named if f"/{file}".endswith(f"/{path}")]
 
-    def around(self, folder: Path) -> list[Path]:
+    def _around(self, folder: Path) -> list[Path]:
         """A folder and those above it, up to the top."""
         return [folder, *folder.parents][: len(folder.parts) - len(self.root.parts) + 1]
 

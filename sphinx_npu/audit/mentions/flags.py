@@ -69,7 +69,7 @@ def flag_faults(
 ) -> Iterator[Fault]:
     """Where several scripts may be meant, a flag is wrong only if it is so for each."""
     every: dict[Script, None] = {}
-    for command in usage.commands:
+    for command in (each for each in usage.commands if each.flags or usage.options):
         scripts = list(map(script_at, _files(tree, page, command)))
         every |= dict.fromkeys(scripts)
         yield from _faults(tree, scripts, command.flags)
@@ -83,11 +83,11 @@ def flag_faults(
 def _files(tree: Tree, page: Path, command: Command) -> list[Path]:
     """After a `cd` to a place that we do not know, the script may be another project's."""
     bases = tree.around(page.parent)
-    folders = [base / command.folder for base in bases if os.path.lexists(base / command.folder)]
+    folders = list(filter(os.path.isdir, (f"{base}/{command.folder}" for base in bases)))
     if not folders and tree.repository.name not in command.folder:
         return []
-    files = (Path(os.path.normpath(base / command.script)) for base in (*folders, *bases))
-    return [f for f in dict.fromkeys(files) if f.is_relative_to(tree.root) and f.is_file()]
+    files = dict.fromkeys(os.path.normpath(f"{b}/{command.script}") for b in (*folders, *bases))
+    return [f for f in map(Path, filter(os.path.isfile, files)) if f.is_relative_to(tree.root)]
 
 
 def _faults(tree: Tree, scripts: list[Script], flags: list[Flag]) -> Iterator[Fault]:
