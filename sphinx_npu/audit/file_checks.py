@@ -33,7 +33,7 @@ class FileChecks:
         text, found = record.text, [(Code.MENTION_PATH, f) for f in self._path_faults(page)]
         if index.sources.is_markdown(page) and ("|" in text or "<tr" in text):
             check_lists(index, page, self.ledger)
-        if " --" in text and (".sh" in text or ".py" in text):
+        if " -" in text and (".sh" in text or ".py" in text):
             usage = record.field("usage", partial(usage_in, text))
             faults = flag_faults(self.tree, self._script_at, path, usage)
             found += [(Code.MENTION_FLAG, fault) for fault in faults]

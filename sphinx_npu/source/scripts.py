@@ -58,13 +58,16 @@ class Script:
         if self.names(flag) or any(_has_flag(text, flag) for text in self._texts):
             return None
         spelt = {each.lstrip("-"): each for each in sorted(self._own)}
-        if close := get_close_matches(flag[2:], list(spelt), 1, 0.8):
+        if close := get_close_matches(flag.lstrip("-"), list(spelt), 1, 0.8):
             return spelt[close[0]]
-        return "" if self._refuses_others else None
+        return "" if flag.startswith("--") and self._refuses_others else None
 
 
 def _has_flag(text: str, flag: str) -> bool:
     """Also without its dashes, as in a list for `getopts` or a branch of `case`."""
-    name = re.escape(flag[2:])
-    forms = rf"""(?<=--{name})(?![\w-])|(?<=["',|]{name})[=:]*["',]|(?<=\s{name})=?\*?[)|]"""
-    return flag[2:] in text and bool(re.search(f"{name}(?:{forms})", text))
+    word = flag.lstrip("-")
+    if word not in text:
+        return False
+    name, whole = re.escape(word), re.escape(flag)
+    bare = rf"""(?<=["',|]{name})[=:]*["',]|(?<=\s{name})=?\*?[)|]"""
+    return bool(re.search(rf"{name}(?:(?<={whole})(?<![\w-]{whole})(?![\w-])|{bare})", text))

@@ -79,7 +79,7 @@ def test_a_column_that_mostly_disagrees_means_something_else(messages):
     assert messages(files | {"list.md": files["list.md"].replace("✓", "✗", 3)}) == []
 
 
-@pytest.mark.parametrize("folders", [["experimental/image/a"], ["image/a", "image/b", "image/c"]])
+@pytest.mark.parametrize("folders", [["experimental/image/a"], [f"image/{n}" for n in "abcd"]])
 def test_other_categories_and_selections_lack_nothing(messages, folders):
     names = "README.md", "op_kernel/a.cpp"
     more = {f"{folder}/{name}": "" for folder in folders for name in names}

@@ -27,7 +27,7 @@ def messages(project, check):
 @pytest.mark.parametrize(
     ("text", "ending"),
     [
-        ("见tests/build.sh中的配置。", "tests/build.sh; did you mean tests/build_ut.sh?"),
+        ("见tests/build.sh中的配置，例如路径。", "tests/build.sh; did you mean tests/build_ut.sh?"),
         ("`tools/run.py`", "tools/run.py; did you mean tools/lint/run.py?"),
         ("`tools/lint/gone.py`", "tools/lint/gone.py"),
         ("```sh\nbash built.sh\n```", "built.sh; did you mean build.sh?"),
@@ -77,7 +77,8 @@ def test_a_path_that_git_ignores(project, messages):
             "```sh\ncd tools\nsh strict.sh --a1 \\\n  --zip\n```",
             "tools/strict.sh has no flag --zip",
         ),
-        ("`python3 tools/lint/run.py --list`", "tools/lint/run.py has no flag --list"),
+        ("`./build.sh -exmples`", "build.sh has no flag -exmples; did you mean -examples?"),
+        ("`python3 run.py --list`", "tools/lint/run.py has no flag --list"),
         (
             "`bash tools/strict.sh --a1`\n\n- `--a1`\n- `--a2`\n- `--a3`\n- `--zip`",
             "tools/strict.sh has no flag --zip",
@@ -93,6 +94,7 @@ def test_a_wrong_flag(messages, text, message):
     [
         "`bash build.sh --pkg --clean --lib_path=x`",
         "`bash build.sh --anything`",
+        "`bash tools/strict.sh -xzvfa`",
         "`python tools/lint/run.py --verb --help`",
         "`python tools/lint/open.py --list`",
         '`bash tools/strict.sh --a1 "x --zip" && tar --zip`',

@@ -215,7 +215,7 @@ class _ListCheck:
             if path not in linked and self._named.isdisjoint(name.split("&"))
         }
         totals, lacking = Counter(peers.values()), Counter(peers[path] for path in absent)
-        for path, name in absent.items() if len(absent) < (1 - _MOST) * len(peers) else ():
+        for path, name in absent.items() if 2 * len(absent) < len(peers) else ():
             line = peers[path]
             if lacking[line] <= _MOST * totals[line] and self._is_wanted(path):
                 message = f"the list lacks {name}, which {self.shown(path)} describes"

@@ -22,7 +22,8 @@ _COMMAND = re.compile(
     r"(?P<arguments>(?:\\\r?\n|(?!&&| #| -- )[^\n`;|\u3000-\uffff])*))",
     re.ASCII,
 )
-_NAME = r"--[A-Za-z][\w-]*\w(?![\w*{<$-])"
+#: With one dash, only a whole word is told from several letters and a value.
+_NAME = r"(?:--[A-Za-z][\w-]*\w|-[a-z][a-z_-]{3,}[a-z])(?![\w*{<$-])"
 _ARGUMENT = re.compile(rf""""[^"]*"|'[^']*'|\$\([^)]*\)|(?<=[\s\[])({_NAME})""", re.ASCII)
 #: A row or an item that starts with a flag.
 _OPTION = re.compile(rf"^[ \t]*(?:[-*+] |\||<td>)[ `*]*({_NAME})", re.ASCII | re.MULTILINE)
@@ -87,7 +88,8 @@ def _files(tree: Tree, page: Path, command: Command) -> list[Path]:
     if not folders and tree.repository.name not in command.folder:
         return []
     files = dict.fromkeys(os.path.normpath(f"{b}/{command.script}") for b in (*folders, *bases))
-    return [f for f in map(Path, filter(os.path.isfile, files)) if f.is_relative_to(tree.root)]
+    found = [f for f in map(Path, filter(os.path.isfile, files)) if f.is_relative_to(tree.root)]
+    return found or [tree.root / file for file in tree.ending_in(command.script)]
 
 
 def _faults(tree: Tree, scripts: list[Script], flags: list[Flag]) -> Iterator[Fault]:

@@ -26,6 +26,7 @@ _NOT_THERE = re.compile(
     r"|renamed|moved|removed)|(?:\s>>?|\s-o|--out\S*)[ =]",
     re.IGNORECASE,
 )
+_CLAUSE_END = re.compile(r"[\n，。；,;|]")
 _INVENTED = re.compile(r"(?:^|[/_])(?:my|your|foo|bar|new|custom|some)[/_.A-Z]|[A-Z]{3}_")
 
 
@@ -45,7 +46,8 @@ def named_paths(text: str) -> list[NamedPath]:
         before, path = before[: -start.end()], start[0][::-1].replace("\\", "") + end[0]
         if path[0] in "/-" or _PART.search(before[-6:]):
             continue
-        if _NOT_THERE.search(before + text[end.end() : end.end() + 40].partition("\n")[0]):
+        after = _CLAUSE_END.split(text[end.end() : end.end() + 40])[0]
+        if _NOT_THERE.search(before.rpartition("。")[2] + after):
             absent.add(path.rpartition("/")[2])
         elif "/" in path or (end[0] in {".sh", ".py"} and _RUN.search(before[-10:])):
             line, reached = line + text.count("\n", reached, end.start()), end.start()
