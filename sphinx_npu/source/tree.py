@@ -57,7 +57,9 @@ class Tree:
         found = [near for base in bases if (near := self._near(base, path))]
         if not is_include and folders:  # An include may be another project's.
             namesakes = self._by_name.get(name, [])
-            found += namesakes * (len(namesakes) == 1)
+            # A name of one word, such as `conf.py`, may well be another file's.
+            is_moved = len(namesakes) == 1 and ("_" in name or namesakes[0].startswith(folders[0]))
+            found += namesakes * is_moved
             found += [""] * bool(folders[1:] and any(self.root.joinpath(*folders).glob("*")))
         return found[0] if found and not self.repository.ignores(bases[0] / path) else None
 

@@ -79,7 +79,7 @@ def test_a_column_that_mostly_disagrees_means_something_else(messages):
     assert messages(files | {"list.md": files["list.md"].replace("✓", "✗", 3)}) == []
 
 
-@pytest.mark.parametrize("folders", [["experimental/image/a"], [f"image/{n}" for n in "abcd"]])
+@pytest.mark.parametrize("folders", [["experimental/image/a"], [f"image/{n}" for n in "abcde"]])
 def test_other_categories_and_selections_lack_nothing(messages, folders):
     names = "README.md", "op_kernel/a.cpp"
     more = {f"{folder}/{name}": "" for folder in folders for name in names}
@@ -145,3 +145,10 @@ def test_a_list_need_not_name_a_page_that_the_product_lacks(messages):
     files["README.md"] = edited(files["README.md"], (entry, marked))
     assert len(messages(files, "-t", "950")) == 1
     assert messages(files, "-t", "910b") == []
+
+
+def test_a_page_that_the_menu_lacks_too_is_one_finding(project, check):
+    files = operator_list("")
+    project.write(files | {"README.md": edited(files["README.md"], ("- [warp](image/warp)\n", ""))})
+    [found] = check().found
+    assert {found["code"], found["also"][0]["code"]} == {"nav-missing", "list-missing"}

@@ -12,7 +12,7 @@ from pathlib import Path
 from sphinx_npu.audit.lists.entries import Cell, Entry, operator_lists
 from sphinx_npu.audit.lists.statements import Stated, is_deterministic, stated_by
 from sphinx_npu.files import relative_path
-from sphinx_npu.findings import Code, Fault
+from sphinx_npu.findings import Code, Fault, Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.source.host.conventions import FUNCTION, operator_folder
@@ -23,7 +23,8 @@ _DASHES = {"-", "--", "—", "/", "NA", "N/A", "不支持", "不涉及"}
 #: What this share of a list's rows do is taken for its rule.
 _MOST = 2 / 3
 #: More faults of one kind than this are shown as one finding.
-_FEW = 5
+_FEW = 2
+_SUBJECT = "row of a list"
 
 
 def check_lists(index: PageIndex, page: str, ledger: Ledger) -> None:
@@ -31,16 +32,21 @@ def check_lists(index: PageIndex, page: str, ledger: Ledger) -> None:
     if not lists:
         return
     check, path = _ListCheck(index, page, lists), str(index.sources.pages[page])
-    claims = [(entry.name, Code.LIST_ROW, faults) for entry, faults in check.rows()]
-    claims += [(name, Code.LIST_MISSING, [fault]) for name, fault in check.missing()]
-    counts = Counter(fault.cause for *_, faults in claims for fault in faults or ())
-    for (line, name), code, faults in claims:
-        recorder = Recorder(ledger, path, name)
+    rows, missing = list(check.rows()), list(check.missing())
+    counts = Counter(fault.cause for _, faults in rows for fault in faults or ())
+    for entry, faults in rows:
+        line, recorder = entry.name.line, Recorder(ledger, path, entry.name.text)
         if faults is None:
-            recorder.unchecked(line, "row of a list", "the row leads to no operator")
+            recorder.unchecked(line, _SUBJECT, "the row leads to no operator")
         else:
             faults = [f if counts[f.cause] > _FEW else f._replace(cause="") for f in faults]
-            recorder.settle(line, "row of a list", "files", code, faults)
+            recorder.settle(line, _SUBJECT, "files", Code.LIST_ROW, faults)
+    for name, fault in missing:
+        Recorder(ledger, path, name).failed(fault.line, _SUBJECT, "files", fault.message)
+        cause = fault.cause or f"{path}: missing" * (len(missing) > _FEW)
+        ledger.findings.append(
+            Finding(path, fault.line, Code.LIST_MISSING, fault.message, cause=cause)
+        )
 
 
 class _ListCheck:
@@ -196,7 +202,7 @@ class _ListCheck:
 
     # What has no row
 
-    def missing(self) -> Iterator[tuple[Cell, Fault]]:
+    def missing(self) -> Iterator[tuple[str, Fault]]:
         """Each at the last row of its category."""
         sources = self.index.sources
         last = {_peers(target): entry.name.line for entry, target in self.found}
@@ -216,19 +222,13 @@ class _ListCheck:
         }
         totals, lacking = Counter(peers.values()), Counter(peers[path] for path in absent)
         for path, name in absent.items() if 2 * len(absent) < len(peers) else ():
-            line = peers[path]
-            if lacking[line] <= _MOST * totals[line] and self._is_wanted(path):
+            line, page = peers[path], sources.resolver.link("", f"/{self.shown(path)}").page
+            products = self.index.products_with(page) if page else self.products
+            if lacking[line] <= _MOST * totals[line] and products & self.products:
                 message = f"the list lacks {name}, which {self.shown(path)} describes"
-                yield Cell(line, name), Fault(line, message, cause="missing")
-
-    def _is_wanted(self, path: Path) -> bool:
-        """Not if these products lack the page, or if `nav-missing` says that this list does."""
-        sources = self.index.sources
-        if (page := sources.resolver.link("", relative_path(path, sources.root)).page) is None:
-            return bool(self.products)
-        is_menu = sources.menus.is_menu(self.page) and sources.menus.is_contents(self.page)
-        is_reported = is_menu and page not in sources.listings.named
-        return not is_reported and bool(self.products & self.index.products_with(page))
+                # `nav-missing` may say the same at that page, and then has this cause.
+                is_unlisted = sources.menus.are_used and page and page not in sources.listings.named
+                yield name, Fault(line, message, cause=f"unlisted {path}" if is_unlisted else "")
 
 
 def _peers(target: Path) -> tuple[Path, str]:

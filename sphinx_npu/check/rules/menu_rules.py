@@ -113,7 +113,8 @@ def check_unlisted(index: PageIndex, pages: Iterable[str]) -> Iterator[Finding]:
     find = _not_in_menus if sources.menus.are_used else _not_in_toctrees
     for page, where in find(index, doubtful):
         if not ORPHAN.search(sources.text_of(page)):
-            yield Finding(str(sources.pages[page]), 1, Code.NAV_MISSING, where)
+            path = str(sources.pages[page])
+            yield Finding(path, 1, Code.NAV_MISSING, where, cause=f"unlisted {path}")
 
 
 def _not_in_toctrees(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str]]:
