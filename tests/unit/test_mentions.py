@@ -48,6 +48,7 @@ def test_a_wrong_path(messages, text, ending):
         "`lint/run.py`",
         "`other/run.py`",
         "`tools/gone.py`",
+        "`tests/build.sh:3: syntax error`",
         "`tests/run.py`",
         "`${HOME}/tests/build.sh`, https://example.org/tests/build.sh",
         "`tools/lint/xxx.py`, `tools/lint/my_rule.py`, `tools/build/run.py`",

@@ -10,7 +10,7 @@ from sphinx_npu.markdown.placeholders import has_placeholder
 #: The end of a file's name. A pattern that starts with a plain sign is searched many times faster.
 _END = re.compile(
     r"\.(?:sh|py|h|hpp|c|cc|cpp|asc|cmake|md|rst|json|ya?ml|toml|ini|cfg|txt|proto)"
-    r"(?![\w/*{<$-]|\.\w|`?\]\(|\">)",
+    r"(?![\w/*{<$-]|\.\w|`?\]\(|\">|:\d+:)",  # No link's text, and no tool's message.
     re.ASCII,
 )
 #: The rest of its path, read backwards.
