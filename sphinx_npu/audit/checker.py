@@ -131,7 +131,7 @@ class _PageCheck:
             faults = [Fault(line, f"in {ours.name}, {cause}") for line, cause in ours.errors]
             recorder.settle(ours.line, ours.subject, "page", Code.SIGNATURE_SYNTAX, faults, cause)
             return False
-        compared = [(self._faults(section, entry, each), each) for each in match.definitions]
+        compared = [(self._faults(section, entry, each), each) for each in _overloads(match)]
         if compared:
             faults, best = min(
                 compared, key=lambda c: (len(c[0]), -_likeness(ours, c[1].declaration))
@@ -178,7 +178,8 @@ class _PageCheck:
         theirs = best.declaration
         if match.doubt:
             return match.doubt
-        if ours.is_call:
+        keywords = {member.name for member in ours.members if member.value}
+        if ours.is_call and not (section.is_labelled and keywords - {*theirs.names}):
             return "it is written as a call"
         if ours.kind not in CALLABLE:
             is_alike = not ours.members or _likeness(ours, theirs) >= 0.3
@@ -214,6 +215,14 @@ class _PageCheck:
             names = " and ".join(dict.fromkeys(each.declaration.name for each in instead[:2]))
             place = self.source.shown(path, first.line)
             yield Fault(ours.line, f"no header declares {ours.name}; {place} has {names}")
+
+
+def _overloads(match: Match) -> list[Definition]:
+    """Without the body behind Python's `@overload`s, whose `*args` would fit any prototype."""
+    found = match.definitions
+    body = found[-1].declaration if found[1:] and found[0].path == found[-1].path else None
+    takes_all = body and body.is_python and any(member.is_variadic for member in body.members)
+    return found[:-1] if takes_all else found
 
 
 def _cause(section: Section, declaration: Declaration) -> str:

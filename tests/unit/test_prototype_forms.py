@@ -131,3 +131,52 @@ def test_one_wrong_prototype_is_one_finding(project, check):
     [found] = check("--select", "signature").found
     assert found["code"] == "signature-header"
     assert [other["line"] for other in found["also"]] == [7, 14, 15]
+
+
+def test_headings_of_overloads_share_a_table_and_are_held_to_the_overloads(project, check):
+    source = """
+        @overload
+        def fill(target, count: int): ...
+        @overload
+        def fill(target, mask: list): ...
+        def fill(target, *args): ...
+        """
+    page = """
+        # demo.fill
+
+        ### demo.fill(target, count: int)
+
+        ### demo.fill(target, mask: list)
+
+        **参数说明**
+
+        - target：目标
+        - count：个数
+        - mask：掩码
+        """
+    project.write({"demo/__init__.py": source, "fill.md": page})
+    assert check().found == []
+    project.write({"fill.md": page.replace("mask", "masks")})
+    assert check().findings == ["5 signature-header"]
+
+
+@pytest.mark.parametrize(
+    ("written", "findings"),
+    [
+        (r"**int demo\_name\(char \*\*name,** **int size\)**", []),
+        (r"**int demo\_name\(char \*name, int size\)**", ["5 signature-header"]),
+        (r"**int demo\_name\(char \*\*name int size\)**", ["5 signature-syntax"]),
+        ("```python\njob = demo.jobs.start(how, size=2)\n```", []),
+        ("```python\njob = demo.jobs.start(mode, count=1)\n```", ["6 signature-header"]),
+    ],
+)
+def test_what_stands_under_a_label(project, check, written, findings):
+    header = {"src/inner/name.h": "int demo_name(char **name, int size);"}
+    project.write(SOURCE | header | {"page.md": f"# T\n\n**函数原型**\n\n{written}"})
+    assert check("--select", "signature").findings == findings
+
+
+def test_a_labelled_line_that_cannot_be_read_is_counted(project, check):
+    page = "# T\n\n## 函数原型\n\nint demo_run(int mode, long size)\n\nint demo_run(int mode"
+    project.write(SOURCE | {"page.md": page})
+    assert [claim["line"] for claim in check().claims("unread prototype")] == [7]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sphinx_npu.audit.page.labels import LEADING_LABEL, NAME
 from sphinx_npu.filter.draft import HIDDEN, MARKUP, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
-from sphinx_npu.markdown.document import Document
+from sphinx_npu.markdown.document import Document, words
 from sphinx_npu.source.cpp import reader as c
 from sphinx_npu.source.cpp.members import BUILTIN
 from sphinx_npu.source.declarations import CALLABLE, Declaration
@@ -31,7 +31,7 @@ _LIKE_C = re.compile(
     r"^\s*(?:template\b|(?!def |class |async )[\w:<>]+[ *&]+[\w:~]+\()", re.MULTILINE
 )
 #: A macro of C has its name in capitals.
-_UNTYPED = re.compile(r"\s*[a-z_]\w*\(\s*\w+\s*[,=)]")
+_UNTYPED = re.compile(r"\s*(?:\w+(?:, ?\w+)* ?= ?)?[a-z_]\w*\(\s*\w+\s*[,=)]")
 _QUOTE_MARKS = re.compile(r"^[ \t]*>[> \t]*", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*```.*", re.MULTILINE)
 _MAX_LINE = 4000
@@ -41,6 +41,7 @@ _WHOLE_LINE = re.compile(
     r"(?:\d[\d.]* |\*\*|(?:c|cpp) )?(?:\*?(?P<keyword>class)\*? |(?P<kind>\*\w+\* |classmethod ))*"
     r"(?P<code>[A-Za-z_~][^(]*\(.*\)(?: ?-> ?[^;]+?| [a-z =\d]+?)?);?(?:\*\*)?"
 )
+_EMPHASIS = re.compile(r"(?<!\\)\*")
 _SENTENCE = re.compile(r"(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\)")
 
 
@@ -116,7 +117,13 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
     source = document.source(*span)
     if len(source) > _MAX_LINE or not _MAY_DECLARE.search(source):
         return []
-    text = document.title(block) if is_heading else document.words(span)
+    # Where a converter has escaped the stars of pointers, all others are emphasis.
+    is_converted = not is_heading and "\\(" in source
+    text = (
+        document.title(block)
+        if is_heading
+        else words(_EMPHASIS.sub("", source) if is_converted else source)
+    )
     label = LEADING_LABEL.match(text)
     text = text[label.end() if label else 0 :].replace("→", "->").replace("\n", " ")
     if not (whole := _WHOLE_LINE.fullmatch(text)) or not text.isascii():
@@ -132,9 +139,17 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
         is_prose = _SENTENCE.fullmatch(code) and not source.lstrip("# ").startswith(("*", "`"))
         found = [] if is_prose and not is_sure else found
     products = frozenset(document.audience(*span))
-    is_read = all(d.kind in CALLABLE and not (d.errors or d.is_partial) for d in found)
+    is_read = all(
+        d.kind in CALLABLE and (is_labelled or not (d.errors or d.is_partial)) for d in found
+    )
     is_meant = is_read and (is_sure or all(is_typed(each, code) for each in found))
     return [Entry(each, products) for each in found] if is_meant and products else []
+
+
+def looks_like_prototype(document: Document, block: Block) -> bool:
+    """Whether a paragraph has a name with brackets, and is no sentence."""
+    text = document.words((block.start, block.end))
+    return text.isascii() and not text.endswith((".", ":")) and bool(re.search(r"\w\(", text))
 
 
 def is_typed(declaration: Declaration, code: str) -> bool:

@@ -40,7 +40,7 @@ def topics_of(document: Document) -> list[Topic]:
     topics = [Topic("", 0)]
     stack, part = [_Open(0, topics[0], None)], None
     for block in walk(document.blocks):
-        if block.kind is Kind.HEADING:
+        if block.kind is Kind.HEADING and not _is_overload(document, stack[-1].topic, block):
             title = document.title(block)
             level, label = block.level, part_of(title)
             if label is Part.OTHER and len(stack) == level == 1:  # A chapter such as `异常处理`.
@@ -61,6 +61,13 @@ def topics_of(document: Document) -> list[Topic]:
         stack[-1].topic.blocks.append((part, block))
         stack[-1].topic.parts.update([part] if part else [])
     return topics
+
+
+def _is_overload(document: Document, topic: Topic, heading: Block) -> bool:
+    """Headings that are prototypes of one function share what follows the last."""
+    name, bracket, _ = topic.title.partition("(")
+    is_empty = bracket and all(block.kind is Kind.HEADING for _, block in topic.blocks)
+    return bool(is_empty) and document.title(heading).startswith(f"{name}(")
 
 
 def _has_code(topic: Topic) -> bool:

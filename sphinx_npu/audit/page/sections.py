@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sphinx_npu.audit.page.code import Entry, code_of, is_code, is_typed, read_entries, read_line
+from sphinx_npu.audit.page.code import (
+    Entry,
+    code_of,
+    is_code,
+    is_typed,
+    looks_like_prototype,
+    read_entries,
+    read_line,
+)
 from sphinx_npu.audit.page.labels import (
     API_TITLE,
     COMPOUND,
@@ -161,6 +169,8 @@ class _Reader:
                 entries = read_line(document, block, is_labelled=part is Part.PROTOTYPE)
                 if part is Part.PROTOTYPE:
                     own += entries
+                    is_lost = not entries and looks_like_prototype(document, block)
+                    unread += [self.word("", block)] * is_lost
                 elif entries and Part.PROTOTYPE not in topic.parts:
                     others.append(entries)
             elif block.kind in CODE and part is Part.PROTOTYPE:

@@ -41,13 +41,15 @@ _NO_DECLARATION = re.compile(
 )
 _PUNCTUATION = re.compile("[();{]")
 _CALLED = {Kind.FUNCTION, Kind.MACRO}
+_DISTINCT = re.compile(r"\w{10}|[a-z]_[a-z]")
 _TYPES = {Kind.ALIAS, Kind.CALLBACK}
 
 
 class Headers:
     """A header is parsed only once a name that it holds is asked for."""
 
-    def __init__(self, files: SourceFiles, cache: Cache) -> None:
+    def __init__(self, files: SourceFiles, cache: Cache, *, is_public: bool = True) -> None:
+        self._is_public = is_public
         self.root, self._files, self._cache = files.root, files, cache
         self._parsed: dict[Path, dict[str, list[Definition]]] = {}
         self._named: dict[str, list[Definition]] = {}
@@ -64,14 +66,19 @@ class Headers:
         return 0 if folders[0] == "include" else 1 if folders[0] in _PUBLIC else 2
 
     @cached_property
-    def _public(self) -> list[Path]:
-        return [path for path in self._all if self._rank(path) < 3] or self._all
+    def _paths(self) -> list[Path]:
+        public = [path for path in self._all if self._rank(path) < 3] or self._all
+        return public if self._is_public else sorted({*self._all} - {*public})
+
+    @cached_property
+    def _others(self) -> Headers:
+        return Headers(self._files, self._cache, is_public=False)
 
     @cached_property
     def words(self) -> dict[str, list[Path]]:
         """Each name that the public headers may declare, with those headers."""
         found = defaultdict(list)
-        for path in self._public:
+        for path in self._paths:
             for word in {*map("".join, _DECLARED.findall(text_of(path)))}:
                 found[word].append(path)
         return dict(found)
@@ -96,7 +103,7 @@ class Headers:
 
     def functions_below(self, folder: Path) -> list[Definition]:
         below = f"{folder}{os.sep}"
-        declared = (self._declared(path) for path in self._public if str(path).startswith(below))
+        declared = (self._declared(path) for path in self._paths if str(path).startswith(below))
         found = (d for names in declared for each in names.values() for d in each)
         return list(filter(_is_free_function, found))
 
@@ -132,7 +139,10 @@ class Headers:
                 if alias.kind is Kind.ALIAS and d.declaration.kind is ours.kind
             ]
         if not found:
-            return Match([])
+            # An API's header may stand anywhere, but a plain word may name any function.
+            is_distinct = ours.kind is Kind.FUNCTION and ours.type and _DISTINCT.search(ours.name)
+            is_elsewhere = self._is_public and is_distinct and ours.name not in self.words
+            return self._others.match(ours, context, page) if is_elsewhere else Match([])
         titles = _title_words(context.titles)
         owner = ours.owner or next(filter(self.is_class, ours.scope[-1:]), "")
         has_members = any(d.declaration.owner for d in found)
