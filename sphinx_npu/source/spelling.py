@@ -79,7 +79,7 @@ def _keys(name: str, length: int) -> list[object]:
 
     A typo leaves one half whole.
     """
-    half = (length - 1) // 2
+    half = length // 2 - 1
     halves: list[object] = [(length, name[:half], ""), (length, "", name[-half:])]
     return (
         [*halves, name.lower(), tuple(sorted(_WORD.findall(name)))]
@@ -95,11 +95,10 @@ def _is_mistyped(written: str, meant: str) -> bool:
     if len(ours) > 2 and ours != theirs and sorted(ours) == sorted(theirs):
         # `HOST_TO_DEVICE` and `DEVICE_TO_HOST` are two things.
         return {"to", "2"}.isdisjoint(map(str.lower, ours)) and not any(map(str.isdigit, ours))
-    changed = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
-    return len(ours) == len(theirs) and len(changed) == 1 and _is_word_mistyped(*changed[0])
-
-
-def _is_word_mistyped(written: str, meant: str) -> bool:
-    """Also at its end, since the rest of the name agrees. A plural is another name."""
-    is_plural = written.lower().removesuffix("s") == meant.lower().removesuffix("s")
-    return len(meant) > 4 and not is_plural and is_typo(f"{written}_", f"{meant}_")
+    start = _shared_start(written, meant)
+    word = next((each for each in _WORD.finditer(meant) if each.end() >= start + 1), None)
+    # The first letter of a word often stands for a dtype, and a plural is another name.
+    is_inside = word and len(word[0]) > 4 and word.start() < start
+    is_plural = written.replace("s", "") == meant.replace("s", "")
+    is_joined = len(ours) < len(theirs)
+    return is_typo(written, meant) and bool(is_inside or is_joined) and not is_plural

@@ -28,7 +28,7 @@ def checked(project, check, text):
         ("Call demoGetversion.", "demoGetVersion"),
         ("It returns DEMO\\_DEVIDE\\_FULL.", "DEMO_DEVICE_FULL"),
         ("```c\nret = demoCreateStrem(&stream);\n```", "demoCreateStream"),
-        ("| A |\n| - |\n| [demoGetVersio](#t) |", "demoGetVersion"),
+        ("| A |\n| - |\n| [demoGetVersin](#t) |", "demoGetVersion"),
     ],
 )
 def test_a_mistyped_name(project, check, text, meant):
