@@ -9,15 +9,18 @@ from difflib import get_close_matches
 from functools import cached_property
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PLURAL = re.compile(r"s(?![a-z])|S(?![A-Za-z])")
 _MAX_LENGTH = 100
 
 
 def is_typo(written: str, meant: str) -> bool:
     """Whether one letter inside it is lost, added, wrong or swapped with the next.
 
-    Names that are meant to differ do so at an end or in a digit, as `Sgemm`, `uint` and `V2` do.
+    Names that are meant to differ do so at an end, in a digit or by a plural.
     """
-    if written == meant or abs(len(written) - len(meant)) > 1 or len(meant) < 5:
+    if abs(len(written) - len(meant)) > 1 or len(meant) < 5:
+        return False
+    if _PLURAL.sub("", written) == _PLURAL.sub("", meant):
         return False
     start = _shared_start(written, meant)
     a, b = written[start:], meant[start:]
@@ -97,8 +100,7 @@ def _is_mistyped(written: str, meant: str) -> bool:
         return {"to", "2"}.isdisjoint(map(str.lower, ours)) and not any(map(str.isdigit, ours))
     start = _shared_start(written, meant)
     word = next((each for each in _WORD.finditer(meant) if each.end() >= start + 1), None)
-    # The first letter of a word often stands for a dtype, and a plural is another name.
+    # The first letter of a word often stands for a dtype.
     is_inside = word and len(word[0]) > 4 and word.start() < start
-    is_plural = written.replace("s", "") == meant.replace("s", "")
     is_joined = len(ours) < len(theirs)
-    return is_typo(written, meant) and bool(is_inside or is_joined) and not is_plural
+    return is_typo(written, meant) and bool(is_inside or is_joined)
