@@ -120,9 +120,7 @@ def check_typos(recorder: Recorder, document: Document, parameters: Set[str]) ->
         if not meant or not document.audience(*word.span()):
             continue
         elsewhere = "".join([text.partition("\n")[0].lower(), *_FENCED.findall(text)])
-        if name not in elsewhere and folded(name).replace("s", "") != folded(meant).replace(
-            "s", ""
-        ):
+        if name not in elsewhere and folded(name) != folded(meant):
             line = document.line(word.start())
             fault = [(line, f"the text names {name}, which is no parameter; did you mean {meant}?")]
             recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, fault, name)

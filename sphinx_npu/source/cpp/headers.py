@@ -34,6 +34,8 @@ _DECLARED = re.compile(
     r"|(operator)\b)",
     re.ASCII,
 )
+_AS_ALIAS = r"NAME\s*(?:[=;\[]|\)\s*\()|define +NAME\b|typedef[^;]*NAME"
+_AS_CLASS = r"(?:class|struct|union)\b[^;{]{0,200}NAME\s*(?:[:{<]|final)|\}\s*NAME"
 _TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
 _NO_DECLARATION = re.compile(
     r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*|\b(?:public|protected|private) *:",
@@ -52,7 +54,7 @@ class Headers:
         self._is_public = is_public
         self.root, self._files, self._cache = files.root, files, cache
         self._parsed: dict[Path, dict[str, list[Definition]]] = {}
-        self._named: dict[str, list[Definition]] = {}
+        self._named: dict[tuple[str, str], list[Definition]] = {}
 
     @cached_property
     def _all(self) -> list[Path]:
@@ -91,11 +93,16 @@ class Headers:
                 self._parsed[path][each.name].append(Definition(path, each))
         return self._parsed[path]
 
-    def named(self, name: str) -> list[Definition]:
-        if name not in self._named:
-            paths = self.words.get("".join(_WORD.findall(name)[:1]), ())
-            self._named[name] = [d for path in paths for d in self._declared(path).get(name, ())]
-        return self._named[name]
+    def named(self, name: str, form: str = "") -> list[Definition]:
+        """`form` spares parsing the headers that nowhere have the name in that pattern."""
+        if (name, form) not in self._named:
+            paths = self.words.get("".join(_WORD.findall(name)[:1]), [])
+            if form and paths:
+                pattern = re.compile(form.replace("NAME", re.escape(name)))
+                paths = [p for p in paths if pattern.search(text_of(p))]
+            found = (self._declared(path).get(name, ()) for path in paths)
+            self._named[name, form] = [definition for each in found for definition in each]
+        return self._named[name, form]
 
     def functions(self, name: str) -> list[Definition]:
         """The free functions of this name."""
@@ -117,7 +124,7 @@ class Headers:
         return types_differ(ours, theirs, self._aliases, is_parameter=is_parameter)
 
     def _aliases(self, name: str) -> Iterator[str]:
-        for _, each in self.named(name):
+        for _, each in self.named(name, _AS_ALIAS):
             if each.kind in {*_TYPES, Kind.CONSTANT}:
                 yield each.value or each.type
 
@@ -192,7 +199,7 @@ class Headers:
         return Counter(h for name in names for h in homes & {_home(d) for d in self.named(name)})
 
     def is_class(self, name: str) -> bool:
-        return any(d.declaration.kind is Kind.STRUCT for d in self.named(name))
+        return any(d.declaration.kind is Kind.STRUCT for d in self.named(name, _AS_CLASS))
 
     def _classes_among(self, titles: list[str]) -> list[str]:
         spellings = (name for title in titles for name in self._spellings.get(title, ()))

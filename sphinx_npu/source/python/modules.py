@@ -265,7 +265,10 @@ class Modules:
         return value if value and not value.endswith(f".{name}") and value != "..." else None
 
     def is_class(self, name: str) -> bool:
-        return any(name in self._read(path).classes for path in self.words.get(name, ()))
+        if name not in self._is_class:
+            paths = (p for p in self.words.get(name, ()) if f"class {name}" in text_of(p))
+            self._is_class[name] = any(name in self._read(path).classes for path in paths)
+        return self._is_class[name]
 
     def defined(self, name: str) -> list[Definition]:
         """The functions and classes of this name that stand at the top of any module."""
