@@ -36,8 +36,8 @@ class Found(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, str]:
-        """The same after lines have moved."""
-        return self.code, re.sub(r"(?::|line )\d+", "", self.message)
+        """The same after lines have moved, and whatever else has its cause."""
+        return self.code, re.sub(r"(?::|line )\d+", "", self.message.partition("; ")[0])
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -53,7 +53,8 @@ def findings(clone: Path, revision: str, page: str) -> list[Found]:
     done = subprocess.run(check, cwd=clone, capture_output=True, text=True, check=False)
     if not done.stdout:
         sys.exit(f"check failed at {revision}: {done.stderr}")
-    return [Found(f["line"], f["code"], f["message"]) for f in json.loads(done.stdout)]
+    places = (each for first in json.loads(done.stdout) for each in (first, *first.get("also", ())))
+    return [Found(f["line"], f["code"], f["message"]) for f in places if f["path"] == page]
 
 
 def caught(clone: Path, fix: Fix) -> Found | None:
@@ -91,7 +92,9 @@ def main() -> None:
         git(Path(), "clone", "--shared", "--no-checkout", str(arguments.repository), str(clone))
         for fix in fixes(arguments):
             results.append(found := caught(clone, fix))
-            outcome = f"caught at {found.line} by {found.code}" if found else "missed"
+            outcome = (
+                f"caught at {found.line} by {found.code}: {found.message}" if found else "missed"
+            )
             print(f"{fix.commit[:12]} {fix.page}:{fix.line} {outcome}", flush=True)
     print(f"{sum(map(bool, results))} of {len(results)} caught")
 

@@ -47,6 +47,7 @@ class Modules:
     def __init__(self, files: SourceFiles, cache_: Cache) -> None:
         self._files, self._cache = files, cache_
         self._read, self.module = cache(self._parse), cache(self._find_module)
+        self._has_class = cache(self._find_class)
 
     @cached_property
     def _paths(self) -> dict[Path, Path]:
@@ -265,10 +266,11 @@ class Modules:
         return value if value and not value.endswith(f".{name}") and value != "..." else None
 
     def is_class(self, name: str) -> bool:
-        if name not in self._is_class:
-            paths = (p for p in self.words.get(name, ()) if f"class {name}" in text_of(p))
-            self._is_class[name] = any(name in self._read(path).classes for path in paths)
-        return self._is_class[name]
+        return self._has_class(name)
+
+    def _find_class(self, name: str) -> bool:
+        paths = (path for path in self.words.get(name, ()) if f"class {name}" in text_of(path))
+        return any(name in self._read(path).classes for path in paths)
 
     def defined(self, name: str) -> list[Definition]:
         """The functions and classes of this name that stand at the top of any module."""
