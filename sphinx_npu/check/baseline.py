@@ -24,6 +24,8 @@ DEFAULT_NAME = ".npu-baseline.json"
 _VERSION = 1
 #: A build finds these in a doctree, whose lines are not always the source's.
 _BY_MESSAGE = {Code.MARKUP_UNPAIRED, Code.MATH_UNREADABLE, Code.DIAGRAM_UNREADABLE}
+#: Stored baselines have these under the code of which they were a part.
+_STORED_AS = {Code.SIGNATURE_NOTE_PRODUCT: Code.SIGNATURE_NOTE}
 
 #: The file, from the baseline's folder; the code; and a digest of the line.
 Key: TypeAlias = tuple[str, str, str]
@@ -64,7 +66,8 @@ class Baseline:
         if finding.code is Code.LINK_LFS_POINTER:  # One for all, at each product's first.
             return ".", finding.code.slug, ""
         text = finding.message if finding.code in _BY_MESSAGE else line
-        return self._name(finding.path), finding.code.slug, _digest(text)
+        code = _STORED_AS.get(finding.code, finding.code)
+        return self._name(finding.path), code.slug, _digest(text)
 
     def replace(self, keys: Iterable[Key], files: Iterable[Path], codes: Set[str]) -> None:
         """Entries stay if their file exists and was not checked for their code."""

@@ -29,6 +29,10 @@ def described(slug, is_bad):
         "marker-depth": FORGE | {"page.md": nested(32 + is_bad)},
         "source-unreadable": FORGE | {"page.md": "# 标题".encode("gbk" if is_bad else "utf-8")},
         "link-lfs-pointer": FORGE | {"page.md": "![](a.png)", "a.png": pointer if is_bad else PNG},
+        "host-empty": sharpen(
+            ("radius < 1", "self->IsEmpty() || radius < 1"),
+            ("| self | 输入 | ", "| self | 输入 | " + "不" * (not is_bad) + "支持空Tensor。"),
+        ),
         "source-withheld": FORGE | {"run.sh": "run --soc " + ("zeta" if is_bad else "A3")},
         "source-root": {
             "README.md": "{npu:only}`[P](page.md) <950>`" if is_bad else "[P](page.md)",

@@ -8,6 +8,7 @@ from samples import sharpen
 from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.source.cpp.evaluator.values import Variable
+from sphinx_npu.source.files import SourceFiles
 from sphinx_npu.source.host.first_phase import Result
 from sphinx_npu.source.host.repository import HostCode
 
@@ -19,7 +20,7 @@ HALF = "x->GetDataType() == DT_FLOAT16"
 def limits(folder, body, before=""):
     head = "aclnnStatus aclnnFGetWorkspaceSize(const aclTensor *x, const aclTensor *y, int64_t n)"
     (folder / "aclnn_f.cpp").write_text(f"{before}\n{head} {{\n{body}\nreturn ACLNN_SUCCESS;\n}}")
-    return HostCode(folder, CATALOG).limits("aclnnFGetWorkspaceSize", [folder])
+    return HostCode(SourceFiles(folder), CATALOG).limits("aclnnFGetWorkspaceSize", [folder])
 
 
 def answer(found, dtype, product="910b", **others):
@@ -139,7 +140,9 @@ def test_damaged_code_gives_an_answer(tmp_path):
         at = rng.randrange(len(code))
         damaged = code[:at] + rng.choice(["", *'(){}<>;,*&[]=#"']) + code[at + rng.randrange(9) :]
         (tmp_path / "aclnn_sharpen.cpp").write_text(damaged)
-        if found := HostCode(tmp_path, CATALOG).limits("aclnnSharpenGetWorkspaceSize", [tmp_path]):
+        if found := HostCode(SourceFiles(tmp_path), CATALOG).limits(
+            "aclnnSharpenGetWorkspaceSize", [tmp_path]
+        ):
             given = {"self": TensorType("float32", (2, 3)), "radius": 1}
             results.add(found.call(CATALOG.product("910b"), given).result)
     assert results >= {Result.ACCEPTED, Result.UNKNOWN}

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.source.files import SourceFiles
 from sphinx_npu.source.host.first_phase import Result
 from sphinx_npu.source.host.repository import HostCode
 
@@ -87,7 +88,7 @@ def test_random_programs(tmp_path):
     answered = 0
     for name, function, code in zip(names, functions, expected, strict=True):
         (tmp_path / "aclnn_f.cpp").write_text(function)
-        found = HostCode(tmp_path, CATALOG).limits(name, [tmp_path])
+        found = HostCode(SourceFiles(tmp_path), CATALOG).limits(name, [tmp_path])
         result = found.call(CATALOG.product("910b"), {}).result
         assert result in {Result.UNKNOWN, Result.REFUSED if code else Result.ACCEPTED}, function
         answered += result is not Result.UNKNOWN

@@ -55,7 +55,6 @@ def test_a_true_page_has_no_finding_and_its_claims_are_matched(project, check):
         (("radius = 2", "radius = 8"), "48 host-example", f"{CODE}:33 returns 161002"),
         (("{DT_FLOAT, ", "{DT_INT8, DT_FLOAT, "), "21 host-narrow", "takes int8 for self, out"),
         (("ND | 2-4", "ND | 2、3"), "21 host-narrow", "takes rank 4 for self"),
-        ((NOTE, NOTE.replace("BFLOAT16", "BFLOAT16、FLOAT16")), "21 host-narrow", "on 310p, "),
         (
             (NULL_CODE, "(self, out), ACLNN_ERR_INNER_NULLPTR"),
             "33 host-return-code",
@@ -146,13 +145,12 @@ def test_a_limit_that_is_not_read_leaves_the_claim_unchecked(project, check, lim
     assert [c["products"] for c in checked.claims("self: bfloat16") if c["reason"]] == [["310p"]]
 
 
-def test_a_readme_and_its_page_that_differ_in_a_product_are_advice(project, check):
+def test_a_readme_whose_product_neither_code_nor_page_has_is_advice(project, check):
     project.write(sharpen(("推理系列产品：支持", "推理系列产品：不支持"), (NOTE, "")))
     checked = check()
-    assert (checked.status, checked.findings) == (0, ["8 host-support", "8 host-support"])
-    assert (
-        "lists 310p as supported, but image/sharpen/docs/aclnnSharpen.md denies" in checked.messages
-    )
+    assert checked.status == 0
+    assert checked.findings == ["8 host-support"]
+    assert f"{DEFINITION}:13 has only 910b and {PAGE} denies it" in checked.messages
 
 
 def test_a_readme_may_give_its_outputs_a_table_of_their_own(project, check):
@@ -169,7 +167,7 @@ def test_comments_claim_nothing(project, check):
 
 def test_a_generated_layer_is_held_to_the_definition(project, check):
     project.write(generated(("ge::DT_FLOAT16, ge::DT_BF16}", "ge::DT_FLOAT16}")))
-    found = [f for f in check().found if f["path"].endswith("aclnnSharpen.md")]
+    found = [f for f in check("--select=host-dtype").found if f["path"].endswith("Sharpen.md")]
     assert [(f["line"], f["code"]) for f in found] == [(21, "host-dtype")]
     assert (
         f"on 910b, the page allows bfloat16 for self, out, but image/sharpen/{DEFINITION}:10"

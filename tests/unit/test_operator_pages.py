@@ -94,11 +94,6 @@ MUTATIONS = {
         "36 kernel-page",
         "on 310p, the page allows bfloat16 for self, out",
     ),
-    "note for no supported product": (
-        [("Atlas 推理系列产品</term>：支持", "Atlas 推理系列产品</term>：不支持")],
-        "44 signature-note",
-        "310p, which the page lists as unsupported",
-    ),
     "product": ([("：不支持", "：支持")], "18 kernel-page", "on 310b"),
     "wider rank": ([("1-8", "0-9")], "36 kernel-page", "rank 0 or 9"),
     "narrower rank": ([("1-8", "3、4")], "69 signature-example", "allows rank 3 or 4"),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from sphinx_npu.audit.aclnn.calls import Refusals, execute_all, own_arguments, settle
+from sphinx_npu.audit.aclnn.notes import products_around
 from sphinx_npu.audit.page.wording import NAME, read_dtypes
 from sphinx_npu.markdown.document import Document, Row, Table
 from sphinx_npu.ops.definition import Kernel, TensorSpec
@@ -32,7 +33,15 @@ class Combination:
 def read_combinations(
     document: Document, names: Mapping[str, object], target: Target
 ) -> Iterator[Combination]:
-    """`names` are the tensors that a column may stand for."""
+    for _, line, choices in read_rows(document, names, target.label):
+        for dtypes in islice(product(*choices.values()), _MAX_COMBINATIONS):
+            yield Combination(line, dict(zip(choices, dtypes, strict=True)))
+
+
+def read_rows(
+    document: Document, names: Mapping[str, object], label: str
+) -> Iterator[tuple[Table, int, dict[str, tuple[str, ...]]]]:
+    """Each row's table, line and dtypes. `names` are the tensors that a column may stand for."""
     by_case = {name.casefold(): name for name in names}
     for table in document.tables:
         titles = (_TITLE.fullmatch(title) for title in table.header)
@@ -41,20 +50,19 @@ def read_combinations(
             for column, title in enumerate(titles)
             if title and title[1].casefold() in by_case
         }
-        for row in table.rows if len(columns) > 1 else ():
-            if not _holds_for(document, table, row, target.label):
+        if len(columns) < 2 or label not in (products_around(document, table.start) or [label]):
+            continue
+        for row in table.rows:
+            if not _holds_for(document, table, row, label):
                 continue
             cells = {
-                n: read_dtypes(document.words(row.cells.get(c), target.label))
-                for c, n in columns.items()
+                n: read_dtypes(document.words(row.cells.get(c), label)) for c, n in columns.items()
             }
             choices = {
                 name: words.names for name, words in cells.items() if words.names and words.is_plain
             }
-            for dtypes in (
-                islice(product(*choices.values()), _MAX_COMBINATIONS) if len(choices) > 1 else ()
-            ):
-                yield Combination(document.line(row.start), dict(zip(choices, dtypes, strict=True)))
+            if len(choices) > 1:
+                yield table, document.line(row.start), choices
 
 
 def _holds_for(document: Document, table: Table, row: Row, label: str) -> bool:

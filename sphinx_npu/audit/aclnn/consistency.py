@@ -77,14 +77,14 @@ def check_notes(recorder: Recorder, page: Page) -> None:
             for name in note.parameters
             if name not in known
         ]
-        unsupported = [product for product in note.products if page.support.get(product) is False]
-        if unsupported and not note.is_nested and not _ONLY_UNSUPPORTED.fullmatch(note.text):
-            message = (
-                f"the note is for {', '.join(unsupported)}, which the page lists as unsupported"
-            )
-            faults.append((note.line, message))
         if faults or note.parameters or not note.is_nested:
             recorder.settle(note.line, "product note", "page", Code.SIGNATURE_NOTE, faults)
+        # One that is also for a supported product has its readers.
+        is_idle = all(page.support.get(product) is False for product in note.products)
+        if is_idle and not note.is_nested and not _ONLY_UNSUPPORTED.fullmatch(note.text):
+            products = ", ".join(note.products)
+            message = f"the note is for {products}, which the page lists as unsupported"
+            recorder.report(note.line, Code.SIGNATURE_NOTE_PRODUCT, message, f"notes on {products}")
 
 
 def check_note_dtypes(recorder: Recorder, note: Note, found: dict[str, Allowed]) -> None:

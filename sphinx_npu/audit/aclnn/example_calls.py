@@ -32,7 +32,6 @@ from sphinx_npu.source.host.conventions import PLAN
 
 _CALL = re.compile(r"\baclnn\w+\s*\([^;]{0,5000}(?:;|\Z)")
 _WIDE_FLOATS = {"float32", "float64"}
-_CONVERTS_IN_PLACE = re.compile("TransMatmulWeight|TransConvolutionWeight")
 #: An example is taken to succeed, so only their conditions are left, if those call anything.
 _PLAIN_CHECK = re.compile(r"\bCHECK_\w*RET\(\s*\w+\s*[!=]=\s*\w+\s*,")
 _MACROS = dict.fromkeys(("CHECK_RET", "CHECK_FREE_RET"), Macro(("holds", "..."), "(holds)"))
@@ -182,7 +181,9 @@ class _Reader:
         written = [value.cell for value in given if isinstance(value, Pointer)]
         if _is_operator(node):
             self._arguments.setdefault(node.start_byte, values)
-            written += run.call.cells[:1] if _CONVERTS_IN_PLACE.search(name) else []
+            tensors = [cell for cell in run.call.cells if isinstance(cell.value, Made)]
+            # With one tensor it works in place, and may give that another layout.
+            written += tensors if len(tensors) == 1 else []
         for cell in written:
             cell.value = FREE
         overloads = self._makers.get(name, {5: _Maker()} if name == "CreateAclTensor" else {})

@@ -17,7 +17,9 @@ _RULE = re.compile(
     rf"(?P<subject>{_NAMES})?\s*(?:参数)?的?\s*(?:数据类型|类型)?[均都]?"
     r"(?:[仅只]|(?P<denies>暂?不))?支持:?(?P<dtypes>[^:]+?)(?:的?数据类型|类型)?"
 )
-_DENIAL_LAST = re.compile(r"(?P<subject>)(?P<dtypes>.+?)数据类型(?:在该型号中)?(?P<denies>不)支持")
+_DENIAL_LAST = re.compile(
+    r"(?P<subject>)(?P<dtypes>.+?)(?:数据)?类型(?:在[该此本]\w{1,6}[上中下])?[均都]?暂?(?P<denies>不)支持"
+)
 _ENGLISH_RULE = re.compile(
     rf"(?:the )?data ?types?(?: of (?P<subject>{_NAMES}?))? "
     r"(?:(?P<denies>cannot be|do(?:es)? not support)|can (?:only )?be|supports?) (?P<dtypes>.+)",
@@ -65,6 +67,12 @@ def read_notes(document: Document, known: Set[str]) -> list[Note]:
         if not document.is_under(note.offset, support_section.HEADING)
     )
     return sorted((note for note in kept if note.products), key=lambda note: note.offset)
+
+
+def products_around(document: Document, offset: int) -> list[str]:
+    """Those of the innermost note in whose list item a place stands. Empty if there is none."""
+    items = [item for item in document.of_kind(Kind.ITEM) if item.start <= offset < item.end]
+    return next(filter(None, (_lead(document, *own_text(item)) for item in reversed(items))), [])
 
 
 def _resolved(note: Note, known: Set[str]) -> Note:

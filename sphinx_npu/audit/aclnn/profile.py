@@ -21,7 +21,7 @@ from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
 from sphinx_npu.audit.aclnn.host import return_codes
 from sphinx_npu.audit.aclnn.host.function_checks import check_function
 from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
-from sphinx_npu.audit.aclnn.host.support import check_support
+from sphinx_npu.audit.aclnn.host.support import SupportChecks
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.aclnn.product_run import ProductRun
@@ -91,11 +91,23 @@ class OperatorProfile:
         names = {name for function in page.functions for name in function.prototype.names}
         errors = [case.span for case in cases]
         self._check_any_page(recorder, path, document, listings, names, errors)
+        interfaces = []
         for function in page.functions:
             its_recorder = replace(recorder, operator=function.operator)
-            self._check_function(
-                its_recorder, page, function, by_label, cases, headers[function.prototype.name]
-            )
+            declaring = headers[function.prototype.name]
+            if not declaring:
+                consistency.check_result(its_recorder, function)
+            if function.is_first_phase:
+                folders = [operator_folder(path), *(header.parent for header in declaring)]
+                interface = Interface(self.host, function.operator, function.arguments, folders)
+                interfaces.append(interface)
+                self._check_function(
+                    its_recorder, page, function, by_label, cases, interface, bool(declaring)
+                )
+            else:
+                for call, _audience in function.calls:
+                    example_checks.check_call(its_recorder, function, call)
+        SupportChecks(recorder, self.host, path, document).check(interfaces)
 
     def _check_readme(self, recorder: Recorder, path: Path, document: Document) -> None:
         listings, support = parameter_listings(document), read_support(document)
@@ -103,6 +115,7 @@ class OperatorProfile:
         found = self.host.definitions(path.parent)
         names = {member.name for d in (*found.defined, *found.registered) for member in d.members}
         self._check_any_page(recorder, path, document, listings, names, [])
+        SupportChecks(recorder, self.host, path, document).check([])
 
     def _check_any_page(
         self,
@@ -122,7 +135,6 @@ class OperatorProfile:
             prose.check_symbols(recorder, document, rows)
         references.check_links(recorder, self.host, path, document)
         references.check_code(recorder, document)
-        check_support(recorder, self.host, path, document)
 
     def _guide_kernel(self, path: Path) -> Kernel | None:
         """The Ascend C operator that a file such as `Matmul使用说明.md` is about."""
@@ -148,15 +160,9 @@ class OperatorProfile:
         function: Function,
         targets: dict[str, Target],
         cases: list[return_codes.Case],
-        headers: list[Path],
+        interface: Interface,
+        has_header: bool,
     ) -> None:
-        if not headers:
-            consistency.check_result(recorder, function)
-        if not function.is_first_phase:
-            for call, _audience in function.calls:
-                example_checks.check_call(recorder, function, call)
-            return
-
         consistency.check_dtype_words(recorder, page, function)
         allowed = {product: read_allowed(page, function, product) for product in function.audience}
         for note in function.notes:
@@ -169,12 +175,10 @@ class OperatorProfile:
             )
             for p in page.supported(function.audience)
         ]
-        folders = [operator_folder(page.path), *(header.parent for header in headers)]
-        interface = Interface(self.host, function.operator, function.arguments, folders)
         if interface.exists and not function.prototype.errors:
             check_function(recorder, page, function, interface, claims, cases)
         reason = self._execute(
-            recorder, page, function, claims, bool(headers), interface.configs.keys()
+            recorder, page, function, claims, has_header, interface.configs.keys()
         )
         has_kernel = reason is None and function.operator in self.runner.kernels
         for target, found, _ in claims:

@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
 from sphinx_npu.source.cpp.evaluator.functions import class_name, construct
+from sphinx_npu.source.cpp.evaluator.operators import number
 from sphinx_npu.source.cpp.evaluator.run import MISFITS, Place, Run, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Scope
-from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Value
+from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Symbol, Value
 from sphinx_npu.source.cpp.tokens import Token, Tokens, spelled, split, tokens_of
 from sphinx_npu.source.cpp.units import Kind, Unit
 from sphinx_npu.source.host import enums, sdk
@@ -36,6 +37,16 @@ def plain_name(name: str) -> str:
     )
 
 
+def literal(text: str) -> float | str | None:
+    """The value of a number, a bool or a quoted string."""
+    if quoted := re.fullmatch(r"[\"“']([^\"”']*)[\"”']", text):
+        return quoted[1]
+    try:
+        return number(text.replace(" ", ""))
+    except ValueError:
+        return {"true": True, "false": False}.get(text.lower())
+
+
 @dataclass(eq=False)
 class Operand(Native):
     """An input, an output or an attribute."""
@@ -47,9 +58,13 @@ class Operand(Native):
     values: dict[str, tuple[str, ...]] = field(default_factory=dict)
     #: An attribute's, such as `ListInt`.
     type: str = ""
+    #: `REQUIRED`, `OPTIONAL` or `DYNAMIC`. Empty if it is not stated.
+    presence: str = ""
+    #: An attribute's, if that is a number, a bool or a string.
+    default: float | str | None = None
 
     def _note(self, aspect: str, names: dict[int, str], given: Value) -> Operand:
-        if isinstance(given, list) and all(type(number) is int for number in given):
+        if isinstance(given, list) and all(type(n) is int for n in given):
             self.values[aspect] = tuple(dict.fromkeys(names.get(n, "") for n in given))
         return self
 
@@ -59,13 +74,22 @@ class Operand(Native):
     def call_Format(self, run: Run, given: Value) -> Operand:
         return self._note("format", _FORMAT_NAMES, given)
 
+    def call_ParamType(self, run: Run, presence: Value) -> Operand:
+        self.presence = presence.name if isinstance(presence, Symbol) else ""
+        return self
+
+    def _typed(self, type_: str, run: Run, default: Value = None) -> Operand:
+        self.type, self.default = type_, default if isinstance(default, int | float | str) else None
+        return self
+
+    call_AttrType = call_ParamType
     call_DataTypeList, call_FormatList = call_DataType, call_Format
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("call_"):
             raise AttributeError(name)
         if typed := _ATTRIBUTE_TYPE.fullmatch(name):
-            self.type = typed[1]
+            return partial(self._typed, typed[1])
         return lambda run, *arguments: self
 
 
@@ -166,15 +190,18 @@ def _calls(tokens: Tokens) -> Iterator[tuple[Token, Token]]:
 
 
 def _registered(unit: Unit, calls: list[Token]) -> OperatorDefinition:
-    read = [(call, [*map(spelled, split(call.inside or (), ",")), ""]) for call in calls]
+    read = [(call, [*map(spelled, split(call.inside or (), ",")), "", ""]) for call in calls]
     variables = {given[0]: given[1] for call, given in read if call.text == "DATATYPE"}
     definition = OperatorDefinition(read[0][1][0])
-    for call, (name, given, *_) in read:
+    for call, (name, given, default, *_) in read:
         if direction := _DIRECTIONS.get(call.text.rpartition("_")[2]):
             member = Operand(name, direction, Place(unit.path, call.line))
+            kind = call.text.rpartition("_")[0]
+            member.presence = kind or ("OPTIONAL" if direction == "attribute" else "REQUIRED")
             given = variables.get(given.strip('"'), given)
+            given = given.replace("IndexNumberType()", "DT_INT32, DT_INT64")
             if direction == "attribute":
-                member.type = given
+                member.type, member.default = given, literal(default)
             elif "Type()" not in given and (names := re.findall(r"\bDT_\w+", given)):
                 member.call_DataType(Run(), list(map(enums.constant, names)))
             definition.members.append(member)

@@ -42,13 +42,15 @@ RETURN_CODES = {"ACLNN_SUCCESS": 0} | {
         " INNER_CREATE_EXECUTOR=561101 INNER_NOT_TRANS_EXECUTOR INNER_NULLPTR"
     ).items()
 }
-_CONSTANTS = {
+_CONSTANTS: dict[str, int | Symbol] = {
     **{prefix + name: n for name, n in DATA_TYPES.items() for prefix in ("DT_", "ACL_")},
     **{prefix + name: n for name, n in FORMATS.items() for prefix in ("FORMAT_", "ACL_FORMAT_")},
     "ACL_DT_UNDEFINED": DATA_TYPES["UNDEFINED"],
     **SOC_VERSIONS,
     **RETURN_CODES,
-    **dict.fromkeys(("ACL_SUCCESS", "ACL_ERROR_NONE", "GRAPH_SUCCESS"), 0),
+    **dict.fromkeys(("ACL_SUCCESS", "ACL_ERROR_NONE", "GRAPH_SUCCESS", "EOK"), 0),
+    "GRAPH_FAILED": 0xFFFFFFFF,
+    **{name: Symbol(name) for name in ("REQUIRED", "OPTIONAL", "DYNAMIC")},
 }
 
 

@@ -22,6 +22,7 @@ from sphinx_npu.source.cpp.evaluator.run import (
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Cell, Symbol, Unknown, Value, Variable
 from sphinx_npu.source.cpp.units import Definition
+from sphinx_npu.source.host.enums import constant
 from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
 
 #: Of all searches in one function.
@@ -59,6 +60,13 @@ class Answer:
     run: Run | None = field(default=None, repr=False)
     #: The generated layer that goes on with an accepted call.
     generated: str = ""
+    #: For each output parameter, the sizes that shape inference gave it.
+    inferred: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether a path is accepted, be it through code that is not followed."""
+        return self.result is not Result.REFUSED and self.run is not None
 
     def is_caused_by(self, parameter: str) -> bool:
         """Whether the code had looked at the parameter, and followed all that it did with it."""
@@ -77,6 +85,8 @@ class FirstPhase:
         self._steps = _MAX_STEPS
         #: The chips on which every run, since this was set, would have gone as it did.
         self.alike: Sequence[Chip] = ()
+        #: The chips for which a test in this file has held in any run, and its statement.
+        self.tests: dict[frozenset[Chip], Place] = {}
 
     def search(
         self,
@@ -117,14 +127,23 @@ class FirstPhase:
                 return Answer(Result.UNKNOWN, reason="the code is too deep or too odd to follow")
             finally:
                 self.alike = run.domain(CHIP)
+                self._note_tests(run)
                 steps, self._steps = steps - run.steps - 5, self._steps - run.steps - 5
             if (script := next_script(run.departures)) is None:
                 assert refusal is not None
                 return refusal
         return TOO_MANY_PATHS
 
+    def _note_tests(self, run: Run) -> None:
+        for chips, places in run.tests.items():
+            if own := [place for place in places if place.path == self.place.path]:
+                self.tests.setdefault(chips, own[-1])
+
     def _follow(self, run: Run, arguments: list[Value]) -> Answer:
-        function = function_of(self.definition, self._scope)
+        return self._call(run, self.definition, arguments)
+
+    def _call(self, run: Run, definition: Definition, arguments: list[Value]) -> Answer:
+        function = function_of(definition, self._scope)
         try:
             status = run.concrete(function(run, list(map(Cell, arguments)), {}))
         except Launched as launched:
@@ -133,8 +152,8 @@ class FirstPhase:
             status = Symbol("")  # It was returned since it is not success.
         if run.truth(equal(run, status, 0)):
             return Answer(Result.ACCEPTED, run=run)
-        places = [place for place, _ in run.failures] or [self.place]
-        place = next((each for each in places if each.path == self.place.path), places[0])
+        places = [place for place, _ in run.failures] or [function.place]
+        place = next((each for each in places if each.path == function.place.path), places[0])
         chosen_at = next((each for each, names_code in run.failures if names_code), place)
-        code = status if type(status) is int else None
+        code = status if type(status) is int and status != constant("GRAPH_FAILED") else None
         return Answer(Result.REFUSED, code, place, chosen_at, run=run)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +15,13 @@ from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.conventions import PLAN
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, plain_name
 from sphinx_npu.source.host.first_phase import Answer, Result
-from sphinx_npu.source.host.limits import ASPECTS, TENSORS, Accepted, Survey, Wanted
+from sphinx_npu.source.host.limits import ASPECTS, TENSORS, Accepted, Limits, Survey, Wanted
 from sphinx_npu.source.host.repository import HostCode
 
-#: No operator takes it, so checks that let it through do not list what they take.
-_ABSURD = {"dtype": "string", "rank": 9}
+#: Checks that let one of these through, as promotion or the usual bound on ranks does, do not list
+#: what the operator takes.
+_ABSURD: dict[str, set[object]] = {"dtype": {"string", "float6_e2m3fn"}, "rank": {8, 9}}
+NO_SUCH_CALL = "the host checks take no such call on the product"
 
 
 class Judgement(NamedTuple):
@@ -66,6 +69,20 @@ class Interface:
         self.definition = next(iter(named or found.defined), None)
         self.configs = self.definition.on_products(host.catalog) if self.definition else {}
         self._members = _paired(parameters, self.definition) if self.definition else {}
+        self._folder, self._parameters = folders[0], parameters
+
+    @cached_property
+    def checks(self) -> Limits | None:
+        """The first phase, or the shape inference and the tiling to which a generated one leads."""
+        if not (self.is_generated and self.definition):
+            return self.limits
+        attributes = [m for m in self.definition.members if m.direction == "attribute"]
+        members = {plain_name(member.name): member for member in attributes}
+        operands = [
+            (p, self._members.get(p.name) or members.get(plain_name(p.name)))
+            for p in self._parameters
+        ]
+        return self.host.shape_limits(self._folder, self.definition, operands)
 
     @property
     def exists(self) -> bool:
@@ -79,17 +96,30 @@ class Interface:
         does = f"returns {answer.code}" if answer.code else "refuses it"
         return f"{self.host.shown(answer.place)} {does}"
 
+    def is_configured(self, product: Product, name: str, dtype: str) -> bool:
+        """Whether the definition has the dtype for this product, and not for all alike."""
+        member, shared = self._member(product, name), self._members.get(name)
+        return bool(member and member is not shared and dtype in member.values.get("dtype", ()))
+
+    def call(self, product: Product, values: Mapping[str, object]) -> Answer:
+        """Whether any call with these arguments is taken."""
+        assert self.checks is not None
+        given = {self._names[name]: value for name, value in values.items() if name in self._names}
+        return self.checks.call(product, given)
+
     def judge(self, product: Product, wanted: Wanted) -> Judged:
         judged, theirs = Judged(), {v: self._names.get(v.parameter, "") for v in wanted}
-        survey = None
+        # The definition decides the other aspects of a generated layer.
+        surveyed = [v for v in wanted if self.limits or v.aspect == "rank"]
+        whole = None
+        if surveyed and self.checks:
+            asked = {Variable(theirs[v], v.aspect): wanted[v] for v in surveyed if theirs[v]}
+            whole = self.checks.survey(product, asked)
         if self.limits:
-            asked = {
-                Variable(theirs[v], v.aspect): values for v, values in wanted.items() if theirs[v]
-            }
-            survey = self.limits.survey(product, asked)
             judged.source = self.host.shown(self.limits.phase.place)
         for variable, values in wanted.items():
             in_code = Variable(theirs[variable], variable.aspect)
+            survey = whole if variable in surveyed else None
             verdicts = judged.verdicts[variable] = {}
             for value in values:
                 verdict = self._by_checks(product, survey, in_code, value)
@@ -97,7 +127,7 @@ class Interface:
                     verdict = self._by_definition(product, variable, value) or verdict
                 verdicts[value] = verdict
             taken = self._taken(product, survey, variable, in_code, judged)
-            if variable.aspect in _ABSURD and _ABSURD[variable.aspect] not in taken:
+            if variable.aspect in _ABSURD and _ABSURD[variable.aspect].isdisjoint(taken):
                 # Rank 0 is rarely meant to be offered.
                 known = ASPECTS[variable.aspect]
                 judged.further[variable] = [
@@ -108,7 +138,7 @@ class Interface:
     def _taken(
         self, product: Product, survey: Survey | None, ours: Variable, theirs: Variable, to: Judged
     ) -> set[Any]:
-        if survey:
+        if survey and self.limits:
             accepted = survey.accepted.get(theirs, Accepted())
             is_listed = accepted.is_listed and not (accepted.doubt or survey.answer.generated)
             return accepted.values if is_listed else set()
@@ -120,10 +150,10 @@ class Interface:
     def _by_checks(
         self, product: Product, survey: Survey | None, variable: Variable, value: Any
     ) -> Judgement:
-        if not (self.limits and survey):
+        if not survey:
             return Judgement(Result.UNKNOWN, "its definition does not state it for the product")
         if survey.answer.result is not Result.ACCEPTED or not variable.parameter:
-            reason = survey.answer.reason or "the host checks take no such call on the product"
+            reason = survey.answer.reason or NO_SUCH_CALL
             return Judgement(Result.UNKNOWN, reason)
         accepted = survey.accepted.get(variable, Accepted())
         if value not in accepted.values:

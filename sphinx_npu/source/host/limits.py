@@ -11,7 +11,8 @@ from typing import Any, TypeAlias, TypeVar
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.cpp.evaluator.values import FREE, Choice, Value, Variable
+from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.values import FREE, POSITIVE, Choice, Value, Variable
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host import enums
 from sphinx_npu.source.host.first_phase import (
@@ -41,6 +42,16 @@ _LIST_SIZES = 1, 2, 3, 4, 5, 6, 8
 Wanted: TypeAlias = Mapping[Variable, Sequence[Any]]
 
 
+@dataclass(frozen=True)
+class Partial:
+    """A tensor or an `aclDataType` of which only this is given."""
+
+    #: It has one of them.
+    dtypes: tuple[str, ...] = ()
+    #: None stands for any size above 0.
+    sizes: tuple[int | None, ...] | None = None
+
+
 @dataclass
 class Accepted:
     """What the checks were seen to let through for one aspect of a tensor. It may not be all."""
@@ -61,8 +72,6 @@ class Survey:
     #: For any arguments at all. Unless this is accepted, no refusal says anything of one.
     answer: Answer
     accepted: defaultdict[Variable, Accepted] = field(default_factory=lambda: defaultdict(Accepted))
-    #: The variables that may take values which no path so far had.
-    incomplete: set[Variable] = field(default_factory=set)
 
     def unseen_first(self, wanted: Wanted) -> dict[Variable, list[int]]:
         """Domains in the order that makes the next path show most that is new."""
@@ -84,8 +93,6 @@ class Survey:
             each.is_examined |= variable in run.examined
             each.is_listed |= run.root(variable) in run.bounded
             each.doubt = each.doubt or run.doubts.get(variable.parameter) or run.doubts.get("*", "")
-            if run.root(variable) in run.guessed:
-                self.incomplete.add(variable)
         return True
 
 
@@ -96,6 +103,8 @@ class Limits:
         self.phase, self.parameters, self._chips = phase, parameters, chips
         self.tensors = [p.name for p in parameters if p.base in TENSORS and p.pointers == 1]
         self._failed_proofs: Counter[str] = Counter()
+        #: The aspects for which even a quick search had too many paths.
+        self._given_up: set[str] = set()
         self._known: dict[tuple[object, Chip], Any] = {}
 
     def survey(self, product: Product, wanted: Wanted) -> Survey:
@@ -116,24 +125,45 @@ class Limits:
         return self._once((variable, expected), product, find)
 
     def call(self, product: Product, values: Mapping[str, object]) -> Answer:
-        """For the given arguments, as a claim has them. Any other may be anything."""
-        domains = self._domains(set(), may_be_null=False)
-
-        def arguments() -> list[Value]:
-            return [
-                _given(p, values[p.name]) if p.name in values else described(p, domains)
-                for p in self.parameters
-            ]
+        """For the given arguments, as a claim has them or `Partial`. Any other may be anything."""
 
         def find() -> Answer:
-            answer = self.phase.search(product, arguments, domains, Effort.QUICK)
-            if answer.result is not Result.ACCEPTED:
-                answer = self._thorough(product, arguments, domains)
+            answer = self.phase.search(
+                product, *self._question(values, may_be_null=False), Effort.QUICK
+            )
+            if answer.result is not Result.ACCEPTED and answer is not TOO_MANY_PATHS:
+                answer = self._thorough(product, *self._question(values, may_be_null=True))
             doubts = answer.run.doubts if answer.run and answer.result is Result.ACCEPTED else {}
-            doubt = doubts.get("")  # A given value does not show in what it flows into.
-            return Answer(Result.UNKNOWN, reason=doubt) if doubt else answer
+            if doubt := doubts.get(""):  # A given value does not show in what it flows into.
+                return replace(answer, result=Result.UNKNOWN, reason=doubt)
+            return answer
 
         return self._once(repr(values), product, find)
+
+    def _question(
+        self, values: Mapping[str, object], *, may_be_null: bool
+    ) -> tuple[Callable[[], list[Value]], Domains]:
+        others = self._domains(set(), may_be_null=may_be_null).items()
+        domains = {variable: each for variable, each in others if variable.parameter not in values}
+        for name, value in values.items():
+            if isinstance(value, Partial) and value.dtypes:
+                domains[Variable(name, "dtype")] = [enums.DTYPES[each] for each in value.dtypes]
+        return partial(self._arguments, domains, values), domains
+
+    def branch_for(self, product: Product, others: Sequence[Product]) -> Place | None:
+        """Where the runs so far have tested for the product's chip, if that then takes a call.
+
+        A test that also holds for one of the others, or for another architecture, is none.
+        """
+        chip, theirs = Chip.of(product), {*map(Chip.of, others)}
+        places = [
+            place
+            for chips, place in self.phase.tests.items()
+            if chip in chips and chips.isdisjoint(theirs)
+            if {each.npu_arch for each in chips} == {chip.npu_arch}
+        ]
+        is_taken = places and self.survey(product, {}).answer.result is Result.ACCEPTED
+        return places[0] if is_taken else None
 
     def _once(self, question: object, product: Product, find: Callable[[], _T]) -> _T:
         """Products share an answer if the code took the same branches for them."""
@@ -157,19 +187,16 @@ class Limits:
             accepted = survey.accepted[variable]
             while rest := [value for value in values if value not in accepted.values]:
                 only = {variable: _numbers(variable, rest)}
-                found = self._search(product, aspects, survey.unseen_first(wanted) | only)
+                found = TOO_MANY_PATHS
+                if variable.aspect not in self._given_up:
+                    found = self._search(product, aspects, survey.unseen_first(wanted) | only)
                 # A long search seldom ends in a proof, and a rank or a format is seldom wrong.
-                is_worth_it = found is not TOO_MANY_PATHS or variable.aspect == "dtype"
-                if found.result is not Result.ACCEPTED and is_worth_it:
+                if found is TOO_MANY_PATHS and variable.aspect != "dtype":
+                    self._given_up.add(variable.aspect)
+                elif found.result is not Result.ACCEPTED:
                     found = self._prove(product, variable.aspect, only, variable)
                 if not survey.add(found):
                     accepted.others = dict.fromkeys(rest, replace(found, run=None))
-                    break
-        for variable in [v for v in wanted if v.aspect == "dtype" and v in survey.incomplete]:
-            seen = survey.accepted[variable].values
-            while "string" not in seen:
-                only = {variable: _numbers(variable, [v for v in enums.DTYPES if v not in seen])}
-                if not survey.add(self._search(product, {"dtype"}, only, is_brief=True)):
                     break
         return survey
 
@@ -212,10 +239,15 @@ class Limits:
                 domains[Variable(name, "null")] = False, True
         return domains
 
-    def _arguments(self, domains: Domains) -> list[Value]:
+    def _arguments(self, domains: Domains, values: Mapping[str, object] = {}) -> list[Value]:
+        # Where one tensor is empty, those that share its axis are too.
+        has_empty = any(isinstance(v, Partial) and 0 in (v.sizes or ()) for v in values.values())
         arguments = []
         for parameter in self.parameters:
-            value, null = described(parameter, domains), Variable(parameter.name, "null")
+            value = described(parameter, domains, FREE if has_empty else POSITIVE)
+            null = Variable(parameter.name, "null")
+            if parameter.name in values:
+                value = _given(parameter, values[parameter.name])
             arguments.append(Choice(null, {False: value, True: None}) if null in domains else value)
         return arguments
 
@@ -224,7 +256,7 @@ def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:
     return [ASPECTS[variable.aspect][value] for value in dict.fromkeys(values)]
 
 
-def described(parameter: Member, domains: Domains) -> Value:
+def described(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Value:
     """An argument of which nothing is known, apart from its variables."""
     name, base = parameter.name, parameter.base
 
@@ -232,7 +264,7 @@ def described(parameter: Member, domains: Domains) -> Value:
         return Choice(variable) if (variable := Variable(name, aspect)) in domains else FREE
 
     if base in TENSORS and parameter.pointers == 1:
-        tensor = Tensor(name, open_("dtype"), open_("format"), Shape(open_("rank")))
+        tensor = Tensor(name, open_("dtype"), open_("format"), Shape(open_("rank"), None, size))
         return tensor if base == "aclTensor" else TensorList(name, tensor, open_("size"))
     if base == "aclScalar":
         return Scalar(name)
@@ -240,6 +272,14 @@ def described(parameter: Member, domains: Domains) -> Value:
 
 
 def _given(parameter: Member, value: Any) -> Value:
+    if isinstance(value, Partial):
+        dtype = Choice(Variable(parameter.name, "dtype")) if value.dtypes else FREE
+        if parameter.base not in TENSORS:
+            return Scalar(parameter.name) if parameter.base == "aclScalar" else dtype
+        sizes = [POSITIVE if size is None else size for size in value.sizes or ()]
+        shape = Shape(len(sizes), sizes, FREE) if sizes else Shape()
+        tensor = Tensor(parameter.name, dtype, FREE, shape)
+        return tensor if parameter.base == "aclTensor" else TensorList(parameter.name, tensor)
     if isinstance(value, TensorType):
         return Tensor(
             parameter.name, enums.DTYPES.get(value.dtype, FREE), FREE, Shape.of(value.shape)

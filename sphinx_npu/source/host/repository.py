@@ -21,6 +21,7 @@ from sphinx_npu.source.host.definitions import (
 )
 from sphinx_npu.source.host.first_phase import FirstPhase
 from sphinx_npu.source.host.limits import Limits
+from sphinx_npu.source.host.shape_phase import Operands, ShapePhase, Stage, registered_stages
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,20 @@ class HostCode:
             read = read_definitions if path.suffix == ".cpp" else read_registrations
             self._read[path] = list(read(unit))
         return self._read[path]
+
+    def shape_limits(
+        self, folder: Path, definition: OperatorDefinition, operands: Operands
+    ) -> Limits | None:
+        """Of the shape inference and the tiling that are registered for an operator."""
+        files = (p for p in self.files.below(folder) if p.suffix == ".cpp" and _is_part(p, folder))
+        stages = []
+        for path in files:
+            for kind, name in registered_stages(self.files.text(path), definition.name):
+                unit = self.program.unit(path)
+                self.files.asked |= unit.questions()
+                stages.append(Stage(kind, unit, name))
+        phase, parameters = ShapePhase.of(stages, definition, operands), [p for p, _ in operands]
+        return Limits(phase, parameters, self._chips) if phase else None
 
     def limits(self, function: str, folders: list[Path]) -> Limits | None:
         """Of the function's one definition in the first of the folders that has any."""

@@ -14,6 +14,13 @@
 #define OP_CHECK_COMM_INPUT(size, executor)
 #define OP_CHECK_NULL(p, then) NPU_UNLESS((p) != nullptr, then)
 
+#define OP_CHECK_IF(fails, log, then) do { if (fails) { log; then; } } while (false)
+#define OP_TILING_CHECK(fails, log, then) OP_CHECK_IF(fails, log, then)
+#define OP_LOGE_IF(fails, code, ...) OP_CHECK_IF(fails, OP_LOGE(), return code)
+#define OP_CHECK_NULL_WITH_CONTEXT(context, p) OP_CHECK_IF((p) == nullptr, OP_LOGE(), return GRAPH_FAILED)
+#define OPS_CHECK_NULL_WITH_CONTEXT(context, p) OP_CHECK_NULL_WITH_CONTEXT(context, p)
+#define REPORT_INNER_ERR_MSG(...)
+
 #define OP_CHECK_DTYPE_NOT_SUPPORT(t, list, then) NPU_UNLESS(op::CheckType((t)->GetDataType(), list), then)
 #define OP_CHECK_DTYPE_NOT_MATCH(t, dtype, then) NPU_UNLESS((t)->GetDataType() == (dtype), then)
 #define OP_CHECK_DTYPE_NOT_SAME(a, b, then) OP_CHECK_DTYPE_NOT_MATCH(a, (b)->GetDataType(), then)

@@ -52,7 +52,12 @@ class Platform(Native):
     def call_GetVectorCoreNum(self, run: Run) -> Value:
         return FREE
 
+    def call_GetCoreMemSize(self, run: Run, kind: Value, size: Value) -> None:
+        run.call.cells[1].value = FREE
+
     call_GetCubeCoreNum = call_GetBlockSize = call_GetVectorCoreNum
+    call_GetCoreNum = call_GetCoreNumAic = call_GetCoreNumAiv = call_GetVectorCoreNum
+    call_GetLibApiWorkSpaceSize = call_GetVectorCoreNum
 
 
 class Chip(NamedTuple):
@@ -138,6 +143,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
         lambda run, value: value,
     ),
     "GetCurrentPlatformInfo": lambda run: Platform(),
+    **dict.fromkeys(("IsUnknownRank", "IsUnknownShape"), lambda run, shape: False),
     "CREATE_EXECUTOR": lambda run: Opaque(),
     "IsNullptr": lambda run, pointer, name: equal(run, pointer, None),
     "CheckType": lambda run, dtype, listed: contains(run, listed, dtype),
@@ -167,7 +173,7 @@ def _function(qualifier: str, name: str) -> Callable[..., Value] | None:
             raise Launched(name.removeprefix("aclnnInner").removesuffix("GetWorkspaceSize"))
 
         return hand_over
-    if qualifier in {"", "op", "ge"} and name in _FUNCTIONS:
+    if qualifier in {"", "op", "ge", "Base", "platform_ascendc"} and name in _FUNCTIONS:
         return _FUNCTIONS[name]
     return standard_library.FUNCTIONS.get(name) if qualifier in {"", "std"} else None
 
@@ -176,4 +182,6 @@ def _constant(name: str) -> Value:
     return standard_library.CONSTANTS.get(name, enums.constant(name))
 
 
-LIBRARY = Library(_function, _constant, {"Shape": _shape})
+LIBRARY = Library(
+    _function, _constant, {"Shape": _shape, "PlatformAscendC": lambda run, arguments: Platform()}
+)

@@ -21,6 +21,8 @@ from sphinx_npu.source.cpp.evaluator.values import (
 )
 from sphinx_npu.source.host.enums import PRIVATE_FORMATS
 
+_MAX_RANK = 25
+
 
 @dataclass(eq=False)
 class Shape(Native):
@@ -74,7 +76,9 @@ class Shape(Native):
             self.sizes, self.any_size = None, FREE
 
     def call_SetDimNum(self, run: Run, rank: Value) -> None:
-        self.rank, self.sizes, self.any_size = rank, None, FREE
+        is_known = type(rank) is int and 0 <= rank <= _MAX_RANK
+        sizes = [*(self.sizes or ()), *[FREE] * rank][:rank] if is_known else None
+        self.rank, self.sizes, self.any_size = rank, sizes, FREE
 
     def call_AppendDim(self, run: Run, size: Value) -> Shape:
         self.rank = binary(run, "+", self.rank, 1)
@@ -128,7 +132,7 @@ class Tensor(Native):
         return binary(run, "==", self.call_Numel(run), 0)
 
     def call_GetStorageShape(self, run: Run) -> Shape:
-        return Shape()
+        return Shape(any_size=self.shape.any_size)
 
     def call_GetViewStrides(self, run: Run, *ignored: Value) -> Value:
         return FREE

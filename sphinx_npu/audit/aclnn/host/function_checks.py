@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
 from sphinx_npu.audit.aclnn.host import return_codes
 from sphinx_npu.audit.aclnn.host.tensors import TensorChecks
+from sphinx_npu.audit.aclnn.host.trials import check_trials
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
+from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.host.first_phase import Answer, Result
 from sphinx_npu.source.host.interface import Interface
@@ -32,28 +35,43 @@ def check_function(
         for inputs in its_examples:
             examples.setdefault(id(inputs), (inputs, []))[1].append(target.product)
     tensors.report()
-    if not interface.limits:
-        return
-    own = [case for case in cases if page.function_at(case.span[0]) is function]
-    return_codes.check_causes(recorder, function, interface, own, products)
-    for inputs, audience in examples.values():
+    if interface.limits:
+        own = [case for case in cases if page.function_at(case.span[0]) is function]
+        return_codes.check_causes(recorder, function, interface, own, products)
+    for inputs, audience in examples.values() if examples and interface.checks else ():
         _check_example(recorder, interface, inputs, audience)
+    check_trials(recorder, page, interface, claims)
 
 
 def _check_example(
     recorder: Recorder, interface: Interface, inputs: Inputs, products: Sequence[Product]
 ) -> None:
     """An example that several products see may be meant for one."""
-    assert interface.limits is not None and inputs.line is not None
-    values = {interface.name_in_code(name) or "": value for name, value in inputs.values.items()}
+    assert inputs.line is not None
     answers: list[Answer] = []
     for product in products:
-        answers.append(interface.limits.call(product, values))
-        if answers[-1].result is Result.ACCEPTED:
-            recorder.matched(inputs.line, "example", "host", [product.id])
-            return
-    if reason := next((a.reason for a in answers if a.result is Result.UNKNOWN), None):
+        answers.append(answer := interface.call(product, inputs.values))
+        if answer.may_pass:
+            break
+    _check_results(recorder, interface, inputs, answer)
+    if answer.result is Result.ACCEPTED:
+        recorder.matched(inputs.line, "example", "host", [product.id])
+    elif reason := next((a.reason for a in answers if a.result is Result.UNKNOWN), None):
         recorder.unchecked(inputs.line, "example's arguments", reason)
-    elif interface.limits.call(products[0], {}).result is Result.ACCEPTED:
+    elif interface.call(products[0], {}).may_pass:
         message = f"for the example's arguments, {interface.refusal(answers[0])}"
         recorder.settle(inputs.line, "example", "host", Code.HOST_EXAMPLE, [(inputs.line, message)])
+
+
+def _check_results(
+    recorder: Recorder, interface: Interface, inputs: Inputs, answer: Answer
+) -> None:
+    """A kernel writes as many elements as are inferred, whatever the shape of its output."""
+    for name, sizes in answer.inferred.items():
+        if isinstance(tensor := inputs.values.get(name), TensorType) and interface.checks:
+            line, where = inputs.lines[name], interface.host.shown(interface.checks.phase.place)
+            here = f"the example gives {name} the shape {list(tensor.shape)}"
+            faults = [(line, f"{here}, but {where} infers {list(sizes)}")]
+            is_same = prod(sizes) == prod(tensor.shape)
+            subject = f"example's shape of {name}"
+            recorder.settle(line, subject, "host", Code.HOST_EXAMPLE, [] if is_same else faults)

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from sphinx_npu.audit.aclnn.host import statements
+from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
 from sphinx_npu.audit.page.rows import Listing, Row
-from sphinx_npu.audit.page.wording import read_dtypes
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
 from sphinx_npu.source.host.conventions import is_operator_page
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, plain_name
-from sphinx_npu.source.host.repository import Definitions, HostCode
+from sphinx_npu.source.host.repository import HostCode
 
 Fault = tuple[int, str]
+_REQUIRED = re.compile("必选|必填|required", re.I)
+_MAY_BE_OMITTED = re.compile("可选|默认|缺省|空|不传|不支持|预留|optional|default|null", re.I)
+_SYMBOL = re.compile(r"<su[bp]>|[$\u0370-\u03ff\u2070-\u209f]")
 _KINDS = {
     "int": "int|long|enum|type",
     "float": "float|double",
@@ -57,19 +63,35 @@ class ReadmeChecks:
         absent = [row for row in rows if not any(d.named(row.name) for d in sources)]
         is_aclnn = 2 * len(absent) > len(rows) or any(row.name in words for row in absent)
         unknown = [row for row in absent if row.name not in words]
-        if is_aclnn and (not unknown or 2 * len(unknown) > len(rows)):
+        lists_symbols = 2 * len(absent) > len(rows) and self._has_symbols(table)
+        if lists_symbols or (is_aclnn and not unknown):
             self.recorder.unchecked(line, "parameters", "the table is not that of the definition")
         else:
             faults = list(self._name_faults(rows, unknown, sources))
-            self.recorder.settle(line, "parameters", "host", Code.HOST_PARAMETER, faults)
-        for row in rows:
+            self.recorder.settle(line, "parameters", "host", Code.HOST_PARAMETER, faults, "names")
+        tensors = []
+        for row in () if lists_symbols else rows:
             name = _only_output(main, rows) if row in absent and row.is_output else row.name
             if members := [member for d in sources for member in d.named(name)]:
                 self._check_direction(row, members, is_aclnn=is_aclnn)
-                if all(member.direction == "attribute" for member in members):
+                is_attribute = all(member.direction == "attribute" for member in members)
+                if not is_aclnn:
+                    self._check_presence(row, members, rows)
+                if is_attribute and not is_aclnn:
                     self._check_attribute(row, members)
-                elif "属性" not in row.direction:
-                    self._check_dtypes(row._replace(name=name), found, sources, of_aclnn)
+                    self._check_default(row, members)
+                elif not (is_attribute or "属性" in row.direction):
+                    tensors.append(row._replace(name=name))
+        converted = of_aclnn if found.has_own_layer else set()
+        ReadmeDtypes(
+            self.recorder, self.host, self.document, self.support, found, sources, converted
+        ).check(tensors)
+
+    def _has_symbols(self, listing: Listing) -> bool:
+        """Whether its first cells are a formula's, such as `w₀₀`."""
+        tables = (table for table in self.document.tables if table.start == listing.start)
+        cells = (row.cells[0] for table in tables for row in table.rows if 0 in row.cells)
+        return any(_SYMBOL.search(self.document.source(*cell)) for cell in cells)
 
     def _name_faults(
         self, rows: list[Row], absent: list[Row], sources: list[OperatorDefinition]
@@ -94,14 +116,18 @@ class ReadmeChecks:
             names = ", ".join(row.name for row in group)
             yield group[0].line, f"the table has {names}, but {where} has {instead}"
         # Inputs and outputs may each have a table of their own.
-        tensors = [
-            member
-            for member in missing.values()
-            if member.direction != "attribute" and not self._row_starts(member.name)
-        ]
-        if tensors and not absent:
-            names, where = ", ".join(m.name for m in tensors), self.host.shown(tensors[0].place)
-            yield rows[-1].line, f"the table has no row for {names}, which {where} has"
+        omitted = [] if absent else [m for m in missing.values() if not self._row_starts(m.name)]
+        spelling = self.document.draft.full.replace("_", "").lower() if omitted else ""
+        needed = [m for m in omitted if m.direction != "attribute" or m.presence == "REQUIRED"]
+        if needed:
+            yield rows[-1].line, self._lacks(needed)
+        unnamed = [m for m in omitted if m not in needed and plain_name(m.name) not in spelling]
+        if unnamed:
+            self.recorder.report(rows[-1].line, Code.HOST_NARROW, self._lacks(unnamed), "omissions")
+
+    def _lacks(self, members: list[Operand]) -> str:
+        names, where = ", ".join(m.name for m in members), self.host.shown(members[0].place)
+        return f"the table has no row for {names}, which {where} has"
 
     def _check_direction(self, row: Row, members: list[Operand], *, is_aclnn: bool) -> None:
         directions = {member.direction for member in members}
@@ -147,55 +173,55 @@ class ReadmeChecks:
                 row.line, f"type of {row.name}", "host", Code.HOST_PARAMETER, located
             )
 
-    def _check_dtypes(
-        self,
-        row: Row,
-        found: Definitions,
-        sources: list[OperatorDefinition],
-        of_aclnn: set[str | None],
-    ) -> None:
-        written = read_dtypes(row.dtype_text(self.document, None))
-        defined = [
-            definition.as_configured(member, config)
-            for definition in sources
-            for member in definition.named(row.name)
-            for _, config in definition.configs.values()
-        ]
-        registered = [m for d in sources if d in found.registered for m in d.named(row.name)]
-        configured = {p for d in sources for p in d.on_products(self.document.catalog)}
-        is_whole = (
-            not found.has_cpu_kernel
-            and self.support
-            and all(product in configured for product, says in self.support.items() if says)
+    def _check_default(self, row: Row, members: list[Operand]) -> None:
+        stated = statements.default(self.document.source(*row.span))
+        defaults = [m for m in members if m.default is not None]
+        # A table may give the number by which the aclnn function names a string.
+        are_alike = {isinstance(m.default, str) for m in defaults} == {isinstance(stated, str)}
+        if stated is None or not are_alike:
+            return
+        here = f"the table has {_spelt(stated)} as the default of {row.name}"
+        there = f"{self.host.shown(defaults[0].place)} has {_spelt(defaults[0].default)}"
+        is_same = any(_is_same(stated, member.default) for member in defaults)
+        faults = [] if is_same else [(row.line, f"{here}, but {there}")]
+        self.recorder.settle(
+            row.line, f"default of {row.name}", "host", Code.HOST_PARAMETER, faults
         )
-        # The definition speaks only for the products that it configures.
-        deciding = (
-            defined if is_whole and defined else [*defined, *registered] if registered else []
-        )
-        taken = {
-            dtype for member in (*defined, *registered) for dtype in member.values.get("dtype", ())
-        }
-        is_known = deciding and all("dtype" in member.values for member in deciding)
-        wrong = []
-        for dtype in written.names:
-            subject = f"{row.name}: {dtype}"
-            may_be_cast = found.has_own_layer and dtype in of_aclnn
-            if is_known and dtype not in taken and written.is_plain and not may_be_cast:
-                wrong.append(dtype)
-                self.recorder.failed(row.line, subject, "host", "the definition lacks it")
-            elif dtype in taken:
-                self.recorder.matched(row.line, subject, "host")
-            else:
-                self.recorder.unchecked(row.line, subject, "the definition need not list it")
-        if wrong:
-            where = f"{self.host.shown(deciding[0].place)} has {', '.join(sorted(taken - {''}))}"
-            message = f"the table allows {', '.join(wrong)} for {row.name}, but {where}"
-            self.recorder.report(row.line, Code.HOST_DTYPE, message)
-        kernels = {dtype for member in defined for dtype in member.values.get("dtype", ())}
-        if written.names and written.is_plain and (more := sorted(kernels - {*written.names, ""})):
-            where = self.host.shown(defined[0].place)
-            message = f"{where} takes {', '.join(more)} for {row.name}, which the table lacks"
-            self.recorder.report(row.line, Code.HOST_NARROW, message)
+
+    def _check_presence(self, row: Row, members: list[Operand], rows: list[Row]) -> None:
+        """Many tables mark nothing as optional, so a plain "input" need not mean required."""
+        presences = {member.presence for member in members}
+        marks_inputs = any(r.is_input and not _is_attribute(r) for r in rows if _is_optional(r))
+        is_plain_input = marks_inputs and row.is_input and not _is_attribute(row)
+        if _is_optional(row):
+            stated, other = "optional", "REQUIRED"
+        elif _REQUIRED.search(row.direction) or (
+            is_plain_input and not _MAY_BE_OMITTED.search(self.document.words(row.span))
+        ):
+            stated, other = "required", "OPTIONAL"
+        else:
+            return
+        if presences <= {"REQUIRED", "OPTIONAL"}:
+            there = f"{self.host.shown(members[0].place)} has it as {other.lower()}"
+            fault = row.line, f"the table has {row.name} as {stated}, but {there}"
+            subject = f"whether {row.name} is optional"
+            faults = [fault] if presences == {other} else []
+            self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults, stated)
+
+
+def _is_same(stated: float | str, default: float | str | None) -> bool:
+    """A table may round a number."""
+    if isinstance(stated, str) or isinstance(default, str) or default is None:
+        return str(stated).lower() == str(default).lower()
+    return math.isclose(stated, default, rel_tol=1e-3)
+
+
+def _spelt(value: float | str | None) -> str:
+    return f"{value:g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def _is_optional(row: Row) -> bool:
+    return "可选" in row.direction or "optional" in row.direction.lower()
 
 
 def _is_attribute(row: Row) -> bool:

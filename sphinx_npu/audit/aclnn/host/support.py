@@ -1,10 +1,12 @@
-"""Hold a page's "unsupported" to the operator's definition, and to its sibling pages.
+"""Hold a page's support section to the operator's definition and to its first phase.
 
-The reverse proves nothing: a definition lacks many products on which its operator runs.
+A sibling page only adds weight to what the code shows.
 """
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from sphinx_npu.files import relative_path
@@ -13,49 +15,105 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support, support_lines, support_of
 from sphinx_npu.source.host.conventions import is_operator_page, operator_folder
+from sphinx_npu.source.host.interface import Interface
 from sphinx_npu.source.host.repository import HostCode
 
 
-def check_support(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
-    if not (support := read_support(document)):
-        return
-    folder, catalog = operator_folder(path), document.catalog
-    lines, is_readme = support_lines(document), not path.name.startswith("aclnn")
-    configs = {
-        product: place
-        for definition in host.definitions(folder).defined
-        for product, (place, _) in definition.on_products(catalog).items()
-    }
-    files = host.files.below(folder)
-    pages = [p for p in files if is_operator_page(p) and operator_folder(p) == folder]
-    siblings = pages if is_readme else [folder / "README.md"]
-    theirs = {p: support_of(host.files.text(p), catalog) or {} for p in siblings}
-    # One of several aclnn functions need not run wherever its operator does.
-    is_whole = is_readme or len({page.name.replace("_en.", ".") for page in pages}) == 1
-    for product, is_supported in support.items():
-        line, subject = lines[product], f"support on {product}"
-        having = [p for p, its in theirs.items() if its.get(product)]
-        names = [relative_path(page, host.files.root) for page in having[:1] or siblings[:1]]
-        witnesses = [host.shown(configs[product])] if product in configs else []
-        if product not in document.products:
-            continue
-        # A README speaks of this repository's kernel, and CANN may have its own for other chips.
-        is_explained = not witnesses and (bool(configs) if is_readme else not is_whole)
-        if not is_supported and (witnesses or having) and not is_explained:
-            witnesses += names if having else []
-            code = Code.HOST_PRODUCT if is_whole and witnesses[1:] else Code.HOST_SUPPORT
-            others = f"{' and '.join(witnesses)} {'have' if witnesses[1:] else 'has'} it"
-            message = f"the page lists {product} as unsupported, but {others}"
-            recorder.report(line, code, message)
-            if code is Code.HOST_PRODUCT:
-                recorder.failed(line, subject, "host", message, [product])
-        elif is_supported and witnesses:
-            recorder.matched(line, "support", "host", [product])
-        elif (
-            is_supported
-            and is_readme
-            and theirs
-            and all(its.get(product) is False for its in theirs.values())
-        ):
-            message = f"the page lists {product} as supported, but {names[0]} denies it"
-            recorder.report(line, Code.HOST_SUPPORT, f"{message}, and no definition has it")
+class SupportChecks:
+    def __init__(self, recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
+        self._recorder, self._host, self._document = recorder, host, document
+        self._support, catalog = read_support(document), document.catalog
+        self._supported = [product for product, says in self._support.items() if says]
+        self._path, self._folder = path, operator_folder(path)
+        self._is_readme = not is_operator_page(path)
+        self._configs = {
+            product: place
+            for definition in host.definitions(self._folder).defined
+            for product, (place, _) in definition.on_products(catalog).items()
+        }
+
+    @cached_property
+    def _pages(self) -> list[Path]:
+        files = self._host.files.below(self._folder)
+        return [p for p in files if is_operator_page(p) and operator_folder(p) == self._folder]
+
+    @cached_property
+    def _other_functions(self) -> list[Path]:
+        """The pages of the operator's further aclnn functions."""
+        own = self._path.stem.removesuffix("_en")
+        return (
+            [] if self._is_readme else [p for p in self._pages if p.stem.removesuffix("_en") != own]
+        )
+
+    def _siblings(self, product: str) -> dict[str, bool | None]:
+        """What a README's aclnn pages say of the product, or an aclnn page's README."""
+        pages = self._pages if self._is_readme else [self._folder / "README.md"]
+        return {relative_path(p, self._host.files.root): self._says(p, product) for p in pages}
+
+    def _says(self, page: Path, product: str) -> bool | None:
+        return (support_of(self._host.files.text(page), self._document.catalog) or {}).get(product)
+
+    def check(self, interfaces: Sequence[Interface]) -> None:
+        """`interfaces` are those of the page's functions."""
+        lines = support_lines(self._document)
+        for product, is_supported in self._support.items():
+            if product not in self._document.products:
+                continue
+            if not is_supported:
+                self._check_denied(product, lines[product], interfaces)
+            elif product in self._configs:
+                self._recorder.matched(lines[product], "support", "host", [product])
+            elif self._configs:
+                self._check_unconfigured(product, lines[product], interfaces)
+
+    def _check_denied(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
+        code, claim = Code.HOST_SUPPORT, f"the page lists {product} as unsupported"
+        if product in self._configs and not self._is_for_another_function(product):
+            having = [name for name, says in self._siblings(product).items() if says]
+            witnesses = [self._host.shown(self._configs[product]), *having[:1]]
+            shown = f"{' and '.join(witnesses)} {'have' if having else 'has'} it"
+            if having and not self._other_functions:
+                code = Code.HOST_PRODUCT
+                subject = f"support on {product}"
+                self._recorder.failed(line, subject, "host", f"{claim}, but {shown}", [product])
+        elif product not in self._configs and (branch := self._branch(product, interfaces)):
+            shown = f"{branch} has a branch for it"
+        else:
+            return
+        self._recorder.report(line, code, f"{claim}, but {shown}", "denied products")
+
+    def _is_for_another_function(self, product: str) -> bool:
+        """A function is often added for the newer chips alone, but seldom kept from them."""
+        is_taken = any(self._says(page, product) for page in self._other_functions)
+        return is_taken and not self._is_newer(product, self._supported)
+
+    def _is_newer(self, product: str, others: Collection[str]) -> bool:
+        """Whether its architecture is later than theirs. The catalog begins with the latest."""
+        among = [p for p in self._document.catalog.products if p.id == product or p.id in others]
+        return among[0].id == product and all(p.npu_arch != among[0].npu_arch for p in among[1:])
+
+    def _branch(self, product: str, interfaces: Sequence[Interface]) -> str:
+        """Code keeps its branches for chips that were given up, and experiments copy them."""
+        if not self._is_newer(product, self._supported) or "experimental" in self._path.parts:
+            return ""
+        products = {each.id: each for each in self._document.catalog.products}
+        supported = [products[id_] for id_ in self._supported]
+        places = (i.limits.branch_for(products[product], supported) for i in interfaces if i.limits)
+        return next((self._host.shown(place) for place in places if place), "")
+
+    def _check_unconfigured(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
+        """CANN has kernels of its own for older chips, so a definition alone shows little."""
+        siblings = self._siblings(product)
+        is_denied = {*siblings.values()} == {False}
+        shown = (
+            f"{self._host.shown(min(self._configs.values()))} has only {', '.join(self._configs)}"
+        )
+        if self._is_readme and is_denied:
+            shown += f" and {next(iter(siblings))} denies it"
+        elif not any(interface.is_generated for interface in interfaces):
+            # Where the README denies it, the function is known to turn to another operator there.
+            is_served = is_denied or self._host.definitions(self._folder).has_cpu_kernel
+            if is_served or not self._is_newer(product, self._configs):
+                return
+        message = f"the page lists {product} as supported, but {shown}"
+        self._recorder.report(line, Code.HOST_SUPPORT, message, "unconfigured products")

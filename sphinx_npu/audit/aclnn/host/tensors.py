@@ -64,14 +64,29 @@ class TensorChecks:
         further: dict[tuple[str, Any], list[tuple[int, str, str]]] = defaultdict(list)
         for (name, aspect), values in judged.further.items():
             allowed, cause = found[name], f"{judged.source} takes"
-            is_whole = (
-                allowed.is_complete and not allowed.doubtful
-                if aspect == "dtype"
-                else not allowed.row.is_output
-            )
-            for value in values if is_whole else ():
-                further[aspect, value].append((allowed.row.line, name, cause))
+            for value in values:
+                if self._is_omitted(product, allowed, aspect, value):
+                    further[aspect, value].append((allowed.row.line, name, cause))
         self._group(product, further, is_advice=True)
+
+    def _is_omitted(self, product: Product, allowed: Allowed, aspect: str, value: Any) -> bool:
+        """Whether the page lacks a value that the checks take, and not on purpose."""
+        if aspect == "rank":
+            return not (allowed.row.is_output or self._is_stored(allowed))
+        # A first phase often has one list for all chips, of which an older one's kernel takes less.
+        is_taken_back = value in allowed.listed or any(
+            clause.denies and value in clause.dtypes.names
+            for note in self.page.notes
+            if product.id in note.products
+            for clause in note.clauses
+        )
+        if is_taken_back and not self.interface.is_configured(product, allowed.row.name, value):
+            return False
+        return allowed.is_complete and not allowed.doubtful
+
+    def _is_stored(self, allowed: Allowed) -> bool:
+        """The table gives the stored shape of a tensor in a private format."""
+        return bool(_PRIVATE.search(self.page.document.source(*allowed.row.span)))
 
     def report(self) -> None:
         for fault, products in self._products.items():
@@ -82,9 +97,8 @@ class TensorChecks:
             message = f"the page allows {what}, but {fault.cause}"
             if fault.code is Code.HOST_NARROW:
                 message = f"{fault.cause} {what}, which the page does not allow"
-            self.recorder.report(
-                fault.rows[0][0], fault.code, f"on {', '.join(products)}, {message}"
-            )
+            message = f"on {', '.join(products)}, {message}"
+            self.recorder.report(fault.rows[0][0], fault.code, message, fault.cause)
 
     def _record(
         self, product: Product, allowed: Allowed, aspect: str, verdicts: dict[Any, Judgement]
@@ -111,10 +125,7 @@ class TensorChecks:
             value: why for value, (result, why) in verdicts.items() if result is Result.REFUSED
         }
         reason = next((why for result, why in verdicts.values() if result is Result.UNKNOWN), "")
-        # The table gives the stored shape of a tensor in a private format.
-        is_stored = aspect == "rank" and _PRIVATE.search(
-            self.page.document.source(*allowed.row.span)
-        )
+        is_stored = aspect == "rank" and self._is_stored(allowed)
         if wrong and (is_stored or any(map(is_excluded, wrong))):
             wrong, reason = {}, _UNREAD
         if wrong:

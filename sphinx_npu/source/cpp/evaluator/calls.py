@@ -81,6 +81,7 @@ class _Call:
         self._node, self._scope = node, scope
         self._nodes = node.named_children[-1].named_children
         self.arguments = [names.cell(argument, scope) for argument in self._nodes]
+        self._library_call = LibraryCall(scope.unit.path, node, [])
         self._meaning: list[Function] | Callable[..., Value] | None = None
 
     def cells(self, run: Run, frame: Frame) -> list[Cell]:
@@ -114,13 +115,14 @@ class _Call:
         cells = self.cells(run, frame)
         if THIS in frame and (found := methods(frame[THIS].value, name, self._scope, qualifier)):
             return self._defined(run, found, cells, {THIS: frame[THIS]})
-        if THIS in frame and hasattr(frame[THIS].value.native, f"call_{name}"):
+        is_inherited = THIS in frame and hasattr(frame[THIS].value.native, f"call_{name}")
+        if is_inherited and not self._scope.unit.own(name):
             return self.method(lambda run, frame: frame[THIS], name, run, frame)
         if self._meaning is None:
             self._meaning = self._look_up(qualifier, name)
         if isinstance(meaning := self._meaning, list):
             return self._defined(run, meaning, cells, {})
-        run.call = LibraryCall(self._scope.unit.path, self._node, cells)
+        run.call, run.call.cells = self._library_call, cells
         try:
             return meaning(run, *[cell.value for cell in cells])
         except MISFITS:
@@ -128,13 +130,15 @@ class _Call:
 
     def method(self, owner: Code, name: str, run: Run, frame: Frame) -> Value:
         holder = owner(run, frame)
-        if name == "get" and type(holder.value) is Pointer:
-            return holder.value
-        this, cells = names.target(run, holder.value), self.cells(run, frame)
+        if not isinstance(this := holder.value, Native):
+            if name == "get" and type(this) is Pointer:
+                return this
+            this = names.target(run, this)
+        cells = self.cells(run, frame) if self.arguments else []
         if type(this) is Struct and this.native and not methods(this, name, self._scope):
             this = this.native
         if isinstance(this, Native):
-            run.call = LibraryCall(self._scope.unit.path, self._node, cells)
+            run.call, run.call.cells = self._library_call, cells
             run.writes += name.startswith("Set") and not this.is_value
             known = getattr(this, f"call_{name}", None)
         elif type(this) is Struct:
@@ -147,7 +151,7 @@ class _Call:
             known = None
         if known:
             try:
-                return known(run, *[cell.value for cell in cells])
+                return known(run, *[cell.value for cell in cells]) if cells else known(run)
             except MISFITS:
                 pass
         if names.MUTATOR.match(name) and not is_address(this):

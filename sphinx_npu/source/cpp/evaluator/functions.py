@@ -39,7 +39,7 @@ class Function:
 
     def __init__(self, node: Node, scope: Scope) -> None:
         self._scope = scope = scope.inner()
-        self._place, outer = scope.place(node), node.child_by_field_name("declarator")
+        self.place, outer = scope.place(node), node.child_by_field_name("declarator")
         self._result = DeclaredType.of(node, outer, scope.unit)
         lists = (d.child_by_field_name("parameters") for d in declarators(outer or node))
         self.parameters: list[tuple[int, DeclaredType, Code | None]] = []
@@ -83,7 +83,7 @@ class Function:
                 frame[slot] = Cell(stored(run, self._scope, type_, cells[index].value))
 
     def run_body(self, run: Run, frame: Frame) -> Value:
-        run.enter(self._place)
+        run.enter(self.place)
         ended = self._body(run, frame)
         run.leave()
         if type(ended) is not Return:
@@ -127,6 +127,8 @@ def stored(run: Run, scope: Scope, type_: DeclaredType, value: Value) -> Value:
         return construct(run, scope, type_, value)
     if type_.is_pointer or type(value) is Unknown:
         return value
+    if type_.convert and type(value) in {int, bool}:
+        return type_.convert(value)
     if type_.convert and not (type(value) in SYMBOLIC and not getattr(value, "table", None)):
         return run.apply(type_.convert, value)
     if type_.name == "bool" and type(value) is Choice:

@@ -15,6 +15,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     SYMBOLIC,
     Choice,
     Native,
+    Pointer,
     Same,
     Value,
     unknown,
@@ -65,6 +66,8 @@ def binary(
     run: Run, sign: str, left: Value, right: Value, type_: NumberType | None = None
 ) -> Value:
     """`type_` is that in which the operator works, if it is known."""
+    if not (type_ and (type_.is_unsigned or type_.is_float)):
+        return _untyped(run, sign, left, right)
     right = right if sign in {"<<", ">>"} else in_type(run, type_, right)
     result = _untyped(run, sign, in_type(run, type_, left), right)
     return in_type(run, type_, result) if sign in _ARITHMETIC else result
@@ -73,6 +76,8 @@ def binary(
 def _untyped(run: Run, sign: str, left: Value, right: Value) -> Value:
     if type(left) is type(right) is int and sign in _COMPARISONS:
         return _COMPARISONS[sign](left, right)
+    if left is FREE and (right is FREE or type(right) is int):
+        return FREE
     if left is POSITIVE or right is POSITIVE:
         other = right if left is POSITIVE else left
         if sign in _COMPARISONS and type(other) is int:
@@ -83,6 +88,8 @@ def _untyped(run: Run, sign: str, left: Value, right: Value) -> Value:
                 return answers.pop()
         elif sign == "*" and (other is POSITIVE or (type(other) is int and other > 0)):
             return POSITIVE
+        elif sign == "*" and type(other) is int and other == 0:
+            return 0
     if sign == "==":
         return equal(run, left, right)
     if sign == "!=":
@@ -91,7 +98,7 @@ def _untyped(run: Run, sign: str, left: Value, right: Value) -> Value:
 
 
 def equal(run: Run, left: Value, right: Value) -> Value:
-    if right is None and isinstance(left, Native):
+    if right is None and isinstance(left, (Native, Pointer)):
         return False
     if type(left) is Choice and type(right) is Choice and left.table is right.table is None:
         return Same(left.variable, right.variable)
@@ -145,6 +152,8 @@ def in_type(run: Run, type_: NumberType | None, value: Value) -> Value:
     is_number = type(value) in {int, float} or (type(value) is Choice and value.table)
     if not (type_ and is_number and (type_.is_unsigned or type_.is_float)):
         return value
+    if type(value) is int:
+        return type_.convert(value)
     # An operand of unknown type may be a float, and then it is the other that is converted.
     return run.apply(
         lambda n: n if type(n) is float and type_.is_unsigned else type_.convert(n), value

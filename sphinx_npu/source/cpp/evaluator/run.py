@@ -31,7 +31,8 @@ class Place(NamedTuple):
     line: int
 
 
-class LibraryCall(NamedTuple):
+@dataclass(slots=True)
+class LibraryCall:
     path: Path
     node: Node
     #: Its arguments.
@@ -102,9 +103,8 @@ class Run:
         self.departures: list[bool] = []
         #: The variables that the code has looked at.
         self.examined: set[Variable] = set()
-        #: Those of which a check has taken values, and those of which another branch has.
+        #: Those of which a check has taken values.
         self.bounded: set[Variable] = set()
-        self.guessed: set[Variable] = set()
         #: For each parameter, a construct that was not followed and that decided a branch.
         #: The first of all stands under the empty name.
         self.doubts: dict[str, str] = {}
@@ -119,7 +119,11 @@ class Run:
         #: For each state after a call, the path that reached it first. A search's runs share it.
         self.seen: dict[object, list[bool]] = {}
         self._merged: dict[Variable, Variable] = {}
-        self.steps = self._depth = 0
+        self.steps = 0
+        #: The statement that is under way in each call, outermost first.
+        self.statements = [Place(Path(), 0)]
+        #: The values of a variable of `given` for which a test held, and where it was made.
+        self.tests: dict[frozenset[Any], list[Place]] = {}
 
     def step(self, place: Place, what: str) -> None:
         self.steps += 1
@@ -128,12 +132,12 @@ class Run:
 
     def enter(self, place: Place) -> None:
         self.step(place, "a call")
-        self._depth += 1
-        if self._depth > _MAX_DEPTH:
+        self.statements.append(place)
+        if len(self.statements) > _MAX_DEPTH:
             raise Stop(f"a recursion at {place.path.name}:{place.line} does not end")
 
     def leave(self) -> None:
-        self._depth -= 1
+        self.statements.pop()
 
     def merge(self, entry: int, step: int, result: object) -> None:
         """End a call that changed nothing of its caller's, and began after `entry` decisions."""
@@ -190,7 +194,8 @@ class Run:
                 if not check and value.variable.aspect in self.ordered:
                     likely = true[0] == self.domain(value.variable)[0]
                 holds: bool = self.choose(likely, check) if given is None else given in true
-                (self.bounded if check else self.guessed).add(self.root(value.variable))
+                if check:
+                    self.bounded.add(self.root(value.variable))
                 rest = true if holds else [key for key in table if key not in true]
                 self.domains[self.root(value.variable)] = rest
                 return holds
@@ -263,6 +268,9 @@ class Run:
             key: unknown([value]) if type(value) in SYMBOLIC else function(*before, value, *after)
             for key, value in self._table(choice).items()
         }
+        if choice.variable in self.given:
+            holding = frozenset(key for key, result in table.items() if result is True)
+            self.tests.setdefault(holding, self.statements[:])
         first, *others = table.values()
         is_constant = all(other is first or other == first for other in others)
         return first if is_constant else Choice(choice.variable, table)
@@ -297,8 +305,6 @@ class Run:
             return False
         is_forced = left == right or len(ours) == len(theirs) == 1
         if (is_forced and not same.is_partial) or self.choose(likely, check):
-            if right in self.guessed or not (check or is_forced):
-                self.guessed.add(left)
             if right in self.bounded:
                 self.bounded.add(left)
             if left != right:
@@ -307,7 +313,6 @@ class Run:
         if not same.is_partial:
             # Domains cannot say "differs", so one side is decided.
             narrower, wider = (left, right) if len(ours) <= len(theirs) else (right, left)
-            self.guessed.add(wider)
             taken = self.concrete(Choice(narrower))
             self.domains[wider] = [value for value in self.domains[wider] if value != taken]
         return False

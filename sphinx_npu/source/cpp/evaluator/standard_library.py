@@ -74,10 +74,20 @@ def _find_between(run: Run, first: Position, last: Position, wanted: Value) -> V
 
 
 def _quantifier(combine: Callable[..., bool], likely: bool) -> Callable[..., Value]:
-    def quantify(run: Run, first: Position, last: Position, test: Callable[..., Value]) -> bool:
+    def quantify(run: Run, first: Position, last: Position, test: Callable[..., Value]) -> Value:
+        if type(first) is not Position:
+            return unknown([first, last])
         return combine(run.truth(test(run, [Cell(v)]), likely) for v in _span(first, last))
 
     return quantify
+
+
+def _find_if(run: Run, first: Position, last: Position, test: Callable[..., Value]) -> Value:
+    if type(first) is not Position:
+        return unknown([first, last])
+    indices = range(first.index, last.index)
+    found = (i for i in indices if run.truth(test(run, [Item(first.items, i)]), False))
+    return Position(first.items, next(found, last.index))
 
 
 def _compare(a: str, b: str, count: int | None = None) -> int:
@@ -120,6 +130,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "begin": lambda run, items: Position(_sized(items), 0),
     "end": lambda run, items: Position(_sized(items), len(items)),
     "find": _find_between,
+    "find_if": _find_if,
     "count": lambda run, first, last, wanted: sum(
         run.truth(equal(run, each, wanted)) for each in _span(first, last)
     ),
@@ -138,7 +149,7 @@ def _append(run: Run, items: list[Value], value: Value) -> None:
 
 #: Of sequences, maps and strings. Each takes the run, the container and the arguments.
 METHODS: dict[str, Callable[..., Value]] = {
-    **dict.fromkeys(("size", "Size", "length"), lambda run, items: len(items)),
+    **dict.fromkeys(("size", "Size", "GetSize", "length"), lambda run, items: len(items)),
     **dict.fromkeys(("data", "GetData", "c_str"), lambda run, items: items),
     **dict.fromkeys(("begin", "cbegin"), lambda run, items: Position(items, 0)),
     **dict.fromkeys(("end", "cend"), lambda run, items: Position(items, len(items))),

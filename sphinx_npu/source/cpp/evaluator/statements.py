@@ -17,16 +17,18 @@ from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
 from sphinx_npu.source.cpp.evaluator.expression_types import type_of
 from sphinx_npu.source.cpp.evaluator.expressions import unpacked
 from sphinx_npu.source.cpp.evaluator.functions import Return
-from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Run, Stop
+from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Place, Run, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Code, Frame, Scope, compiles, unreadable
 from sphinx_npu.source.cpp.evaluator.values import Cell, Item, Unknown, Value, is_address, unknown
 from sphinx_npu.source.cpp.macros import LOGGED_ERROR
 from sphinx_npu.source.cpp.syntax_trees import declarators, declared_name, text
 
 _FAILURE = re.compile(
-    r"return\W*(?:false|nullptr|\w*(?:ERR|FAIL)\w*|\w*(?:[rR]et|[sS]tatus)\w*)\W*"
+    r"return\W*(?:\w+::)?(?:false|nullptr|\w*(?:ERR|FAIL)\w*|\w*(?:[rR]et|[sS]tatus)\w*)\W*"
 )
-_ERROR = re.compile(rf"(?:{LOGGED_ERROR};\s*return[^;]*|return\W*ACLNN_ERR\w+)[\s;)}}]*$")
+_ERROR = re.compile(
+    rf"(?:{LOGGED_ERROR};\s*return[^;]*|return\W*(?:ACLNN_ERR\w+|(?:ge::)?GRAPH_FAILED))[\s;)}}]*$"
+)
 _ASSIGNED = re.compile(r"(?<![^\s;{}])([^\s;{}]+)\s*(?:[-+*/%|&]?=(?![=>])(?<![<>!=]=)|\+\+|--)")
 _ACTION = re.compile(r"\b(?:return|break|continue|goto)\b|\b(?!Get|[Ss]ize\b|if\b)\w+\s*\(")
 
@@ -44,16 +46,14 @@ def statement(node: Node | None, scope: Scope) -> Code:
 
 def _sequence(nodes: list[Node], scope: Scope) -> Code:
     """Each statement is compiled when it is first reached, after those that declare its names."""
-    codes: list[Code] = []
+    codes: list[tuple[Code, Place]] = []
 
     def run_each(run: Run, frame: Frame) -> Any:
-        for index in range(len(nodes)):
+        for index, node in enumerate(nodes):
             if index == len(codes):
-                codes.append(statement(nodes[index], scope))
-            if run.visits_all:
-                ended = _visit(nodes[index], codes[index], scope, run, frame)
-            else:
-                ended = codes[index](run, frame)
+                codes.append((statement(node, scope), scope.place(node)))
+            code, run.statements[-1] = codes[index]
+            ended = _visit(node, code, scope, run, frame) if run.visits_all else code(run, frame)
             if ended is not None:
                 return ended
         return None

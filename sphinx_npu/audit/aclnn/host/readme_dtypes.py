@@ -1,0 +1,147 @@
+"""Hold the dtypes of a README's table, and of its product notes, to the operator's definition."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+
+from sphinx_npu.audit.aclnn.notes import Clause, Note, read_notes
+from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.page.wording import read_dtypes
+from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Recorder
+from sphinx_npu.markdown.document import Document
+from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
+from sphinx_npu.source.host.repository import Definitions, HostCode
+
+
+@dataclass
+class ReadmeDtypes:
+    """Tensors that have the same fault share a finding."""
+
+    recorder: Recorder
+    host: HostCode
+    document: Document
+    support: Mapping[str, bool]
+    found: Definitions
+    #: The definitions of the README's operator.
+    sources: list[OperatorDefinition]
+    #: The dtypes that the aclnn function may take and convert.
+    converted: Set[str | None]
+    #: For each code and wording, the line, the name and the place in the code of each tensor.
+    _faults: dict[tuple[Code, str], list[tuple[int, str, str]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+
+    def check(self, rows: list[Row]) -> None:
+        notes = read_notes(self.document, {row.name for row in rows})
+        clauses = [(note, clause) for note in notes for clause in note.clauses]
+        for row in rows:
+            self._check_row(row, [c for _, c in clauses if not c.denies])
+        for note, clause in clauses:
+            self._check_clause(note, clause)
+        for (code, form), places in self._faults.items():
+            (line, _, where), names = places[0], dict.fromkeys(name for _, name, _ in places)
+            message = form.format(names=", ".join(names), where=where)
+            self.recorder.report(line, code, message, "omissions" * (code is Code.HOST_NARROW))
+
+    def _check_row(self, row: Row, clauses: list[Clause]) -> None:
+        written = read_dtypes(row.dtype_text(self.document, None))
+        defined = [
+            definition.as_configured(member, config)
+            for definition in self.sources
+            for member in definition.named(row.name)
+            for _, config in definition.configs.values()
+        ]
+        registered = [
+            m for d in self.sources if d in self.found.registered for m in d.named(row.name)
+        ]
+        configured = {p for d in self.sources for p in d.on_products(self.document.catalog)}
+        is_whole = (
+            not self.found.has_cpu_kernel
+            and self.support
+            and all(product in configured for product, says in self.support.items() if says)
+        )
+        # The definition speaks only for the products that it configures.
+        deciding = (
+            defined if is_whole and defined else [*defined, *registered] if registered else []
+        )
+        taken = _dtypes([*defined, *registered])
+        is_known = deciding and all("dtype" in member.values for member in deciding)
+        wrong = []
+        for dtype in written.names:
+            subject = f"{row.name}: {dtype}"
+            if dtype in taken:
+                self.recorder.matched(row.line, subject, "host")
+            elif is_known and written.is_plain and dtype not in self.converted:
+                wrong.append(dtype)
+                self.recorder.failed(row.line, subject, "host", "the definition lacks it")
+            else:
+                self.recorder.unchecked(row.line, subject, "the definition need not list it")
+        if wrong:
+            form = _refusal("table", wrong, taken)
+            self._add(Code.HOST_DTYPE, form, row.line, row.name, deciding[0])
+            return
+        offered = [p for p in configured if self.support.get(p, not self.support)]
+        # An operator that runs on the AI CPU alone has no other definition.
+        kernels = [m for p in sorted(offered) for m in self._on(p, row.name)]
+        kernels = registered if self.found.has_cpu_kernel and not self.found.defined else kernels
+        noted = {
+            dtype for clause in clauses for dtype in clause.dtypes.names if row.name in clause.text
+        }
+        if (
+            written.names
+            and written.is_plain
+            and (more := _dtypes(kernels) - {*written.names, *noted})
+        ):
+            form = f"{{where}} takes {_list(more)} for {{names}}, which the table lacks"
+            member = next(each for each in kernels if more & _dtypes([each]))
+            self._add(Code.HOST_NARROW, form, row.line, row.name, member)
+
+    def _check_clause(self, note: Note, clause: Clause) -> None:
+        stated = {*clause.dtypes.names}
+        for name in clause.subjects or ():
+            for product in (p for p in note.products if self.support.get(p, True)):
+                if not (taken := _dtypes(members := self._on(product, name))):
+                    continue
+                lead, subject = f"on {product}, ", f"{name}: dtypes of a product note"
+                wrong = set() if clause.denies else stated - taken - self.converted
+                if wrong and not self.found.has_cpu_kernel:
+                    form = _refusal("note", wrong, taken)
+                    self.recorder.failed(
+                        note.line, subject, "host", "the definition lacks it", [product]
+                    )
+                    self._add(Code.HOST_DTYPE, lead + form, note.line, name, members[0])
+                    continue
+                if clause.denies or stated <= taken:
+                    self.recorder.matched(note.line, subject, "host", [product])
+                # Where products share their dtypes, the tiling may tell them apart.
+                is_own = not any(members[0] in d.members for d in self.sources)
+                if is_own and (more := taken & stated if clause.denies else taken - stated):
+                    form = f"{{where}} takes {_list(more)} for {{names}}, which the note rules out"
+                    self._add(Code.HOST_NARROW, lead + form, note.line, name, members[0])
+
+    def _on(self, product: str, name: str) -> list[Operand]:
+        """The definition's tensors of this name, as they are configured for the product."""
+        return [
+            definition.as_configured(member, config[1])
+            for definition in self.sources
+            if (config := definition.on_products(self.document.catalog).get(product))
+            for member in definition.named(name)
+        ]
+
+    def _add(self, code: Code, form: str, line: int, name: str, member: Operand) -> None:
+        self._faults[code, form].append((line, name, self.host.shown(member.place)))
+
+
+def _refusal(part: str, wrong: Iterable[str], taken: Iterable[str]) -> str:
+    return f"the {part} allows {_list(wrong)} for {{names}}, but {{where}} has {_list(taken)}"
+
+
+def _dtypes(members: Iterable[Operand]) -> set[str]:
+    return {dtype for member in members for dtype in member.values.get("dtype", ())} - {""}
+
+
+def _list(dtypes: Iterable[str]) -> str:
+    return ", ".join(sorted(dtypes))

@@ -1,0 +1,98 @@
+"""Read what a row's sentences say of empty tensors, of other tensors, and of a number's values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from sphinx_npu.audit.page.wording import NAME
+from sphinx_npu.markdown.document import words
+from sphinx_npu.source.host.definitions import literal
+
+_SENTENCE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
+_CONDITION = re.compile(
+    r"[当若]|如果|时(?!间)|场景|模式下|情况|否则|\b(?:when|if)\b|Atlas|Ascend|Kirin|昇腾", re.I
+)
+_EMPTY = re.compile(
+    r"支持空tensor|empty tensors? (?:is|are) supported|supports? empty tensors?", re.I
+)
+_OTHERS = rf"(?:入参|参数|输入)?\s*(?P<others>{NAME}(?:\s*[、和与]\s*{NAME})*)\s*"
+_MUST = "(?:需要?|必须|应该?|要求?)?"
+_RELATIONS = {
+    "broadcast": rf"shape{_MUST}[与和]{_OTHERS}(?:的shape)?{_MUST}满足\s*broadcast",
+    "promotion": rf"数据类型{_MUST}[与和]{_OTHERS}(?:的数据类型)?{_MUST}满足(?:数据类型)?互?推导",
+}
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+_VALUE = rf"(?:{_NUMBER}|[\"“'][\w-]+[\"”'])"
+_LEAD = r"(?:^|,)\s*(?:当前|目前)?[仅只]?"
+_RANGE = re.compile(
+    rf"{_LEAD}(?:取值|数值|值)?(?:范围|区间)[为是在:]?\s*"
+    rf"(?P<opens>[\[(])\s*(?P<least>{_NUMBER})\s*,\s*(?P<most>{_NUMBER})\s*(?P<closes>[\])])"
+    r"(?:之间|内)?(?:$|,默认)"
+)
+_FRACTION = re.compile(r"[1-9]\d*/\d+(?:\(\d|$)")
+_ITEM = rf"{_VALUE}(?:\([^()]*\))?"
+_SET = re.compile(
+    rf"{_LEAD}(?:支持(?:取值|传入|配置)?|(?:可选)?取值(?:范围|[仅只]?支持)?|可选值)[为是:]?\s*\{{?"
+    rf"(?P<values>{_ITEM}(?:\s*(?:[、,/|和与或]|或者)\s*{_ITEM})*)\}}?(?:.种|模式)?(?:$|,(?!\s*[\d-]))"
+)
+_DEFAULT = re.compile(
+    rf"(?:(?:默认|缺省)(?:取?值)?[为是:]?|defaults? (?:to|value is))\s*({_VALUE}|true|false)"
+    r"\s*(?:[,。;()\n]|\.?$|\.\s)",
+    re.IGNORECASE,
+)
+
+
+def _text(source: str) -> str:
+    """The words of a row, with a line for each cell."""
+    cell_end = "</td>" if "</td>" in source else r"(?<!\\)\|" if source.count("|") > 3 else r"\Z"
+    return words(re.sub(cell_end, "<br>", source))
+
+
+def default(source: str) -> float | str | None:
+    """None unless the row speaks of one default."""
+    found = _DEFAULT.findall(text := _text(source))
+    is_single = len(re.findall("默认|缺省|default", text, re.IGNORECASE)) == len(found) == 1
+    return literal(found[0]) if is_single else None
+
+
+@lru_cache(maxsize=64)  # Most rows read alike for each product.
+def plain_sentences(source: str) -> list[str]:
+    """Those that hold in every case."""
+    sentences = map(str.strip, _SENTENCE_END.split(_text(source)))
+    kept = []
+    for sentence in sentences:
+        if not _CONDITION.search(sentence.replace("当前", "")):
+            kept.append(sentence)
+        elif sentence.endswith(":"):  # The cases follow.
+            break
+    return kept
+
+
+def takes_empty(sentences: list[str]) -> bool:
+    """Whether one sentence says so, and no other speaks of empty tensors."""
+    said = [each for each in sentences if re.search("空tensor|empty tensor", each, re.IGNORECASE)]
+    return len(said) == 1 and bool(_EMPTY.fullmatch(said[0]))
+
+
+def relations(sentences: list[str]) -> Iterator[tuple[str, str]]:
+    """The kind of each, and the other parameter."""
+    # One that refers to the page's constraints may be limited there.
+    for sentence in (each for each in sentences if "约束" not in each):
+        for kind, pattern in _RELATIONS.items():
+            if found := re.search(rf"(?:^|,|且)\s*{pattern}", sentence, re.IGNORECASE):
+                yield from ((kind, name) for name in re.findall(NAME, found["others"]))
+
+
+def offered_values(sentences: list[str]) -> list[float | str]:
+    """The items of a set, or the ends of a range that belong to it."""
+    texts = []
+    # "It is 0 or 1. Only 0 is supported so far."
+    for sentence in [each for each in sentences if re.search("[仅只]|不支持", each)] or sentences:
+        if found := _RANGE.search(sentence):
+            texts += [found["least"]] * (found["opens"] == "[")
+            texts += [found["most"]] * (found["closes"] == "]")
+        elif (found := _SET.search(sentence)) and not _FRACTION.match(found["values"]):
+            texts += re.findall(_VALUE, re.sub(r"\([^()]*\)", "", found["values"]))
+    return [value for value in map(literal, dict.fromkeys(texts)) if value is not None]

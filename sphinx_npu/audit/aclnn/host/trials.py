@@ -1,0 +1,175 @@
+"""Hold a page's sentences and its tables of dtype combinations to the code, by trying calls."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sphinx_npu.audit.aclnn.allowed import Allowed
+from sphinx_npu.audit.aclnn.combinations import read_rows
+from sphinx_npu.audit.aclnn.host import statements
+from sphinx_npu.audit.aclnn.inputs import ProductClaims
+from sphinx_npu.audit.aclnn.page import Page
+from sphinx_npu.findings import Code
+from sphinx_npu.ledger import Recorder
+from sphinx_npu.products.catalog import Product
+from sphinx_npu.source.host.enums import DTYPES
+from sphinx_npu.source.host.first_phase import Result
+from sphinx_npu.source.host.interface import NO_SUCH_CALL, Interface
+from sphinx_npu.source.host.limits import ASPECTS, Partial
+
+Call: TypeAlias = Mapping[str, object]
+#: Of an axis. It meets the usual demands on alignment.
+_SIZE = 32
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A statement that holds if one of its calls is taken."""
+
+    line: int
+    code: Code
+    #: What the page allows, such as "an empty x".
+    subject: str
+    calls: Sequence[Call]
+    #: A call that differs only in what the statement is about. Its refusal voids the trial.
+    control: Call
+    #: Set if the statement is surely meant for this product, whatever others see it.
+    product: str = ""
+
+
+def check_trials(
+    recorder: Recorder, page: Page, interface: Interface, claims: Sequence[ProductClaims]
+) -> None:
+    """A statement that several products see may be meant for one, so it must fail on all."""
+    trials: dict[tuple[int, str, str], list[tuple[Product, Trial]]] = defaultdict(list)
+    for target, found, _ in claims:
+        assert target.product is not None
+        found = {name: each for name, each in found.items() if interface.name_in_code(name)}
+        of_rows: list[Trial] = []
+        for allowed in (each for each in found.values() if not each.row.is_output):
+            text = page.document.source(*allowed.row.span, target.label)
+            of_rows += _of_row(statements.plain_sentences(text), allowed, found)
+        for trial in (*of_rows, *_of_combinations(page, target.label, found)):
+            trials[trial.line, trial.subject, trial.product].append((target.product, trial))
+    for tried in trials.values() if trials and interface.checks else ():
+        _settle(recorder, interface, tried)
+
+
+def _settle(recorder: Recorder, interface: Interface, tried: list[tuple[Product, Trial]]) -> None:
+    (product, first), refusal = tried[0], None
+    line, subject, products = first.line, first.subject, [each.id for each, _ in tried]
+    for answer in (interface.call(p, call) for p, trial in tried for call in trial.calls):
+        if answer.result is Result.ACCEPTED:
+            recorder.matched(line, subject, "host", products)
+            return
+        if answer.result is Result.UNKNOWN:
+            recorder.unchecked(line, subject, answer.reason, products)
+            return
+        refusal = refusal or answer
+    if refusal and interface.call(product, first.control).may_pass:
+        cause = interface.refusal(refusal)
+        recorder.failed(line, subject, "host", cause, products)
+        message = f"on {', '.join(products)}, the page allows {subject}, but {cause}"
+        recorder.report(line, first.code, message, cause)
+    else:
+        recorder.unchecked(line, subject, NO_SUCH_CALL, products)
+
+
+def _of_row(sentences: list[str], allowed: Allowed, found: dict[str, Allowed]) -> Iterator[Trial]:
+    name, line = allowed.parameter.name, allowed.row.line
+    if not allowed.is_tensor:
+        for value in statements.offered_values(sentences):
+            if _fits(value, allowed):
+                subject = f"{value!r} for {name}".replace("'", '"')
+                yield Trial(line, Code.HOST_VALUE, subject, [{name: value}], {})
+        return
+    if statements.takes_empty(sentences):
+        yield from _emptiness(allowed)
+    for kind, other in statements.relations(sentences):
+        if other == name or other not in found or not found[other].is_tensor:
+            continue
+        if kind == "broadcast":
+            yield from _broadcast(allowed, found[other])
+        elif kind == "promotion":
+            yield from _promotion(allowed, found[other])
+
+
+def _fits(value: float | str, allowed: Allowed) -> bool:
+    """Whether the parameter's type holds it. An array's values are those of its items."""
+    base, pointers = allowed.parameter.base, allowed.parameter.pointers
+    if isinstance(value, str):
+        return base == "char"
+    return not pointers and (base in {"float", "double"} or ("int" in base and type(value) is int))
+
+
+def _ranks(allowed: Allowed) -> list[int]:
+    """Those that have an axis, with the usual ones first."""
+    return [rank for rank in ASPECTS["rank"] if rank and rank in (allowed.ranks or range(9))]
+
+
+def _emptiness(allowed: Allowed) -> Iterator[Trial]:
+    """Any axis may be the empty one. The two most usual ranks stand for the others."""
+    name, ranks = allowed.parameter.name, _ranks(allowed)[:2]
+    calls = [
+        {name: Partial(sizes=tuple(0 if each == axis else None for each in range(rank)))}
+        for rank in ranks
+        for axis in range(rank)
+    ]
+    if ranks:
+        control = {name: Partial(sizes=(None,) * ranks[0])}
+        yield Trial(allowed.row.line, Code.HOST_EMPTY, f"an empty {name}", calls, control)
+
+
+def _broadcast(ours: Allowed, theirs: Allowed) -> Iterator[Trial]:
+    a, b = ours.parameter.name, theirs.parameter.name
+    shared = [rank for rank in _ranks(ours) if rank in _ranks(theirs)]
+    if not shared:
+        return
+    whole = (_SIZE,) * (rank := shared[0])
+    smaller = [(*whole[:axis], 1, *whole[axis + 1 :]) for axis in range(rank)]
+    calls = [
+        {x: Partial(sizes=sizes), y: Partial(sizes=whole)}
+        for sizes in (*smaller, (1,))
+        for x, y in ((a, b), (b, a))
+    ]
+    control = dict.fromkeys((a, b), Partial(sizes=whole))
+    subject = f"shapes of {min(a, b)} and {max(a, b)} that only broadcast"
+    yield Trial(ours.row.line, Code.HOST_RELATION, subject, calls, control)
+
+
+def _promotion(ours: Allowed, theirs: Allowed) -> Iterator[Trial]:
+    a, b = ours.parameter.name, theirs.parameter.name
+    listed, others = ([d for d in each.dtypes if d in DTYPES] for each in (ours, theirs))
+    calls = [
+        {a: Partial((dtype,)), b: Partial(rest)}
+        for dtype in listed
+        if (rest := tuple(other for other in others if other != dtype))
+    ]
+    if calls:
+        subject = f"dtypes of {min(a, b)} and {max(a, b)} that differ"
+        yield Trial(ours.row.line, Code.HOST_RELATION, subject, calls, {})
+
+
+def _of_combinations(page: Page, product: str, found: dict[str, Allowed]) -> Iterator[Trial]:
+    """A row with several dtypes in its cells may mean them in pairs, so any choice will do."""
+    typed = {n: a for n, a in found.items() if a.is_tensor or a.parameter.base == "aclDataType"}
+    document = page.document
+    rows = list(read_rows(document, typed, product))
+    # Words above it, or a further table, may say that it is for some products only.
+    above = document.source(0, rows[0][0].start).rstrip() if rows else ""
+    is_for_each = len({table.start for table, _, _ in rows}) == 1 and not (
+        document.catalog.named_in("\n".join(above.rsplit("\n", 2)[-2:]))
+    )
+    for _, line, choices in rows:
+        # A note may have taken a dtype back.
+        offered = {
+            name: tuple(d for d in dtypes if d in typed[name].dtypes or d not in typed[name].listed)
+            for name, dtypes in choices.items()
+        }
+        if all(dtypes and DTYPES.keys() >= {*dtypes} for dtypes in offered.values()):
+            subject = ", ".join(f"{name} {'/'.join(dtypes)}" for name, dtypes in choices.items())
+            call = {name: Partial(dtypes) for name, dtypes in offered.items()}
+            yield Trial(line, Code.HOST_DTYPE, subject, [call], {}, product * is_for_each)
