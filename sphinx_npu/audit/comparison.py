@@ -10,10 +10,10 @@ from typing import Protocol
 from sphinx_npu.findings import Edit, Fault, did_you_mean
 from sphinx_npu.source.alignment import Difference, differences
 from sphinx_npu.source.declarations import CALLABLE, Declaration, Kind, Member
-from sphinx_npu.source.values import value_of, values_differ
+from sphinx_npu.source.values import enumerator_numbers, values_differ
 
 #: They end an enum or pad a struct, and pages leave them out.
-_FILLER = re.compile(
+FILLER = re.compile(
     r"(?:^|_)(?:MAX|END|NUM|COUNT|BUTT|BOTTOM|LAST|INVALID|RESERVED?|RSV|RESV?)[\d_]*$|^(?:MAX|NUM)_",
     re.IGNORECASE,
 )
@@ -165,7 +165,7 @@ class Comparison:
     def _is_owed(self, member: Member) -> bool:
         """Whether a page is wrong to lack it."""
         is_optional = (
-            member.is_incidental or member.name in self.elsewhere or _FILLER.search(member.name)
+            member.is_incidental or member.name in self.elsewhere or FILLER.search(member.name)
         )
         return not (self.ours.is_partial or is_optional)
 
@@ -191,7 +191,7 @@ class Comparison:
         ours, theirs = self.ours, self.theirs
         by_name = {member.name: member for member in theirs.members}
         missing = [m for m in theirs.members if m.name not in ours.names and self._is_owed(m)]
-        here, there = self._numbers(ours), self._numbers(theirs)
+        here, there = (enumerator_numbers(each, self.language.constant) for each in (ours, theirs))
         is_shifted = bool(self.elsewhere or missing)
         for member in ours.members:
             other, number = by_name.get(member.name), there.get(member.name)
@@ -214,26 +214,6 @@ class Comparison:
             names = ", ".join(member.name for member in missing[:5]) + ", …" * bool(missing[5:])
             first = f"`{missing[0]}`" + f" and {len(missing) - 1} more" * bool(missing[1:])
             yield self._fault(ours.line, f"no {names}", first, missing[0].line)
-
-    def _numbers(self, enum: Declaration) -> dict[str, int | None]:
-        """None for one that is not certain."""
-        numbers: dict[str, int | None] = {}
-        is_counted = not (enum.is_partial or enum.is_python) and all(m.text for m in enum.members)
-        last: object = -1
-
-        def constant(name: str) -> str | None:
-            return (
-                str(numbers[name])
-                if numbers.get(name) is not None
-                else self.language.constant(name)
-            )
-
-        for member in enum.members:
-            counted = last + 1 if is_counted and isinstance(last, int) else None
-            last = value_of(member.value, constant) if member.value else counted
-            is_known = isinstance(last, int) and member.name not in numbers
-            numbers[member.name] = last if is_known and isinstance(last, int) else None
-        return numbers
 
 
 def _first_of_each(members: Sequence[Member]) -> list[Member]:

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from sphinx_npu.source.declarations import Declaration
+
 #: The text of a named constant's value, if it is known.
 Constants = Callable[[str], str | None]
 
@@ -101,3 +103,20 @@ def _evaluate(node: ast.expr | None, constants: Constants, depth: int) -> object
     except (TypeError, ValueError, OverflowError):  # As from shifting a fraction.
         pass
     raise _Unknown
+
+
+def enumerator_numbers(enum: Declaration, constants: Constants) -> dict[str, int | None]:
+    """By name. None for one that is not certain."""
+    numbers: dict[str, int | None] = {}
+    is_counted = not (enum.is_partial or enum.is_python) and all(m.text for m in enum.members)
+    last: object = -1
+
+    def constant(name: str) -> str | None:
+        return str(numbers[name]) if numbers.get(name) is not None else constants(name)
+
+    for member in enum.members:
+        counted = last + 1 if is_counted and isinstance(last, int) else None
+        last = value_of(member.value, constant) if member.value else counted
+        is_known = isinstance(last, int) and member.name not in numbers
+        numbers[member.name] = last if is_known and isinstance(last, int) else None
+    return numbers

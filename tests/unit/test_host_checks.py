@@ -239,3 +239,33 @@ def test_a_product_of_ones_own_says_what_the_code_sees(project, capfd):
         main(["check", str(project.src), "--format=json", "--select=host-dtype"])
         messages.append([f["message"][:8] for f in json.loads(capfd.readouterr().out)])
     assert messages == [[], [], ["on zeta,"]]
+
+
+RADIUS = 'this->Attr("radius").AttrType(OPTIONAL).Int(1);'
+
+
+@pytest.mark.parametrize(
+    ("definition", "message"),
+    [
+        (RADIUS, ""),
+        (RADIUS.replace("Int", "Float"), "but `double radius` in image/sharpen/op_host"),
+        (RADIUS + 'this->Attr("is_fast").Bool(true);', "has no isFast here"),
+        (RADIUS + 'this->Attr("is_fast").Version(2).Bool(true);', ""),
+        ("", "but no such parameter"),
+    ],
+)
+def test_a_prototype_without_a_header_is_held_to_its_definition(
+    project, check, definition, message
+):
+    project.write(generated((RADIUS, definition)))
+    checked = check("--select", "signature")
+    assert [found["code"] for found in checked.found] == ["signature-header"] * bool(message)
+    assert message in checked.messages
+
+
+def test_a_later_version_takes_the_later_attributes(project, check):
+    files = generated((RADIUS, RADIUS + 'this->Attr("is_fast").Version(2).Bool(true);'))
+    [name] = [name for name in files if name.endswith("aclnnSharpen.md")]
+    files[name.replace(".md", "V2.md")] = files.pop(name).replace("aclnnSharpen", "aclnnSharpenV2")
+    project.write(files)
+    assert "has no isFast here" in check("--select", "signature").messages

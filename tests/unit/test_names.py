@@ -1,7 +1,10 @@
 """Names in the text and the examples of any page, held to the headers."""
 
 import pytest
-from samples import repository
+from helpers import edited
+from samples import repository, sharpen
+
+SHARPEN = "image/sharpen/docs/aclnnSharpen.md"
 
 HEADER = {
     "include/demo.h": """
@@ -104,3 +107,60 @@ def test_one_rename_on_many_pages_is_one_finding(project, check):
 def test_a_guide_to_upgrading_may_name_what_is_gone(project, check):
     project.write(HEADER | {"migration/v2.md": "# T\n\n`demoGetVerison` was renamed."})
     assert check("--select", "signature").found == []
+
+
+CODES = {f"DEMO_ERROR_{letter * 2}": 100 + n for n, letter in enumerate("ABCDEFGHIJ")}
+DEFINITIONS = {
+    "macros": "".join(f"#define {name} {n}\n" for name, n in CODES.items()) + "#define DEMO_SIZE 8",
+    "enum": f"enum Error {{ DEMO_ERROR_AA = 0x64, {', '.join([*CODES][1:])}, DEMO_ERROR_MAX }};",
+}
+
+
+@pytest.mark.parametrize("header", DEFINITIONS.values(), ids=DEFINITIONS)
+@pytest.mark.parametrize("row", ["| `{}` | {} |", "| #define {} {} | - |"])
+@pytest.mark.parametrize(
+    ("codes", "message"),
+    [
+        (CODES, ""),
+        (CODES | {"DEMO_ERROR_BB": 7}, "gives DEMO_ERROR_BB as 7, but include/demo.h:"),
+        (dict([*CODES.items()][:-1]), "no row for DEMO_ERROR_JJ"),
+        (dict([*CODES.items()][:3]), ""),
+    ],
+)
+def test_a_table_of_constants(project, check, header, row, codes, message):
+    rows = "\n".join(row.format(*each) for each in codes.items())
+    page = f"# T\n\n| 名称 | 值 |\n| - | - |\n{rows}"
+    project.write({"include/demo.h": header, "codes.md": page})
+    result = check("--select", "signature")
+    assert len(result.found) == bool(message)
+    assert message in result.messages
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            ("## 调用示例", "## 约束说明\n\nself和gradOut的shape一致。\n\n## 调用示例"),
+            "names gradOut,",
+        ),
+        (("数据类型与self一致", "输出result的数据类型不变"), "names result,"),
+        (("  return aclnn", "  // 调用aclnnEye第一段接口\n  return aclnn"), "names aclnnEye,"),
+        (("  return aclnn", "  // 调用aclnnSharpen第一段接口\n  return aclnn"), ""),
+        (("数据类型与self一致", "需要norm的维度不变"), ""),
+    ],
+)
+def test_text_that_was_pasted_from_another_operator(project, check, change, message):
+    files = sharpen()
+    files[SHARPEN] = edited(files[SHARPEN], change)
+    project.write(files)
+    result = check("--select", "signature")
+    assert [found["code"] for found in result.found] == ["signature-prose"] * bool(message)
+    assert message in result.messages
+
+
+@pytest.mark.parametrize(("label", "count"), [("aclnnSharpen", 0), ("aclnnSharpenGrad", 1)])
+def test_a_link_that_names_another_function_than_its_page(project, check, label, count):
+    files = sharpen()
+    files["image/sharpen/README.md"] += f"\n[{label}](docs/aclnnSharpen.md)\n"
+    project.write(files)
+    assert [f["code"] for f in check("--select", "signature").found] == ["signature-link"] * count

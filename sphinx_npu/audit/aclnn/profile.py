@@ -20,16 +20,16 @@ from sphinx_npu.audit.aclnn.combinations import read_combinations, run_combinati
 from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
 from sphinx_npu.audit.aclnn.host import return_codes
 from sphinx_npu.audit.aclnn.host.function_checks import check_function
+from sphinx_npu.audit.aclnn.host.prototype import check_generated
 from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
 from sphinx_npu.audit.aclnn.host.support import SupportChecks
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.aclnn.product_run import ProductRun
-from sphinx_npu.audit.claims.c_interface import c_parameter, c_type, is_aclnn
+from sphinx_npu.audit.claims.c_interface import c_type, is_aclnn
 from sphinx_npu.audit.page.rows import Listing, parameter_listings
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.audit.page.wording import NAME
-from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Ledger, Recorder
 from sphinx_npu.markdown.document import Document
@@ -38,6 +38,7 @@ from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.products.target import Target
+from sphinx_npu.source.cpp.members import c_parameter
 from sphinx_npu.source.host.conventions import is_operator_readme, operator_folder
 from sphinx_npu.source.host.interface import Interface
 from sphinx_npu.source.host.repository import HostCode
@@ -84,13 +85,18 @@ class OperatorProfile:
         example_checks.check_other_calls(recorder, page)
         references.check_title(recorder, page)
         references.check_named_phases(recorder, page)
+        references.check_comments(recorder, page)
         references.check_includes(recorder, self.host, headers, page)
         cases = list(return_codes.read_cases(document))
         return_codes.check_pairs(recorder, self.host, page, cases)
         listings = [listing for function in page.functions for listing in function.listings]
         names = {name for function in page.functions for name in function.prototype.names}
-        errors = [case.span for case in cases]
-        self._check_any_page(recorder, path, document, listings, names, errors)
+        self._check_any_page(recorder, path, document, listings, names)
+        for function in filter(lambda each: each.is_first_phase, page.functions):
+            errors = [case.span for case in cases if page.function_at(case.span[0]) is function]
+            rows = [row for listing in function.listings for row in listing.rows]
+            own = {*function.prototype.names, *(row.name for row in rows)}
+            prose.check_references(recorder, document, [*(row.span for row in rows), *errors], own)
         interfaces = []
         for function in page.functions:
             its_recorder = replace(recorder, operator=function.operator)
@@ -101,6 +107,8 @@ class OperatorProfile:
                 folders = [operator_folder(path), *(header.parent for header in declaring)]
                 interface = Interface(self.host, function.operator, function.arguments, folders)
                 interfaces.append(interface)
+                if not declaring:
+                    check_generated(its_recorder, function, interface)
                 self._check_function(
                     its_recorder, page, function, by_label, cases, interface, bool(declaring)
                 )
@@ -114,7 +122,11 @@ class OperatorProfile:
         ReadmeChecks(recorder, self.host, path.parent, document, support).check(listings)
         found = self.host.definitions(path.parent)
         names = {member.name for d in (*found.defined, *found.registered) for member in d.members}
-        self._check_any_page(recorder, path, document, listings, names, [])
+        self._check_any_page(recorder, path, document, listings, names)
+        rows = [row for listing in listings for row in listing.rows]
+        prose.check_references(
+            recorder, document, [row.span for row in rows], names | {row.name for row in rows}
+        )
         SupportChecks(recorder, self.host, path, document).check([])
 
     def _check_any_page(
@@ -124,16 +136,15 @@ class OperatorProfile:
         document: Document,
         listings: list[Listing],
         names: set[str],
-        errors: list[Range],
     ) -> None:
         rows = [row for listing in listings for row in listing.rows]
         if rows:
-            spans = [*dict.fromkeys(row.span for row in rows), *errors]
             known = names | {row.name for row in rows}
-            prose.check_references(recorder, document, spans, known)
+            prose.check_references(recorder, document, prose.constraints(document, rows), known)
             prose.check_typos(recorder, document, known)
             prose.check_symbols(recorder, document, rows)
         references.check_links(recorder, self.host, path, document)
+        references.check_page_links(recorder, self.host, path, document)
         references.check_code(recorder, document)
 
     def _guide_kernel(self, path: Path) -> Kernel | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from sphinx_npu.audit.page.rows import Row
 from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
+from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
@@ -27,6 +28,9 @@ _REFERENCES = [
         # Before a plain word, 输入 may as well describe it.
         r"(?:输入|输出)\s*(?P<names>[a-z]+[A-Z][A-Za-z0-9]*)(?=的)",
         rf"(?:^|[,。;\n]|传入的|参数){_NAMES}\s*(?:的(?:数据类型|数据格式)|[是为]空指针)",
+        rf"(?:输入|输出|[、和与] ?){_NAMES} ?(?:的?(?:数据类型|shape)|(?:保持)?(?:一致|相同))",
+        rf"(?:^|[\u4e00-\u9fff,。;:\n]){_NAMES}(?:的(?:数据类型|shape|最后|第))",
+        r"(?<![\w.])(?P<names>[a-z]\w+)\.shape\b",
         rf"\b(?:same as|consistent with) (?:that of |those of )?{_NAMES}(?=[.,;\n]|$)",
         rf"\b(?:data types? of|passed) {_NAMES} (?:is|are|must)\b",
     )
@@ -35,47 +39,38 @@ _FORMULA = re.compile(
     r"\$\$.*?\$\$|\$[^$\n]+\$|公式[^。<\n|]*|\b[a-z]\w*(?=表示|代表|=)", re.DOTALL | re.ASCII
 )
 _SYMBOL = re.compile(r"公式中的? ?[“\"]?([A-Za-z][A-Za-z0-9_]*)[”\"]?(?=[,。;\n]|$)")
+_CONSTRAINTS = re.compile("约束|限制|constraint|restriction", re.IGNORECASE)
 _MATH = re.compile(r"\$\$.*?\$\$", re.DOTALL)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _BESIDE_CHINESE = re.compile(
     r"[\u4e00-\u9fff、，][`$]?([a-z]\w{4,})\b|\b([a-z]\w{4,}+)[`$]?(?=[\u4e00-\u9fff])", re.ASCII
 )
-_COMMON = {"shape", "dtype", "format", "tensor", "tensors", "tensorlist", "size", "dim", "dims"}
-_COMMON |= {
-    "width",
-    "height",
-    "input",
-    "inputs",
-    "output",
-    "outputs",
-    "batch",
-    "and",
-    "or",
-    "the",
-    "it",
-    "rank",
-}
+_COMMON = re.compile(
+    r"(?:dtype|format|tensor|tensorlist|size|dim|input|output)s?|.*shape|acl.*|width|height|batch"
+    r"|broadcast|scalar|null|nullptr|true|false|and|or|the|it|rank"
+)
+#: Rows are pasted from aclnn pages, so a formula that has one of these does not excuse it.
+_OF_ACLNN = {"self"}
 
 
 def check_references(
     recorder: Recorder, document: Document, spans: Iterable[Range], parameters: Set[str]
 ) -> None:
-    """`spans` are the rows that describe parameters and errors."""
+    """`spans` are rows that describe parameters or errors, or paragraphs that limit them."""
     known = {plain_name(name) for name in parameters}
     symbols: set[str] | None = None
-    for span in spans:
+    for span in dict.fromkeys(spans):
         for name in dict.fromkeys(_references(document.words(span))):
             plain = plain_name(name)
             if (
-                plain in _COMMON
-                or plain.startswith("acl")
+                _COMMON.fullmatch(plain)
                 or dtypes.lookup(name)
                 or any(_is_form(plain, k) for k in known)
             ):
                 continue
             if symbols is None:
                 formulas = "\n".join(_FORMULA.findall(document.draft.full)).replace("\\_", "_")
-                symbols = set(map(plain_name, re.findall(NAME, formulas)))
+                symbols = set(map(plain_name, re.findall(NAME, formulas))) - _OF_ACLNN
             at = re.search(rf"\b{name}\b", document.source(*span), re.ASCII)
             if plain not in symbols and at and document.audience(*span):
                 line = document.line(span[0] + at.start())
@@ -85,6 +80,13 @@ def check_references(
                 recorder.settle(
                     line, "prose", "page", Code.SIGNATURE_PROSE, [(line, message)], name
                 )
+
+
+def constraints(document: Document, rows: Sequence[Row]) -> Iterator[Range]:
+    """The paragraphs below the table that stand under a heading such as `约束说明`."""
+    for block in document.of_kind(Kind.PARAGRAPH):
+        if block.start > rows[-1].span[1] and document.is_under(block.start, _CONSTRAINTS):
+            yield block.start, block.end
 
 
 def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:

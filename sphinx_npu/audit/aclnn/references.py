@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -28,6 +29,9 @@ _FILE_LINK = re.compile(
 )
 _INCLUDE = re.compile(r'^[ \t>]*#\s*include\s*["<]aclnnop/(?:\w+/)*(aclnn_\w+\.h)[">]', re.M)
 _CALLED_FIRST = re.compile(rf"必须先调用\W{{0,3}}(aclnn[A-Za-z0-9_]+{PLAN})")
+_PAGE_LINK = re.compile(r"\[`?(aclnn[A-Z][A-Za-z0-9]*)`?\]\(([^()\s#:]*aclnn[^()\s#/]*\.md)[#)]")
+_NAMED_IN_COMMENT = re.compile(rf"调用 ?(aclnn[A-Z][A-Za-z0-9]*?)(?:{PLAN})? ?第[一二]段")
+_CALLED = re.compile(r"(aclnn\w+) ?\(")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot);")
 
 
@@ -79,6 +83,31 @@ def check_links(recorder: Recorder, host: HostCode, path: Path, document: Docume
             line = document.line(link.start())
             fault = line, f"the link says {text}, but leads to {target.name}"
             recorder.settle(line, "link to an example", "page", Code.SIGNATURE_LINK, [fault])
+
+
+def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
+    """A link that is labelled with one function, and leads to a page without it."""
+    for link in _PAGE_LINK.finditer(document.uncommented):
+        name, target = link[1], Path(os.path.normpath(path.parent / unquote(link[2])))
+        text = host.files.text(target) if name not in FUNCTION.findall(target.name) else ""
+        if text and name not in FUNCTION.findall(text) and document.audience(*link.span()):
+            line = document.line(link.start())
+            fault = [(line, f"the link says {name}, but leads to {target.name}")]
+            recorder.settle(line, "link to a page", "page", Code.SIGNATURE_LINK, fault, name)
+
+
+def check_comments(recorder: Recorder, page: Page) -> None:
+    """An example that was copied may still name the operator that it came from."""
+    document = page.document
+    for block in document.of_kind(Kind.CODE) if page.functions else ():
+        source = document.source(block.start, block.end)
+        for named in _NAMED_IN_COMMENT.finditer(source):
+            name, line = named[1], document.line(block.start + named.start(1))
+            called = (each.removesuffix(PLAN) for each in _CALLED.findall(source))
+            is_called = any(name in each or each in name for each in called)
+            if not is_called and document.audience(block.start, block.end):
+                fault = [(line, f"the comment names {name}, which the example does not call")]
+                recorder.settle(line, "example", "page", Code.SIGNATURE_PROSE, fault, name)
 
 
 def check_code(recorder: Recorder, document: Document) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
-from sphinx_npu.source.declarations import Declaration, Kind, Member
+from sphinx_npu.source.cpp.members import c_parameter
+from sphinx_npu.source.declarations import Declaration, Kind
 from sphinx_npu.source.host.conventions import PLAN
 
 _VALUES = {bool: "bool", int: "int64_t", float: "double", str: "const char *"}
@@ -30,10 +31,6 @@ def two_phases(kernel: Kernel, line: int = 0) -> list[Declaration]:
         )
         for name, types in ((kernel.name + PLAN, own | _PLANNED), (kernel.name, _LAUNCH))
     ]
-
-
-def c_parameter(name: str, type_: str) -> Member:
-    return Member(name, type_, text=f"{type_} {name}".replace("* ", "*"))
 
 
 def c_type(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sphinx_npu.audit.claims.c_interface import c_parameter
 from sphinx_npu.markdown.support_section import support_of
 from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import Claim, DynamicType, is_typed
@@ -18,14 +17,12 @@ from sphinx_npu.source.cpp.headers import Headers
 from sphinx_npu.source.cpp.reader import read_prototypes
 from sphinx_npu.source.declarations import Definition, Member
 from sphinx_npu.source.host.conventions import PLAN, definition_file, operator_folder
-from sphinx_npu.source.host.definitions import Operand
 from sphinx_npu.source.host.enums import DTYPES
 from sphinx_npu.source.host.first_phase import Result
+from sphinx_npu.source.host.generated import generated_parameters
 from sphinx_npu.source.host.interface import Interface, Judgement
 from sphinx_npu.source.host.limits import TENSORS
 from sphinx_npu.source.host.repository import HostCode
-
-_ATTRIBUTES = {"Int": "int64_t", "Float": "double", "Bool": "bool", "String": "char *"}
 
 
 @dataclass
@@ -149,15 +146,4 @@ class RepositoryOperators:
         for path in () if prototypes else files.named(definition_file(name)):
             definitions = self._host.definitions(path.parent.parent)
             for definition in () if definitions.has_own_layer else definitions.defined:
-                order = "input", "attribute", "output"
-                members = sorted(definition.members, key=lambda m: order.index(m.direction))
-                yield path, list(map(_generated, members))
-
-
-def _generated(member: Operand) -> Member:
-    name = re.sub(r"_(\w)", lambda match: match[1].upper(), member.name)
-    if member.direction != "attribute":
-        return c_parameter(name, f"{'const ' * (member.direction == 'input')}aclTensor *")
-    if member.type.startswith("List"):
-        return c_parameter(name, f"const acl{member.type.removeprefix('List')}Array *")
-    return c_parameter(name, _ATTRIBUTES.get(member.type, "int64_t"))
+                yield path, generated_parameters(definition, name)

@@ -33,6 +33,12 @@ _DEFAULT = re.compile(
     rf"(?:^|[,。.;(\n])\s*(?:默认(?:取?值)?[为是:]?|[Dd]efaults? (?:to |value is ))\s*({_LITERAL})"
     r"(?=[,。;)\n]|\.?$|\. )"
 )
+_CONSTANT_ROW = re.compile(r"(?:^\||<td>)[^|\n<]{0,30}?[A-Z]\\?_[A-Z]", re.MULTILINE)
+_DEFINED = re.compile(
+    r"(?:#define |static |const(?:expr)? |\w*int\w* )*(?P<name>[A-Z][A-Z\d]*_\w+)"
+    r"(?: ?= ?| )(?P<number>-?(?:0[xX][\da-fA-F]+|\d+))[uUlL]*;?",
+    re.ASCII,
+)
 _DTYPES_IN_PROSE = re.compile(
     r"(?:^|[,。.;:\n])\s*(?:数据类型(?:支持:?|:)"
     r"|(?:[Tt]he )?[Dd]ata types?(?: can be| supports?|:))([^。.;\n]*)"
@@ -198,3 +204,16 @@ def _rows(document: Document, span: Range, text: str, remark: str = "") -> Itera
         if products and name not in {"and", "or"}:
             type_ = parts[0] if is_type else ""
             yield Row(name, line, products, span, type_, direction, is_loose=not named)
+
+
+def constant_rows(document: Document) -> Iterator[Row]:
+    """Rows such as `#define A_B 1 | …` and `A_B | 1 | …`. The number is their `default`."""
+    for table in document.tables if _CONSTANT_ROW.search(document.draft.full) else ():
+        column = table.column(r"^(?:取|数|枚举|常量|默认|状态码)?值$|[误回态]码|^(?:value|code)$")
+        for row in table.rows:
+            span = row.cells.get(0)
+            given = f" {document.words(row.cells.get(column))}" if column else ""
+            text = document.words(span)
+            if span and (found := _DEFINED.fullmatch(text) or _DEFINED.fullmatch(text + given)):
+                line, products = document.line(span[0]), frozenset(document.audience(*span))
+                yield Row(found["name"], line, products, span, default=found["number"])

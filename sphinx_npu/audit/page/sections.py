@@ -28,7 +28,7 @@ from sphinx_npu.audit.page.labels import (
 )
 from sphinx_npu.audit.page.outline import CODE, LINES, Topic, topics_of
 from sphinx_npu.audit.page.python_uses import Use
-from sphinx_npu.audit.page.rows import Listing, from_list, from_table
+from sphinx_npu.audit.page.rows import Listing, Row, constant_rows, from_list, from_table
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
 from sphinx_npu.markdown.document import Document
@@ -101,6 +101,8 @@ class ApiPage(NamedTuple):
     bare_titles: Sequence[Word] = ()
     #: The words in capitals, such as `DT_FP16`, outside code.
     constants: Sequence[Word] = ()
+    #: The rows of its tables that give a constant's number.
+    numbers: Sequence[Row] = ()
     python_uses: Sequence[Use] = ()
 
     @property
@@ -122,7 +124,8 @@ def read_api_page(document: Document, path: PurePath) -> ApiPage:
         for _, line, products in [reader.word("", block)]
     ]
     constants = list(reader.constants()) if sections else []
-    return ApiPage(sections, unread, list(reader.bare_titles(topics, sections)), constants)
+    titles = list(reader.bare_titles(topics, sections))
+    return ApiPage(sections, unread, titles, constants, list(constant_rows(document)))
 
 
 class _Reader:

@@ -24,6 +24,7 @@ from sphinx_npu.source.declarations import (
     folded,
 )
 from sphinx_npu.source.files import HEADERS, SourceFiles
+from sphinx_npu.source.values import enumerator_numbers, value_of
 
 _PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"}
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -113,6 +114,24 @@ class Headers:
         declared = (self._declared(path) for path in self._paths if str(path).startswith(below))
         found = (d for names in declared for each in names.values() for d in each)
         return list(filter(_is_free_function, found))
+
+    def numbers_beside(self, name: str) -> tuple[Path, dict[str, tuple[object, int]]] | None:
+        """The value and the line of each name in its enum, or of each constant in its header.
+
+        None unless exactly one of the most public headers defines it.
+        """
+        found: list[tuple[Path, dict[str, tuple[object, int]]]] = []
+        paths = self.words.get(name, [])
+        rank = min(map(self._rank, paths), default=0)
+        for path in (path for path in paths if self._rank(path) == rank):
+            declared = [d for each in self._declared(path).values() for _, d in each]
+            for enum in (d for d in declared if d.kind is Kind.ENUM and name in d.names):
+                numbers = enumerator_numbers(enum, self.constant)
+                found.append((path, {m.name: (numbers[m.name], m.line) for m in enum.members}))
+            constants = [d for d in declared if d.kind is Kind.CONSTANT]
+            values = {d.name: (value_of(d.value, lambda _: None), d.line) for d in constants}
+            found += [(path, values) for d in constants if d.name == name]
+        return found[0] if len(found) == 1 else None
 
     def constant(self, name: str) -> str | None:
         values = {

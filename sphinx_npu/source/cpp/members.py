@@ -113,3 +113,7 @@ def _pointer(head: Tokens, index: int) -> Member:
 def parse_member(text: str) -> Member | None:
     """Such as `const aclTensor *self`."""
     return read_member(tokens_of(text))
+
+
+def c_parameter(name: str, type_: str) -> Member:
+    return Member(name, type_, text=f"{type_} {name}".replace("* ", "*"))

@@ -62,6 +62,8 @@ class Operand(Native):
     presence: str = ""
     #: An attribute's, if that is a number, a bool or a string.
     default: float | str | None = None
+    #: The `V2` of the first generated function that takes it, or 0.
+    version: int = 0
 
     def _note(self, aspect: str, names: dict[int, str], given: Value) -> Operand:
         if isinstance(given, list) and all(type(n) is int for n in given):
@@ -76,6 +78,10 @@ class Operand(Native):
 
     def call_ParamType(self, run: Run, presence: Value) -> Operand:
         self.presence = presence.name if isinstance(presence, Symbol) else ""
+        return self
+
+    def call_Version(self, run: Run, version: Value) -> Operand:
+        self.version = version if isinstance(version, int) else 2
         return self
 
     def _typed(self, type_: str, run: Run, default: Value = None) -> Operand:
@@ -107,6 +113,12 @@ class OperatorDefinition(Native):
         spelling = name.replace("_", "").lower()
         exact = [m for m in self.members if m.name.replace("_", "").lower() == spelling]
         return exact or [m for m in self.members if plain_name(m.name) == plain_name(name)]
+
+    def version_in(self, function: str) -> int | None:
+        """0 for `aclnnName` and 2 for `aclnnNameV2`. None if it generates no such function."""
+        versions = {0, *(member.version for member in self.members)}
+        names = {f"aclnn{self.name}{f'V{n}' * bool(n)}".lower(): n for n in versions}
+        return names.get(function.lower())
 
     def on_products(self, catalog: Catalog) -> dict[str, tuple[Place, OperatorDefinition]]:
         found = ((catalog.product_called(soc), config) for soc, config in self.configs.items())

@@ -62,9 +62,7 @@ class Interface:
                 if parameters[i].base == theirs[j].base
             }
         found = host.definitions(folders[0])
-        named = [
-            d for d in found.defined if d.name.lower() == operator.lower().removeprefix("aclnn")
-        ]
+        named = [d for d in found.defined if d.version_in(operator) is not None]
         self.is_generated = bool(named) and not (self.limits or found.has_own_layer)
         self.definition = next(iter(named or found.defined), None)
         self.configs = self.definition.on_products(host.catalog) if self.definition else {}
