@@ -76,6 +76,12 @@ def test_a_true_readme_has_no_finding(project, check, changes):
     assert check().findings == []
 
 
+def test_an_attribute_that_the_aclnn_layer_sets_itself_needs_no_row(project, check):
+    defined = CONFIG, 'this->Attr("is_fast").AttrType(OPTIONAL).Bool(false); ' + CONFIG
+    project.write(sharpen(defined, (".OP_END", ".ATTR(is_fast, Bool, false).OP_END")))
+    assert check().findings == []
+
+
 def test_a_table_of_other_parameters_is_wrong(project, check):
     project.write(
         with_readme("| stride | 输入 | 步长。 | INT32 |\n| sizes | 输出 | 大小。 | - |\n")

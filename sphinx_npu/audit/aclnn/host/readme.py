@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -55,19 +55,24 @@ class ReadmeChecks:
         sources = [definition for definition in every if definition.name == main.name]
         # Many a README has the table of the aclnn function, whose names and dtypes are its own.
         files = self.host.files.below(self.folder)
-        aclnn = (
-            self.host.files.text(p) for p in files if is_operator_page(p) or p.match("aclnn*.h")
-        )
-        words = {"self", "selfRef", "out", *re.findall(r"[A-Za-z_]\w*", "".join(aclnn), re.ASCII)}
+        pages = (p for p in files if is_operator_page(p) or p.match("aclnn*.h"))
+        aclnn = "".join(map(self.host.files.text, pages))
+        words = {"self", "selfRef", "out", *re.findall(r"[A-Za-z_]\w*", aclnn, re.ASCII)}
         of_aclnn = {dtypes.lookup(word) for word in words if word.isupper()}
         absent = [row for row in rows if not any(d.named(row.name) for d in sources)]
         is_aclnn = 2 * len(absent) > len(rows) or any(row.name in words for row in absent)
         unknown = [row for row in absent if row.name not in words]
+
+        def is_offered(attribute: Operand) -> bool:
+            """A layer that is written by hand sets some itself, such as `enable_hf32`."""
+            is_hidden = found.has_own_layer and aclnn
+            return not is_hidden or plain_name(attribute.name) in map(plain_name, words)
+
         lists_symbols = 2 * len(absent) > len(rows) and self._has_symbols(table)
         if lists_symbols or (is_aclnn and not unknown):
             self.recorder.unchecked(line, "parameters", "the table is not that of the definition")
         else:
-            faults = list(self._name_faults(rows, unknown, sources))
+            faults = list(self._name_faults(rows, unknown, sources, is_offered))
             self.recorder.settle(line, "parameters", "host", Code.HOST_PARAMETER, faults, "names")
         tensors = []
         for row in () if lists_symbols else rows:
@@ -94,7 +99,11 @@ class ReadmeChecks:
         return any(_SYMBOL.search(self.document.source(*cell)) for cell in cells)
 
     def _name_faults(
-        self, rows: list[Row], absent: list[Row], sources: list[OperatorDefinition]
+        self,
+        rows: list[Row],
+        absent: list[Row],
+        sources: list[OperatorDefinition],
+        is_offered: Callable[[Operand], bool],
     ) -> Iterator[Fault]:
         listed, first = {plain_name(row.name) for row in rows}, sources[0]
         missing = {
@@ -122,7 +131,7 @@ class ReadmeChecks:
         if needed:
             yield rows[-1].line, self._lacks(needed)
         unnamed = [m for m in omitted if m not in needed and plain_name(m.name) not in spelling]
-        if unnamed:
+        if unnamed := list(filter(is_offered, unnamed)):
             self.recorder.report(rows[-1].line, Code.HOST_NARROW, self._lacks(unnamed), "omissions")
 
     def _lacks(self, members: list[Operand]) -> str:

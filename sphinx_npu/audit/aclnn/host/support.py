@@ -5,6 +5,7 @@ A sibling page only adds weight to what the code shows.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -55,7 +56,7 @@ class SupportChecks:
 
     def check(self, interfaces: Sequence[Interface]) -> None:
         """`interfaces` are those of the page's functions."""
-        lines = support_lines(self._document)
+        lines, unconfigured = support_lines(self._document), defaultdict(list)
         for product, is_supported in self._support.items():
             if product not in self._document.products:
                 continue
@@ -63,8 +64,11 @@ class SupportChecks:
                 self._check_denied(product, lines[product], interfaces)
             elif product in self._configs:
                 self._recorder.matched(lines[product], "support", "host", [product])
-            elif self._configs:
-                self._check_unconfigured(product, lines[product], interfaces)
+            elif self._configs and (shown := self._against_support(product, interfaces)):
+                unconfigured[shown].append(product)
+        for shown, products in unconfigured.items():
+            message = f"the page lists {', '.join(products)} as supported, but {shown}"
+            self._recorder.report(lines[products[0]], Code.HOST_SUPPORT, message, "unconfigured")
 
     def _check_denied(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
         code, claim = Code.HOST_SUPPORT, f"the page lists {product} as unsupported"
@@ -101,8 +105,11 @@ class SupportChecks:
         places = (i.limits.branch_for(products[product], supported) for i in interfaces if i.limits)
         return next((self._host.shown(place) for place in places if place), "")
 
-    def _check_unconfigured(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
-        """CANN has kernels of its own for older chips, so a definition alone shows little."""
+    def _against_support(self, product: str, interfaces: Sequence[Interface]) -> str:
+        """What speaks against a product that is not configured, if anything.
+
+        CANN has kernels of its own for older chips, so a definition alone shows little.
+        """
         siblings = self._siblings(product)
         is_denied = {*siblings.values()} == {False}
         shown = (
@@ -114,6 +121,5 @@ class SupportChecks:
             # Where the README denies it, the function is known to turn to another operator there.
             is_served = is_denied or self._host.definitions(self._folder).has_cpu_kernel
             if is_served or not self._is_newer(product, self._configs):
-                return
-        message = f"the page lists {product} as supported, but {shown}"
-        self._recorder.report(line, Code.HOST_SUPPORT, message, "unconfigured products")
+                return ""
+        return shown
