@@ -6,6 +6,9 @@ from itertools import count
 
 from sphinx_npu.filter.scan.blocks import Syntax
 
+SUPPORT = (
+    "# T\n\n## 产品支持情况\n\n- Ascend 950PR：支持\n- Atlas A3 训练系列产品：不支持\n\n## S\n\n"
+)
 PRODUCTS = ["950", "A3", "910b"]
 WORD = re.compile(r"w\d+w")
 

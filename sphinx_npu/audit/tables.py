@@ -177,7 +177,7 @@ class Tables:
         constant = self.language.constant
         values = [value_of(m.value, constant) for m in members if m.value and row.default]
         stated = value_of(row.default, constant) if values else None
-        if values and all(isinstance(v, int | float) and v != stated for v in values):
+        if all(isinstance(v, int | float) for v in (stated, *values)) and stated not in values:
             return f"{row.default} as the default of {row.name}"
         return ""
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from weakref import WeakKeyDictionary
 
 from sphinx_npu.filter.draft import HIDDEN, MARKUP, Range, unmasked
 from sphinx_npu.filter.marked import Marked
@@ -57,6 +58,9 @@ class Table:
     def column(self, pattern: str) -> int | None:
         named = (i for i, title in enumerate(self.header) if re.search(pattern, title, re.I))
         return next(named, None)
+
+
+_TABLES: WeakKeyDictionary[Marked, list[Table]] = WeakKeyDictionary()
 
 
 class Document:
@@ -126,6 +130,12 @@ class Document:
 
     @cached_property
     def tables(self) -> list[Table]:
+        """They are the same whoever sees them, so the documents of one scan share them."""
+        if self._marked not in _TABLES:
+            _TABLES[self._marked] = self._read_tables()
+        return _TABLES[self._marked]
+
+    def _read_tables(self) -> list[Table]:
         grids = [*self._html_grids(), *self._pipe_grids()]
         return [
             Table(start, end, [self.words(head.cells.get(c)) for c in range(len(head.cells))], rows)

@@ -19,7 +19,7 @@ _OTHERS = ".c", ".cc", ".cpp", ".inc", ".def", ".in", ".asc", ".proto", ".json",
 #: They hold mocks and copies.
 _SKIPPED = {"tests", "test", "examples", "build", "_build", "third_party", "node_modules"}
 _NO_API = re.compile(r"[/\\](?:docs?|example|samples|stubs?|mock|site-packages)[/\\]")
-_DEVICE_CODE = "op_kernel"
+DEVICE_CODE = "op_kernel"
 _ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 #: The name of a method that answers it, and its argument.
 Question: TypeAlias = tuple[str, str]
@@ -60,7 +60,7 @@ class SourceFiles:
     @cached_property
     def _words(self) -> set[bytes]:
         """Those outside device code, which is most of an operator repository and has no API."""
-        paths = (path for path in self._code if f"{os.sep}{_DEVICE_CODE}" not in path)
+        paths = (path for path in self._code if f"{os.sep}{DEVICE_CODE}" not in path)
         words: set[bytes] = set()
         for path in paths:
             words.update(text_of(Path(path)).encode().translate(_ONLY_WORDS).split())
@@ -102,13 +102,13 @@ class SourceFiles:
                 case "named", name:
                     self._answers[question] = list(map(Path, self._by_name.get(name, [])))
                 case _, folder:
-                    self._answers[question] = list(map(Path, files_below(folder, {_DEVICE_CODE})))
+                    self._answers[question] = list(map(Path, files_below(folder, {DEVICE_CODE})))
         return self._answers[question]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in self._all:
-            if f"{os.sep}{_DEVICE_CODE}{os.sep}" not in path:
+            if f"{os.sep}{DEVICE_CODE}{os.sep}" not in path:
                 found[path.rpartition(os.sep)[2]].append(path)
         return found

@@ -428,7 +428,7 @@ def test_every_label_has_its_chinese():
     templates = "".join(path.read_text() for path in (package / "site/templates/npu").iterdir())
     labels |= set(re.findall(r'_\("([^"]+)"\)', templates))
     assert labels <= source.keys()
-    # The rest are the texts of kernels, which tests/unit/test_kernels.py looks up one by one.
+    # The rest are the texts of kernels, which test_kernels.py looks up one by one.
     code = "".join(path.read_text() for path in (package / "ops").rglob("*.py"))
     code = re.sub(r"\s", "", code)
     assert [text for text in source.keys() - labels if text.replace(" ", "") not in code] == []

@@ -142,6 +142,7 @@ class OperatorProfile:
             known = names | {row.name for row in rows}
             prose.check_references(recorder, document, prose.constraints(document, rows), known)
             prose.check_typos(recorder, document, known)
+            prose.check_comparisons(recorder, document, rows)
             prose.check_symbols(recorder, document, rows)
         references.check_links(recorder, self.host, path, document)
         references.check_page_links(recorder, self.host, path, document)

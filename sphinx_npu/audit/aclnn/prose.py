@@ -40,6 +40,10 @@ _FORMULA = re.compile(
 )
 _SYMBOL = re.compile(r"公式中的? ?[“\"]?([A-Za-z][A-Za-z0-9_]*)[”\"]?(?=[,。;\n]|$)")
 _CONSTRAINTS = re.compile("约束|限制|constraint|restriction", re.IGNORECASE)
+_COMPARED = re.compile(
+    rf"(?:^|[,。;\n|>]) ?(?P<before>[^,。;\n|>与和]{{1,30}})[与和] ?(?P<other>{NAME})"
+    r"(?P<aspect>[^,。;\n|<与和、]{0,12}?)(?:保持)?(?:一致|相同|相等|满足)"
+)
 _MATH = re.compile(r"\$\$.*?\$\$", re.DOTALL)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _BESIDE_CHINESE = re.compile(
@@ -87,6 +91,28 @@ def constraints(document: Document, rows: Sequence[Row]) -> Iterator[Range]:
     for block in document.of_kind(Kind.PARAGRAPH):
         if block.start > rows[-1].span[1] and document.is_under(block.start, _CONSTRAINTS):
             yield block.start, block.end
+
+
+def check_comparisons(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+    """A row that holds its parameter to itself, as in "x的shape与x一致"."""
+    names = {row.name for row in rows}
+    for row in rows:
+        for found in _COMPARED.finditer(document.words(row.span)):
+            subjects = names.intersection(re.findall(NAME, found["before"]))
+            if found["other"] == row.name and subjects <= {row.name} and _is_alike(found, subjects):
+                fault = [(row.line, f"the row of {row.name} compares it with itself")]
+                recorder.settle(row.line, "prose", "page", Code.SIGNATURE_PROSE, fault)
+
+
+def _is_alike(comparison: re.Match[str], subjects: Set[str]) -> bool:
+    """Whether both sides are about the same thing, and not two axes of one tensor."""
+    aspect = comparison["aspect"].removeprefix("的")
+    is_whole = re.fullmatch(rf"{_PROPERTY}?", aspect)
+    if subjects:
+        return bool(aspect) and aspect in comparison["before"]
+    return bool(
+        is_whole and re.fullmatch(rf"{_PROPERTY}(?:需要?|必须|要|可以)?", comparison["before"])
+    )
 
 
 def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:

@@ -28,10 +28,12 @@ _READ, _WRITTEN = (
     re.compile("输出|出参|返回|output|return", re.I),
 )
 _DIRECTION = r"输入|输出|入参|出参|属性|input|output|direction|I/O"
-_LITERAL = r"-?\d+(?:\.\d+)?|[Tt]rue|[Ff]alse"
+_LITERAL = r"-?\d+(?:\.\d+)?(?:e-?\d+)?|[\"“'][\w-]+[\"”']|[Tt]rue|[Ff]alse"
+_SAYS_DEFAULT = re.compile("默认|缺省|[Dd]efault")
 _DEFAULT = re.compile(
-    rf"(?:^|[,。.;(\n])\s*(?:默认(?:取?值)?[为是:]?|[Dd]efaults? (?:to |value is ))\s*({_LITERAL})"
-    r"(?=[,。;)\n]|\.?$|\. )"
+    rf"(?:(?:默认|缺省)(?:取?值)?[为是:]?|defaults? (?:to|value is))\s*({_LITERAL})"
+    r"\s*(?:[,。;()\n]|\.?$|\.\s)",
+    re.IGNORECASE,
 )
 _CONSTANT_ROW = re.compile(r"(?:^\||<td>)[^|\n<]{0,30}?[A-Z]\\?_[A-Z]", re.MULTILINE)
 _DEFINED = re.compile(
@@ -171,9 +173,9 @@ def from_table(document: Document, table: Table) -> Listing:
 def _default(document: Document, cells: list[Range]) -> str:
     """One that depends on the product or on a case is not read."""
     sources = ((span, document.source(*span)) for span in cells)
-    told = [span for span, s in sources if ("默认" in s or "efault" in s) and "\1" not in s]
+    told = [span for span, s in sources if _SAYS_DEFAULT.search(s) and "\1" not in s]
     text = "\n".join(map(document.words, told))
-    is_single = len(re.findall("默认|[Dd]efault", text)) == 1
+    is_single = len(_SAYS_DEFAULT.findall(text)) == 1
     return "".join(_DEFAULT.findall(text)) if is_single else ""
 
 

@@ -23,7 +23,7 @@ from sphinx_npu.source.declarations import (
     Match,
     folded,
 )
-from sphinx_npu.source.files import HEADERS, SourceFiles
+from sphinx_npu.source.files import DEVICE_CODE, HEADERS, SourceFiles
 from sphinx_npu.source.values import enumerator_numbers, value_of
 
 _PUBLIC = {"include", "inc", "pkg_inc", "api", "interface", "external", "public"}
@@ -71,7 +71,8 @@ class Headers:
     @cached_property
     def _paths(self) -> list[Path]:
         public = [path for path in self._all if self._rank(path) < 3] or self._all
-        return public if self._is_public else sorted({*self._all} - {*public})
+        others = (p for p in self._all if self._rank(p) == 3 and DEVICE_CODE not in p.parts)
+        return public if self._is_public else [] if public is self._all else list(others)
 
     @cached_property
     def _others(self) -> Headers:
@@ -168,7 +169,9 @@ class Headers:
             # An API's header may stand anywhere, but a plain word may name any function.
             is_distinct = ours.kind is Kind.FUNCTION and ours.type and _DISTINCT.search(ours.name)
             is_elsewhere = self._is_public and is_distinct and ours.name not in self.words
-            return self._others.match(ours, context, page) if is_elsewhere else Match([])
+            if is_elsewhere and self._files.has_word(ours.name):
+                return self._others.match(ours, context, page)
+            return Match([])
         titles = _title_words(context.titles)
         owner = ours.owner or next(filter(self.is_class, ours.scope[-1:]), "")
         has_members = any(d.declaration.owner for d in found)

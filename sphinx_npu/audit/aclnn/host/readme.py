@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from sphinx_npu.audit.aclnn.host import statements
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
 from sphinx_npu.audit.page.rows import Listing, Row
 from sphinx_npu.findings import Code
@@ -18,7 +17,7 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
 from sphinx_npu.source.host.conventions import is_operator_page
-from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, plain_name
+from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, literal, plain_name
 from sphinx_npu.source.host.repository import HostCode
 
 Fault = tuple[int, str]
@@ -183,7 +182,7 @@ class ReadmeChecks:
             )
 
     def _check_default(self, row: Row, members: list[Operand]) -> None:
-        stated = statements.default(self.document.source(*row.span))
+        stated = literal(row.default) if row.default else None
         defaults = [m for m in members if m.default is not None]
         # A table may give the number by which the aclnn function names a string.
         are_alike = {isinstance(m.default, str) for m in defaults} == {isinstance(stated, str)}

@@ -37,24 +37,12 @@ _SET = re.compile(
     rf"{_LEAD}(?:支持(?:取值|传入|配置)?|(?:可选)?取值(?:范围|[仅只]?支持)?|可选值)[为是:]?\s*\{{?"
     rf"(?P<values>{_ITEM}(?:\s*(?:[、,/|和与或]|或者)\s*{_ITEM})*)\}}?(?:.种|模式)?(?:$|,(?!\s*[\d-]))"
 )
-_DEFAULT = re.compile(
-    rf"(?:(?:默认|缺省)(?:取?值)?[为是:]?|defaults? (?:to|value is))\s*({_VALUE}|true|false)"
-    r"\s*(?:[,。;()\n]|\.?$|\.\s)",
-    re.IGNORECASE,
-)
 
 
 def _text(source: str) -> str:
     """The words of a row, with a line for each cell."""
     cell_end = "</td>" if "</td>" in source else r"(?<!\\)\|" if source.count("|") > 3 else r"\Z"
     return words(re.sub(cell_end, "<br>", source))
-
-
-def default(source: str) -> float | str | None:
-    """None unless the row speaks of one default."""
-    found = _DEFAULT.findall(text := _text(source))
-    is_single = len(re.findall("默认|缺省|default", text, re.IGNORECASE)) == len(found) == 1
-    return literal(found[0]) if is_single else None
 
 
 @lru_cache(maxsize=64)  # Most rows read alike for each product.

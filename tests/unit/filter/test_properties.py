@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from random_pages import PRODUCTS, WORD, MarkdownPage, RstPage
+from random_pages import PRODUCTS, SUPPORT, WORD, MarkdownPage, RstPage
 
 from sphinx_npu.cli import main
 from sphinx_npu.filter.scan.blocks import Syntax
@@ -92,11 +92,6 @@ def test_any_text_gives_a_result_with_real_lines(pieces, syntax):
     selection = select(source, syntax, choose_target(CATALOG, ["A3"]), "page")
     lines = [*(selection.line_numbers or []), *(finding.line for finding in selection.findings)]
     assert all(1 <= line <= len(re.split(r"\r\n|\r|\n", source)) for line in lines)
-
-
-SUPPORT = (
-    "# T\n\n## 产品支持情况\n\n- Ascend 950PR：支持\n- Atlas A3 训练系列产品：不支持\n\n## S\n\n"
-)
 
 
 def findings_of(source, syntax):

@@ -6,8 +6,7 @@ from random import Random
 
 import pytest
 from helpers import PNG, contents
-from random_pages import PRODUCTS, WORD, MarkdownPage
-from test_properties import SUPPORT
+from random_pages import PRODUCTS, SUPPORT, WORD, MarkdownPage
 
 from sphinx_npu.cli import main
 

@@ -146,6 +146,10 @@ def test_a_table_of_constants(project, check, header, row, codes, message):
         (("数据类型与self一致", "输出result的数据类型不变"), "names result,"),
         (("  return aclnn", "  // 调用aclnnEye第一段接口\n  return aclnn"), "names aclnnEye,"),
         (("  return aclnn", "  // 调用aclnnSharpen第一段接口\n  return aclnn"), ""),
+        (("数据类型与self一致", "数据类型与out一致"), "the row of out compares it with itself"),
+        (("待锐化的图像", "self的第一维需要与self的第一维相同"), "compares it with itself"),
+        (("待锐化的图像", "self的第一维需要与self的第二维相同"), ""),
+        (("待锐化的图像", "out的shape与self一致"), ""),
         (("数据类型与self一致", "需要norm的维度不变"), ""),
     ],
 )

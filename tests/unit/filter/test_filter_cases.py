@@ -33,7 +33,7 @@ def with_markers(text):
 
 
 def cases():
-    for path in sorted((Path(__file__).parents[1] / "cases").glob("*.txt")):
+    for path in sorted((Path(__file__).parents[2] / "cases").glob("*.txt")):
         syntax = Syntax.RST if path.stem == "rst" else Syntax.MARKDOWN
         for case in re.split(r"^=== (?=[a-z])", path.read_text("utf-8"), flags=re.MULTILINE)[1:]:
             header, _, body = case.partition("\n")
