@@ -16,7 +16,7 @@ PARTIAL = ".npu-partial-"
 def text_of(path: Path) -> str:
     """For a search in which only ASCII matters. Empty if the file cannot be read."""
     try:
-        return path.read_text("utf-8", "replace") if path.is_file() else ""
+        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
     except OSError:
         return ""
 

@@ -73,7 +73,7 @@ class Code(Enum):
     SIGNATURE_SYNTAX = "signature-syntax", _WARNING, "A prototype is no valid code."
     SIGNATURE_HEADER = "signature-header", _WARNING, "A prototype differs from its source."
     SIGNATURE_TABLE = "signature-table", _WARNING, "A parameter table differs from its prototype."
-    SIGNATURE_ROWS = "signature-rows", _ADVICE, "A table's rows are out of order, or lack a tag."
+    SIGNATURE_ROWS = "signature-rows", _ADVICE, "Rows differ only in order or in spelling."
     SIGNATURE_HEADING = "signature-heading", _WARNING, "A heading names the wrong function."
     SIGNATURE_DTYPE = "signature-dtype", _WARNING, "A dtype is misspelt, or the page denies it."
     SIGNATURE_NOTE = "signature-note", _WARNING, "A note names an absent parameter."

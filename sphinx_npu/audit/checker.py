@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 from sphinx_npu.audit.consistency import Consistency
@@ -55,13 +56,14 @@ class PageChecker:
         for section in page.sections:
             found += [e.declaration for e in section.seen(sees) if prototypes.check(section, e)]
             self._check_against_itself(page, section, prototypes, sees)
+        everywhere = replace(recorder, scope=str(self.source.files.root))
         if found:
-            self.names.check_constants(recorder, page, sees, any(d.is_python for d in found))
+            self.names.check_constants(everywhere, page, sees, any(d.is_python for d in found))
         if not (is_notebook(path) or _HISTORY.search(relative_path(path, self.source.files.root))):
-            self.names.check_text(recorder, record.text, record.scan, page, sees)
+            self.names.check_text(everywhere, record.text, record.scan, page, sees)
             check_numbers(recorder, self.source, page.numbers, record.text, sees)
             uses = (use for use in page.python_uses if sees(use.line, use.products))
-            self._uses.check(recorder, uses, {each.line for each in prototypes.declared})
+            self._uses.check(everywhere, uses, {each.line for each in prototypes.declared})
         return prototypes.files
 
     def _check_against_itself(

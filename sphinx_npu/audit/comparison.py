@@ -17,6 +17,7 @@ FILLER = re.compile(
     r"(?:^|_)(?:MAX|END|NUM|COUNT|BUTT|BOTTOM|LAST|INVALID|RESERVED?|RSV|RESV?)[\d_]*$|^(?:MAX|NUM)_",
     re.IGNORECASE,
 )
+_ADDRESS_SPACE = re.compile(r"\b__(?:gm|[a-z]*buf|c[abc])__\b")
 
 
 class Language(Protocol):
@@ -144,6 +145,7 @@ class Comparison:
         )
         return (
             self._types_differ(ours.type, type_, is_parameter=True)
+            or _spaces_differ(ours, theirs)
             or (bool(ours.value) != bool(theirs.value) and not (self.is_one_form and theirs.value))
             or self._values_differ(ours.value, theirs.value)
             or ours.is_keyword_only < theirs.is_keyword_only
@@ -214,6 +216,12 @@ class Comparison:
             names = ", ".join(member.name for member in missing[:5]) + ", …" * bool(missing[5:])
             first = f"`{missing[0]}`" + f" and {len(missing) - 1} more" * bool(missing[1:])
             yield self._fault(ours.line, f"no {names}", first, missing[0].line)
+
+
+def _spaces_differ(ours: Member, theirs: Member) -> bool:
+    """Whether both say in which memory a pointer lies, as `__gm__` does, and disagree."""
+    a, b = (_ADDRESS_SPACE.findall(each.text) for each in (ours, theirs))
+    return bool(a and b) and a != b
 
 
 def _first_of_each(members: Sequence[Member]) -> list[Member]:

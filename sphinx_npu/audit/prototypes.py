@@ -82,7 +82,13 @@ class Prototypes:
             missing = f"no {'module' if ours.is_python else 'header'} declares it"
             return faults, "" if faults else (ours.is_python and match.doubt) or missing
         if not (fewest := min(len(faults) for faults, _ in compared)):
-            return [], ""
+            known = {name for each in match.definitions for name in each.declaration.names}
+            is_other = (
+                ours.is_partial
+                and ours.kind is Kind.FUNCTION
+                and {*ours.names} - {*known, "", "..."}
+            )
+            return [], "it is abridged, and has names that the source lacks" if is_other else ""
 
         def distance(definition: Definition) -> tuple[bool, float]:
             is_taken = self._is_taken(section, entry, definition)
@@ -108,8 +114,10 @@ class Prototypes:
 
     def _is_taken(self, section: Section, entry: Entry, definition: Definition) -> bool:
         """Whether it is exactly another of the section's overloads."""
-        name = entry.declaration.name
-        others = (e for e in section.entries if e is not entry and e.declaration.name == name)
+        kind, name, *_ = entry.declaration
+        others = (
+            e for e in section.entries if e is not entry and e.declaration[:2] == (kind, name)
+        )
         return any(not self._faults(section, other, definition) for other in others)
 
     def _doubt(

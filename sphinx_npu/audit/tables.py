@@ -15,7 +15,8 @@ from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.alignment import Alignment
 from sphinx_npu.source.cpp.members import BUILTIN, parse_member
-from sphinx_npu.source.declarations import CALLABLE, Declaration, Kind, Member
+from sphinx_npu.source.declarations import CALLABLE, Declaration, Kind, Member, folded
+from sphinx_npu.source.host.conventions import plain_name
 from sphinx_npu.source.values import value_of
 
 _SCALAR = re.compile(rf"(?:const )?(u?int\d+_t|size_t|{'|'.join(sorted(BUILTIN))})[ *&]*")
@@ -114,7 +115,12 @@ class Tables:
         extra = [row for row in extra if not self.language.is_class(row.name)]
         if len(extra) == len(missing):
             for row, member in zip(extra, missing, strict=True):
-                yield self._fault(row.line, row.name, member.name, member.line)
+                fault = self._fault(row.line, row.name, member.name, member.line)
+                # A caller in C never writes the name, and no reader mistakes one for another.
+                if self._is_python or not _is_respelt(row.name, member.name):
+                    yield fault
+                else:
+                    self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause)
             return
         is_open = any(
             each.is_partial or any(m.is_variadic or not m.name for m in each.members)
@@ -139,7 +145,10 @@ class Tables:
                 if same and (here := self._contradiction(row, same)):
                     yield self._fault(row.line, here, f"`{at}`", at.line)
                 is_repeat = any(
-                    other.name == row.name and other.products & row.products and not other.is_loose
+                    other.name == row.name
+                    and other.products & row.products
+                    and other.span != row.span
+                    and not other.is_loose
                     for other in rows[:index]
                 )
                 if is_repeat and not row.is_loose and self._has_one_form:
@@ -221,6 +230,11 @@ class Tables:
         self.recorder.settle(
             own[0].rows[0].line, subject, "page", Code.SIGNATURE_TABLE, faults, self.cause
         )
+
+
+def _is_respelt(ours: str, theirs: str) -> bool:
+    """Whether they differ only in case, underscores, or an ending such as `Optional`."""
+    return folded(ours) == folded(theirs) or plain_name(ours) == plain_name(theirs)
 
 
 def _bare(member: Member) -> str:

@@ -25,7 +25,10 @@ _VERSION = 1
 #: A build finds these in a doctree, whose lines are not always the source's.
 _BY_MESSAGE = {Code.MARKUP_UNPAIRED, Code.MATH_UNREADABLE, Code.DIAGRAM_UNREADABLE}
 #: Stored baselines have these under the code of which they were a part.
-_STORED_AS = {Code.SIGNATURE_NOTE_PRODUCT: Code.SIGNATURE_NOTE}
+_STORED_AS = {
+    Code.SIGNATURE_NOTE_PRODUCT: Code.SIGNATURE_NOTE,
+    Code.SIGNATURE_ROWS: Code.SIGNATURE_TABLE,
+}
 
 #: The file, from the baseline's folder; the code; and a digest of the line.
 Key: TypeAlias = tuple[str, str, str]

@@ -25,7 +25,7 @@ _DROPPED = re.compile(r"<sup>.*?</sup>|<!--.*?-->|[\u200b\ufeff]", re.DOTALL)
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _BREAK = re.compile(r"</?(?:br|li|p|div|ul|ol)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(rf"</?(?:{FORMATTING_TAGS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*(?: \"[^\"]*\")?\)")
 _BOLD = re.compile(r"(?<![A-Za-z\d*\\])\*\*(?=[^\s*),])(.{1,400}?)(?<!\\)\*\*")
 
 

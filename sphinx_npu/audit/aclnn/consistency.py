@@ -12,7 +12,8 @@ from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.audit.page.wording import DtypeWords, read_dtypes
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
-from sphinx_npu.source.host.conventions import FUNCTION
+from sphinx_npu.source.cpp.members import c_parameter
+from sphinx_npu.source.host.conventions import FUNCTION, LAUNCH, PLANNED
 
 Fault = tuple[int, str]
 _ONLY_UNSUPPORTED = re.compile(
@@ -36,11 +37,24 @@ def check_headings(recorder: Recorder, page: Page, sections: list[Section]) -> N
         recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)])
 
 
-def check_result(recorder: Recorder, function: Function) -> None:
-    prototype = function.prototype
+def check_convention(recorder: Recorder, function: Function) -> None:
+    """The result and the last parameters, which all aclnn functions of two phases share."""
+    prototype, faults = function.prototype, []
     if prototype.type != "aclnnStatus":
-        fault = prototype.line, f"{prototype.name} returns {prototype.type}, not aclnnStatus"
-        recorder.settle(prototype.line, "result", "page", Code.SIGNATURE_SYNTAX, [fault])
+        faults.append(f"{prototype.name} returns {prototype.type}, not aclnnStatus")
+    fixed = PLANNED if function.is_first_phase else LAUNCH
+    theirs = [c_parameter(*each) for each in fixed.items()]
+    ours = prototype.members[-len(theirs) :]
+    is_phase = function.is_first_phase or any(each.base == "aclOpExecutor" for each in ours)
+    is_same = [(p.base, p.pointers) for p in ours] == [(p.base, p.pointers) for p in theirs]
+    if is_phase and not (is_same or prototype.errors):
+        here, there = (", ".join(each.type for each in side) for side in (ours, theirs))
+        faults.append(
+            f"{prototype.name} ends with {here}, but every such function ends with {there}"
+        )
+    if faults:
+        located = [(prototype.line, fault) for fault in faults]
+        recorder.settle(prototype.line, "convention", "page", Code.SIGNATURE_SYNTAX, located)
 
 
 def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> None:

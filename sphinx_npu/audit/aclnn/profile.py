@@ -102,7 +102,7 @@ class OperatorProfile:
             its_recorder = replace(recorder, operator=function.operator)
             declaring = headers[function.prototype.name]
             if not declaring:
-                consistency.check_result(its_recorder, function)
+                consistency.check_convention(its_recorder, function)
             if function.is_first_phase:
                 folders = [operator_folder(path), *(header.parent for header in declaring)]
                 interface = Interface(self.host, function.operator, function.arguments, folders)

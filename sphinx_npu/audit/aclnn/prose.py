@@ -14,7 +14,7 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
 from sphinx_npu.source.declarations import folded
-from sphinx_npu.source.host.definitions import plain_name
+from sphinx_npu.source.host.conventions import plain_name
 from sphinx_npu.source.spelling import is_typo
 
 _WORD = r"(?<![\w.\[(])[a-z][A-Za-z0-9_]+(?![\w.\[(])"
@@ -165,7 +165,8 @@ def _references(text: str) -> Iterator[str]:
 
 
 def _is_form(word: str, parameter: str) -> bool:
-    """Prose shortens `indicesList` to `indices`, and calls `x1` and `x2` together `x`."""
+    """Prose shortens `indicesList` and `epsilon`, and calls `x1` and `x2` together `x`."""
     endings = r"|s|\d|list|tensor|in|out|output|optional|ref|value"
     pairs = (word, parameter), (parameter, word)
-    return any(b.startswith(a) and re.fullmatch(endings, b[len(a) :]) for a, b in pairs)
+    is_short = len(word) == 3 and parameter.startswith(word)
+    return is_short or any(b.startswith(a) and re.fullmatch(endings, b[len(a) :]) for a, b in pairs)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry, read_entries, read_line
+from sphinx_npu.audit.page.code import Entry, read_entries
 from sphinx_npu.audit.page.labels import UnreadPrototype
+from sphinx_npu.audit.page.lines import read_line
 from sphinx_npu.audit.page.outline import CODE
 from sphinx_npu.audit.page.rows import Listing, parameter_listings
 from sphinx_npu.audit.page.sections import ApiPage, Section, Word

@@ -5,17 +5,10 @@ from __future__ import annotations
 from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.source.cpp.members import c_parameter
 from sphinx_npu.source.declarations import Declaration, Kind
-from sphinx_npu.source.host.conventions import PLAN
+from sphinx_npu.source.host.conventions import LAUNCH, PLAN, PLANNED
 
 _VALUES = {bool: "bool", int: "int64_t", float: "double", str: "const char *"}
 _ARRAYS = {bool: "aclBoolArray", int: "aclIntArray", float: "aclFloatArray"}
-_PLANNED = {"workspaceSize": "uint64_t *", "executor": "aclOpExecutor **"}
-_LAUNCH = {
-    "workspace": "void *",
-    "workspaceSize": "uint64_t",
-    "executor": "aclOpExecutor *",
-    "stream": "aclrtStream",
-}
 
 
 def is_aclnn(kernel: Kernel) -> bool:
@@ -29,7 +22,7 @@ def two_phases(kernel: Kernel, line: int = 0) -> list[Declaration]:
         Declaration(Kind.FUNCTION, name, line, type="aclnnStatus")._replace(
             members=tuple(c_parameter(*each)._replace(line=line) for each in types.items())
         )
-        for name, types in ((kernel.name + PLAN, own | _PLANNED), (kernel.name, _LAUNCH))
+        for name, types in ((kernel.name + PLAN, own | PLANNED), (kernel.name, LAUNCH))
     ]
 
 

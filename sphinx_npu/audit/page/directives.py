@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sphinx_npu.audit.page.code import Entry
 from sphinx_npu.audit.page.sections import Section, Word
 from sphinx_npu.filter.draft import unmasked
-from sphinx_npu.filter.scan.blocks import Block, Kind
+from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.source.cpp import reader as c
 from sphinx_npu.source.declarations import Context
@@ -17,6 +17,8 @@ from sphinx_npu.source.python import reader as python
 _CALLABLES = {"function", "method", "classmethod", "staticmethod", "class"}
 #: A backslash continues a signature on the next line.
 _SIGNATURE = re.compile(r"(?:.*\\\n)*.*")
+#: In reStructuredText, each further line before the options is another signature.
+_SIGNATURES = re.compile(rf"{_SIGNATURE.pattern}(?:\n[ \t]+[^\s:].*\(.*)*")
 
 
 def directive_sections(page: ScannedPage) -> list[Section]:
@@ -47,13 +49,14 @@ class _Reader:
 
     def _section(self, block: Block, domain: str, owner: str) -> Iterator[Section]:
         page = self.page
-        written = _SIGNATURE.match(page.draft.full, block.inner)
+        pattern = _SIGNATURES if block.syntax is Syntax.RST else _SIGNATURE
+        written = pattern.match(page.draft.full, block.inner)
         if not written or domain not in {"py", "c", "cpp"}:
             return
         signature, line = unmasked(written[0]).replace("\\\n", "\n"), page.line_at(block.inner)
         read = python.read_prototypes if domain == "py" else c.read_prototypes
         products = page.audience(block.inner)
-        entries = [Entry(each, products) for each in read(signature.strip(), line)[:1]]
+        entries = [Entry(each, products) for each in read(signature.strip(), line)]
         module = block.options["module"].value if "module" in block.options else self.module
         titles = ".".join(filter(None, (module, owner))), owner, module
         context = Context(tuple(dict.fromkeys(filter(None, titles))), ())

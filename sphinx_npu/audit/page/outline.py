@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sphinx_npu.audit.page.labels import Part, part_of
+from sphinx_npu.audit.page.labels import COMPOUND, NAME, Part, part_of
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
 from sphinx_npu.markdown.document import Document
 
@@ -57,7 +57,10 @@ def topics_of(document: Document) -> list[Topic]:
                 )
             stack.append(_Open(level, topic, part := label or part))
         elif block.kind is Kind.PARAGRAPH and block.end - block.start < 200:
-            part = part_of(document.words((block.start, block.end))) or part
+            text = document.words((block.start, block.end))
+            # The next function may have a bold line for its title.
+            is_title = part is Part.EXAMPLE and NAME.fullmatch(text) and COMPOUND.search(text)
+            part = None if is_title else part_of(text) or part
         stack[-1].topic.blocks.append((part, block))
         stack[-1].topic.parts.update([part] if part else [])
     return topics

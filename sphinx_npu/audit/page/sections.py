@@ -13,9 +13,7 @@ from sphinx_npu.audit.page.code import (
     code_of,
     is_code,
     is_typed,
-    looks_like_prototype,
     read_entries,
-    read_line,
 )
 from sphinx_npu.audit.page.labels import (
     API_TITLE,
@@ -26,6 +24,7 @@ from sphinx_npu.audit.page.labels import (
     is_reference,
     part_of,
 )
+from sphinx_npu.audit.page.lines import looks_like_prototype, read_embedded, read_line
 from sphinx_npu.audit.page.outline import CODE, LINES, Topic, topics_of
 from sphinx_npu.audit.page.python_uses import Use
 from sphinx_npu.audit.page.rows import Listing, Row, constant_rows, from_list, from_table
@@ -47,7 +46,8 @@ _RESULT = re.compile(
 _NOTHING = re.compile(r"(?:无|无返回值|None|No return value)[。.]?")
 #: A title that is one name, as in `2.1 demo.Job.stop()接口`.
 _NAMING = re.compile(
-    r"(?:\d[\d.]* ?)?((?:\w+(?:\.|::))*\w+)(?:\(\))? ?(?:接口|函数|API|function)?", re.ASCII
+    r"(?:\d[\d.]* ?)?((?:\w+(?:\.|::))*[A-Za-z_]\w*)(?:\(\))? ?(?:接口|函数|API|function)?",
+    re.ASCII,
 )
 _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
@@ -141,6 +141,7 @@ class _Reader:
     def sections(self, topic: Topic) -> Iterator[Section]:
         """That of the topic's own API, and one for each further prototype that stands in it."""
         own, others, unread = self._entries(topic)
+        others = others if own or others else self._embedded(topic)
         may_be_enum = self._is_reference and any(b.kind in _TABLES for _, b in topic.blocks)
         if not (own or others or unread or may_be_enum):
             return
@@ -193,24 +194,39 @@ class _Reader:
             own, others = [entry for each in others for entry in each], []
         return own, others, unread
 
+    def _embedded(self, topic: Topic) -> list[list[Entry]]:
+        """Those amid other text, where the path or the heading says that it is an API's."""
+        titles = topic.title, *topic.outer_titles
+        is_api = self._is_reference or any(map(API_TITLE.search, titles))
+        if not (is_api or COMPOUND.search(topic.title)):
+            return []
+        kinds = {blocks.Kind.PARAGRAPH, *_TABLES}
+        own = (b for b in topic.of(None, Part.PROTOTYPE) if b.kind in kinds)
+        found = (entry for block in own for entry in read_embedded(self.document, block))
+        return [[each] for each in found if is_api or each.declaration.name in topic.title]
+
     def _named(self, topic: Topic) -> set[str]:
         """The names in its headings and in the name of the file."""
         return {*NAME.findall(" ".join([topic.title, *topic.outer_titles, self.path.stem]))}
 
     def bare_titles(self, topics: list[Topic], sections: list[Section]) -> Iterator[Word]:
-        """The page's own title, or one with an API's parts under it."""
+        """The page's own title, one with an API's parts under it, or one in a reference."""
         declared = {e.declaration.name for section in sections for e in section.entries}
         for index, topic in enumerate(topics):
             is_api = bool(topic.parts & _API_PARTS)
-            named = _NAMING.fullmatch(topic.title) if is_api or index == 1 else None
+            named = _NAMING.fullmatch(topic.title.lstrip("◆ "))
             if not named or Part.PROTOTYPE in topic.parts:
                 continue
-            name = NAME.findall(named[1])[-1:]
-            # A guide may be called `Add` too.
-            is_plain = (
-                is_api or self._is_reference or COMPOUND.search(named[1]) or name != [named[1]]
+            name = NAME.findall(named[1])[-1]
+            is_shown = self._is_reference and any(
+                re.search(rf"{name}\W{{0,4}}\(", self.document.source(block.start, block.end))
+                for block in topic.of(None)
             )
-            if name and is_plain and name[0] not in declared and not (sections and not is_api):
+            # A guide may be called `Add` too.
+            is_plain = self._is_reference or COMPOUND.search(name) or name != named[1]
+            if name not in declared and (
+                is_api or is_shown or (index == 1 and is_plain and not sections)
+            ):
                 yield self._word(named[1], self.document.draft.lines.around(topic.start))
 
     def _context(self, topic: Topic) -> Context:
@@ -238,7 +254,13 @@ class _Reader:
             if each.kind not in {Kind.FUNCTION, Kind.MACRO}:
                 return (may_define and part is None) or (each.name in named and is_api)
             if each.name in named:
-                return has_parts or (is_typed(each, code) and (is_api or is_titled))
+                is_alone = (
+                    self._is_reference
+                    and code.count("(") == 1
+                    and not (each.is_call or each.is_partial)
+                )
+                is_signature = is_typed(each, code) or (is_alone and each.is_python and "=" in code)
+                return has_parts or (is_signature and (is_api or is_titled))
             return part is None and has_parts and is_titled and is_typed(each, code)
 
         entries = read_entries(self.document, block)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from sphinx_npu.source.cpp.members import (
@@ -20,6 +20,7 @@ from sphinx_npu.source.cpp.tokens import Token, Tokens, find, spelled, split, to
 from sphinx_npu.source.declarations import CALLABLE, Declaration, Kind, Member
 
 _DEFINE = re.compile(r"#\s*define\s+(\w+)(?:\(([^()]*)\))?(.*)", re.DOTALL)
+_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if\w*|elif|else|endif)\b[ \t]*(\w*)", re.MULTILINE)
 _AGGREGATES = "struct", "class", "union", "enum"
 _ACCESS = {"public", "private", "protected"}
 _TRAILING = {"const", "noexcept", "override", "final", "volatile", "throw", "__attribute__"}
@@ -33,11 +34,31 @@ def read_header(code: str) -> list[Declaration]:
     lines = enumerate(code.split("\n"), 1)
     deprecated = {number for number, line in lines if "deprecated" in line.lower()}
 
-    def marked(each: Declaration) -> Declaration:
-        members = (m._replace(is_incidental=m.line in deprecated) for m in each.members)
-        return each if each.kind in CALLABLE else each._replace(members=tuple(members))
+    branches = list(_branches(code)) if "#if" in code else []
 
-    return [marked(each) for each in _Scope().read(tokens_of(code)) if not each.errors]
+    def marked(each: Declaration) -> Declaration:
+        own: list[Container[int]] = [lines for lines, _ in branches if lines.start > each.line]
+        own += [] if each.kind in CALLABLE else [deprecated]
+        members = (
+            m._replace(is_incidental=any(m.line in lines for lines in own)) for m in each.members
+        )
+        return each._replace(members=tuple(members)) if own else each
+
+    dead = [lines for lines, condition in branches if condition == "0"]
+    found = (each for each in _Scope().read(tokens_of(code)) if not each.errors)
+    return [marked(each) for each in found if not any(each.line in lines for lines in dead)]
+
+
+def _branches(code: str) -> Iterator[tuple[range, str]]:
+    """The lines under each `#if` or `#else`, with its condition."""
+    opened: list[tuple[int, str]] = []
+    line, position = 1, 0
+    for found in _CONDITIONAL.finditer(code):
+        line, position = line + code.count("\n", position, found.start()), found.start()
+        if opened and not found[1].startswith("if"):
+            start, condition = opened.pop()
+            yield range(start, line), condition
+        opened += [] if found[1] == "endif" else [(line, found[2])]
 
 
 def read_prototypes(code: str, first_line: int) -> list[Declaration]:
@@ -185,13 +206,14 @@ class _Scope:
             is_class = keyword.text == "class"
             hiding = [Token("private", 0), Token(":", 0)] if is_class and not self.is_page else []
             fields = list(_fields([*hiding, *body]))
+            if not name:  # Its fields are those of the struct around it.
+                return
             yield declared._replace(
                 members=tuple(filter(None, fields)),
                 bases=tuple(bases),
                 is_partial=is_class or None in fields,
             )
-            inner = replace(self, names=(*self.names, name), owner=name)
-            yield from inner.read([*hiding, *body]) if name else ()
+            yield from replace(self, names=(*self.names, name), owner=name).read([*hiding, *body])
         for tag in {*tags, *aliases} - {name} if not self.is_page else ():
             yield self._declared(Kind.ALIAS, tag, keyword.line)._replace(type=name)
 

@@ -8,6 +8,14 @@ from pathlib import Path, PurePath
 
 #: Ends the name of a first phase.
 PLAN = "GetWorkspaceSize"
+#: The last parameters of a first phase, and those of a second.
+PLANNED = {"workspaceSize": "uint64_t *", "executor": "aclOpExecutor **"}
+LAUNCH = {
+    "workspace": "void *",
+    "workspaceSize": "uint64_t",
+    "executor": "aclOpExecutor *",
+    "stream": "aclrtStream",
+}
 FUNCTION = re.compile(r"aclnn[A-Za-z0-9_]+")
 DOC_FOLDERS = "doc", "docs"
 
@@ -31,4 +39,14 @@ def definition_file(operator: str) -> str:
     """`add_norm_def.cpp` for `aclnnAddNorm`."""
     return (
         re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", operator.removeprefix("aclnn")).lower() + "_def.cpp"
+    )
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """The same for `var_scale` and for aclnn's `varScaleRef`."""
+    return (
+        re.sub(r"(?<=.)(?:Optional|Ref|Out|_optional|_ref|_out)+$", "", name)
+        .replace("_", "")
+        .lower()
     )

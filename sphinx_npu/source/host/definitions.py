@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -20,21 +20,12 @@ from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Symbol, Value
 from sphinx_npu.source.cpp.tokens import Token, Tokens, spelled, split, tokens_of
 from sphinx_npu.source.cpp.units import Kind, Unit
 from sphinx_npu.source.host import enums, sdk
+from sphinx_npu.source.host.conventions import plain_name
 
 _DIRECTIONS = {"INPUT": "input", "OUTPUT": "output", "ATTR": "attribute"}
 _ATTRIBUTE_TYPE = re.compile(r"call_((?:List)*(?:Int|Float|Bool|String))")
 _DTYPE_NAMES = {number: name for name, number in enums.DTYPES.items()}
 _FORMAT_NAMES = {number: name for name, number in enums.FORMATS.items()}
-
-
-@lru_cache(maxsize=1024)
-def plain_name(name: str) -> str:
-    """The same for `var_scale` and for aclnn's `varScaleRef`."""
-    return (
-        re.sub(r"(?<=.)(?:Optional|Ref|Out|_optional|_ref|_out)+$", "", name)
-        .replace("_", "")
-        .lower()
-    )
 
 
 def literal(text: str) -> float | str | None:

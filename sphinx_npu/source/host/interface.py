@@ -12,8 +12,8 @@ from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.alignment import Alignment
 from sphinx_npu.source.cpp.evaluator.values import Variable
 from sphinx_npu.source.declarations import Member
-from sphinx_npu.source.host.conventions import PLAN
-from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, plain_name
+from sphinx_npu.source.host.conventions import PLAN, plain_name
+from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
 from sphinx_npu.source.host.first_phase import Answer, Result
 from sphinx_npu.source.host.limits import ASPECTS, TENSORS, Accepted, Limits, Survey, Wanted
 from sphinx_npu.source.host.repository import HostCode

@@ -18,6 +18,9 @@ _START = re.compile(
 )
 _STRING_OR_COMMENT = re.compile(r""""[^"\n]*"|'[^'\n]*'|(#[^\n]*)""")
 _SIGN = re.compile(r""""[^"\n]*"|'[^'\n]*'|[()\[\]{},]""")
+#: A default that a generator could not spell, and the optional parameters of `f(a[, b[, c]])`.
+_REPR = re.compile(r"(?<==)<(?:[^<>\n]|<\w+>)*>")
+_OPTIONAL = re.compile(r"(?:\[, ?\w+\]*)+(?=\))")
 _PARAMETER = re.compile(
     r"(?P<name>\*{0,2}[A-Za-z_]\w*)\s*(?::(?P<type>[^=]+))?(?:=(?P<value>.+))?", re.ASCII
 )
@@ -30,7 +33,10 @@ _NOT_NAMES = {"if", "for", "while", "with", "return", "print", "assert", "import
 def read_prototypes(code: str, first_line: int) -> list[Declaration]:
     """As a page writes them: perhaps with no `def`, with a module's name, or with loose enums."""
     written = _STRING_OR_COMMENT.sub(lambda found: "" if found[1] else found[0], code)
-    code = unicodedata.normalize("NFKC", written)
+    code = _REPR.sub("...", unicodedata.normalize("NFKC", written))
+    code = _OPTIONAL.sub(
+        lambda found: re.sub(r"\w+", r"\g<0>=...", re.sub(r"[][]", "", found[0])), code
+    )
     if (first := _CLASS.search(code)) and not is_enum((first[2] or "").split(",")):
         module = read_module("\n" * (first_line - 1) + textwrap.dedent(code))
         return [

@@ -248,7 +248,10 @@ RADIUS = 'this->Attr("radius").AttrType(OPTIONAL).Int(1);'
     ("definition", "message"),
     [
         (RADIUS, ""),
-        (RADIUS.replace("Int", "Float"), "but `double radius` in image/sharpen/op_host"),
+        (
+            RADIUS.replace("Int", "Float"),
+            "`double radius` in the function that is generated from image/",
+        ),
         (RADIUS + 'this->Attr("is_fast").Bool(true);', "has no isFast here"),
         (RADIUS + 'this->Attr("is_fast").Version(2).Bool(true);', ""),
         ("", "but no such parameter"),
@@ -269,3 +272,11 @@ def test_a_later_version_takes_the_later_attributes(project, check):
     files[name.replace(".md", "V2.md")] = files.pop(name).replace("aclnnSharpen", "aclnnSharpenV2")
     project.write(files)
     assert "has no isFast here" in check("--select", "signature").messages
+
+
+def test_the_last_parameters_are_those_of_every_first_phase(project, check):
+    files = {
+        name: text.replace("uint64_t *work", "uint32_t work") for name, text in generated().items()
+    }
+    project.write(files)
+    assert "ends with uint32_t, aclOpExecutor **" in check("--select", "signature").messages

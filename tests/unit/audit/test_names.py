@@ -168,3 +168,9 @@ def test_a_link_that_names_another_function_than_its_page(project, check, label,
     files["image/sharpen/README.md"] += f"\n[{label}](docs/aclnnSharpen.md)\n"
     project.write(files)
     assert [f["code"] for f in check("--select", "signature").found] == ["signature-link"] * count
+
+
+def test_one_wrong_name_on_many_pages_is_one_finding(project, check):
+    project.write(HEADER | {f"{page}.md": "# T\n\ndemoGetVerison" for page in "abc"})
+    [found] = check("--select", "signature").found
+    assert len(found["also"]) == 2

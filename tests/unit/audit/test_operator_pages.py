@@ -145,7 +145,11 @@ def test_each_mutation_is_caught(project, check, changes, finding, message):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [((DIM + OUT, OUT + DIM), "order out, dim"), (("<tr><td>dim", "<td>dim"), "<tr>")],
+    [
+        ((DIM + OUT, OUT + DIM), "order out, dim"),
+        (("<tr><td>dim", "<td>dim"), "<tr>"),
+        (("<td>dim（", "<td>dimOptional（"), "has dim"),
+    ],
 )
 def test_rows_that_mislead_no_reader_are_advice(project, check, change, message):
     project.write(repository(change))

@@ -41,6 +41,17 @@ FORMS = {
     "under.md": "# demo_run\n\n## C\n\n```c\ndemo_error demo_run(int mode, long size);\n```",
     "guide.md": "# T\n\nThen call this:\n\n```\ndemo_error demo_run(int mode, long size);\n```",
     "quoted.md": "# T\n\n> ```c\n> demo_error demo_run(int mode, long size);\n> ```",
+    "cell.md": "# demo_run\n\n|A|B|\n|-|-|\n| 原型 | `int demo_run(int mode, long size)` |",
+    "pre.md": "# T\n\n## demo_run\n\n<pre>int demo_run(int mode, long size)</pre>",
+    "lines.md": "# T\n\n## demo_run\n\n【语法】\nint demo_run(int mode, long size);\n【描述】",
+    "api/described.md": "# T\n\n- `int demo_run(int mode, long size)`：启动。",
+    "api/options.md": "```{code-block} c\n:linenos:\nint demo_run(int mode, long size);\n```",
+    "api/b.md": "**Example**\n\n**demo_run**\n\n```c\nint demo_run(int mode, long size);\n```",
+    "api/untyped.md": "# T\n\n### `start_job`\n\n```python\nstart_job(mode, size=1)\n```",
+    "italic.md": '# T\n\n### demo.jobs.start(*mode*, *size=1*)[¶](#t "Link")',
+    "repr.md": "# T\n\n### demo.jobs.start(mode, size=<function <lambda>>)",
+    "optional.md": "# T\n\n### demo.jobs.start(mode[, size])",
+    "bold_name.md": "# T\n\n**demo.jobs.start**(mode, size=1)",
     "myst.md": "# T\n\n```{py:function} demo.jobs.start(mode, size=1)\n```",
     "function.rst": ".. py:function:: demo.jobs.start(mode, \\\n      size=1)",
     "module.rst": ".. currentmodule:: demo.jobs\n\n.. function:: start(mode, size=1)",
@@ -180,3 +191,48 @@ def test_a_labelled_line_that_cannot_be_read_is_counted(project, check):
     page = "# T\n\n## 函数原型\n\nint demo_run(int mode, long size)\n\nint demo_run(int mode"
     project.write(SOURCE | {"page.md": page})
     assert [claim["line"] for claim in check().claims("unread prototype")] == [7]
+
+
+@pytest.mark.parametrize(
+    ("header", "prototype", "is_wrong"),
+    [
+        ("\ufeff#pragma once\nint demo_go(long a);", "int demo_go(int a);", True),
+        ("#if 0\nint demo_go(int a);\n#endif\nint demo_go(long a);", "int demo_go(int a);", True),
+        (
+            "int demo_go(int a,\n#ifdef X\nint b,\n#endif\nint c);",
+            "int demo_go(int a, int c);",
+            False,
+        ),
+        ("enum E {\nA,\n#ifdef X\nB,\n#endif\n};", "enum E { A };", False),
+        ("int demo_go(__gm__ int *a);", "int demo_go(__ubuf__ int *a);", True),
+        ("int demo_go(__gm__ int *a);", "int demo_go(int *a);", False),
+        ("class Job { public: Job(int a); };", "class Job { public: Job(long a); };", True),
+        ("struct S { union { long b; }; };", "struct S { union { int b; }; };", True),
+    ],
+)
+def test_what_a_header_says(project, check, header, prototype, is_wrong):
+    page = f"# T\n\n## Prototype\n\n```cpp\n{prototype}\n```"
+    project.write({"include/a.h": header.encode(), "page.md": page})
+    assert check("--select", "signature").places == ["6 signature-header"] * is_wrong
+
+
+def test_each_signature_of_a_directive_is_read(project, check):
+    page = ".. c:function:: int demo_run(int mode, long size)\n                int demo_run(int a)"
+    project.write(SOURCE | {"index.rst": page})
+    assert [claim["line"] for claim in check().claims("prototype of demo_run")] == [1, 2]
+
+
+def test_an_entry_of_a_menu_is_no_prototype(project, check):
+    project.write(SOURCE | {"api/menu.md": "# T\n\n- [demo_run (Including Size)](#t)"})
+    assert check().coverage["claims"] == []
+
+
+def test_an_abridged_prototype_with_other_names_is_unchecked(project, check):
+    project.write(SOURCE | {"page.md": "# T\n\n### demo.jobs.start(kind, …more)"})
+    assert [claim["verdict"] for claim in check().coverage["claims"]] == ["unchecked"]
+
+
+def test_two_double_pointers_are_no_bold_text(project, check):
+    prototype = "int demo_swap(void **a, void **b)"
+    project.write({"include/a.h": f"{prototype};", "api/a.md": f"# T\n\n- `{prototype}`：交换。"})
+    assert [claim["verdict"] for claim in check().coverage["claims"]] == ["matched"]

@@ -167,6 +167,10 @@ def test_damaged_code_gives_an_answer(tmp_path):
             f"if (v[0] == 1) {FAIL}",
         ),
         ("", f"if (x->GetViewShape().GetDimNum() - 3 < 0) {FAIL}"),
+        (
+            "std::vector<int> three = {1, 2, 3};",
+            f"std::vector<DataType> v{{three.size(), DT_INT8}}; if (v.size() == 2) {FAIL}",
+        ),
         ("", "if (false) CHECK_RET(true, 161002); else return ACLNN_SUCCESS;" + FAIL),
         ("", f"if (PromoteType(DT_HIFLOAT8, DT_INT8) != DT_FLOAT) {FAIL}"),
         ("", f"if (PromoteType(DT_COMPLEX64, DT_UINT16) != DT_UNDEFINED) {FAIL}"),

@@ -7,7 +7,7 @@ from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.alignment import Alignment
 from sphinx_npu.source.declarations import Member
-from sphinx_npu.source.host.definitions import plain_name
+from sphinx_npu.source.host.conventions import plain_name
 from sphinx_npu.source.host.generated import generated_parameters
 from sphinx_npu.source.host.interface import Interface
 
@@ -25,7 +25,8 @@ def check_generated(recorder: Recorder, function: Function, interface: Interface
 
     def fault(line: int, here: str, there: str, at: Member) -> None:
         place = interface.host.shown(definition.members[0].place._replace(line=at.line))
-        faults.append((line, f"{prototype.name} has {here} here, but {there} in {place}"))
+        there += f" in the function that is generated from {place}"
+        faults.append((line, f"{prototype.name} has {here} here, but {there}"))
 
     for i, j in alignment.pairs:
         if _differs(ours[i], theirs[j]):

@@ -16,8 +16,8 @@ from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
-from sphinx_npu.source.host.conventions import is_operator_page
-from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, literal, plain_name
+from sphinx_npu.source.host.conventions import is_operator_page, plain_name
+from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, literal
 from sphinx_npu.source.host.repository import HostCode
 
 Fault = tuple[int, str]
@@ -104,7 +104,9 @@ class ReadmeChecks:
         sources: list[OperatorDefinition],
         is_offered: Callable[[Operand], bool],
     ) -> Iterator[Fault]:
-        listed, first = {plain_name(row.name) for row in rows}, sources[0]
+        first = sources[0]
+        listed = {plain_name(row.name) for row in rows}
+        listed |= {plain_name(each.name) for row in rows for each in first.named(row.name)}
         missing = {
             member.name: member
             for member in first.members

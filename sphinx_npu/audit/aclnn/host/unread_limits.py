@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sphinx_npu.audit.aclnn.page import Page
 from sphinx_npu.audit.page.wording import NAME, read_dtypes
 from sphinx_npu.markdown.document import Table
-from sphinx_npu.source.host.definitions import plain_name
+from sphinx_npu.source.host.conventions import plain_name
 
 _MENTIONS = {
     "rank": re.compile("维|shape|dim|rank", re.IGNORECASE),

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from sphinx_npu.source.cpp.evaluator import standard_library
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
+from sphinx_npu.source.cpp.evaluator.expression_types import type_of
 from sphinx_npu.source.cpp.evaluator.functions import construct, function_of, stored
 from sphinx_npu.source.cpp.evaluator.run import Run
 from sphinx_npu.source.cpp.evaluator.scope import THIS, Code, Frame, Scope, compiles, unreadable
@@ -166,8 +167,15 @@ def initializer(given: Node | None, type_: DeclaredType, scope: Scope) -> Code:
     """Gives the value of `T x`, `T x(a, b)` or `T x = a`."""
     if given is None and type_.name == "array":
         return lambda run, frame: unknown([])
-    if given is None or given.type == "argument_list":
+    if given is None or given.type == "argument_list" or _is_count(given, type_, scope):
         arguments = list(map(scope.compile, given.named_children if given else ()))
         return lambda run, frame: construct(run, scope, type_, [a(run, frame) for a in arguments])
     value = scope.compile(given)
     return lambda run, frame: stored(run, scope, type_, value(run, frame))
+
+
+def _is_count(given: Node, type_: DeclaredType, scope: Scope) -> bool:
+    """`vector<DataType> x{n, DT_INT8}` has n items, since a number converts to no enum."""
+    parts = given.named_children if given.type == "initializer_list" else []
+    has_enums = type_.name == "vector" and type_.item and type_.item.name in {"DataType", "Format"}
+    return bool(has_enums) and len(parts) == 2 and type_of(parts[0], scope) is not None

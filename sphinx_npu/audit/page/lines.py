@@ -1,0 +1,113 @@
+"""The prototypes that a page writes outside code: in a heading, a paragraph or a cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from sphinx_npu.audit.page.code import Entry, is_typed, reader_for
+from sphinx_npu.audit.page.labels import LEADING_LABEL
+from sphinx_npu.filter.scan.blocks import Block, Kind
+from sphinx_npu.markdown.document import Document, words
+from sphinx_npu.source.cpp import reader as c
+from sphinx_npu.source.declarations import CALLABLE, Declaration
+from sphinx_npu.source.python import reader as python
+
+_MAX_LINE = 4000
+_MAY_DECLARE = re.compile(r"[\w>`*)] ?\\?[(（][^()]*\w\*?(?:[ ,:=\[]|\\?\))|\w\\?\(\\?\)", re.ASCII)
+#: Generators of Markdown put a number or a word such as *class* before it, and an anchor after.
+_WHOLE_LINE = re.compile(
+    r"(?:\d[\d.]* |\*\*|(?:c|cpp|public|protected) )?"
+    r"(?:\*?(?P<keyword>class)\*? |(?P<kind>\*\w+\* |classmethod ))*"
+    r"(?P<code>[A-Za-z_~][^(]*\(.*\)(?: ?-> ?[^;{#¶]+?| [a-z =\d]+?)?)"
+    r";?(?:\*\*)? ?(?:[#¶]|\{#.*\})?"
+)
+_SIGNS = str.maketrans({"→": "->", "\n": " ", "‘": "'", "’": "'", "“": '"', "”": '"'})
+_ITALIC = re.compile(r"(?<=[( ])\*(\w[^*\s,]*)\*(?=[,)])")
+_STAR = re.compile(r"(?<!\\)\*")
+_POINTER = re.compile(r"\*\*(?= ?\w+ ?[,)\[=])")
+_LINK = re.compile(r"\[.*\]\([^()\s]*\)")
+#: As in "Using run()" and "Overview (Older Chips)".
+_SENTENCE = re.compile(r"(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\)|\w+ \(.*")
+_EDGE = re.compile(r"[`|【】]|</?(?:t[dhr]|pre|p|br|li)\b[^<>]*>|\n(?<![,(]\n)")
+#: A result, a name, and a first parameter that has a type and a name.
+_TYPED = re.compile(
+    r"(?:[\w:<>,]+[ *&]+){1,9}[\w:]+ ?\((?:[\w:<>,]+[ *&]+){1,9}\w+.*\)(?: const)?;?", re.ASCII
+)
+
+
+def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[Entry]:
+    """The prototypes of a heading or a paragraph that holds nothing else.
+
+    Unless a label says so, they must be told from a call or a sentence by their types.
+    """
+    source, is_heading = document.source(block.start, block.end), block.kind is Kind.HEADING
+    if (
+        len(source) > _MAX_LINE
+        or not _MAY_DECLARE.search(source)
+        or _LINK.fullmatch(source.strip())
+    ):
+        return []
+    # Where a converter has escaped the stars of pointers, all others are emphasis.
+    plain = _STAR.sub("", source) if "\\(" in source else source
+    text = _ITALIC.sub(r"\1", document.title(block) if is_heading else _words(plain))
+    label = LEADING_LABEL.match(text)
+    whole = _WHOLE_LINE.fullmatch(text[label.end() if label else 0 :].translate(_SIGNS))
+    if not (whole and whole["code"].isascii()):
+        return []
+    code, line = f"{whole['keyword'] or ''} {whole['code']}".strip(), document.line(block.start)
+    is_sure = is_labelled or bool(label or whole["keyword"] or whole["kind"])
+    is_set_off = is_heading or source.startswith("**")
+    if whole["keyword"] or reader_for(code, "", document) is python.read_prototypes:
+        found = python.read_prototypes(code, line)
+        is_sure |= is_set_off and all(_is_python_signature(each, code) for each in found)
+    else:
+        is_prose = _SENTENCE.fullmatch(code) and not source.lstrip("# ").startswith(("*", "`"))
+        found = [] if is_prose and not is_sure else c.read_prototypes(code, line)
+        found = found if is_labelled or all(map(_is_whole, found)) else []
+    is_meant = all(
+        each.kind in CALLABLE
+        and (is_labelled or not each.errors)
+        and (is_sure or (_is_whole(each) and is_typed(each, code)))
+        for each in found
+    )
+    products = frozenset(document.audience(block.start, block.end))
+    return [Entry(each, products) for each in found] if is_meant and products else []
+
+
+def _words(source: str) -> str:
+    """`void **a, void **b` has nothing in bold."""
+    return words(_POINTER.sub(r"\\*\\*", source))
+
+
+def _is_whole(function: Declaration) -> bool:
+    return not (function.errors or function.is_partial)
+
+
+def _is_python_signature(function: Declaration, code: str) -> bool:
+    """Not so `demo.run()`, which only names it, or a title such as `Speed (GB/s)`."""
+    has_parameters = bool(function.members) or (function.is_partial and bool(function.scope))
+    is_plain = bool(function.scope) or not function.is_partial
+    return has_parameters and is_plain and f"{function.name}(" in code
+
+
+def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
+    """Each prototype in C that fills a cell, a line or a pair of backticks."""
+    source, start = document.source(block.start, block.end), 0
+    for edge in (*_EDGE.finditer(source), None) if "(" in source else ():
+        end = edge.start() if edge else len(source)
+        is_link = source[:start].endswith("[`")  # An overview, whose prototype stands elsewhere.
+        if not is_link and "(" in source[start:end] and end - start < _MAX_LINE:
+            text, span = _words(source[start:end]), (block.start + start, block.start + end)
+            found = (
+                c.read_prototypes(text, document.line(span[0])) if _TYPED.fullmatch(text) else []
+            )
+            products = frozenset(document.audience(*span)) if found else frozenset()
+            yield from (Entry(each, products) for each in found if each.type and _is_whole(each))
+        start = edge.end() if edge else end
+
+
+def looks_like_prototype(document: Document, block: Block) -> bool:
+    """Whether a paragraph has a name with brackets, and is no sentence."""
+    text = document.words((block.start, block.end))
+    return text.isascii() and not text.endswith((".", ":")) and bool(re.search(r"\w\(", text))
