@@ -30,7 +30,7 @@ def check_numbers(
         own = [row for row in own if row.name in defined and sees(row.line, row.products)]
         for row in own:
             value, line = defined[row.name]
-            if isinstance(value, int):
+            if isinstance(value, int) and row.default:
                 there = f"{source.shown(path, line)} has {value}"
                 message = f"the table gives {row.name} as {row.default}, but {there}"
                 faults = [(row.line, message)] * (value_of(row.default, lambda _: None) != value)
@@ -39,7 +39,7 @@ def check_numbers(
                 )
         for missing in _missing(own, defined, text):
             where = source.shown(path, defined[missing][1])
-            fault = [(own[-1].line, f"the table has no row for {missing}, which {where} has")]
+            fault = [(own[-1].line, f"the page lacks {missing}, which {where} has")]
             recorder.settle(
                 own[-1].line,
                 f"row for {missing}",

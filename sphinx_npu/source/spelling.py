@@ -73,7 +73,15 @@ class Spelling:
         start = re.split(r"(?<=\w)_|(?<=[a-z])[A-Z]", name)[0]
         kin = [word for word in self._by_start.get(name[:3], ()) if word.startswith(start)]
         family = [word for word in kin if word.rpartition("_")[0] == name.rpartition("_")[0] != ""]
-        close = get_close_matches(name, kin, 1, 0.9)
+        words = {*name.split("_")}
+        longer = [
+            each
+            for each in kin
+            if len(words) > 3
+            and len({*each.split("_")} ^ words) == 1
+            and words < {*each.split("_")}
+        ]
+        close = get_close_matches(name, kin, 1, 0.9) or longer[:1] * (len(longer) == 1)
         return close or get_close_matches(name, family if name.isupper() and family[4:] else [], 1)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from sphinx_npu.audit.aclnn import statements
 from sphinx_npu.audit.aclnn.notes import Clause, Note
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.page.rows import Row
@@ -35,6 +36,8 @@ class Allowed:
     shapes: list[tuple[str, ...]] = field(default_factory=list)
     shape_text: str = ""
     formats: tuple[str, ...] = ()
+    #: What its row says of other tensors: the kind of each relation, and the other's name.
+    relations: tuple[tuple[str, str], ...] = ()
     #: The dtypes that the operator's code was seen to take, and "ranks" once it has judged them.
     settled: set[str] = field(default_factory=set)
     #: Why that code says nothing of the rest.
@@ -80,6 +83,12 @@ def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allo
         if product in note.products:
             for clause in note.clauses:
                 _apply(found, note, clause, is_own=note in function.notes)
+    for allowed in found.values():
+        sentences = statements.plain_sentences(document.source(*allowed.row.span, product))
+        allowed.relations = tuple(r for r in statements.relations(sentences) if r[1] in found)
+        # What a note denies to one tensor, it denies to those of the same dtype.
+        for other in (found[name] for kind, name in allowed.relations if kind == "dtype"):
+            allowed.doubtful.update(each for each in other.listed if each not in other.dtypes)
     return found
 
 

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, ExampleCall, Made, made_in
+from sphinx_npu.audit.aclnn.inputs import Inputs
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.page.wording import spell_ranks
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
+from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.source.alignment import Alignment
 
 
@@ -69,6 +71,22 @@ def check_arguments(
             faults = min((list(_faults(made, allowed)) for allowed in tables), key=len)
             located = [(made.line, fault) for fault in faults]
             recorder.settle(made.line, subject, "page", Code.SIGNATURE_EXAMPLE, located)
+
+
+def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Allowed]]) -> None:
+    """Two tensors that every view says to be alike in shape or in dtype."""
+    tensors = {n: v for n, v in inputs.values.items() if isinstance(v, TensorType)}
+    for name, tensor in tensors.items() if views else ():
+        stated = [{*view[name].relations} if name in view else set() for view in views]
+        for kind, other in sorted(set.intersection(*stated)):
+            if kind not in {"shape", "dtype"} or other not in tensors:
+                continue
+            ours, theirs = (getattr(each, kind) for each in (tensor, tensors[other]))
+            if ours != theirs:
+                line, row = inputs.lines[name], views[0][name].row.line
+                given = f"the example makes {name} {tensor} and {other} {tensors[other]}"
+                fault = line, f"{given}, but the table on line {row} gives them one {kind}"
+                recorder.settle(line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
 
 
 def _faults(made: Made, allowed: Allowed) -> Iterator[str]:

@@ -18,9 +18,8 @@ from sphinx_npu.audit.aclnn.aten_checks import run_example
 from sphinx_npu.audit.aclnn.calls import Refusals
 from sphinx_npu.audit.aclnn.combinations import read_combinations, run_combinations
 from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
-from sphinx_npu.audit.aclnn.host import return_codes
+from sphinx_npu.audit.aclnn.host import generated, return_codes
 from sphinx_npu.audit.aclnn.host.function_checks import check_function
-from sphinx_npu.audit.aclnn.host.prototype import check_generated
 from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
 from sphinx_npu.audit.aclnn.host.support import SupportChecks
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
@@ -108,7 +107,9 @@ class OperatorProfile:
                 interface = Interface(self.host, function.operator, function.arguments, folders)
                 interfaces.append(interface)
                 if not declaring:
-                    check_generated(its_recorder, function, interface)
+                    generated.check_prototype(its_recorder, function, interface)
+                    generated.check_include(its_recorder, page, function, interface)
+                    generated.check_contiguity(its_recorder, page, function, interface)
                 self._check_function(
                     its_recorder, page, function, by_label, cases, interface, bool(declaring)
                 )
@@ -127,6 +128,7 @@ class OperatorProfile:
         prose.check_references(
             recorder, document, [row.span for row in rows], names | {row.name for row in rows}
         )
+        references.check_operator_names(recorder, self.host, path, document)
         SupportChecks(recorder, self.host, path, document).check([])
 
     def _check_any_page(
@@ -252,7 +254,8 @@ def _checked_examples(
         if example_checks.check_call(recorder, function, call):
             views = [allowed[product] for product in page.supported(audience) or audience]
             example_checks.check_arguments(recorder, function, call, views)
-            yield from_example(function, call), audience
+            example_checks.check_relations(recorder, inputs := from_example(function, call), views)
+            yield inputs, audience
 
 
 def _pair(kernel: Kernel, function: Function) -> Specs | None:

@@ -16,7 +16,8 @@ from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.cpp.syntax_trees import without_comments
-from sphinx_npu.source.host.conventions import FUNCTION, PLAN, operator_folder
+from sphinx_npu.source.declarations import folded
+from sphinx_npu.source.host.conventions import FUNCTION, PLAN, definition_file, operator_folder
 from sphinx_npu.source.host.repository import HostCode
 
 _SOURCE_LINK = re.compile(
@@ -27,10 +28,13 @@ _FILE_LINK = re.compile(
     r"\[`?(test_[\w\\]+)(?:\.\w+)?`?\]\(([^()\s]*?(test_\w+)\.\w+)\)"
     r"""|<a href="(?P<path>[^"]*?(?P<file>test_\w+)\.\w+)">(?P<text>test_\w+)(?:\.\w+)?</a>"""
 )
-_INCLUDE = re.compile(r'^[ \t>]*#\s*include\s*["<]aclnnop/(?:\w+/)*(aclnn_\w+\.h)[">]', re.M)
+INCLUDE = re.compile(r'^[ \t>]*#\s*include\s*["<]aclnnop/(?:\w+/)*(aclnn_\w+\.h)[">]', re.M)
 _CALLED_FIRST = re.compile(rf"必须先调用\W{{0,3}}(aclnn[A-Za-z0-9_]+{PLAN})")
-_PAGE_LINK = re.compile(r"\[`?(aclnn[A-Z][A-Za-z0-9]*)`?\]\(([^()\s#:]*aclnn[^()\s#/]*\.md)[#)]")
+_PAGE_LINK = re.compile(
+    r"\[`?(aclnn[A-Z][A-Za-z0-9]*|test_aclnn\w+)`?\]\(([^()\s#:]*aclnn[^()\s#/]*\.md)[#)]"
+)
 _NAMED_IN_COMMENT = re.compile(rf"调用 ?(aclnn[A-Z][A-Za-z0-9]*?)(?:{PLAN})? ?第[一二]段")
+_CALLED_OPERATOR = re.compile(r"方式调用([A-Z][A-Za-z\d]+)算子")
 _CALLED = re.compile(r"(aclnn\w+) ?\(")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot);")
 
@@ -96,6 +100,23 @@ def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: D
             recorder.settle(line, "link to a page", "page", Code.SIGNATURE_LINK, fault, name)
 
 
+def check_operator_names(
+    recorder: Recorder, host: HostCode, path: Path, document: Document
+) -> None:
+    """As in a README's "调用Name算子", where the name is that of another folder's operator."""
+    text, folder = document.uncommented, operator_folder(path)
+    for named in _CALLED_OPERATOR.finditer(text):
+        name = named[1]
+        is_own = folded(name) in folded(folder.name) or len(re.findall(name, text)) > len(
+            re.findall(f"调用{name}算子", text)
+        )
+        others = [] if is_own else host.files.named(definition_file(name))
+        if others and not others[0].is_relative_to(folder) and document.audience(*named.span()):
+            line, own = document.line(named.start()), relative_path(folder, host.files.root)
+            fault = [(line, f"the text calls {name}, but the operator is {own}")]
+            recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, fault, name)
+
+
 def check_comments(recorder: Recorder, page: Page) -> None:
     """An example that was copied may still name the operator that it came from."""
     document = page.document
@@ -137,7 +158,7 @@ def check_includes(
     document, declared = page.document, {function.operator for function in page.functions}
     for block in document.of_kind(Kind.CODE) if own else ():
         source = document.source(block.start, block.end)
-        included = {match[1]: match.start(1) for match in _INCLUDE.finditer(source)}
+        included = {match[1]: match.start(1) for match in INCLUDE.finditer(source)}
         called = {name.removesuffix(PLAN) for name in FUNCTION.findall(source)} if included else ()
         foreign = {name.lower() for name in called if name not in declared}
         for name, offset in included.items() if declared.intersection(called) else ():

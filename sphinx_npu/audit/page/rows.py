@@ -66,6 +66,7 @@ class Row(NamedTuple):
     dtype_cell: Range | None = None
     shape_cell: Range | None = None
     format_cell: Range | None = None
+    contiguity_cell: Range | None = None
     #: Its running text.
     prose: Range | None = None
     #: Whether its cell holds more than names, as `params.size` and `x0~x3` do.
@@ -141,6 +142,7 @@ def from_table(document: Document, table: Table) -> Listing:
     type_ = table.column(r"^(?:数据|参数)?类型$|^(?:data )?type$")
     dtype, shape = table.column(r"数据类型|data ?type|dtype"), table.column(r"维度|shape|dimension")
     format_, prose = table.column(r"格式|format|layout"), _prose_column(table)
+    contiguity = table.column(r"非连续|non-?contiguous")
     default, seen = table.column(r"^(?:默认值|default(?: value)?)$"), set()
     for row in table.rows:
         cells: dict[int | None, Range] = dict(row.cells.items())
@@ -163,6 +165,7 @@ def from_table(document: Document, table: Table) -> Listing:
                     dtype_cell=cells.get(dtype),
                     shape_cell=cells.get(shape),
                     format_cell=cells.get(format_),
+                    contiguity_cell=cells.get(contiguity),
                     prose=cells.get(prose),
                     lacks_tag=row.lacks_tag,
                 )

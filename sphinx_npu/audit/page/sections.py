@@ -125,7 +125,16 @@ def read_api_page(document: Document, path: PurePath) -> ApiPage:
     ]
     constants = list(reader.constants()) if sections else []
     titles = list(reader.bare_titles(topics, sections))
-    return ApiPage(sections, unread, titles, constants, list(constant_rows(document)))
+    return ApiPage(
+        sections, unread, titles, constants, [*constant_rows(document), *_defined(sections)]
+    )
+
+
+def _defined(sections: list[Section]) -> Iterator[Row]:
+    """The constants in code, as rows without a number, since that is compared with them."""
+    for each, products, _ in (entry for section in sections for entry in section.entries):
+        if each.kind is Kind.CONSTANT:
+            yield Row(each.name, each.line, products, (0, 0))
 
 
 class _Reader:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -105,29 +105,40 @@ def _parents(text: str) -> dict[int, int]:
     return parents
 
 
-def check_unlisted(index: PageIndex, pages: Iterable[str]) -> Iterator[Finding]:
-    sources = index.sources
-    doubtful = [p for p in pages if p != sources.root_page and not index.is_plainly_listed(p)]
+def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
+    """Those among the pages, and those that a menu among them has forgotten."""
+    sources, given = index.sources, {*pages}
+    has_menu = sources.menus.are_used and any(map(sources.menus.is_menu, given))
+    doubtful = [
+        p
+        for p in (sources.pages if has_menu else pages)
+        if p != sources.root_page and not index.is_plainly_listed(p)
+    ]
     if not doubtful or not (sources.root_page in sources.pages or sources.menus.are_used):
         return
     find = _not_in_menus if sources.menus.are_used else _not_in_toctrees
-    for page, where in find(index, doubtful):
-        if not ORPHAN.search(sources.text_of(page)):
-            path = str(sources.pages[page])
-            yield Finding(path, 1, Code.NAV_MISSING, where, cause=f"unlisted {path}")
+    for page, menu, where in find(index, doubtful):
+        if not given.isdisjoint({page, menu}) and not ORPHAN.search(sources.text_of(page)):
+            path = sources.pages[page]
+            cause = f"unlisted {path}"
+            if page in given:
+                yield Finding(str(path), 1, Code.NAV_MISSING, where, cause=cause)
+            else:
+                lacks = f"this menu lacks {relative_path(path, sources.root)}"
+                yield Finding(str(sources.pages[menu]), 1, Code.NAV_MISSING, lacks, cause=cause)
 
 
-def _not_in_toctrees(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str]]:
+def _not_in_toctrees(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str, str]]:
     """A translation that no toctree reaches is not part of the project."""
     tree, editions = index.tree, index.sources.editions
     listed = {editions.of(page) for page in tree.named}
     for page in (page for page in pages if page not in tree.named and page not in tree.withheld):
         is_front = editions.counterparts.get(page) == index.sources.root_page
         if editions.of(page) in listed and not is_front:
-            yield page, "no toctree lists this page"
+            yield page, "", "no toctree lists this page"
 
 
-def _not_in_menus(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str]]:
+def _not_in_menus(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str, str]]:
     """Only where one menu lists most pages of the kind. Any other is placed by its folder."""
     sources, menus = index.sources, index.sources.menus
     naming = sources.listings.naming
@@ -148,7 +159,7 @@ def _not_in_menus(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str
             links = index.record(sources.pages[menu]).links
             if all(sources.resolver.link(menu, link.address).page != page for link in links):
                 name = relative_path(sources.pages[menu], sources.root)
-                yield page, f"no menu lists this page, though {name} lists those beside it"
+                yield page, menu, f"no menu lists this page, though {name} lists those beside it"
 
 
 def _kind(sources: Sources, page: str) -> object:

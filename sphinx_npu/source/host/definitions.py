@@ -55,6 +55,8 @@ class Operand(Native):
     default: float | str | None = None
     #: The `V2` of the first generated function that takes it, or 0.
     version: int = 0
+    #: Whether the generated function makes it contiguous.
+    is_made_contiguous: bool = False
 
     def _note(self, aspect: str, names: dict[int, str], given: Value) -> Operand:
         if isinstance(given, list) and all(type(n) is int for n in given):
@@ -69,6 +71,10 @@ class Operand(Native):
 
     def call_ParamType(self, run: Run, presence: Value) -> Operand:
         self.presence = presence.name if isinstance(presence, Symbol) else ""
+        return self
+
+    def call_AutoContiguous(self, run: Run) -> Operand:
+        self.is_made_contiguous = True
         return self
 
     def call_Version(self, run: Run, version: Value) -> Operand:

@@ -72,6 +72,8 @@ class Survey:
     #: For any arguments at all. Unless this is accepted, no refusal says anything of one.
     answer: Answer
     accepted: defaultdict[Variable, Accepted] = field(default_factory=lambda: defaultdict(Accepted))
+    #: The variables that may take values which no path so far had.
+    incomplete: set[Variable] = field(default_factory=set)
 
     def unseen_first(self, wanted: Wanted) -> dict[Variable, list[int]]:
         """Domains in the order that makes the next path show most that is new."""
@@ -93,6 +95,8 @@ class Survey:
             each.is_examined |= variable in run.examined
             each.is_listed |= run.root(variable) in run.bounded
             each.doubt = each.doubt or run.doubts.get(variable.parameter) or run.doubts.get("*", "")
+            if run.root(variable) in run.guessed:
+                self.incomplete.add(variable)
         return True
 
 
@@ -198,7 +202,16 @@ class Limits:
                 if not survey.add(found):
                     accepted.others = dict.fromkeys(rest, replace(found, run=None))
                     break
+        self._find_further_dtypes(product, wanted, survey)
         return survey
+
+    def _find_further_dtypes(self, product: Product, wanted: Wanted, survey: Survey) -> None:
+        for variable in [v for v in wanted if v.aspect == "dtype" and v in survey.incomplete]:
+            seen = survey.accepted[variable].values
+            while "string" not in seen:
+                only = {variable: _numbers(variable, [v for v in enums.DTYPES if v not in seen])}
+                if not survey.add(self._search(product, {"dtype"}, only, is_brief=True)):
+                    break
 
     def _search(
         self, product: Product, aspects: Set[str], given: Domains, *, is_brief: bool = False

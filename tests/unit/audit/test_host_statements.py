@@ -4,7 +4,7 @@ import pytest
 from helpers import edited
 from samples import sharpen
 
-from sphinx_npu.audit.aclnn.host import statements
+from sphinx_npu.audit.aclnn import statements
 
 FOLDER = "image/sharpen"
 PAGE, CODE = f"{FOLDER}/docs/aclnnSharpen.md", f"{FOLDER}/op_api/aclnn_sharpen.cpp"

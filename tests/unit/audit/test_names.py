@@ -123,7 +123,7 @@ DEFINITIONS = {
     [
         (CODES, ""),
         (CODES | {"DEMO_ERROR_BB": 7}, "gives DEMO_ERROR_BB as 7, but include/demo.h:"),
-        (dict([*CODES.items()][:-1]), "no row for DEMO_ERROR_JJ"),
+        (dict([*CODES.items()][:-1]), "lacks DEMO_ERROR_JJ"),
         (dict([*CODES.items()][:3]), ""),
     ],
 )
@@ -174,3 +174,17 @@ def test_one_wrong_name_on_many_pages_is_one_finding(project, check):
     project.write(HEADER | {f"{page}.md": "# T\n\ndemoGetVerison" for page in "abc"})
     [found] = check("--select", "signature").found
     assert len(found["also"]) == 2
+
+
+def test_a_block_of_constants_that_lacks_one(project, check):
+    block = "".join(f"#define {name} {n}\n" for name, n in [*CODES.items()][:-1])
+    page = f"# T\n\n```c\n{block}```"
+    project.write({"include/demo.h": DEFINITIONS["macros"], "api/codes.md": page})
+    assert "lacks DEMO_ERROR_JJ" in check("--select", "signature").messages
+
+
+def test_a_constant_that_has_lost_a_word(project, check):
+    header = "enum { DEMO_STREAM_WAIT_VALUE_GEQ }; int demoWait(int flag);"
+    page = "# T\n\n```c\nint demoWait(int flag);\n```\n\nDEMO_VALUE_WAIT_GEQ"
+    project.write({"include/demo.h": header, "api/wait.md": page})
+    assert "did you mean DEMO_STREAM_WAIT_VALUE_GEQ?" in check("--select", "signature").messages

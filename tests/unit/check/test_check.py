@@ -13,6 +13,7 @@ from samples import GLU_HEADER, HEADER_PATH, repository
 
 from sphinx_npu.audit.aclnn.profile import OperatorProfile
 from sphinx_npu.check.rules.statements import OPERATOR_FILE
+from sphinx_npu.cli import main
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ops.runtime.library import load_kernels
 
@@ -362,3 +363,9 @@ def test_a_link_is_not_dead_for_chips_that_the_tree_never_names(project, check):
     text = '# T\n\n[x](#part)\n\n<!-- npu="950,A3" id1 -->\n## Part\n\ntext\n<!-- end id1 -->\n'
     project.write({"index.md": text})
     assert (check().findings, check("-t", "910b").findings) == ([], ["3 link-filtered"])
+
+
+def test_checking_a_menu_names_the_page_that_it_lacks(project, capfd):
+    project.write(PAGES | {"docs/README.md": LIST})
+    main(["check", str(project.src / "docs/README.md"), "--format=concise"])
+    assert "this menu lacks docs/c.md" in capfd.readouterr().err

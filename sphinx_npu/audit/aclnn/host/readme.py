@@ -68,7 +68,8 @@ class ReadmeChecks:
             return not is_hidden or plain_name(attribute.name) in map(plain_name, words)
 
         lists_symbols = 2 * len(absent) > len(rows) and self._has_symbols(table)
-        if lists_symbols or (is_aclnn and not unknown):
+        is_of_other_layer = not aclnn and any(row.name == "self" for row in absent)
+        if lists_symbols or (is_aclnn and not unknown) or (is_of_other_layer and unknown):
             self.recorder.unchecked(line, "parameters", "the table is not that of the definition")
         else:
             faults = list(self._name_faults(rows, unknown, sources, is_offered))

@@ -69,6 +69,16 @@ class SupportChecks:
         for shown, products in unconfigured.items():
             message = f"the page lists {', '.join(products)} as supported, but {shown}"
             self._recorder.report(lines[products[0]], Code.HOST_SUPPORT, message, "unconfigured")
+        omitted = [p for p in self._configs if p in self._document.products and p not in lines]
+        omitted = [
+            p for p in omitted if self._is_readme and False not in self._siblings(p).values()
+        ]
+        if lines and omitted:
+            where = self._host.shown(self._configs[omitted[0]])
+            message = f"the page does not list {', '.join(omitted)}, but {where} has it"
+            self._recorder.report(
+                max(lines.values()), Code.HOST_SUPPORT, message, "denied products"
+            )
 
     def _check_denied(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
         code, claim = Code.HOST_SUPPORT, f"the page lists {product} as unsupported"

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from sphinx_npu.audit.aclnn import statements
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.combinations import read_rows
-from sphinx_npu.audit.aclnn.host import statements
 from sphinx_npu.audit.aclnn.inputs import ProductClaims
 from sphinx_npu.audit.aclnn.page import Page
 from sphinx_npu.findings import Code
@@ -88,7 +88,7 @@ def _of_row(sentences: list[str], allowed: Allowed, found: dict[str, Allowed]) -
         return
     if statements.takes_empty(sentences):
         yield from _emptiness(allowed)
-    for kind, other in statements.relations(sentences):
+    for kind, other in allowed.relations:
         if other == name or other not in found or not found[other].is_tensor:
             continue
         if kind == "broadcast":

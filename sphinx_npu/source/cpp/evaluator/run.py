@@ -103,8 +103,9 @@ class Run:
         self.departures: list[bool] = []
         #: The variables that the code has looked at.
         self.examined: set[Variable] = set()
-        #: Those of which a check has taken values.
+        #: Those of which a check has taken values, and those of which another branch has.
         self.bounded: set[Variable] = set()
+        self.guessed: set[Variable] = set()
         #: For each parameter, a construct that was not followed and that decided a branch.
         #: The first of all stands under the empty name.
         self.doubts: dict[str, str] = {}
@@ -194,8 +195,7 @@ class Run:
                 if not check and value.variable.aspect in self.ordered:
                     likely = true[0] == self.domain(value.variable)[0]
                 holds: bool = self.choose(likely, check) if given is None else given in true
-                if check:
-                    self.bounded.add(self.root(value.variable))
+                (self.bounded if check else self.guessed).add(self.root(value.variable))
                 rest = true if holds else [key for key in table if key not in true]
                 self.domains[self.root(value.variable)] = rest
                 return holds
@@ -305,6 +305,8 @@ class Run:
             return False
         is_forced = left == right or len(ours) == len(theirs) == 1
         if (is_forced and not same.is_partial) or self.choose(likely, check):
+            if right in self.guessed or not (check or is_forced):
+                self.guessed.add(left)
             if right in self.bounded:
                 self.bounded.add(left)
             if left != right:
@@ -313,6 +315,7 @@ class Run:
         if not same.is_partial:
             # Domains cannot say "differs", so one side is decided.
             narrower, wider = (left, right) if len(ours) <= len(theirs) else (right, left)
+            self.guessed.add(wider)
             taken = self.concrete(Choice(narrower))
             self.domains[wider] = [value for value in self.domains[wider] if value != taken]
         return False

@@ -21,6 +21,8 @@ _OTHERS = rf"(?:入参|参数|输入)?\s*(?P<others>{NAME}(?:\s*[、和与]\s*{N
 _MUST = "(?:需要?|必须|应该?|要求?)?"
 _RELATIONS = {
     "broadcast": rf"shape{_MUST}[与和]{_OTHERS}(?:的shape)?{_MUST}满足\s*broadcast",
+    "shape": rf"shape{_MUST}[与和]{_OTHERS}(?:的shape)?{_MUST}(?:保持)?(?:一致|相同)(?:,|$)",
+    "dtype": rf"数据类型{_MUST}[与和]{_OTHERS}(?:的数据类型)?{_MUST}(?:保持)?(?:一致|相同)(?:,|$)",
     "promotion": rf"数据类型{_MUST}[与和]{_OTHERS}(?:的数据类型)?{_MUST}满足(?:数据类型)?互?推导",
 }
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"

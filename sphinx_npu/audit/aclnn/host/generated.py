@@ -1,12 +1,13 @@
-"""Hold a prototype that has no header to the definition from which its header is generated."""
+"""Hold the page of a generated function to the definition from which it is generated."""
 
 from __future__ import annotations
 
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.references import INCLUDE
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.alignment import Alignment
-from sphinx_npu.source.declarations import Member
+from sphinx_npu.source.declarations import Member, folded
 from sphinx_npu.source.host.conventions import plain_name
 from sphinx_npu.source.host.generated import generated_parameters
 from sphinx_npu.source.host.interface import Interface
@@ -14,7 +15,7 @@ from sphinx_npu.source.host.interface import Interface
 _ARRAYS = "aclIntArray", "aclFloatArray", "aclBoolArray"
 
 
-def check_generated(recorder: Recorder, function: Function, interface: Interface) -> None:
+def check_prototype(recorder: Recorder, function: Function, interface: Interface) -> None:
     """Count, order and types. The generator's names and `const` vary with its version."""
     prototype, definition = function.prototype, interface.definition
     if not (interface.is_generated and definition and definition.members) or prototype.errors:
@@ -40,6 +41,38 @@ def check_generated(recorder: Recorder, function: Function, interface: Interface
         fault(ours[i].line, f"the order {here}", there, theirs[j])
     subject = f"generated {prototype.subject}"
     recorder.settle(prototype.line, subject, "host", Code.SIGNATURE_HEADER, faults, subject)
+
+
+def check_contiguity(
+    recorder: Recorder, page: Page, function: Function, interface: Interface
+) -> None:
+    """A × under `非连续Tensor`, for an input that the generated function makes contiguous."""
+    definition = interface.definition if interface.is_generated else None
+    for row in (row for listing in function.listings for row in listing.rows) if definition else ():
+        operands = definition.named(row.name) if definition and row.is_input else []
+        is_denied = page.document.words(row.contiguity_cell) in {"×", "x", "X", "✗"}
+        if is_denied and operands and all(each.is_made_contiguous for each in operands):
+            where = interface.host.shown(operands[0].place)
+            message = f"the page wants {row.name} contiguous, but {where} has AutoContiguous"
+            recorder.report(row.line, Code.HOST_NARROW, message, "contiguity")
+
+
+def check_include(recorder: Recorder, page: Page, function: Function, interface: Interface) -> None:
+    """The header of `aclnnNameV2` is `aclnn_name_v2.h`, and `aclnn_name.h` lacks it."""
+    definition, text = interface.definition, page.document.draft.full
+    version = (
+        definition.version_in(function.operator) if definition and interface.is_generated else 0
+    )
+    included = {folded(found[1]): found for found in INCLUDE.finditer(text)} if version else {}
+    own = folded(f"{function.operator}.h")
+    if own not in included and (other := included.get(own.replace(f"v{version}.", "."))):
+        line = page.document.line(other.start(1))
+        message = (
+            f"{other[1]} does not declare the page's function; {other[1][:-2]}_v{version}.h does"
+        )
+        recorder.settle(
+            line, f"header {other[1]}", "host", Code.SIGNATURE_EXAMPLE, [(line, message)]
+        )
 
 
 def _differs(ours: Member, theirs: Member) -> bool:

@@ -1,0 +1,71 @@
+"""What a page says beside its table, against its example and its operator's definition."""
+
+import pytest
+from helpers import edited
+from samples import sharpen
+
+FOLDER = "image/sharpen"
+PAGE, README = f"{FOLDER}/docs/aclnnSharpen.md", f"{FOLDER}/README.md"
+DEFINITION = f"{FOLDER}/op_host/sharpen_def.cpp"
+
+
+def operator(*changes, is_generated=False):
+    """Each change is a file's name, the old text and the new."""
+    files = {n: text for n, text in sharpen().items() if not (is_generated and "op_api" in n)}
+    for name, old, new in changes:
+        files[name] = edited(files[name], (old, new))
+    return files
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_wrong"),
+    [
+        ("数据类型与self一致", True),
+        ("shape与self一致", False),
+        ("当radius为0时数据类型与self一致", False),
+    ],
+)
+def test_an_example_keeps_the_equalities_that_its_table_states(project, check, sentence, is_wrong):
+    half = PAGE, "ACL_FLOAT, &out", "ACL_FLOAT16, &out"
+    project.write(operator(half, (PAGE, "数据类型与self一致", sentence)))
+    assert ("gives them one dtype" in check("--select", "signature").messages) == is_wrong
+
+
+def test_what_a_note_denies_to_one_tensor_it_denies_to_its_like(project, check):
+    project.write(operator((PAGE, "：不支持BFLOAT16", "：参数self的数据类型不支持BFLOAT16")))
+    assert check("--select", "host").found == []
+
+
+@pytest.mark.parametrize(("mark", "findings"), [("×", ["host-narrow"]), ("√", [])])
+def test_a_tensor_that_the_generated_function_makes_contiguous(project, check, mark, findings):
+    files = operator(
+        (DEFINITION, '("image").ParamType(REQUIRED)', '("self").AutoContiguous()'),
+        (PAGE, "| 数据格式 |", "| 非连续Tensor |"),
+        (PAGE, "| ND | 2-4 |", f"| {mark} | 2-4 |"),
+        is_generated=True,
+    )
+    project.write(files)
+    found = [each for each in check().found if "contiguous" in each["message"]]
+    assert [each["code"] for each in found] == findings
+
+
+@pytest.mark.parametrize(("header", "is_wrong"), [("sharpen.h", True), ("sharpen_v2.h", False)])
+def test_a_later_version_has_a_header_of_its_own(project, check, header, is_wrong):
+    later = DEFINITION, "AttrType(OPTIONAL)", "Version(2)"
+    files = operator(later, (PAGE, "sharpen.h", header), is_generated=True)
+    files[PAGE.replace(".md", "V2.md")] = files.pop(PAGE).replace("aclnnSharpen", "aclnnSharpenV2")
+    project.write(files)
+    assert ("aclnn_sharpen_v2.h does" in check("--select", "signature").messages) == is_wrong
+
+
+def test_a_readme_that_omits_a_configured_product(project, check):
+    project.write(operator((README, "| Atlas A2 训练系列产品 | √ |\n", "")))
+    assert "does not list 910b, but image/sharpen/op_host/sharpen_def.cpp" in check().messages
+
+
+@pytest.mark.parametrize(("name", "is_wrong"), [("Blur", True), ("Sharpen", False), ("Add", False)])
+def test_a_readme_that_calls_another_operator(project, check, name, is_wrong):
+    files = operator() | {"image/blur/op_host/blur_def.cpp": ""}
+    files[README] += f"\n通过构图方式调用{name}算子。\n"
+    project.write(files)
+    assert ("but the operator is image/sharpen" in check().messages) == is_wrong
