@@ -368,4 +368,4 @@ def test_a_link_is_not_dead_for_chips_that_the_tree_never_names(project, check):
 def test_checking_a_menu_names_the_page_that_it_lacks(project, capfd):
     project.write(PAGES | {"docs/README.md": LIST})
     main(["check", str(project.src / "docs/README.md"), "--format=concise"])
-    assert "this menu lacks docs/c.md" in capfd.readouterr().err
+    assert "this menu lacks c.md" in capfd.readouterr().err
