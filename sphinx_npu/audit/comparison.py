@@ -95,6 +95,7 @@ class Comparison:
         ours, theirs = list(self.ours.members), list(self.theirs.members)
         if ours and ours[0].name in {"self", "cls"} and self.theirs.owner:
             ours = ours[self.theirs.names[:1] != [ours[0].name] :]
+        theirs = [m._replace(name="") if m.is_positional_only else m for m in theirs]
         # What `*args` or `**kwargs` takes in has no name to be held to.
         if self.ours.is_python and any(member.is_variadic for member in theirs):
             theirs = [member for member in theirs if not member.is_variadic]

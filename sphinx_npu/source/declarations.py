@@ -38,6 +38,8 @@ class Member(NamedTuple):
     is_keyword_only: bool = False
     #: Whether a page may well leave it out, as it does one that is deprecated.
     is_incidental: bool = False
+    #: Whether it stands before Python's `/`, so that no caller writes its name.
+    is_positional_only: bool = False
 
     def __str__(self) -> str:
         return self.text or self.name

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.allowed import Allowed, subjects_of
+from sphinx_npu.audit.aclnn.combinations import read_rows
 from sphinx_npu.audit.aclnn.notes import Note
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.page.sections import Section
@@ -99,6 +100,28 @@ def check_notes(recorder: Recorder, page: Page) -> None:
             products = ", ".join(note.products)
             message = f"the note is for {products}, which the page lists as unsupported"
             recorder.report(note.line, Code.SIGNATURE_NOTE_PRODUCT, message, f"notes on {products}")
+
+
+def check_combinations(
+    recorder: Recorder, page: Page, allowed: dict[str, dict[str, Allowed]]
+) -> None:
+    """A table of combinations offers a tensor only dtypes that the tensor's own row has."""
+    extra: dict[tuple[str, str], tuple[int, int]] = {}
+    for product in page.supported(list(allowed)):
+        tensors = {name: each for name, each in allowed[product].items() if each.is_tensor}
+        for _, line, choices in read_rows(page.document, tensors, product):
+            for name, dtypes in choices.items():
+                own = tensors[name]
+                for dtype in {*dtypes} - {*own.listed, *own.dtypes} if own.is_complete else ():
+                    extra.setdefault((name, dtype), (line, own.row.line))
+    for (name, dtype), (line, row) in sorted(extra.items()):
+        fault = (
+            row,
+            f"the table does not list {dtype} for {name}, but the row on line {line} has it",
+        )
+        recorder.settle(
+            row, f"dtype words of {name}", "page", Code.SIGNATURE_DTYPE, [fault], "combinations"
+        )
 
 
 def check_note_dtypes(recorder: Recorder, note: Note, found: dict[str, Allowed]) -> None:

@@ -71,6 +71,10 @@ class Page:
     def support(self) -> dict[str, bool]:
         return read_support(self.document)
 
+    @property
+    def first_phases(self) -> list[Function]:
+        return [function for function in self.functions if function.is_first_phase]
+
     def supported(self, audience: list[str]) -> list[str]:
         """Those for which the page makes its claims. If it lists none, it is for all."""
         return [product for product in audience if self.support.get(product, not self.support)]

@@ -91,7 +91,7 @@ class OperatorProfile:
         listings = [listing for function in page.functions for listing in function.listings]
         names = {name for function in page.functions for name in function.prototype.names}
         self._check_any_page(recorder, path, document, listings, names)
-        for function in filter(lambda each: each.is_first_phase, page.functions):
+        for function in page.first_phases:
             errors = [case.span for case in cases if page.function_at(case.span[0]) is function]
             rows = [row for listing in function.listings for row in listing.rows]
             own = {*function.prototype.names, *(row.name for row in rows)}
@@ -182,6 +182,8 @@ class OperatorProfile:
         for note in function.notes:
             for product in allowed.keys() & note.products:
                 consistency.check_note_dtypes(recorder, note, allowed[product])
+        if len(page.first_phases) == 1:  # Else it is not told whose combinations they are.
+            consistency.check_combinations(recorder, page, allowed)
         examples = list(_checked_examples(recorder, page, function, allowed))
         claims = [
             ProductClaims(

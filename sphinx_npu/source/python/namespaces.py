@@ -181,7 +181,8 @@ def member_of(
 def _function(node: _Function, scope: tuple[str, ...]) -> Declaration:
     def member(each: ast.arg, default: ast.expr | None = None, stars: str = "") -> Member:
         written = stars + each.arg, _text(each.annotation), _text(default)
-        return member_of(*written, each.lineno, each in given.kwonlyargs)
+        found = member_of(*written, each.lineno, each in given.kwonlyargs)
+        return found._replace(is_positional_only=each in given.posonlyargs)
 
     given = node.args
     positional = [*given.posonlyargs, *given.args]

@@ -69,3 +69,18 @@ def test_a_readme_that_calls_another_operator(project, check, name, is_wrong):
     files[README] += f"\n通过构图方式调用{name}算子。\n"
     project.write(files)
     assert ("but the operator is image/sharpen" in check().messages) == is_wrong
+
+
+@pytest.mark.parametrize(("dtype", "is_wrong"), [("INT8", True), ("FLOAT16", False)])
+def test_a_combination_has_the_dtypes_of_the_table(project, check, dtype, is_wrong):
+    table = f"## 约束说明\n\n| self | out |\n| - | - |\n| FLOAT16 | {dtype} |\n\n## 调用示例"
+    project.write(operator((PAGE, "## 调用示例", table)))
+    assert ("does not list int8 for out" in check("--select", "signature").messages) == is_wrong
+
+
+@pytest.mark.parametrize(("stated", "is_wrong"), [("NCDHW", True), ("NCHW", False), ("ND", False)])
+def test_a_readme_has_a_format_of_its_definition(project, check, stated, is_wrong):
+    columns = README, "数据类型 |\n| --- |", "数据类型 | 数据格式 |\n| --- | --- |"
+    cell = README, "BFLOAT16 |", f"BFLOAT16 | {stated} |"
+    project.write(operator(columns, cell, (DEFINITION, "FORMAT_ND", "FORMAT_NCHW")))
+    assert ("host-format" in [found["code"] for found in check().found]) == is_wrong

@@ -236,3 +236,9 @@ def test_two_double_pointers_are_no_bold_text(project, check):
     prototype = "int demo_swap(void **a, void **b)"
     project.write({"include/a.h": f"{prototype};", "api/a.md": f"# T\n\n- `{prototype}`：交换。"})
     assert [claim["verdict"] for claim in check().coverage["claims"]] == ["matched"]
+
+
+def test_a_name_that_no_caller_writes_is_free(project, check):
+    page = "# T\n\n### demo.loop(end, step=1)"
+    project.write({"demo/__init__.py": "def loop(stop, /, step=1): ...", "loop.md": page})
+    assert [claim["verdict"] for claim in check().coverage["claims"]] == ["matched"]

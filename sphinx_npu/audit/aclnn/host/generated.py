@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from sphinx_npu.audit.aclnn.page import Function, Page
 from sphinx_npu.audit.aclnn.references import INCLUDE
 from sphinx_npu.findings import Code
@@ -12,6 +14,7 @@ from sphinx_npu.source.host.conventions import plain_name
 from sphinx_npu.source.host.generated import generated_parameters
 from sphinx_npu.source.host.interface import Interface
 
+_CONTIGUOUS = re.compile(r"不支持非连续|(?:必须|需要|要求)为?连续")
 _ARRAYS = "aclIntArray", "aclFloatArray", "aclBoolArray"
 
 
@@ -47,7 +50,9 @@ def check_contiguity(
     recorder: Recorder, page: Page, function: Function, interface: Interface
 ) -> None:
     """A × under `非连续Tensor`, for an input that the generated function makes contiguous."""
-    definition = interface.definition if interface.is_generated else None
+    # The page may give a reason of its own.
+    is_meant = _CONTIGUOUS.search(page.document.draft.full)
+    definition = interface.definition if interface.is_generated and not is_meant else None
     for row in (row for listing in function.listings for row in listing.rows) if definition else ():
         operands = definition.named(row.name) if definition and row.is_input else []
         is_denied = page.document.words(row.contiguity_cell) in {"×", "x", "X", "✗"}

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
 from sphinx_npu.audit.page.rows import Listing, Row
+from sphinx_npu.audit.page.wording import read_formats
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
@@ -87,6 +88,7 @@ class ReadmeChecks:
                     self._check_default(row, members)
                 elif not (is_attribute or "属性" in row.direction):
                     tensors.append(row._replace(name=name))
+                    self._check_formats(row, members, sources)
         converted = of_aclnn if found.has_own_layer else set()
         ReadmeDtypes(
             self.recorder, self.host, self.document, self.support, found, sources, converted
@@ -198,6 +200,27 @@ class ReadmeChecks:
         self.recorder.settle(
             row.line, f"default of {row.name}", "host", Code.HOST_PARAMETER, faults
         )
+
+    def _check_formats(
+        self, row: Row, members: list[Operand], sources: list[OperatorDefinition]
+    ) -> None:
+        """`ND` on either side stands for any layout."""
+        stated = {*read_formats(self.document.words(row.format_cell))}
+        configured = [
+            d.as_configured(m, c) for d in sources for _, c in d.configs.values() for m in members
+        ]
+        taken = {name for each in (*members, *configured) for name in each.values.get("format", ())}
+        if stated and taken and {"ND", ""}.isdisjoint(stated | taken):
+            having = next(each for each in (*configured, *members) if each.values.get("format"))
+            there = f"{self.host.shown(having.place)} has {', '.join(sorted(taken))}"
+            fault = (
+                row.line,
+                f"the table allows {', '.join(sorted(stated))} for {row.name}, but {there}",
+            )
+            faults = [fault] if stated.isdisjoint(taken) else []
+            self.recorder.settle(
+                row.line, f"formats of {row.name}", "host", Code.HOST_FORMAT, faults, "formats"
+            )
 
     def _check_presence(self, row: Row, members: list[Operand], rows: list[Row]) -> None:
         """Many tables mark nothing as optional, so a plain "input" need not mean required."""
