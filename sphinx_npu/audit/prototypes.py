@@ -76,7 +76,7 @@ class Prototypes:
     def _compare(self, section: Section, entry: Entry, match: Match) -> tuple[list[Fault], str]:
         """The differences from the nearest definition, and why they may prove nothing."""
         ours = entry.declaration
-        compared = [(self._faults(section, entry, each), each) for each in _overloads(match)]
+        compared = [(self._faults(section, entry, each), each) for each in match.overloads]
         if not compared:
             faults = list(self._misspelt(section, ours, match))
             missing = f"no {'module' if ours.is_python else 'header'} declares it"
@@ -163,14 +163,6 @@ class Prototypes:
             names = " and ".join(dict.fromkeys(each.declaration.name for each in instead[:2]))
             place = self.source.shown(path, first.line)
             yield Fault(ours.line, f"no header declares {ours.name}; {place} has {names}")
-
-
-def _overloads(match: Match) -> list[Definition]:
-    """Without the body behind Python's `@overload`s, whose `*args` would fit any prototype."""
-    found = match.definitions
-    body = found[-1].declaration if found[1:] and found[0].path == found[-1].path else None
-    takes_all = body and body.is_python and any(member.is_variadic for member in body.members)
-    return found[:-1] if takes_all else found
 
 
 def _cause(section: Section, declaration: Declaration) -> str:

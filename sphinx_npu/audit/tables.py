@@ -102,10 +102,12 @@ class Tables:
         rows, declared = self._rows(own), {*map(_bare, self._members)}
         # A row that is named after a parameter's type stands for it.
         others = self._listed - declared - BUILTIN
+        # Overloads may spell one parameter in two ways.
+        described = {*map(folded, self._listed & declared)}
         missing = [
             member
             for name, member in parameters.items()
-            if name not in self._listed and not (member.is_variadic or name.startswith("_"))
+            if folded(name) not in described and not (member.is_variadic or name.startswith("_"))
             if others.isdisjoint(NAME.findall(member.type))
         ]
         written = [m.type for m in self._members] + [each.type for each in self._everyones]

@@ -126,6 +126,14 @@ class Match(NamedTuple):
     #: If there are none, the functions that the page was probably meant for.
     instead: Sequence[Definition] = ()
 
+    @property
+    def overloads(self) -> list[Definition]:
+        """Without the body behind Python's `@overload`s, whose `*args` would fit any prototype."""
+        found = self.definitions
+        body = found[-1].declaration if found[1:] and found[0].path == found[-1].path else None
+        takes_all = body and body.is_python and any(member.is_variadic for member in body.members)
+        return found[:-1] if takes_all else found
+
 
 def folded(name: str) -> str:
     """The same for `LLM-DataDist`, `llm_datadist` and `LlmDataDist`."""

@@ -24,7 +24,7 @@ SOURCE = {
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
-        ("demoMalloc", "DEMO_API int demoMalloc(void **address, size_t size) (header)"),
+        ("demoMalloc", "DEMO_API int demoMalloc(void **address, size_t size)"),
         ("DEMO_CHECK", "#define DEMO_CHECK(status, text)"),
         ("Engine::Stop", "bool Stop(int timeout = 5) const (first of 2 overloads)"),
         ("demo.start", "demo.start(mode: str, *, size=1) -> bool"),

@@ -113,7 +113,7 @@ class Checker:
             return []
         outcome.text = re.sub(r"(?<=\() |,? (?=\))", "", " ".join(function.prototypes[0].split()))
         outcome.language, outcome.overloads = function.language, len(function.prototypes) - 1
-        outcome.bases = {"header": outcome.products}
+        outcome.bases, outcome.is_declaration = {"header": outcome.products}, True
         return []
 
     def _signature(

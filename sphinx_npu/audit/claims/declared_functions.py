@@ -25,7 +25,7 @@ class DeclaredFunction(NamedTuple):
 def declared_function(source: SourceIndex, name: str) -> DeclaredFunction | None:
     """Raises `ClaimError` if several classes or modules have a function of the name."""
     match = source.function(name)
-    found = [*source.headers.functions(name + PLAN), *match.definitions]
+    found = [*source.headers.functions(name + PLAN), *match.overloads]
     # An experimental operator may have the name of a regular one.
     found = [d for d in found if "experimental" not in d.path.parts] or found
     if not found:

@@ -64,8 +64,8 @@ class Display:
             yield from remark(nodes.Text(f"{dtype}: "), *product_names(self.build, products))
         if outcome.overloads:
             yield from remark(nodes.Text(_("first of %s overloads") % (outcome.overloads + 1)))
-        # The kernel alone goes without saying.
-        if outcome.bases.keys() - {"kernel"}:
+        # The kernel alone goes without saying, and so does the source of a declaration.
+        if outcome.bases.keys() - {"kernel"} and not outcome.is_declaration:
             names = {"header": _("header"), "host": _("host checks"), "kernel": _("CPU reference")}
             bases = ", ".join(str(names.get(basis, "PyTorch")) for basis in outcome.bases)
             yield from remark(nodes.Text(bases))

@@ -25,6 +25,8 @@ class Outcome:
     #: That of the text, and how many further overloads its function has.
     language: str = "python"
     overloads: int = 0
+    #: Whether the text is a declaration as the source has it.
+    is_declaration: bool = False
     #: The products on which it holds.
     products: list[str] = field(default_factory=list)
     #: What it rests on, each with its products: "header", "host", "kernel" or "torch".

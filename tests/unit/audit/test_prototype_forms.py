@@ -242,3 +242,12 @@ def test_a_name_that_no_caller_writes_is_free(project, check):
     page = "# T\n\n### demo.loop(end, step=1)"
     project.write({"demo/__init__.py": "def loop(stop, /, step=1): ...", "loop.md": page})
     assert [claim["verdict"] for claim in check().coverage["claims"]] == ["matched"]
+
+
+def test_one_row_serves_two_spellings_in_overloads(project, check):
+    code = "int Make(int dataType);\nint Make(long datatype);"
+    table = "| 参数 | 说明 |\n| - | - |\n| dataType | 类型 |"
+    project.write(
+        {"a.md": f"# Make\n\n## 函数原型\n\n```cpp\n{code}\n```\n\n## 参数说明\n\n{table}"}
+    )
+    assert [claim["verdict"] for claim in check().claims("parameters of Make")] == ["matched"]
