@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from sphinx_npu.findings import Code, Fault, Finding
 
 JSON_VERSION = 1
+WORD = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
 #: The subject of a claim that stands for a prototype which could not be read.
 UNREAD = "unread prototype"
 
@@ -53,6 +55,25 @@ class Ledger:
         self.pages |= other.pages
         for record, products in other._products.items():
             self.add(record, products)
+
+    def without_words(self, hidden: Callable[[str], Set[str]]) -> Ledger:
+        """With `…` for each word that `hidden` gives for a file, since a reason quotes its page."""
+
+        def masked(path: str, text: str) -> str:
+            words = hidden(path)
+            return (
+                WORD.sub(lambda word: "…" if word[0] in words else word[0], text) if words else text
+            )
+
+        findings = [replace(f, message=masked(f.path, f.message)) for f in self.findings]
+        ledger = Ledger(findings, self.pages)
+        for record, products in self._products.items():
+            operator, subject, reason = (
+                masked(record.path, text)
+                for text in (record.operator, record.subject, record.reason)
+            )
+            ledger.add(record._replace(operator=operator, subject=subject, reason=reason), products)
+        return ledger
 
     @property
     def is_empty(self) -> bool:

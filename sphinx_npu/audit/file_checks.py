@@ -39,7 +39,8 @@ class FileChecks:
             found += [(Code.MENTION_FLAG, fault) for fault in faults]
         recorder = Recorder(self.ledger, str(path), path.stem)
         for code, fault in found:
-            if record.scan().audience_of_line(fault.line) & index.products_with(page):
+            named = fault.cause.rpartition(" ")[2]  # The path, or the flag after its script.
+            if record.scan().audience_of_line(fault.line, named) & index.products_with(page):
                 recorder.settle(fault.line, fault.cause, "files", code, [fault])
 
     def _path_faults(self, page: str) -> Iterator[Fault]:

@@ -18,7 +18,8 @@ from sphinx_npu.source.spelling import Spelling
 _LONG_NAME = re.compile(r"\b[A-Za-z]\w{9,}", re.ASCII)
 #: Addresses, tags and comments. The names of files are another check's.
 _NOT_TEXT = re.compile(
-    r"\]\([^()\n]*\)|://\S+|</?a\b[^<>]*>|<!--.*?-->|[\w-]*(?:/[\w.-]+)+|\w+\.\w{1,4}\b(?!\()",
+    r"\]\([^()\n]*\)|://\S+|</?a\b[^<>]*>|<!--.*?-->"
+    r"|(?<![\w-])[\w-]*+(?:/[\w.-]+)+|\b\w++\.\w{1,4}\b(?!\()",
     re.DOTALL | re.ASCII,
 )
 

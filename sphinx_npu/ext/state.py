@@ -21,7 +21,7 @@ from sphinx_npu.findings import Finding
 from sphinx_npu.index.link_faults import LinkJudge
 from sphinx_npu.index.options.option import Option
 from sphinx_npu.index.page_index import PageIndex
-from sphinx_npu.ledger import Record
+from sphinx_npu.ledger import Ledger, Record
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import locale_of
@@ -231,6 +231,8 @@ class Build:
     unsupported: set[str] = field(default_factory=set)
     #: With `npu_coverage`, what became of each operator page's claims.
     checked: dict[str, CheckedPage] = field(default_factory=dict)
+    #: The same verdicts as a whole, without the words of withheld text.
+    published_ledger: Ledger = field(default_factory=Ledger)
     #: Beside toctrees, the pages that none of them lists.
     unlisted: Navigation | None = None
     #: In a site of two languages, the first page of each. The root page comes first.

@@ -46,10 +46,14 @@ class ScannedPage(Marked):
         starts, audiences = self._stretches
         return audiences[bisect_right(starts, offset) - 1]
 
-    def audience_of_line(self, line: int) -> frozenset[str]:
-        """The products that see any text of a line, counted from 1 in the source."""
+    def audience_of_line(self, line: int, text: str = "") -> frozenset[str]:
+        """The products that see a text, or else any, on a line that is counted from 1."""
         index = bisect_left(self.origins, line) if self.origins else line - 1
-        words = _WORD.finditer(self.draft.full, *self.draft.lines.span(index))
+        span = self.draft.lines.span(index)
+        is_there = text and text in self.draft.full[slice(*span)]
+        words = (re.compile(re.escape(text)) if is_there else _WORD).finditer(
+            self.draft.full, *span
+        )
         return frozenset().union(*(self.audience(word.start()) for word in words))
 
     def is_conditional(self, offset: int) -> bool:

@@ -94,6 +94,14 @@ class Document:
         views = self._views.items()
         return [p for p, view in views if view[at] != HIDDEN or _VISIBLE.search(view, at, end)]
 
+    def audience_of(self, word: str, span: Range) -> list[str]:
+        """The products that see a word of a range."""
+        products = self.audience(*span)
+        if MARKUP not in self.source(*span):
+            return products
+        pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.ASCII)
+        return [product for product in products if pattern.search(self.words(span, product))]
+
     def source(self, start: int, end: int, product: str | None = None) -> str:
         """As one product sees it, or with the text of all. Masks stand where text is gone."""
         return (self._views[product] if product else self.draft.full)[start:end]

@@ -257,3 +257,35 @@ def test_paths_across_drives():
     source, cache = PureWindowsPath("D:/repo/docs"), PureWindowsPath("C:/cache/a.inc")
     assert [relative_path(cache, source), sphinx_path(cache, source)] == ["C:/cache/a.inc"] * 2
     assert sphinx_path(PureWindowsPath("d:/Repo/cache/a.inc"), source) == "/../cache/a.inc"
+
+
+def test_what_is_wrong_in_hidden_words_of_a_line_is_not_published(project):
+    page = f"""
+        # T
+
+        Run {OPEN}`bash build.sh --secretflag-a`{END} now.
+
+        ## Prototype
+
+        **int demoRun(int mode{OPEN}, int secretparameter{END})**
+
+        ## Parameters
+
+        | Name | Description |
+        | - | - |
+        | mode{OPEN}, secretrow{END} | How. |
+        """.replace(" id1", "")
+    files = {"build.sh": "case $1 in --secretflag_a) ;; esac", "a.h": "int demoRun(int mode);"}
+    project.write(files | {"index.md": page}, "npu_coverage = True")
+    assert len(project.build("-t", "950").findings) == 2
+    built = project.build("-t", "910b", out="other")
+    assert built.findings == []
+    assert built.holding("secret") == []
+
+
+def test_a_published_reason_has_no_word_that_only_other_products_see(project):
+    page = f"# T\n\n## Prototype\n\n```c\nint demoRun();\n```\n\n{OPEN}secretmode{END}"
+    project.write({"index.md": page, "a.h": "int demoRun(int secretmode);"}, "npu_coverage = True")
+    built = project.build("-t", "910b")
+    assert "secretmode" in built.stderr
+    assert built.holding("secret") == []

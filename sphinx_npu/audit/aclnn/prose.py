@@ -76,7 +76,7 @@ def check_references(
                 formulas = "\n".join(_FORMULA.findall(document.draft.full)).replace("\\_", "_")
                 symbols = set(map(plain_name, re.findall(NAME, formulas))) - _OF_ACLNN
             at = re.search(rf"\b{name}\b", document.source(*span), re.ASCII)
-            if plain not in symbols and at and document.audience(*span):
+            if plain not in symbols and at and document.audience_of(name, span):
                 line = document.line(span[0] + at.start())
                 message = (
                     f"the text names {name}, which is no parameter{did_you_mean(name, parameters)}"
@@ -134,7 +134,7 @@ def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -
             message = f"{row.name} is called the formula's {symbol}, and {symbol} its {row.name}"
         else:
             continue
-        if document.audience(*row.span):
+        if document.audience_of(symbol, row.span):
             fault = [(row.line, message)]
             recorder.settle(row.line, "prose", "page", Code.SIGNATURE_PROSE, fault, "formula")
 

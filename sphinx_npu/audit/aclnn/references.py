@@ -126,7 +126,7 @@ def check_comments(recorder: Recorder, page: Page) -> None:
             name, line = named[1], document.line(block.start + named.start(1))
             called = (each.removesuffix(PLAN) for each in _CALLED.findall(source))
             is_called = any(name in each or each in name for each in called)
-            if not is_called and document.audience(block.start, block.end):
+            if not is_called and document.audience_of(name, (block.start, block.end)):
                 fault = [(line, f"the comment names {name}, which the example does not call")]
                 recorder.settle(line, "example", "page", Code.SIGNATURE_PROSE, fault, name)
 

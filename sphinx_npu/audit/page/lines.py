@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from sphinx_npu.audit.page.code import Entry, is_typed, reader_for
 from sphinx_npu.audit.page.labels import LEADING_LABEL
+from sphinx_npu.filter.draft import MARKUP, Range, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
 from sphinx_npu.markdown.document import Document, words
 from sphinx_npu.source.cpp import reader as c
@@ -14,6 +16,7 @@ from sphinx_npu.source.declarations import CALLABLE, Declaration
 from sphinx_npu.source.python import reader as python
 
 _MAX_LINE = 4000
+_BRACKET = re.compile("[(（]")
 _MAY_DECLARE = re.compile(r"[\w>`*)] ?\\?[(（][^()]*\w\*?(?:[ ,:=\[]|\\?\))|\w\\?\(\\?\)", re.ASCII)
 #: Generators of Markdown put a number or a word such as *class* before it, and an anchor after.
 _WHOLE_LINE = re.compile(
@@ -41,7 +44,29 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
 
     Unless a label says so, they must be told from a call or a sentence by their types.
     """
-    source, is_heading = document.source(block.start, block.end), block.kind is Kind.HEADING
+    is_heading, line_end = block.kind is Kind.HEADING, document.draft.lines.around(block.inner)[1]
+    span = (block.inner, line_end) if is_heading else (block.start, block.end)
+    return [
+        Entry(each, products)
+        for source, products in _views(document, span).items()
+        for each in _in_line(
+            document, block, source.strip("# ") if is_heading else source, is_labelled
+        )
+    ]
+
+
+def _views(document: Document, span: Range) -> dict[str, frozenset[str]]:
+    """Each text that some products see, if it may be a prototype."""
+    source, views = document.source(*span), defaultdict(set)
+    for product in document.audience(*span) if _BRACKET.search(source) else ():
+        views[unmasked(document.source(*span, product)) if MARKUP in source else source].add(
+            product
+        )
+    return {text: frozenset(products) for text, products in views.items()}
+
+
+def _in_line(document: Document, block: Block, source: str, is_labelled: bool) -> list[Declaration]:
+    is_heading = block.kind is Kind.HEADING
     if (
         len(source) > _MAX_LINE
         or not _MAY_DECLARE.search(source)
@@ -50,7 +75,7 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
         return []
     # Where a converter has escaped the stars of pointers, all others are emphasis.
     plain = _STAR.sub("", source) if "\\(" in source else source
-    text = _ITALIC.sub(r"\1", document.title(block) if is_heading else _words(plain))
+    text = _ITALIC.sub(r"\1", _words(plain))
     label = LEADING_LABEL.match(text)
     whole = _WHOLE_LINE.fullmatch(text[label.end() if label else 0 :].translate(_SIGNS))
     if not (whole and whole["code"].isascii()):
@@ -62,7 +87,7 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
         found = python.read_prototypes(code, line)
         is_sure |= is_set_off and all(_is_python_signature(each, code) for each in found)
     else:
-        is_prose = _SENTENCE.fullmatch(code) and not source.lstrip("# ").startswith(("*", "`"))
+        is_prose = _SENTENCE.fullmatch(code) and not source.startswith(("*", "`"))
         found = [] if is_prose and not is_sure else c.read_prototypes(code, line)
         found = found if is_labelled or all(map(_is_whole, found)) else []
     is_meant = all(
@@ -71,8 +96,7 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
         and (is_sure or (_is_whole(each) and is_typed(each, code)))
         for each in found
     )
-    products = frozenset(document.audience(block.start, block.end))
-    return [Entry(each, products) for each in found] if is_meant and products else []
+    return found if is_meant else []
 
 
 def _words(source: str) -> str:
@@ -96,14 +120,13 @@ def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
     source, start = document.source(block.start, block.end), 0
     for edge in (*_EDGE.finditer(source), None) if "(" in source else ():
         end = edge.start() if edge else len(source)
-        is_link = source[:start].endswith("[`")  # An overview, whose prototype stands elsewhere.
+        is_link = source.endswith("[`", 0, start)  # An overview, whose prototype stands elsewhere.
         if not is_link and "(" in source[start:end] and end - start < _MAX_LINE:
-            text, span = _words(source[start:end]), (block.start + start, block.start + end)
-            found = (
-                c.read_prototypes(text, document.line(span[0])) if _TYPED.fullmatch(text) else []
-            )
-            products = frozenset(document.audience(*span)) if found else frozenset()
-            yield from (Entry(each, products) for each in found if each.type and _is_whole(each))
+            span = block.start + start, block.start + end
+            for view, products in _views(document, span).items():
+                text, line = _words(view), document.line(span[0])
+                found = c.read_prototypes(text, line) if _TYPED.fullmatch(text) else []
+                yield from (Entry(d, products) for d in found if d.type and _is_whole(d))
         start = edge.end() if edge else end
 
 

@@ -204,8 +204,9 @@ def _rows(document: Document, span: Range, text: str, remark: str = "") -> Itera
     direction = next((part for part in parts if re.search(_DIRECTION, part, re.I)), "")
     is_type = C_TYPE.fullmatch(parts[0]) or "*" in parts[0] or (parts[1:] and direction)
     names = re.findall(r"\.\.\.|(?<![\w\[])[A-Za-z_]\w*", named["names"] if named else text, re.A)
-    products, line = frozenset(document.audience(*span)), document.line(span[0])
+    line = document.line(span[0])
     for name in names:
+        products = frozenset(document.audience_of(name, span))
         if products and name not in {"and", "or"}:
             type_ = parts[0] if is_type else ""
             yield Row(name, line, products, span, type_, direction, is_loose=not named)

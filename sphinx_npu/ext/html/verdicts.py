@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ext.state import SITE_BUILDERS, Build, CheckedPage
 from sphinx_npu.filter.marked import source_line
 from sphinx_npu.findings import Finding, Severity, in_order
-from sphinx_npu.ledger import Verdict
+from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.ledger import WORD, Ledger, Verdict
 from sphinx_npu.project.layout import COVERAGE
 from sphinx_npu.site.reasons import reason_in
 
@@ -34,12 +36,32 @@ def has_coverage(app: Sphinx) -> bool:
 def sort_by_page(app: Sphinx, env: object) -> None:
     """By the path of each file, and the files that are no pages too."""
     build = NpuDomain.of(app.env).build
-    ledger = build.statements.ledger
+    ledger = build.published_ledger = (
+        build.statements.ledger.without_words(cache(partial(_hidden_words, build.index)))
+        if app.config.npu_coverage
+        else Ledger()
+    )
     for record in ledger.records if has_coverage(app) else ():
         build.checked.setdefault(record.path, CheckedPage([], [])).records.append(record)
     for finding in in_order(ledger.findings):
         if finding.path in build.checked and finding.code.severity is not Severity.ADVICE:
             build.checked[finding.path].findings.append(finding)
+
+
+def _hidden_words(index: PageIndex, path: str) -> set[str]:
+    """Those that a file has only in text which this build withholds."""
+    record = index.record(Path(path))
+
+    def find() -> set[str]:
+        page = record.scan()
+        texts = page.draft.full, page.view_for(index.target)
+        every, seen = ({*WORD.findall(text.replace("\\_", "_"))} for text in texts)
+        return every - seen
+
+    is_partial = (
+        index.target.hides_text and index.sources.syntax_of(Path(path)) and record.conditions
+    )
+    return record.field(("hidden words", index.target.fingerprint), find) if is_partial else set()
 
 
 def _of_page(build: Build, page: str) -> CheckedPage | None:

@@ -45,7 +45,7 @@ def _name(app: Sphinx, path: str) -> str:
 
 def write_json(app: Sphinx, exception: Exception | None) -> None:
     if app.config.npu_coverage and not exception:
-        ledger = NpuDomain.of(app.env).build.statements.ledger
+        ledger = NpuDomain.of(app.env).build.published_ledger
         Path(app.outdir, _JSON).write_text(ledger.as_json(lambda path: _name(app, path)), "utf-8")
 
 
@@ -68,7 +68,7 @@ def _context(app: Sphinx, name: str) -> dict[str, object]:
     return {
         "title": str(_("Coverage of operator claims")),
         "json_url": relative_uri(app.builder.get_target_uri(name), _JSON),
-        "totals": build.statements.ledger.totals()["claims"],
+        "totals": build.published_ledger.totals()["claims"],
         "reasons": [(reason_in(build.language, r), count) for r, count in reasons.most_common()],
         "failing": [page for page in pages if page.failures],
         "pages": pages,
