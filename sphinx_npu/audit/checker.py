@@ -77,7 +77,7 @@ class PageChecker:
         cause = prototypes.cause(section, first)
         if is_operator_page(prototypes.path):  # The profile checks its headings and its prose.
             bare = (each for each in page.sections if not each.parameter_listings)
-            shared = (name for each in bare for e in each.entries for name in e.declaration.names)
+            shared = (name for each in bare for d in each.declarations for name in d.names)
             Tables(*parts, cause, frozenset(shared)).check()
         else:
             Tables(*parts, cause).check()

@@ -24,10 +24,6 @@ class Consistency:
     language: Language
 
     @cached_property
-    def _everyones(self) -> list[Declaration]:
-        return [entry.declaration for entry in self.section.entries]
-
-    @cached_property
     def _called(self) -> list[Declaration]:
         return self.section.functions(self.sees)
 
@@ -40,15 +36,15 @@ class Consistency:
         heading = self.section.heading
         if not (own := _OWN_NAME.fullmatch(heading.text)) or not COMPOUND.search(own[1]):
             return
-        title = folded(own[1])
-        names = {folded(n) for each in self._everyones for n in (each.name, *each.scope, each.type)}
+        title, declared = folded(own[1]), self.section.declarations
+        names = {folded(n) for each in declared for n in (each.name, *each.scope, each.type)}
         is_related = any(name and (name in title or title in name) for name in names)
         # A title in another style than the function's names its class, or its topic.
         is_related |= _style(own[1]) != _style(self._called[0].name) or self.language.is_class(
             own[1]
         )
         is_member = any(not each.type or each.name.startswith("operator") for each in self._called)
-        if len({each.name for each in self._everyones}) == 1 and not (is_related or is_member):
+        if len({each.name for each in declared}) == 1 and not (is_related or is_member):
             message = f"the title names {own[1]}, but the page declares {self._called[0].name}"
             fault = [(heading.line, message)]
             self.recorder.settle(heading.line, "heading", "page", Code.SIGNATURE_HEADING, fault)
@@ -61,7 +57,7 @@ class Consistency:
                 fault = [(word.line, f"the text names {word.text}, which is no parameter{hint}")]
                 self.recorder.settle(word.line, "prose", "page", Code.SIGNATURE_PROSE, fault)
         told, first = self.section.result, self._called[0]
-        results = [each.type for each in self._everyones if each.kind in CALLABLE]
+        results = [each.type for each in self.section.declarations if each.kind in CALLABLE]
         if not told or not all(results) or not self.sees(told.line, told.products):
             return
         if told.text == "void":

@@ -30,7 +30,7 @@ class Prototypes:
     ) -> None:
         self.source, self._names, self._recorder = source, names, recorder
         self.path = Path(recorder.path)
-        self.declared = [e.declaration for section in page.sections for e in section.entries]
+        self.declared = page.declarations
         #: The files that declare each name.
         self.files: dict[str, list[Path]] = {each.name: [] for each in self.declared}
         #: The causes of the prototypes that differ from the source.
@@ -82,11 +82,10 @@ class Prototypes:
             missing = f"no {'module' if ours.is_python else 'header'} declares it"
             return faults, "" if faults else (ours.is_python and match.doubt) or missing
         if not (fewest := min(len(faults) for faults, _ in compared)):
-            known = {name for each in match.definitions for name in each.declaration.names}
             is_other = (
                 ours.is_partial
                 and ours.kind is Kind.FUNCTION
-                and {*ours.names} - {*known, "", "..."}
+                and {*ours.names} - {*_member_names(match), "", "..."}
             )
             return [], "it is abridged, and has names that the source lacks" if is_other else ""
 
@@ -96,7 +95,7 @@ class Prototypes:
 
         nearest = (each for each in compared if len(each[0]) == fewest)
         faults, best = min(nearest, key=lambda each: distance(each[1]))
-        if len({_shape(each.declaration) for each in match.definitions}) > 1:
+        if _is_overloaded(match):
             faults = [fault._replace(edit=None) for fault in faults]
         return faults, self._doubt(section, entry, match, best, fewest)
 
@@ -105,7 +104,7 @@ class Prototypes:
         ours, theirs = entry.declaration, definition.declaration
         described = {row.name for listing in section.parameter_listings for row in listing.rows}
         language = self.source.language(ours.is_python)
-        forms = {e.declaration.line for e in section.entries if e.declaration.name == ours.name}
+        forms = {each.line for each in section.declarations if each.name == ours.name}
         is_one_form = ours.is_python and len(forms) > 1
         comparison = Comparison(
             ours, theirs, language, place, entry.elsewhere, described, is_one_form
@@ -137,11 +136,11 @@ class Prototypes:
             return "one is a macro, and the other a function"
         if best.path.suffix == ".pyi" and _likeness(ours, theirs) < 0.3:
             return "only a stub declares it, with other parameters"
-        is_overloaded = len({_shape(each.declaration) for each in match.definitions}) > 1
         # A page may give Python's overloads as one function with defaults.
-        every = {name for each in match.definitions for name in each.declaration.names}
-        is_merged = ours.is_python and len(section.entries) == 1 and {*ours.names} <= every
-        is_far = is_overloaded and (count > _MAX_OVERLOAD_FAULTS or is_merged)
+        is_merged = (
+            ours.is_python and len(section.entries) == 1 and {*ours.names} <= _member_names(match)
+        )
+        is_far = _is_overloaded(match) and (count > _MAX_OVERLOAD_FAULTS or is_merged)
         if is_far or self._is_taken(section, entry, best):
             return "no overload in the source is close to it"
         is_bare = not theirs.owner and (theirs.scope or (ours.is_python and not match.is_named))
@@ -173,6 +172,14 @@ def _cause(section: Section, declaration: Declaration) -> str:
 def _likeness(ours: Declaration, theirs: Declaration) -> float:
     a, b = {*ours.names}, {*theirs.names}
     return len(a & b) / min(len(a), len(b)) if a and b else float(a == b)
+
+
+def _member_names(match: Match) -> set[str]:
+    return {name for each in match.definitions for name in each.declaration.names}
+
+
+def _is_overloaded(match: Match) -> bool:
+    return len({_shape(each.declaration) for each in match.definitions}) > 1
 
 
 def _shape(declaration: Declaration) -> Sequence[object]:

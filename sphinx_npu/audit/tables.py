@@ -36,17 +36,13 @@ class Tables:
     shared: frozenset[str] = frozenset()
 
     @cached_property
-    def _everyones(self) -> list[Declaration]:
-        """What any product sees vouches for a row."""
-        return [entry.declaration for entry in self.section.entries]
-
-    @cached_property
     def _called(self) -> list[Declaration]:
         return self.section.functions(self.sees)
 
     @cached_property
     def _members(self) -> list[Member]:
-        return [member for each in self._everyones for member in (*each.members, *each.template)]
+        """What any product sees vouches for a row."""
+        return [m for each in self.section.declarations for m in (*each.members, *each.template)]
 
     def check(self) -> None:
         if self._called and self.section.is_labelled:
@@ -61,7 +57,7 @@ class Tables:
         # The only table is the function's even if all its names are wrong.
         if not own and len(listings) == 1 and listings[0].has_names and not self.section.mentioned:
             own = listings if len(listings[0].rows) == len(_parameters(first)) else []
-        if any(each.errors for each in self._everyones) or self.section.unread:
+        if any(each.errors for each in self.section.declarations) or self.section.unread:
             self.recorder.unchecked(first.line, subject, "its prototype cannot be read")
         elif own:
             parameters, line = self._described(own), own[0].rows[0].line
@@ -110,7 +106,9 @@ class Tables:
             if folded(name) not in described and not (member.is_variadic or name.startswith("_"))
             if others.isdisjoint(NAME.findall(member.type))
         ]
-        written = [m.type for m in self._members] + [each.type for each in self._everyones]
+        written = [m.type for m in self._members] + [
+            each.type for each in self.section.declarations
+        ]
         types = NAME.findall(" ".join(written))
         known = {*declared, *types, *self.shared, "..."} | ({"self"} if self._is_python else set())
         extra = [row for row in rows if row.name not in known and not row.is_loose]
@@ -126,11 +124,11 @@ class Tables:
             return
         is_open = any(
             each.is_partial or any(m.is_variadic or not m.name for m in each.members)
-            for each in self._everyones
+            for each in self.section.declarations
         )
-        has_value = not all(_NO_VALUE.fullmatch(each.type) for each in self._everyones)
+        has_value = not all(_NO_VALUE.fullmatch(each.type) for each in self.section.declarations)
         # A prototype may leave out the template parameters that are deduced.
-        values = {_bare(member) for each in self._everyones for member in each.members}
+        values = {_bare(member) for each in self.section.declarations for member in each.members}
         of_values = [row for each in own if _shared(each, values) for row in each.rows]
         for row in () if is_open else extra:
             if row in of_values and not (row.is_output and has_value):
@@ -175,11 +173,11 @@ class Tables:
 
     @property
     def _has_one_form(self) -> bool:
-        return len({tuple(each.names) for each in self._everyones}) == 1
+        return len({tuple(each.names) for each in self.section.declarations}) == 1
 
     @property
     def _is_python(self) -> bool:
-        return self._everyones[0].is_python
+        return self.section.declarations[0].is_python
 
     def _contradiction(self, row: Row, members: Sequence[Member]) -> str:
         """What the row says of a type or a default that none of the parameters has."""
@@ -212,8 +210,8 @@ class Tables:
 
     def _check_members(self) -> None:
         """A table of a struct's fields, of an enum's values, or of a callback's parameters."""
-        owners = [each for each in self._everyones if each.members]
-        declared = {name for each in self._everyones for name in (each.name, *each.names)}
+        owners = [each for each in self.section.declarations if each.members]
+        declared = {name for each in self.section.declarations for name in (each.name, *each.names)}
         listings = [*self.section.other_listings, *self.section.parameter_listings]
         own = [each for each in listings if 2 * _shared(each, declared) > len(each.rows)]
         if not (own and owners) or any(each.is_partial for each in owners):

@@ -60,7 +60,7 @@ def check_convention(recorder: Recorder, function: Function) -> None:
 
 def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> None:
     types = {parameter.name: parameter for parameter in function.arguments}
-    for row in (d for listing in function.listings for d in listing.rows):
+    for row in function.rows:
         texts = {row.dtype_text(page.document, product) for product in function.audience}
         line, name = row.line, row.name
         for words in map(read_dtypes, sorted(texts)):
@@ -85,7 +85,7 @@ def _misspelt(line: int, words: DtypeWords) -> Iterator[Fault]:
 
 def check_notes(recorder: Recorder, page: Page) -> None:
     known = {name for function in page.functions for name in function.prototype.names}
-    known |= {d.name for f in page.functions for each in f.listings for d in each.rows}
+    known |= {row.name for function in page.functions for row in function.rows}
     for note in page.notes:
         faults = [
             (note.line, f"the note names {name}, which is no parameter{did_you_mean(name, known)}")

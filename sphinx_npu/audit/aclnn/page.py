@@ -41,6 +41,11 @@ class Function:
         return self.prototype.name.endswith(PLAN)
 
     @property
+    def rows(self) -> list[Row]:
+        """Those of all its tables and lists."""
+        return [row for listing in self.listings for row in listing.rows]
+
+    @property
     def arguments(self) -> list[Member]:
         """Without the two through which the first phase hands on to the second."""
         parameters = list(self.prototype.members)
@@ -81,8 +86,7 @@ class Page:
 
     def rows(self, function: Function, product: str) -> dict[str, Row]:
         """By name, the first row that the product sees."""
-        rows = [row for listing in function.listings for row in listing.rows]
-        return {row.name: row for row in reversed(rows) if product in row.products}
+        return {row.name: row for row in reversed(function.rows) if product in row.products}
 
     def function_at(self, offset: int) -> Function | None:
         """The one whose parameters were described last before this place."""

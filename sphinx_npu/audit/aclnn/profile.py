@@ -93,7 +93,7 @@ class OperatorProfile:
         self._check_any_page(recorder, path, document, listings, names)
         for function in page.first_phases:
             errors = [case.span for case in cases if page.function_at(case.span[0]) is function]
-            rows = [row for listing in function.listings for row in listing.rows]
+            rows = function.rows
             own = {*function.prototype.names, *(row.name for row in rows)}
             prose.check_references(recorder, document, [*(row.span for row in rows), *errors], own)
         interfaces = []

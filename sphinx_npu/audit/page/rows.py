@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sphinx_npu.filter.draft import Range
+from sphinx_npu.filter.draft import MARKUP, Range
 from sphinx_npu.filter.scan.blocks import Block, Kind
 from sphinx_npu.markdown.document import Document, Table, own_text
 
@@ -176,7 +176,7 @@ def from_table(document: Document, table: Table) -> Listing:
 def _default(document: Document, cells: list[Range]) -> str:
     """One that depends on the product or on a case is not read."""
     sources = ((span, document.source(*span)) for span in cells)
-    told = [span for span, s in sources if _SAYS_DEFAULT.search(s) and "\1" not in s]
+    told = [span for span, s in sources if _SAYS_DEFAULT.search(s) and MARKUP not in s]
     text = "\n".join(map(document.words, told))
     is_single = len(_SAYS_DEFAULT.findall(text)) == 1
     return "".join(_DEFAULT.findall(text)) if is_single else ""

@@ -86,6 +86,11 @@ class Section:
     #: Whether it stands in a guide, where a prototype may as well be the reader's own.
     is_aside: bool = False
 
+    @property
+    def declarations(self) -> list[Declaration]:
+        """Those that any product sees."""
+        return [entry.declaration for entry in self.entries]
+
     def seen(self, sees: Sees) -> list[Entry]:
         return [entry for entry in self.entries if sees(entry.declaration.line, entry.products)]
 
@@ -106,10 +111,14 @@ class ApiPage(NamedTuple):
     python_uses: Sequence[Use] = ()
 
     @property
+    def declarations(self) -> list[Declaration]:
+        """Those of all its sections."""
+        return [each for section in self.sections for each in section.declarations]
+
+    @property
     def names(self) -> set[str]:
         """All that it declares, with their members."""
-        declared = (entry.declaration for section in self.sections for entry in section.entries)
-        return {name for each in declared for name in (each.name, *each.names)}
+        return {name for each in self.declarations for name in (each.name, *each.names)}
 
 
 def read_api_page(document: Document, path: PurePath) -> ApiPage:
@@ -220,7 +229,7 @@ class _Reader:
 
     def bare_titles(self, topics: list[Topic], sections: list[Section]) -> Iterator[Word]:
         """The page's own title, one with an API's parts under it, or one in a reference."""
-        declared = {e.declaration.name for section in sections for e in section.entries}
+        declared = {each.name for section in sections for each in section.declarations}
         for index, topic in enumerate(topics):
             is_api = bool(topic.parts & _API_PARTS)
             named = _NAMING.fullmatch(topic.title.lstrip("◆ "))
@@ -332,7 +341,7 @@ class _Reader:
 
     def _read_prose(self, topic: Topic, section: Section) -> None:
         document = self.document
-        called = [e.declaration for e in section.entries if e.declaration.kind in CALLABLE]
+        called = [each for each in section.declarations if each.kind in CALLABLE]
         names = {m.name.lstrip("*") for each in called for m in (*each.members, *each.template)}
         own = [b for b in topic.of(Part.PARAMETERS) if not b.children and b.kind not in CODE]
         spans = [(block.start, block.end) for block in own]

@@ -230,8 +230,6 @@ def check_links(app: Sphinx, env: BuildEnvironment) -> None:
             # The user asked to leave those pages out, and cannot fix the links to them.
             is_wanted = link.destination.page not in build.tree.unsupported
             if is_wanted and build.judge.concerned(result.fault.code, link.written, origin):
-                code, cause = (
-                    result.fault.code,
-                    build.judge.cause(result.fault, link.written, origin),
-                )
+                code = result.fault.code
+                cause = build.judge.cause(result.fault, link.written, origin)
                 build.findings.append(Finding(link.path, link.line, code, message, cause=cause))

@@ -50,11 +50,12 @@ def check_contiguity(
     recorder: Recorder, page: Page, function: Function, interface: Interface
 ) -> None:
     """A × under `非连续Tensor`, for an input that the generated function makes contiguous."""
+    definition = interface.definition
     # The page may give a reason of its own.
-    is_meant = _CONTIGUOUS.search(page.document.draft.full)
-    definition = interface.definition if interface.is_generated and not is_meant else None
-    for row in (row for listing in function.listings for row in listing.rows) if definition else ():
-        operands = definition.named(row.name) if definition and row.is_input else []
+    if not (interface.is_generated and definition) or _CONTIGUOUS.search(page.document.draft.full):
+        return
+    for row in function.rows:
+        operands = definition.named(row.name) if row.is_input else []
         is_denied = page.document.words(row.contiguity_cell) in {"×", "x", "X", "✗"}
         if is_denied and operands and all(each.is_made_contiguous for each in operands):
             where = interface.host.shown(operands[0].place)
