@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from textwrap import dedent
 
@@ -35,8 +35,9 @@ _DECLARED = re.compile(
     r"|(operator)\b)",
     re.ASCII,
 )
-_AS_ALIAS = r"NAME\s*(?:[=;\[]|\)\s*\()|define +NAME\b|typedef[^;]*NAME"
-_AS_CLASS = r"(?:class|struct|union)\b[^;{]{0,200}NAME\s*(?:[:{<]|final)|\}\s*NAME"
+#: The stretches of a header that may hold the name of an alias or a constant, and of a class.
+_AS_ALIAS = re.compile(r"(?:using|define)\s+\w+|typedef[^;]*|\}[^;{}]*+;|const[^;{}=]*+[={]")
+_AS_CLASS = re.compile(r"(?:class|struct|union)\b[^;{]*+\{|\}\s*\w+")
 _TITLE_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*")
 _NO_DECLARATION = re.compile(
     r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*|\b(?:public|protected|private) *:",
@@ -55,7 +56,8 @@ class Headers:
         self._is_public = is_public
         self.root, self._files, self._cache = files.root, files, cache
         self._parsed: dict[Path, dict[str, list[Definition]]] = {}
-        self._named: dict[tuple[str, str], list[Definition]] = {}
+        self._named: dict[tuple[str, re.Pattern[str] | None], list[Definition]] = {}
+        self._words_in = lru_cache(maxsize=None)(_words_in)
 
     @cached_property
     def _all(self) -> list[Path]:
@@ -95,13 +97,11 @@ class Headers:
                 self._parsed[path][each.name].append(Definition(path, each))
         return self._parsed[path]
 
-    def named(self, name: str, form: str = "") -> list[Definition]:
+    def named(self, name: str, form: re.Pattern[str] | None = None) -> list[Definition]:
         """`form` spares parsing the headers that nowhere have the name in that pattern."""
         if (name, form) not in self._named:
             paths = self.words.get("".join(_WORD.findall(name)[:1]), [])
-            if form and paths:
-                pattern = re.compile(form.replace("NAME", re.escape(name)))
-                paths = [p for p in paths if pattern.search(text_of(p))]
+            paths = [path for path in paths if not form or name in self._words_in(path, form)]
             found = (self._declared(path).get(name, ()) for path in paths)
             self._named[name, form] = [definition for each in found for definition in each]
         return self._named[name, form]
@@ -246,6 +246,10 @@ class Headers:
         paths = self.words.get(ours.names[0], ()) if ours.members else ()
         found = (d for path in paths for d in self._declared(path).get("", ()))
         return [d for d in found if d.declaration.names[:1] == ours.names[:1]]
+
+
+def _words_in(path: Path, form: re.Pattern[str]) -> set[str]:
+    return {*_WORD.findall(" ".join(form.findall(text_of(path))))}
 
 
 def _is_free_function(definition: Definition) -> bool:
