@@ -49,6 +49,14 @@ html_theme = "sphinx_rtd_theme"
 myst_heading_anchors = 6
 root_doc = {root!r}
 """
+# Without pruning, each of Zensical's pages holds the whole menu. Our sidebar is pruned too.
+_PEER_CONF = """\
+[project]
+site_name = "Peer"
+
+[project.theme]
+features = ["navigation.prune"]
+"""
 
 
 @dataclass(frozen=True)
@@ -115,7 +123,7 @@ def compare(
     middling = sorted(files, key=lambda name: (stock / name).stat().st_size)[len(files) // 2]
     if "peer" in parts:
         measure(_SPHINX_NPU, "select", "-C", "-t", product, source, "-o", work / "peer/docs")
-        (work / "peer/zensical.toml").write_text('[project]\nsite_name = "Peer"\n', "utf-8")
+        (work / "peer/zensical.toml").write_text(_PEER_CONF, "utf-8")
         yield "Zensical, cold", measure(_ZENSICAL, "build", "-f", work / "peer/zensical.toml"), cold
     if "edit" in parts:
         rounds = []
