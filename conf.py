@@ -1,5 +1,9 @@
 """The manual. It builds from the top of the repository, or from docs/ with `-c .`."""
 
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from sphinx_npu import __version__
@@ -28,6 +32,18 @@ npu_products = {
 npu_groups = {"kirin": ["x90", "9030"], "example": ["950", "910b", "310p", "xpu2"]}
 npu_flags = ["preview", "community", "commercial"]
 npu_kernels = ["docs/example/kernels.py"]
+
+
+def can_run_examples():
+    """The manual also builds without a compiler, or with one that lacks AddressSanitizer."""
+    compiler = os.environ.get("CXX") or shutil.which("g++") or "clang++"
+    command = [compiler, "-fsanitize=address", "-xc++", "-", "-o", os.devnull]
+    if sys.platform != "linux" or not shutil.which(compiler):
+        return False
+    return not subprocess.run(command, input=b"int main() {}", capture_output=True).returncode
+
+
+npu_examples = can_run_examples()
 
 
 def table(header, rows):

@@ -32,7 +32,8 @@ class Record(NamedTuple):
     #: What is claimed, such as "prototype" or "self: float16".
     subject: str
     verdict: Verdict
-    #: What it was held against: "header", "page", "host", "kernel", "golden" or "torch".
+    #: What it was held against: "header", "page", "host", "kernel", "golden", "torch" or
+    #: "example".
     against: str = ""
     reason: str = ""
     #: Empty if the claim is the same for every product.

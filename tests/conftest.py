@@ -16,6 +16,8 @@ from sphinx import theming
 from sphinx.jinja2glue import BuiltinTemplateLoader
 
 from sphinx_npu.cli import main
+from sphinx_npu.examples import checker
+from sphinx_npu.examples.compiler import Compiler
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.runtime.runner import Limits, Runner
 from sphinx_npu.ops.runtime.worker import Worker
@@ -70,6 +72,23 @@ def check(project, capfd):
         return Checked(status, found, json.loads(coverage.read_text("utf-8")))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def compiler():
+    """The stand-in and the precompiled headers take seconds, so the tests build them once."""
+    if not (path := shutil.which("g++")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("g++ is not on the PATH")
+    shared = Compiler(path, Limits().timeout)
+    shared.prepare()
+    lent = SimpleNamespace(build=shared.build, prepare=lambda: None, close=lambda: None)
+
+    def make(command, seconds):
+        return lent if command == path else Compiler(command, seconds)
+
+    with pytest.MonkeyPatch.context() as patch, closing(shared):
+        patch.setattr(checker, "Compiler", make)
+        yield path
 
 
 @pytest.fixture(scope="session")

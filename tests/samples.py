@@ -28,6 +28,17 @@ def repository(*changes, header=GLU_HEADER):
     return {PAGE_PATH: edited(PAGE, *changes)} | ({HEADER_PATH: header} if header else {})
 
 
+def with_program(page):
+    """An operator's page, with a whole program in place of its example."""
+    program = FIXTURE.with_name("glu_example.md").read_text("utf-8")
+    return f"{page.partition('## 调用示例')[0]}{program}"
+
+
+def runnable(*changes, header=GLU_HEADER):
+    files = {PAGE_PATH: edited(with_program(PAGE), *changes)}
+    return files | ({HEADER_PATH: header} if header else {})
+
+
 def sharpen(*changes):
     """An operator with host code and no kernel. Each change is made in the first file that fits."""
     folder = FIXTURE.with_name("sharpen")

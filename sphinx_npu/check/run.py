@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing
 from functools import partial
 
+from sphinx_npu.check.reports.terminal import count_aloud
 from sphinx_npu.check.rules import menu_rules, names
 from sphinx_npu.check.rules.dead_links import LinkRules
 from sphinx_npu.check.rules.rendering import check_rendering
@@ -80,6 +81,7 @@ def check_pages(
             elif {"list", "mention"} & wanted:
                 statements.files.check(page)
         yield from statements.of_definitions()
+        statements.run_examples(readable if "example" in wanted else [], count_aloud)
     for page in readable if with_links else ():
         yield from links.dead_links(page)
         yield from menu_rules.check_menu(index, page, with_titles=Code.NAV_TITLE in codes)

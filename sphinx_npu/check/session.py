@@ -29,6 +29,7 @@ from sphinx_npu.project.grouping import Group, groups_of
 from sphinx_npu.project.includers import Includers
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.requirements import unread_extensions
+from sphinx_npu.project.settings import Settings
 from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 from sphinx_npu.unread import Unread, unread_among
@@ -46,6 +47,7 @@ class CheckOptions:
     baseline: Path | None = None
     no_baseline: bool = False
     write_baseline: bool = False
+    examples: bool = False
     goldens: bool = False
     torch: bool = False
     no_cache: bool = False
@@ -135,9 +137,17 @@ class Session:
             names += published_in(group.root, first)
         loaded = [options.load(conf, [name, *views.shared]) for name in names]
         loaded = [replace(s, target=s.target.within(views.products)) for s in loaded]
-        goldens, torch = self.options.goldens, self.options.torch
-        asked = (replace(s, goldens=s.goldens or goldens, torch=s.torch or torch) for s in loaded)
-        return [Project(settings, group.root, cache, group.listing) for settings in asked]
+        return [Project(self._as_asked(each), group.root, cache, group.listing) for each in loaded]
+
+    def _as_asked(self, settings: Settings) -> Settings:
+        """With what the options switch on."""
+        options = self.options
+        return replace(
+            settings,
+            examples=settings.examples or options.examples,
+            goldens=settings.goldens or options.goldens,
+            torch=settings.torch or options.torch,
+        )
 
     def _codes(self, project: Project) -> set[Code]:
         def named(option: str) -> tuple[set[Code], set[Code]]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import chain
 from pathlib import Path
 
 from sphinx_npu.cli.options import add_sphinx_options, invocation
+from sphinx_npu.cores import cores
 from sphinx_npu.files import shown
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site import summary
@@ -42,11 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _count(text: str) -> int:
     if text == "auto":
-        return (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
+        return cores()
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError("expected a positive number or auto")
     return int(text)

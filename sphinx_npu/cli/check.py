@@ -52,6 +52,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--coverage", type=Path, metavar="FILE", help="write what became of each claim, as JSON"
     )
     kernels.add_argument(
+        "--examples", action="store_true", help="compile and run the pages' C and C++ programs"
+    )
+    kernels.add_argument(
         "--goldens", action="store_true", help="also run the repository's tests/assets/golden.py"
     )
     kernels.add_argument(

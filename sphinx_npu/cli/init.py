@@ -24,6 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--subprojects", action="store_true", help="one Read the Docs subproject for each product"
     )
     parser.add_argument(
+        "--examples", action="store_true", help="compile and run the pages' programs in each build"
+    )
+    parser.add_argument(
         "--requirement", metavar="SPEC", help="what `pip install` takes to install sphinx_npu"
     )
 
@@ -43,15 +46,22 @@ def run(arguments: Namespace) -> int:
             raise SettingError(f"-t {wanted.shared[0]}: Read the Docs' own command takes no tags")
         views = wanted.named or [ALL, *site_products(wanted, source, project)]
         sites = readthedocs.sites_setting(views)
-    if not _write(conf, readthedocs.CONF + sites):
+    settings = sites + (readthedocs.EXAMPLES if arguments.examples else "")
+    if not _write(conf, readthedocs.CONF + settings):
         if "sphinx_npu" not in project.settings.listed("extensions"):
             print('  add "sphinx_npu" to its extensions')
-        print(sites, end="")
+        print(settings, end="")
 
     requirement = arguments.requirement or readthedocs.own_requirement()
     names = [root / name for name in (".readthedocs.yaml", ".readthedocs.yml", "readthedocs.yaml")]
     text = readthedocs.configuration(
-        source, conf, root, requirement, arguments.tag, has_subprojects=arguments.subprojects
+        source,
+        conf,
+        root,
+        requirement,
+        arguments.tag,
+        has_subprojects=arguments.subprojects,
+        has_examples=arguments.examples or project.settings.examples,
     )
     if _write(next(filter(os.path.lexists, names), names[0]), text) and not requirement:
         print(f"  in Read the Docs, set {readthedocs.REQUIREMENT_VARIABLE} to what pip should")

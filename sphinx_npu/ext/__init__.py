@@ -53,6 +53,7 @@ from sphinx_npu.ext.transforms import (
     code_blocks,
     duplicates,
     edition_labels,
+    example_outputs,
     figure_numbers,
     included_links,
     labels,
@@ -223,6 +224,7 @@ def setup_extension(app: Sphinx) -> None:
 
     app.connect("doctree-resolved", shortcuts.forget_doctrees)
     app.connect("doctree-resolved", verdicts.mark_failures)
+    app.connect("doctree-resolved", example_outputs.show_outputs)
     app.connect("html-page-context", page_text.write_text, FIRST)
     app.connect("html-page-context", editions.set_frame, FIRST)
     app.connect("html-page-context", sidebar.replace_toctree, EARLY)

@@ -10,8 +10,6 @@ from itertools import takewhile
 from math import prod
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor
 from sphinx_npu.ops.dimensions import Dimension, Formula, Gears, Named, Range
@@ -43,12 +41,9 @@ class TensorType:
 
     @classmethod
     def of(cls, tensor: Tensor, *, with_data: bool = False) -> TensorType:
-        data = None
-        if with_data:
-            is_native = tensor.dtype.kind in "biuc" or tensor.dtype == np.float64
-            plain = np.int64 if dtypes.is_exact(tensor.dtype.name) else np.float64
-            data = tuple((tensor if is_native else tensor.astype(plain)).ravel().tolist())
-        return cls(tensor.dtype.name, tensor.shape, data)
+        """The tensor may also be PyTorch's."""
+        data = tuple(tensor.ravel().tolist()) if with_data else None
+        return cls(str(tensor.dtype).removeprefix("torch."), tuple(tensor.shape), data)
 
     def __str__(self) -> str:
         return dtypes.describe(self.dtype, self.shape)

@@ -18,6 +18,7 @@ from sphinx_npu.products.catalog import (
     words,
 )
 from sphinx_npu.products.target import Target, choose_target
+from sphinx_npu.project.compilers import find_compiler
 from sphinx_npu.project.vendor import is_another_vendor
 
 DOWNLOAD_KINDS = ("zip", "llms", "pdf")
@@ -35,6 +36,7 @@ DEFAULTS: dict[str, tuple[object, Literal["", "env", "html"]]] = {
     "npu_kernels": ([], ""),
     "npu_max_elements": (2**27, ""),
     "npu_kernel_timeout": (None, ""),  # Not 30.0, since `-D` cannot override a float.
+    "npu_examples": (None, ""),
     "npu_goldens": (None, ""),
     "npu_torch": (None, ""),
     "npu_torch_ops": ({}, ""),
@@ -77,11 +79,14 @@ class Settings:
     kernels: tuple[str, ...]
     max_elements: int
     kernel_timeout: float
+    examples: bool
     goldens: bool
     torch: bool
     torch_ops: Mapping[str, str]
 
     def __post_init__(self) -> None:
+        if self.examples:
+            find_compiler()
         if self.torch and not find_spec("torch"):
             raise SettingError(
                 'npu_torch and --torch need PyTorch: pip install "sphinx_npu[torch]"'
@@ -128,6 +133,7 @@ class Settings:
             kernels=_module_names(values["npu_kernels"]),
             max_elements=int(_positive(values, "npu_max_elements", 2**27, is_whole=True)),
             kernel_timeout=_positive(values, "npu_kernel_timeout", 30.0, is_whole=False),
+            examples=bool(switch("npu_examples", values["npu_examples"])),
             goldens=bool(switch("npu_goldens", values["npu_goldens"])),
             torch=bool(switch("npu_torch", values["npu_torch"])),
             torch_ops=_torch_ops(values["npu_torch_ops"]),

@@ -21,6 +21,10 @@ CONF = '''"""Sphinx settings. For a tree of Markdown, sphinx_npu has defaults fo
 
 extensions = ["sphinx_npu"]
 '''
+EXAMPLES = """
+# Compile and run the programs on the pages. That includes those of pull requests.
+npu_examples = True
+"""
 _SITES = """
 # Where each product is served. Each is a Read the Docs subproject of this repository, with the
 # alias in its address, and with its product's id in the environment variable NPU_TARGET.
@@ -43,6 +47,7 @@ def configuration(
     tags: Sequence[str],
     *,
     has_subprojects: bool,
+    has_examples: bool,
 ) -> str:
     """The text of .readthedocs.yaml, which lies in `root`."""
     wanted = _quoted(_for_pip(requirement)) if requirement else f'"${{{REQUIREMENT_VARIABLE}:?}}"'
@@ -52,9 +57,10 @@ def configuration(
         options = "".join(f" -t {_quoted(tag)}" for tag in tags)
         folder = _quoted(f"./{below.as_posix()}".removesuffix("/."))
         jobs["build"] = {"html": [f'sphinx-npu build {folder} "$READTHEDOCS_OUTPUT/html"{options}']}
+    packages = {"apt_packages": ["g++"]} if has_examples else {}
     settings = {
         "version": 2,
-        "build": {"os": "ubuntu-24.04", "tools": {"python": "3.12"}, "jobs": jobs},
+        "build": {"os": "ubuntu-24.04", "tools": {"python": "3.12"}, **packages, "jobs": jobs},
         # Without this key, Read the Docs would not make the environment that pip installs into.
         "sphinx": {"configuration": relative_path(conf, root)},
     }

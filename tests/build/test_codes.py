@@ -5,7 +5,7 @@ import re
 
 import pytest
 from helpers import PNG, commit, edited
-from samples import DOUBLE, PAGE, golden_tree, operator_list, repository, sharpen
+from samples import DOUBLE, PAGE, golden_tree, operator_list, repository, runnable, sharpen
 
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.cli import main
@@ -42,14 +42,16 @@ def described(slug, is_bad):
     }.get(slug)
 
 
-def with_files(slug, text):
+def with_files(slug, text, good):
     """For the examples that are held to the repository's files."""
+    if slug.startswith("example"):
+        return runnable((good, text))
     script = FORGE | {"page.md": f"# P\n\n{text}\n", "tests/build_ut.sh": "# --lib_path=DIR"}
     return {"list": operator_list(text), "mention": script}.get(slug.partition("-")[0])
 
 
 def files_for(slug, text, good):
-    if files := described(slug, text != good) or with_files(slug, text):
+    if files := described(slug, text != good) or with_files(slug, text, good):
         return files
     if slug == "signature-name":
         page = f"# demoRun\n\n## 函数原型\n\n```c\nint demoRun()\n```\n\n{text}\n"
@@ -85,7 +87,9 @@ def files_for(slug, text, good):
 
 
 @pytest.mark.parametrize("code", Code, ids=lambda code: code.slug)
-def test_the_examples(project, capfd, code):
+def test_the_examples(project, capfd, request, code):
+    if code.slug.startswith("example"):
+        request.getfixturevalue("compiler")
     example, slugs = explanation(code), {}
     for kind, text in (("bad", example.bad), ("good", example.good)):
         project.root /= kind
@@ -102,7 +106,8 @@ def test_the_examples(project, capfd, code):
             main(["select", "-t", "A3", str(project.src), "-o", str(project.root / "out")])
             slugs[kind] = re.findall(r"\[npu\.(.*)\]", capfd.readouterr().err)
         else:
-            main(["check", str(project.src), "--format=json", "--goldens", "--enable", code.slug])
+            runs = "--examples" if code.slug.startswith("example") else "--goldens"
+            main(["check", str(project.src), "--format=json", runs, "--enable", code.slug])
             slugs[kind] = [finding["code"] for finding in json.loads(capfd.readouterr().out)]
     assert code.slug in slugs["bad"]
     assert slugs["good"] == []

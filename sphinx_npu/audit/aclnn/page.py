@@ -47,10 +47,14 @@ class Function:
 
     @property
     def arguments(self) -> list[Member]:
-        """Without the two through which the first phase hands on to the second."""
-        parameters = list(self.prototype.members)
-        has_both = len(parameters) > 1 and parameters[-1].base == "aclOpExecutor"
-        return parameters[:-2] if has_both else parameters
+        return first_phase_arguments(self.prototype)
+
+
+def first_phase_arguments(prototype: Declaration) -> list[Member]:
+    """Its parameters without the two through which it hands on to the second phase."""
+    parameters = list(prototype.members)
+    has_both = len(parameters) > 1 and parameters[-1].base == "aclOpExecutor"
+    return parameters[:-2] if has_both else parameters
 
 
 class Page:

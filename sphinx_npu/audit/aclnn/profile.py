@@ -38,6 +38,7 @@ from sphinx_npu.ops.definition import Kernel, ScalarSpec, TensorSpec
 from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.products.target import Target
 from sphinx_npu.source.cpp.members import c_parameter
+from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.conventions import is_operator_readme, operator_folder
 from sphinx_npu.source.host.interface import Interface
 from sphinx_npu.source.host.repository import HostCode
@@ -226,7 +227,7 @@ class OperatorProfile:
                 if reason and self.aten
                 else reason
             )
-        specs = _pair(kernel, function)
+        specs = pair_with_kernel(kernel, function.arguments)
         if not has_header:
             _check_interface(recorder, kernel, function, specs)
         if specs is None:
@@ -260,9 +261,9 @@ def _checked_examples(
             yield inputs, audience
 
 
-def _pair(kernel: Kernel, function: Function) -> Specs | None:
+def pair_with_kernel(kernel: Kernel, parameters: Sequence[Member]) -> Specs | None:
     """By name, or else by place, since implementations of one operator differ in their names."""
-    parameters, specs = function.arguments, kernel.arguments
+    specs = kernel.arguments
     by_name = {spec.name: spec for spec in specs}
     if sorted(by_name) == sorted(parameter.name for parameter in parameters):
         specs = [by_name[parameter.name] for parameter in parameters]

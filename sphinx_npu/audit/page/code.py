@@ -49,6 +49,11 @@ def is_code(document: Document, block: Block) -> bool:
     return _language(document, block) in {*_PYTHON, *_C, *_PLAIN}
 
 
+def is_c_code(document: Document, block: Block) -> bool:
+    """Whether its fence leaves room for C or C++."""
+    return _language(document, block) in {*_C, ""}
+
+
 def _language(document: Document, block: Block) -> str:
     info = _INFO.match(
         document.draft.text, block.start, document.draft.lines.around(block.start)[1]

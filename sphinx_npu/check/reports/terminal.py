@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+from collections.abc import Iterator
 from typing import TextIO
 
 from sphinx_npu.check.reports.explanations import explanation
@@ -12,6 +14,8 @@ from sphinx_npu.findings import Finding, Severity
 
 #: The characters of a long line that are shown before the caret, and in all.
 _BEFORE, _SHOWN = 30, 90
+#: Fewer examples are run too quickly for their progress to be worth lines in a log.
+_MANY = 30
 _CONTROL = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]")
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.ADVICE: "1;36"}
 _DIFF_COLOURS = {"+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
@@ -74,3 +78,16 @@ def _cut(line: str, columns: tuple[int, int] | None) -> list[str]:
 def harmless(text: str) -> str:
     """A page must not be able to steer the terminal."""
     return _CONTROL.sub("?", text)
+
+
+def count_aloud(examples: list[str]) -> Iterator[str]:
+    """Go through them, and say how far it is: on one line of a terminal, or in tenths in a log."""
+    total, is_terminal = len(examples), sys.stderr.isatty()
+    for done, example in enumerate(examples):
+        if is_terminal:
+            print(f"running examples: {done} of {total}", end="\r", file=sys.stderr, flush=True)
+        elif total >= _MANY and not done % (total // 10):
+            print(f"running examples: {done} of {total}", file=sys.stderr, flush=True)
+        yield example
+    if is_terminal:
+        print("\x1b[2K", end="", file=sys.stderr, flush=True)

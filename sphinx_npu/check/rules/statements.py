@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from sphinx_npu.cache import Cache
@@ -16,6 +17,7 @@ from sphinx_npu.ledger import Ledger
 from sphinx_npu.markdown.api_sections import lines_lacking
 from sphinx_npu.products.target import Target
 from sphinx_npu.products.values import MissingValue, value_text
+from sphinx_npu.project.compilers import find_compiler
 from sphinx_npu.source.host.conventions import is_operator_page, is_operator_readme
 from sphinx_npu.unread import PROTOTYPE, Unread
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from sphinx_npu.audit.file_checks import FileChecks
     from sphinx_npu.audit.page.sections import ApiPage
     from sphinx_npu.audit.run import Audit
+    from sphinx_npu.examples.checker import Output
 
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
@@ -37,6 +40,10 @@ class Statements:
     def __init__(self, index: PageIndex, cache: Cache, ledger: Ledger) -> None:
         self.index, self.ledger, self._cache = index, ledger, cache
         self._defining: set[str] = set()
+        #: The ledger may already hold the findings of another view.
+        self._first_finding = len(ledger.findings)
+        #: What the examples printed, by the path of their page.
+        self.outputs: Mapping[str, list[Output]] = {}
 
     @cached_property
     def audit(self) -> Audit:
@@ -84,6 +91,22 @@ class Statements:
         if is_one and (targets := self._targets(page, self.index.products)):
             sections = self.api_page(page).sections if is_operator_page(path) else []
             self.audit.check_page(path, record, targets, sections, headers)
+
+    def run_examples(
+        self, pages: Iterable[str], progress: Callable[[list[str]], Iterable[str]]
+    ) -> None:
+        """If they are asked for. Call it last, since it replaces what reading them has found."""
+        if not self.index.sources.project.settings.examples:
+            return
+        from sphinx_npu.examples.checker import Examples, read_examples
+
+        examples = Examples(self.audit.profile, self.pages.source, self._cache, find_compiler())
+        found = (read_examples(self.index, page, self.api_page) for page in pages)
+        examples.check(filter(None, found), progress)
+        own, is_repeated = slice(self._first_finding, None), examples.supersedes()
+        self.ledger.findings[own] = filterfalse(is_repeated, self.ledger.findings[own])
+        self.ledger.merge(examples.ledger)
+        self.outputs = examples.outputs
 
     def unread_prototypes(self, page: str) -> Iterator[Unread]:
         """The places where a page plainly has a prototype, and none could be read."""

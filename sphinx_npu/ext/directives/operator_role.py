@@ -11,11 +11,13 @@ from contextlib import closing
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.util.display import status_iterator
 from sphinx.util.docutils import SphinxRole
 
 from sphinx_npu.check.rules.support_lists import unread_support
 from sphinx_npu.ext.directives.uses import USE, find_use, keep_use
 from sphinx_npu.ext.domain import NpuDomain
+from sphinx_npu.ext.progress_events import with_progress
 from sphinx_npu.ext.state import Build, Use
 from sphinx_npu.filter.mentions import Topic
 
@@ -57,8 +59,16 @@ def check_operators(app: Sphinx, env: BuildEnvironment) -> None:
             statements.load_kernels()
         for record in domain.pages.values():
             check_uses(build, record.uses)
-        for page in sorted(env.found_docs & build.sources.pages.keys()):
+        for page in (pages := sorted(env.found_docs & build.sources.pages.keys())):
             statements.check_page(page)
             build.unread.update(statements.unread_prototypes(page))
             build.findings += unread_support(build.index, page)
+        statements.run_examples(pages, _with_progress)
     build.findings += statements.ledger.findings
+
+
+def _with_progress(examples: list[str]) -> Iterable[str]:
+    steps = with_progress(examples, "running examples")
+    return status_iterator(
+        steps, "running examples... ", length=len(examples), stringify_func=lambda _: ""
+    )

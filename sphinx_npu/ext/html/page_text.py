@@ -15,7 +15,10 @@ from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.markdown.support_section import HEADING
 
 _BLOCK_END = re.compile(r"</(?:p|li|t[dh]|d[dt]|div|h\d)>|<br")
-_NOT_TEXT = ".headerlink, annotation, script, style, .npu-unsupported, .npu-unstated, .npu-mark"
+_NOT_TEXT = (
+    ".headerlink, annotation, script, style,"
+    " .npu-unsupported, .npu-unstated, .npu-mark, .npu-output"
+)
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 
 

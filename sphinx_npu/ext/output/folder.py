@@ -27,6 +27,7 @@ from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import page_text
 from sphinx_npu.ext.html.verdicts import state_of
+from sphinx_npu.ext.transforms.example_outputs import outputs_of
 from sphinx_npu.files import remove_partials
 from sphinx_npu.manifest import OUTPUT, PENDING, Leftovers, Manifest
 
@@ -146,7 +147,9 @@ def _taken_by(page: str, domain: NpuDomain) -> str:
     linked = (link.destination.page for link in record.links if link.destination.anchor)
     outcomes = [build.outcomes[use] for use in record.uses]
     dead = sorted(build.dead_links.get(page, ()))
-    return digest(_outlines(domain, linked), outcomes, dead, state_of(build, page))
+    return digest(
+        _outlines(domain, linked), outcomes, dead, state_of(build, page), outputs_of(build, page)
+    )
 
 
 def _outlines(domain: NpuDomain, pages: Iterable[str | None]) -> list[str]:

@@ -23,6 +23,7 @@ from sphinx_npu.ext.html.verdicts import failures_of
 from sphinx_npu.ext.progress_events import with_progress
 from sphinx_npu.ext.reuse.gaps import EDGE, Warnings, gap
 from sphinx_npu.ext.reuse.page_keys import settings_of
+from sphinx_npu.ext.transforms.example_outputs import outputs_of
 from sphinx_npu.ext.transforms.references import resolve
 
 #: What a page's context takes from its doctree, besides the body.
@@ -147,15 +148,14 @@ class ReusingBuilder(StandaloneHTMLBuilder):
             for page in pages:
                 pictures[page].append((file, name))
         keys: dict[str, tuple[object, ...]] = {}
-        for page, record in (
-            NpuDomain.of(env).pages.items() if NpuDomain.of(env).build.shares_pages else ()
-        ):
+        build = NpuDomain.of(env).build
+        for page, record in NpuDomain.of(env).pages.items() if build.shares_pages else ():
             links = [
                 (link.destination, resolve(env, link.destination, page)) for link in record.links
             ]
             # A name that we leave to MyST may be found on any page.
             # A mark may stand in a gap, whose filling other pages take.
-            is_plain = record.key and not failures_of(NpuDomain.of(env).build, page)
+            is_plain = record.key and not (failures_of(build, page) or outputs_of(build, page))
             if is_plain and all(to.is_ours and (seen or not to.name) for to, seen in links):
                 ends = [(seen, titles.get((seen or to).page or "")) for to, seen in links]
                 numbers = env.toc_secnumbers.get(page), env.toc_fignumbers.get(page)

@@ -12,6 +12,8 @@ from importlib import import_module
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.aten.fitting import fit, squeezed
 from sphinx_npu.ops.calling import items
@@ -34,6 +36,8 @@ class AtenCall:
     values: dict[str, Any]
     #: The ATen operator that the user has named, if any.
     chosen: str = ""
+    #: Whether the results come with their numbers.
+    with_data: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,8 @@ def run_aten(calls: Sequence[AtenCall]) -> list[AtenRun]:
     runs = []
     for call in calls:
         run = _run(call, differentiate=False)
-        if run.failure and _GRADIENT.search(call.operator) and not call.chosen:
-            # ATen has no operator for a gradient that autograd derives.
+        if run.failure and _GRADIENT.search(call.operator) and not (call.chosen or call.with_data):
+            # ATen has no operator for a gradient that autograd derives. Only its shape is right.
             forward = _GRADIENT.sub("", call.operator), dict(list(call.values.items())[1:])
             derived = _run(AtenCall(*forward), differentiate=True)
             run = run if derived.failure else replace(derived, name=f"autograd of {derived.name}")
@@ -71,7 +75,7 @@ def _run(call: AtenCall, *, differentiate: bool) -> AtenRun:
         for index_dtype in ("int32", "int64"):
             try:
                 arguments = {name: _converted(value, index_dtype) for name, value in fitted.items()}
-                results = _results(overload, arguments, differentiate)
+                results = _results(overload, arguments, differentiate, call.with_data)
                 is_dynamic = any(tag.name == "dynamic_output_shape" for tag in overload.tags)
                 return AtenRun(str(overload), results, is_dynamic=is_dynamic)
             except Exception as error:
@@ -80,7 +84,7 @@ def _run(call: AtenCall, *, differentiate: bool) -> AtenRun:
 
 
 def _results(
-    overload: Any, arguments: dict[str, Any], differentiate: bool
+    overload: Any, arguments: dict[str, Any], differentiate: bool, with_data: bool
 ) -> tuple[TensorType, ...]:
     torch = import_module("torch")
     first = next((value for value in arguments.values() if isinstance(value, torch.Tensor)), None)
@@ -91,7 +95,7 @@ def _results(
     if differentiate:
         tensors = torch.autograd.grad(tensors[0].sum(), first)
     return tuple(
-        TensorType(str(tensor.dtype).removeprefix("torch."), tuple(tensor.shape))
+        TensorType.of(tensor, with_data=with_data)
         for tensor in tensors
         if isinstance(tensor, torch.Tensor)
     )
@@ -134,7 +138,7 @@ def _converted(value: Any, index_dtype: str) -> Any:
 def _tensor(typed: TensorType, index_dtype: str) -> Any:
     torch = import_module("torch")
     if typed.data and len(typed.data) >= (size := prod(typed.shape)):
-        tensor = torch.tensor(typed.data[:size]).reshape(typed.shape)
+        tensor = torch.from_numpy(np.array(typed.data[:size])).reshape(typed.shape)
     elif dtypes.is_exact(typed.dtype):
         tensor = torch.zeros(typed.shape)  # Valid as indices.
     else:

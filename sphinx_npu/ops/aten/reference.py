@@ -24,11 +24,14 @@ class Aten:
         self.worker = Worker(runner.limits.timeout, quiet=True)
         self.fingerprint = versions(["torch"]), sorted(chosen.items())
 
-    def run(self, operator: str, calls: Sequence[dict[str, Any]]) -> list[AtenRun]:
+    def run(
+        self, operator: str, calls: Sequence[dict[str, Any]], *, with_data: bool = False
+    ) -> list[AtenRun]:
         given = (v for values in calls for v in values.values() if is_typed(v))
         if any(tensor.size > self._max_elements for value in given for tensor in items(value)):
             return [AtenRun(failure="it is too large to run")] * len(calls)
-        sent = [AtenCall(operator, values, self._chosen.get(operator, "")) for values in calls]
+        chosen = self._chosen.get(operator, "")
+        sent = [AtenCall(operator, values, chosen, with_data) for values in calls]
         try:
             return self._cache.get(
                 (self.fingerprint, sent), lambda: self.worker.call(run_aten, sent)

@@ -45,6 +45,8 @@ def execute(
     binding: Binding,
     bindings: Sequence[Binding],
     arguments: Mapping[str, object],
+    *,
+    with_data: bool = False,
 ) -> Execution:
     try:
         results = _first_accepted(partial(call, kernel, values, binding), kernel, arguments)
@@ -55,7 +57,8 @@ def execute(
         return Execution(rejected=str(reason))
     except KernelFault as fault:
         return Execution(fault=str(fault))
-    return Execution(tuple(each(TensorType.of, result) for result in results))
+    typed = partial(TensorType.of, with_data=with_data)
+    return Execution(tuple(each(typed, result) for result in results))
 
 
 def _first_accepted(

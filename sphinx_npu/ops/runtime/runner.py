@@ -80,15 +80,18 @@ class Runner:
             self._verified[key] = replace(run, unchecked=run.unchecked | missing)
         return self._verified[key]
 
-    def execute(self, kernel: Kernel, target: Target, calls: Sequence[Call]) -> list[Execution]:
+    def execute(
+        self, kernel: Kernel, target: Target, calls: Sequence[Call], *, with_data: bool = False
+    ) -> list[Execution]:
+        """`with_data` asks for the numbers of the results too."""
         job = self._job(kernel, target)
         sent = [(tuple(binding.values()), arguments) for binding, arguments in calls]
-        attempt = repr((job.key, sent))
+        attempt = repr((job.key, sent, with_data))
         if attempt not in self._lost:
             try:
                 return self.cache.get(
                     (self.library.fingerprint, attempt),
-                    lambda: self.worker.call(_execute, job, sent),
+                    lambda: self.worker.call(_execute, job, sent, with_data),
                 )
             except WorkerLost as lost:
                 self._lost[attempt] = str(lost)
@@ -169,10 +172,10 @@ def _measure(job: _Job, row: tuple[str, ...], arguments: Mapping[str, object]) -
 
 
 def _execute(
-    job: _Job, calls: Sequence[tuple[tuple[str, ...], Mapping[str, object]]]
+    job: _Job, calls: Sequence[tuple[tuple[str, ...], Mapping[str, object]]], with_data: bool
 ) -> list[Execution]:
     bindings = list(map(job.binding, job.rows))
     return [
-        execute(job.kernel, job.values, job.binding(row), bindings, arguments)
+        execute(job.kernel, job.values, job.binding(row), bindings, arguments, with_data=with_data)
         for row, arguments in calls
     ]

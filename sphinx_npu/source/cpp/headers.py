@@ -110,6 +110,14 @@ class Headers:
         """The free functions of this name."""
         return list(filter(_is_free_function, self.named(name)))
 
+    def is_public(self, path: Path) -> bool:
+        """Whether a header is one that users include."""
+        return self._rank(path) < 3
+
+    def functions_in(self, path: Path) -> list[Declaration]:
+        found = (d for each in self._declared(path).values() for d in each)
+        return [each.declaration for each in filter(_is_free_function, found)]
+
     def functions_below(self, folder: Path) -> list[Definition]:
         below = f"{folder}{os.sep}"
         declared = (self._declared(path) for path in self._paths if str(path).startswith(below))

@@ -40,6 +40,8 @@ class GoldenCall:
     #: The arguments that are `aclScalar`s.
     scalars: list[str]
     soc: str
+    #: Whether the results come with their numbers.
+    with_data: bool = False
 
 
 def call_aclnn(function: Callable[..., Any], call: GoldenCall) -> Any:

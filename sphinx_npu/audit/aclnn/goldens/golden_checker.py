@@ -23,6 +23,10 @@ from sphinx_npu.products.target import Target
 from sphinx_npu.source.host.conventions import operator_folder
 
 
+def golden_file(page: Path) -> Path:
+    return operator_folder(page) / "tests/assets/golden.py"
+
+
 class Goldens:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
@@ -39,7 +43,7 @@ class Goldens:
         claims: list[ProductClaims],
     ) -> str | None:
         """Returns why nothing could be run."""
-        path = operator_folder(page) / "tests/assets/golden.py"
+        path = golden_file(page)
         if not path.is_file():
             return "the operator has neither a kernel nor a golden"
         reasons, ran = {}, False
@@ -75,7 +79,7 @@ class Goldens:
         call = GoldenCall(function.operator, values, outputs, scalars, target.product.soc)
         line, products = inputs.line or function.prototype.line, [target.label]
 
-        run = self._run(path, call)
+        run = self.run(path, call)
         if run.is_misconduct:
             recorder.report(
                 line, Code.KERNEL_GOLDEN, f"the golden of {call.operator} {run.failure}"
@@ -121,7 +125,7 @@ class Goldens:
                 elif dtype in dtypes.MISSING:
                     failure = dtypes.why_missing([dtype])
                 else:
-                    run = self._run(
+                    run = self.run(
                         path, replace(call, values=retyped(call.values, name, dtype, found))
                     )
                     failure = run.failure and f"the golden {run.failure}"
@@ -132,7 +136,7 @@ class Goldens:
                 else:
                     recorder.executed(line, f"{name}: {dtype}", "golden", products)
 
-    def _run(self, path: Path, call: GoldenCall) -> GoldenRun:
+    def run(self, path: Path, call: GoldenCall) -> GoldenRun:
         try:
             if path in self._lost:
                 raise WorkerLost(self._lost[path])

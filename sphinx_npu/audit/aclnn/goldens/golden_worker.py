@@ -65,7 +65,7 @@ def run_golden(path: Path, call: GoldenCall) -> GoldenRun:
                 if is_aclnn
                 else call_kernel(function, call, _strings(path))
             )
-            results = list(_types(returned))
+            results = list(_types(returned, call.with_data))
     except Unusable as error:
         return GoldenRun(failure=str(error))
     except ModuleNotFoundError as error:
@@ -134,9 +134,9 @@ def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., A
     return getattr(found, "golden", found), bool(for_aclnn)
 
 
-def _types(returned: Any) -> Iterator[TensorType]:
+def _types(returned: Any, with_data: bool) -> Iterator[TensorType]:
     if isinstance(returned, list | tuple):
         for item in returned:
-            yield from _types(item)
+            yield from _types(item, with_data)
     elif hasattr(returned, "shape") and hasattr(returned, "dtype"):
-        yield TensorType(str(returned.dtype).removeprefix("torch."), tuple(returned.shape))
+        yield TensorType.of(returned, with_data=with_data)

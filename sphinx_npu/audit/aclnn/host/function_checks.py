@@ -39,12 +39,17 @@ def check_function(
         own = [case for case in cases if page.function_at(case.span[0]) is function]
         return_codes.check_causes(recorder, function, interface, own, products)
     for inputs, audience in examples.values() if examples and interface.checks else ():
-        _check_example(recorder, interface, inputs, audience)
+        check_example(recorder, interface, inputs, audience)
     check_trials(recorder, page, interface, claims)
 
 
-def _check_example(
-    recorder: Recorder, interface: Interface, inputs: Inputs, products: Sequence[Product]
+def check_example(
+    recorder: Recorder,
+    interface: Interface,
+    inputs: Inputs,
+    products: Sequence[Product],
+    refused: Code = Code.HOST_EXAMPLE,
+    wrong_shape: Code = Code.HOST_EXAMPLE,
 ) -> None:
     """An example that several products see may be meant for one."""
     assert inputs.line is not None
@@ -53,18 +58,18 @@ def _check_example(
         answers.append(answer := interface.call(product, inputs.values))
         if answer.may_pass:
             break
-    _check_results(recorder, interface, inputs, answer)
+    _check_results(recorder, interface, inputs, answer, wrong_shape)
     if answer.result is Result.ACCEPTED:
         recorder.matched(inputs.line, "example", "host", [product.id])
     elif reason := next((a.reason for a in answers if a.result is Result.UNKNOWN), None):
         recorder.unchecked(inputs.line, "example's arguments", reason)
     elif interface.call(products[0], {}).may_pass:
         message = f"for the example's arguments, {interface.refusal(answers[0])}"
-        recorder.settle(inputs.line, "example", "host", Code.HOST_EXAMPLE, [(inputs.line, message)])
+        recorder.settle(inputs.line, "example", "host", refused, [(inputs.line, message)])
 
 
 def _check_results(
-    recorder: Recorder, interface: Interface, inputs: Inputs, answer: Answer
+    recorder: Recorder, interface: Interface, inputs: Inputs, answer: Answer, code: Code
 ) -> None:
     """A kernel writes as many elements as are inferred, whatever the shape of its output."""
     for name, sizes in answer.inferred.items():
@@ -74,4 +79,4 @@ def _check_results(
             faults = [(line, f"{here}, but {where} infers {list(sizes)}")]
             is_same = prod(sizes) == prod(tensor.shape)
             subject = f"example's shape of {name}"
-            recorder.settle(line, subject, "host", Code.HOST_EXAMPLE, [] if is_same else faults)
+            recorder.settle(line, subject, "host", code, [] if is_same else faults)
