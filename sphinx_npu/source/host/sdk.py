@@ -131,8 +131,22 @@ def _cast(run: Run, tensor: Value, dtype: Value, *executor: Value) -> Value:
     return replace(tensor, dtype=dtype) if isinstance(tensor, Tensor) else tensor
 
 
+def _ceil_div(number: int, unit: int) -> int:
+    if number < 0 or unit <= 0:
+        raise ValueError
+    return (number + unit - 1) // unit
+
+
 def _launch(run: Run, *arguments: Value) -> Value:
     raise Launched
+
+
+def _view(run: Run, tensor: Value, *arguments: Value) -> Value:
+    """Some first phases reshape a tensor before they check any dtype."""
+    is_checked = any(variable.aspect == "dtype" for variable in run.examined)
+    if is_checked or not isinstance(tensor := run.concrete(tensor), Tensor):
+        raise Launched
+    return replace(tensor, format=FREE, shape=Shape(any_size=tensor.shape.any_size))
 
 
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -156,11 +170,14 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "CheckBroadcastShape": broadcast,
     "BroadcastInferShape": lambda run, a, b, result: broadcast(run, a, b, run.call.cells[2]),
     "ToShapeVector": _sizes,
+    "CeilDiv": pure(_ceil_div),
+    "CeilAlign": pure(lambda number, unit: _ceil_div(number, unit) * unit),
 }
 #: The steps that often stand between checks.
 _PREPARATIONS: dict[str, Callable[..., Value]] = {
     "Contiguous": lambda run, tensor, *executor: tensor,
     "Cast": _cast,
+    **dict.fromkeys(("Reshape", "ReFormat", "SqueezeNd", "UnsqueezeNd"), _view),
 }
 
 
