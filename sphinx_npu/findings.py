@@ -94,6 +94,7 @@ class Code(Enum):
     HOST_PRODUCT = "host-product", _WARNING, "A page denies a product that code and sibling have."
     HOST_SUPPORT = "host-support", _ADVICE, "A page's products are not those of its code."
     HOST_NARROW = "host-narrow", _ADVICE, "The operator's code takes more than its page says."
+    HOST_UNSTATED = "host-unstated", _ADVICE, "The operator's code has a limit that its page lacks."
     LIST_MISSING = "list-missing", _WARNING, "A list of operators lacks one."
     LIST_ROW = "list-row", _WARNING, "A list's row differs from its operator's folder or page."
     MENTION_PATH = "mention-path", _WARNING, "A path leads to no file, and a near one does."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -17,7 +18,11 @@ from sphinx_npu.audit.page.wording import (
     same_as,
 )
 from sphinx_npu.ledger import Recorder
+from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.declarations import Member
+
+#: A tensor that is only reserved needs none.
+_OF_DTYPES = re.compile("类型|type|预留|保留|不支持|reserved", re.IGNORECASE)
 
 
 @dataclass
@@ -38,6 +43,10 @@ class Allowed:
     formats: tuple[str, ...] = ()
     #: What its row says of other tensors: the kind of each relation, and the other's name.
     relations: tuple[tuple[str, str], ...] = ()
+    #: Whether its row has a cell for dtypes, and says nothing of them.
+    lacks_dtypes: bool = False
+    #: Another tensor whose dtype the code compares with its own.
+    tied_to: str = ""
     #: The dtypes that the operator's code was seen to take, and "ranks" once it has judged them.
     settled: set[str] = field(default_factory=set)
     #: Why that code says nothing of the rest.
@@ -78,10 +87,11 @@ def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allo
                 read_formats(
                     resolved(parameter.name, lambda d: document.words(d.format_cell, product))
                 ),
+                lacks_dtypes=not words.names and _lacks_dtypes(document, row),
             )
     for note in page.notes:
         if product in note.products:
-            for clause in note.clauses:
+            for clause in (each for each in note.clauses if each.may_limit):
                 _apply(found, note, clause, is_own=note in function.notes)
     for allowed in found.values():
         sentences = statements.plain_sentences(document.source(*allowed.row.span, product))
@@ -90,6 +100,13 @@ def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allo
         for other in (found[name] for kind, name in allowed.relations if kind == "dtype"):
             allowed.doubtful.update(each for each in other.listed if each not in other.dtypes)
     return found
+
+
+def _lacks_dtypes(document: Document, row: Row) -> bool:
+    if not row.dtype_cell or document.words(row.dtype_cell).strip("-/ "):
+        return False
+    text = document.words(row.span)
+    return not (_OF_DTYPES.search(text) or read_dtypes(text).names)
 
 
 def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[Allowed]:

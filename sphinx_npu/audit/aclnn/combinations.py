@@ -16,6 +16,7 @@ from sphinx_npu.ops.runtime.runner import Runner
 from sphinx_npu.products.target import Target
 
 _MAX_COMBINATIONS = 1000
+_ABSENT = re.compile(r"\bnull(?:ptr)?\b", re.IGNORECASE)
 _TITLE = re.compile(
     rf"(?:输入|输出)?\s*({NAME})\s*(?:矩阵|matrix)?\s*(?:的?数据类型|类型|dtype)?", re.I
 )
@@ -56,7 +57,8 @@ def read_rows(
             if not _holds_for(document, table, row, label):
                 continue
             cells = {
-                n: read_dtypes(document.words(row.cells.get(c), label)) for c, n in columns.items()
+                name: read_dtypes(_ABSENT.sub("", document.words(row.cells.get(column), label)))
+                for column, name in columns.items()
             }
             choices = {
                 name: words.names for name, words in cells.items() if words.names and words.is_plain

@@ -29,6 +29,8 @@ _INTRODUCED = re.compile(rf"(?:参数|入参|出参)\s*`{NAME}`(?:{JOINER}`{NAME
 _PROSE = {"the", "all", "each", "input", "inputs", "output", "outputs", "tensor", "tensors"}
 _COLON = re.compile("[:：]")
 _LIMITS = re.compile(r"不支持|Ascend|Atlas|Kirin|昇腾|not support")
+_CASE = re.compile("当(?!前)[^,]*时")
+_REFUSAL = re.compile("不支持$|报错")
 _CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
 _ITEM_OR_BREAK = re.compile(r"(?=<(?:br|li|p)\b)", re.IGNORECASE)
 
@@ -42,6 +44,13 @@ class Clause:
     #: None if the sentence is no plain rule, so that only its dtypes are known.
     subjects: tuple[str, ...] | None = None
     denies: bool = False
+
+    @property
+    def may_limit(self) -> bool:
+        """False where its dtypes only name a case, as in `当x为FLOAT32时…`, or a promotion."""
+        rest = _CASE.sub("", self.text)
+        named = read_dtypes(rest)
+        return "推导" not in rest and bool(named.names or named.misspelt or _REFUSAL.search(rest))
 
 
 @dataclass(frozen=True)

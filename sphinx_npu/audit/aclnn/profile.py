@@ -21,6 +21,7 @@ from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
 from sphinx_npu.audit.aclnn.host import generated, return_codes
 from sphinx_npu.audit.aclnn.host.function_checks import check_function
 from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
+from sphinx_npu.audit.aclnn.host.sizes import check_sizes
 from sphinx_npu.audit.aclnn.host.support import SupportChecks
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
 from sphinx_npu.audit.aclnn.page import Function, Page
@@ -146,6 +147,7 @@ class OperatorProfile:
             prose.check_typos(recorder, document, known)
             prose.check_comparisons(recorder, document, rows)
             prose.check_symbols(recorder, document, rows)
+        check_sizes(recorder, self.host, path, document)
         references.check_links(recorder, self.host, path, document)
         references.check_page_links(recorder, self.host, path, document)
         references.check_code(recorder, document)

@@ -25,6 +25,17 @@ _RELATIONS = {
     "dtype": rf"数据类型{_MUST}[与和]{_OTHERS}(?:的数据类型)?{_MUST}(?:保持)?(?:一致|相同)(?:,|$)",
     "promotion": rf"数据类型{_MUST}[与和]{_OTHERS}(?:的数据类型)?{_MUST}满足(?:数据类型)?互?推导",
 }
+_NAMES = rf"(?:输入|参数|传入的)*\s*(?P<names>{NAME}(?:\s*[、和与或]\s*{NAME})*)\s*"
+_FAILS = "(?:不满足|不符合|无法做?|不能做?)可?"
+_ERRORS = {
+    "broadcast": rf"{_NAMES}的?\s*(?:shape|维度关系)?\s*{_FAILS}\s*broadcast\s*(?:[规原]则|关系)?",
+    "promotion": rf"{_NAMES}(?:的数据类型)?{_FAILS}(?:数据类型)?互?推导(?:规则|关系)?",
+    "empty": rf"{_NAMES}[为是]空\s*tensor",
+}
+_SAME_TYPE = re.compile(
+    r"(?=.*(?:类型|type))(?=.*(?:一致|[相不]同|同[a-z]|一样|推导|转换|匹配|same|match|consistent))",
+    re.I,
+)
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
 _VALUE = rf"(?:{_NUMBER}|[\"“'][\w-]+[\"”'])"
 _LEAD = r"(?:^|,)\s*(?:当前|目前)?[仅只]?"
@@ -69,10 +80,25 @@ def takes_empty(sentences: list[str]) -> bool:
 def relations(sentences: list[str]) -> Iterator[tuple[str, str]]:
     """The kind of each, and the other parameter."""
     # One that refers to the page's constraints may be limited there.
-    for sentence in (each for each in sentences if "约束" not in each):
+    for sentence in (s for s in sentences if ("与" in s or "和" in s) and "约束" not in s):
         for kind, pattern in _RELATIONS.items():
             if found := re.search(rf"(?:^|,|且)\s*{pattern}", sentence, re.IGNORECASE):
                 yield from ((kind, name) for name in re.findall(NAME, found["others"]))
+
+
+def errors(text: str) -> Iterator[tuple[str, list[str]]]:
+    """What a row of the table of errors refuses: the kind, and the parameters."""
+    for sentence in plain_sentences(text):
+        for kind, pattern in _ERRORS.items():
+            if found := re.fullmatch(pattern, sentence, re.IGNORECASE):
+                yield kind, re.findall(NAME, found["names"])
+
+
+@lru_cache(maxsize=64)
+def dtype_relations(source: str) -> list[set[str]]:
+    """The names in each sentence that relates dtypes in any way."""
+    sentences = filter(_SAME_TYPE.match, _SENTENCE_END.split(_text(source)))
+    return [{*re.findall(NAME, sentence)} for sentence in sentences]
 
 
 def offered_values(sentences: list[str]) -> list[float | str]:

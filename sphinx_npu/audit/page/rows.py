@@ -32,7 +32,7 @@ _LITERAL = r"-?\d+(?:\.\d+)?(?:e-?\d+)?|[\"“'][\w-]+[\"”']|[Tt]rue|[Ff]alse"
 _SAYS_DEFAULT = re.compile("默认|缺省|[Dd]efault")
 _DEFAULT = re.compile(
     rf"(?:(?:默认|缺省)(?:取?值)?[为是:]?|defaults? (?:to|value is))\s*({_LITERAL})"
-    r"\s*(?:[,。;()\n]|\.?$|\.\s)",
+    r"f?\s*(?:[,。;()\n]|\.?$|\.\s)",
     re.IGNORECASE,
 )
 _CONSTANT_ROW = re.compile(r"(?:^\||<td>)[^|\n<]{0,30}?[A-Z]\\?_[A-Z]", re.MULTILINE)

@@ -58,6 +58,8 @@ class Answer:
     reason: str = ""
     #: The path that ended so.
     run: Run | None = field(default=None, repr=False)
+    #: Whether an accepted call returned success, and added no operator that may yet refuse it.
+    has_returned: bool = False
     #: The generated layer that goes on with an accepted call.
     generated: str = ""
     #: For each output parameter, the sizes that shape inference gave it.
@@ -151,7 +153,7 @@ class FirstPhase:
         if type(status) is Unknown and run.failures[-1:]:
             status = Symbol("")  # It was returned since it is not success.
         if run.truth(equal(run, status, 0)):
-            return Answer(Result.ACCEPTED, run=run)
+            return Answer(Result.ACCEPTED, run=run, has_returned=True)
         places = [place for place, _ in run.failures] or [function.place]
         place = next((each for each in places if each.path == function.place.path), places[0])
         chosen_at = next((each for each, names_code in run.failures if names_code), place)

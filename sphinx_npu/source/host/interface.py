@@ -35,6 +35,8 @@ class Judged:
     verdicts: dict[Variable, dict[Any, Judgement]] = field(default_factory=dict)
     #: The values that the code names, and that were not asked about.
     further: dict[Variable, list[Any]] = field(default_factory=dict)
+    #: For a tensor, another whose dtype a check compared with its own. Empty if there is none.
+    tied: dict[str, str] = field(default_factory=dict)
     #: The file that names them, and the line.
     source: str = ""
 
@@ -109,7 +111,7 @@ class Interface:
         judged, theirs = Judged(), {v: self._names.get(v.parameter, "") for v in wanted}
         # The definition decides the other aspects of a generated layer.
         surveyed = [v for v in wanted if self.limits or v.aspect == "rank"]
-        whole = None
+        whole, callers = None, {in_code: name for name, in_code in self._names.items()}
         if surveyed and self.checks:
             asked = {Variable(theirs[v], v.aspect): wanted[v] for v in surveyed if theirs[v]}
             whole = self.checks.survey(product, asked)
@@ -124,6 +126,9 @@ class Interface:
                 if verdict.result is Result.UNKNOWN:
                     verdict = self._by_definition(product, variable, value) or verdict
                 verdicts[value] = verdict
+            if survey and variable.aspect == "dtype":
+                tied_to = survey.accepted.get(in_code, Accepted()).tied_to
+                judged.tied[variable.parameter] = callers.get(tied_to, "")
             taken = self._taken(product, survey, variable, in_code, judged)
             if variable.aspect in _ABSURD and _ABSURD[variable.aspect].isdisjoint(taken):
                 # Rank 0 is rarely meant to be offered.

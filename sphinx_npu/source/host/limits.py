@@ -65,6 +65,8 @@ class Accepted:
     others: dict[Any, Answer] = field(default_factory=dict)
     #: A construct that was not followed, and that may refuse some of the values.
     doubt: str = ""
+    #: Another tensor whose value it had to share on some path.
+    tied_to: str = ""
 
 
 @dataclass
@@ -95,6 +97,8 @@ class Survey:
             each.is_examined |= variable in run.examined
             each.is_listed |= run.root(variable) in run.bounded
             each.doubt = each.doubt or run.doubts.get(variable.parameter) or run.doubts.get("*", "")
+            if run.root(variable) != variable:
+                each.tied_to = run.root(variable).parameter
             if run.root(variable) in run.guessed:
                 self.incomplete.add(variable)
         return True

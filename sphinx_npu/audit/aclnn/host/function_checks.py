@@ -35,12 +35,12 @@ def check_function(
         for inputs in its_examples:
             examples.setdefault(id(inputs), (inputs, []))[1].append(target.product)
     tensors.report()
+    own = [case for case in cases if page.function_at(case.span[0]) is function]
     if interface.limits:
-        own = [case for case in cases if page.function_at(case.span[0]) is function]
         return_codes.check_causes(recorder, function, interface, own, products)
     for inputs, audience in examples.values() if examples and interface.checks else ():
         _check_example(recorder, interface, inputs, audience)
-    check_trials(recorder, page, interface, claims)
+    check_trials(recorder, page, interface, claims, own)
 
 
 def _check_example(

@@ -7,12 +7,13 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
 from sphinx_npu.audit.page.rows import Listing, Row
-from sphinx_npu.audit.page.wording import read_formats
+from sphinx_npu.audit.page.wording import NAME, read_formats
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
@@ -24,7 +25,9 @@ from sphinx_npu.source.host.repository import HostCode
 Fault = tuple[int, str]
 _REQUIRED = re.compile("必选|必填|required", re.I)
 _MAY_BE_OMITTED = re.compile("可选|默认|缺省|空|不传|不支持|预留|optional|default|null", re.I)
+_WHEN_ABSENT = re.compile(rf"({NAME})(?:为空|不存在|不传入?)时")
 _SYMBOL = re.compile(r"<su[bp]>|[$\u0370-\u03ff\u2070-\u209f]")
+_ROW = re.compile(r"<tr>\s*<td>(\w+)(?s:.*?)</tr>|^ *\| *(\w+).*", re.ASCII | re.MULTILINE)
 _KINDS = {
     "int": "int|long|enum|type",
     "float": "float|double",
@@ -58,7 +61,6 @@ class ReadmeChecks:
         pages = (p for p in files if is_operator_page(p) or p.match("aclnn*.h"))
         aclnn = "".join(map(self.host.files.text, pages))
         words = {"self", "selfRef", "out", *re.findall(r"[A-Za-z_]\w*", aclnn, re.ASCII)}
-        of_aclnn = {dtypes.lookup(word) for word in words if word.isupper()}
         absent = [row for row in rows if not any(d.named(row.name) for d in sources)]
         is_aclnn = 2 * len(absent) > len(rows) or any(row.name in words for row in absent)
         unknown = [row for row in absent if row.name not in words]
@@ -89,7 +91,7 @@ class ReadmeChecks:
                 elif not (is_attribute or "属性" in row.direction):
                     tensors.append(row._replace(name=name))
                     self._check_formats(row, members, sources)
-        converted = of_aclnn if found.has_own_layer else set()
+        converted = cache(partial(_offered_dtypes, aclnn if found.has_own_layer else ""))
         ReadmeDtypes(
             self.recorder, self.host, self.document, self.support, found, sources, converted
         ).check(tensors)
@@ -210,6 +212,11 @@ class ReadmeChecks:
             d.as_configured(m, c) for d in sources for _, c in d.configs.values() for m in members
         ]
         taken = {name for each in (*members, *configured) for name in each.values.get("format", ())}
+        in_nz = [each for each in configured if "FRACTAL_NZ" in each.values.get("format", ())]
+        if stated and in_nz and row.is_input and "NZ" not in self.document.draft.full.upper():
+            where = self.host.shown(in_nz[0].place)
+            message = f"{where} takes FRACTAL_NZ for {row.name}, which the page never names"
+            self.recorder.report(row.line, Code.HOST_NARROW, message, "omissions")
         if stated and taken and {"ND", ""}.isdisjoint(stated | taken):
             having = next(each for each in (*configured, *members) if each.values.get("format"))
             there = f"{self.host.shown(having.place)} has {', '.join(sorted(taken))}"
@@ -227,10 +234,11 @@ class ReadmeChecks:
         presences = {member.presence for member in members}
         marks_inputs = any(r.is_input and not _is_attribute(r) for r in rows if _is_optional(r))
         is_plain_input = marks_inputs and row.is_input and not _is_attribute(row)
-        if _is_optional(row):
+        text = self.document.words(row.span)
+        if _is_optional(row) or row.name in _WHEN_ABSENT.findall(text):
             stated, other = "optional", "REQUIRED"
         elif _REQUIRED.search(row.direction) or (
-            is_plain_input and not _MAY_BE_OMITTED.search(self.document.words(row.span))
+            is_plain_input and not _MAY_BE_OMITTED.search(text)
         ):
             stated, other = "required", "OPTIONAL"
         else:
@@ -241,6 +249,20 @@ class ReadmeChecks:
             subject = f"whether {row.name} is optional"
             faults = [fault] if presences == {other} else []
             self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults, stated)
+
+
+def _offered_dtypes(aclnn: str, name: str) -> set[str | None]:
+    """Those in the aclnn pages' rows for the tensor. All, unless each such row lists some."""
+    rows = [
+        row[0] for row in _ROW.finditer(aclnn) if plain_name(row[1] or row[2]) == plain_name(name)
+    ]
+    listed = [_dtypes_in(row) for row in rows]
+    return set().union(*listed) if listed and all(listed) else _dtypes_in(aclnn)
+
+
+@lru_cache(maxsize=64)
+def _dtypes_in(text: str) -> set[str | None]:
+    return {*map(dtypes.lookup, re.findall(r"\b[A-Z][A-Z\d_]+\b", text, re.ASCII))} - {None}
 
 
 def _is_same(stated: float | str, default: float | str | None) -> bool:

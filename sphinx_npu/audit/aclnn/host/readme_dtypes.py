@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
+from sphinx_npu.audit.aclnn.combinations import read_rows
 from sphinx_npu.audit.aclnn.notes import Clause, Note, read_notes
 from sphinx_npu.audit.page.rows import Row
 from sphinx_npu.audit.page.wording import read_dtypes
@@ -14,6 +16,9 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
 from sphinx_npu.source.host.repository import Definitions, HostCode
+
+#: An aclnn layer converts others for a chip that has no kernel for them, and seldom these.
+_NEEDS_HARDWARE = re.compile("bfloat16|hifloat|float[48]_")
 
 
 @dataclass
@@ -27,8 +32,8 @@ class ReadmeDtypes:
     found: Definitions
     #: The definitions of the README's operator.
     sources: list[OperatorDefinition]
-    #: The dtypes that the aclnn function may take and convert.
-    converted: Set[str | None]
+    #: For a tensor's name, the dtypes that the aclnn function may take and convert.
+    converted: Callable[[str], Set[str | None]]
     #: For each code and wording, the line, the name and the place in the code of each tensor.
     _faults: dict[tuple[Code, str], list[tuple[int, str, str]]] = field(
         default_factory=lambda: defaultdict(list)
@@ -39,12 +44,16 @@ class ReadmeDtypes:
         clauses = [(note, clause) for note in notes for clause in note.clauses]
         for row in rows:
             self._check_row(row, [c for _, c in clauses if not c.denies])
+        self._check_products(rows, notes)
         for note, clause in clauses:
             self._check_clause(note, clause)
         for (code, form), places in self._faults.items():
             (line, _, where), names = places[0], dict.fromkeys(name for _, name, _ in places)
             message = form.format(names=", ".join(names), where=where)
-            self.recorder.report(line, code, message, "omissions" * (code is Code.HOST_NARROW))
+            cause = "dtypes of products" if form.startswith("on ") else ""
+            self.recorder.report(
+                line, code, message, "omissions" if code is Code.HOST_NARROW else cause
+            )
 
     def _check_row(self, row: Row, clauses: list[Clause]) -> None:
         written = read_dtypes(row.dtype_text(self.document, None))
@@ -74,7 +83,7 @@ class ReadmeDtypes:
             subject = f"{row.name}: {dtype}"
             if dtype in taken:
                 self.recorder.matched(row.line, subject, "host")
-            elif is_known and written.is_plain and dtype not in self.converted:
+            elif is_known and written.is_plain and dtype not in self.converted(row.name):
                 wrong.append(dtype)
                 self.recorder.failed(row.line, subject, "host", "the definition lacks it")
             else:
@@ -99,6 +108,46 @@ class ReadmeDtypes:
             member = next(each for each in kernels if more & _dtypes([each]))
             self._add(Code.HOST_NARROW, form, row.line, row.name, member)
 
+    def _check_products(self, rows: list[Row], notes: list[Note]) -> None:
+        """The table is for all products, so a note must take back what one of them lacks."""
+        offered = [product for product in self.document.products if self.support.get(product)]
+        for row in () if self.found.has_cpu_kernel else rows:
+            taken = {product: _dtypes(self._on(product, row.name)) for product in offered}
+            anywhere, lacking = set().union(*taken.values()), defaultdict(list)
+            for product in (p for p in offered if taken[p] and taken[p] != anywhere):
+                written = read_dtypes(row.dtype_text(self.document, product))
+                wrong = anywhere.intersection(written.names) - taken[product]
+                wrong -= {d for d in self.converted(row.name) if d and not _NEEDS_HARDWARE.match(d)}
+                if wrong and written.is_plain and not self._is_listed(product, row, rows, notes):
+                    wrong -= self._named_with(product, notes)
+                    lacking[frozenset(wrong), frozenset(taken[product])].append(product)
+            for (dtypes, own), products in lacking.items():
+                if dtypes:
+                    form = f"on {', '.join(products)}, {_refusal('table', dtypes, own)}"
+                    member = self._on(products[0], row.name)[0]
+                    self._add(Code.HOST_DTYPE, form, row.line, row.name, member)
+
+    def _is_listed(self, product: str, row: Row, rows: list[Row], notes: list[Note]) -> bool:
+        """Whether a note or a further table may give the product a list of its own."""
+        names = {each.name: each for each in rows}
+        others = names.keys() - {row.name}
+        for note in (each for each in notes if product in each.products):
+            if row.name in note.text and "支持" in note.text and not note.clauses:
+                return True
+            if any(
+                not (c.denies or (c.subjects and others >= {*c.subjects})) for c in note.clauses
+            ):
+                return True
+        return any(read_rows(self.document, names, product))
+
+    def _named_with(self, product: str, notes: list[Note]) -> set[str]:
+        """The dtypes in its notes and on lines with its name, and those kept for another."""
+        named_in = self.document.catalog.named_in
+        lines = (line for line in self.document.draft.full.splitlines() if "支持" in line)
+        texts = [t for t in lines if product in named_in(t) or (named_in(t) and "仅" in t)]
+        texts += [note.text for note in notes if product in note.products]
+        return {dtype for text in texts for dtype in read_dtypes(text).names}
+
     def _check_clause(self, note: Note, clause: Clause) -> None:
         stated = {*clause.dtypes.names}
         for name in clause.subjects or ():
@@ -106,7 +155,7 @@ class ReadmeDtypes:
                 if not (taken := _dtypes(members := self._on(product, name))):
                     continue
                 lead, subject = f"on {product}, ", f"{name}: dtypes of a product note"
-                wrong = set() if clause.denies else stated - taken - self.converted
+                wrong = set() if clause.denies else stated - taken - self.converted(name)
                 if wrong and not self.found.has_cpu_kernel:
                     form = _refusal("note", wrong, taken)
                     self.recorder.failed(

@@ -16,7 +16,9 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support, support_lines, support_of
 from sphinx_npu.source.host.conventions import is_operator_page, operator_folder
+from sphinx_npu.source.host.first_phase import Result
 from sphinx_npu.source.host.interface import Interface
+from sphinx_npu.source.host.limits import Limits
 from sphinx_npu.source.host.repository import HostCode
 
 
@@ -82,7 +84,7 @@ class SupportChecks:
 
     def _check_denied(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
         code, claim = Code.HOST_SUPPORT, f"the page lists {product} as unsupported"
-        if product in self._configs and not self._is_for_another_function(product):
+        if product in self._configs and not self._is_for_another_function(product, interfaces):
             having = [name for name, says in self._siblings(product).items() if says]
             witnesses = [self._host.shown(self._configs[product]), *having[:1]]
             shown = f"{' and '.join(witnesses)} {'have' if having else 'has'} it"
@@ -96,10 +98,25 @@ class SupportChecks:
             return
         self._recorder.report(line, code, f"{claim}, but {shown}", "denied products")
 
-    def _is_for_another_function(self, product: str) -> bool:
+    def _is_for_another_function(self, product: str, interfaces: Sequence[Interface]) -> bool:
         """A function is often added for the newer chips alone, but seldom kept from them."""
-        is_taken = any(self._says(page, product) for page in self._other_functions)
-        return is_taken and not self._is_newer(product, self._supported)
+        if not self._has_other_function(product) or self._is_newer(product, self._supported):
+            return False
+        return not any(
+            self._is_admitted(product, each.limits) for each in interfaces if each.limits
+        )
+
+    def _has_other_function(self, product: str) -> bool:
+        return any(self._says(page, product) for page in self._other_functions)
+
+    def _is_admitted(self, product: str, limits: Limits) -> bool:
+        """Whether the first phase takes the product, and refuses another that a sibling has."""
+        results = {
+            each.id: limits.survey(each, {}).answer.result
+            for each in self._document.catalog.products
+            if self._support.get(each.id) is False and self._has_other_function(each.id)
+        }
+        return results[product] is Result.ACCEPTED and Result.REFUSED in results.values()
 
     def _is_newer(self, product: str, others: Collection[str]) -> bool:
         """Whether its architecture is later than theirs. The catalog begins with the latest."""

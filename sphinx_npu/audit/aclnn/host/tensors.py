@@ -24,6 +24,8 @@ from sphinx_npu.source.host.limits import ASPECTS
 _CODES = {"dtype": Code.HOST_DTYPE, "rank": Code.HOST_RANK, "format": Code.HOST_FORMAT}
 _PRIVATE = re.compile("NZ|FRACTAL|C1HWC0|私有格式|亲和")
 _UNREAD = "the code refuses it, and a sentence that was not read may exclude it"
+#: For a code, an aspect and a value: each tensor's line and name, and the cause.
+_Places = dict[tuple[Code, str, Any], list[tuple[int, str, str]]]
 
 
 class _Fault(NamedTuple):
@@ -53,21 +55,24 @@ class TensorChecks:
             if allowed.is_tensor
             for aspect, given in _claims(allowed)
             if (values := [value for value in given if value in ASPECTS[aspect]])
+            or (aspect == "dtype" and allowed.lacks_dtypes)
         }
         judged = self.interface.judge(product, claimed)
-        refused: dict[tuple[str, Any], list[tuple[int, str, str]]] = defaultdict(list)
+        for name, other in judged.tied.items():
+            found[name].tied_to = other
+        places: _Places = defaultdict(list)
         for (name, aspect), verdicts in judged.verdicts.items():
-            allowed = found[name]
-            for value, line, cause in self._record(product, allowed, aspect, verdicts):
-                refused[aspect, value].append((line, name, cause))
-        self._group(product, refused, is_advice=False)
-        further: dict[tuple[str, Any], list[tuple[int, str, str]]] = defaultdict(list)
+            if verdicts:
+                for value, line, cause in self._record(product, found[name], aspect, verdicts):
+                    places[_CODES[aspect], aspect, value].append((line, name, cause))
         for (name, aspect), values in judged.further.items():
             allowed, cause = found[name], f"{judged.source} takes"
+            is_blank = not claimed[Variable(name, aspect)]
             for value in values:
                 if self._is_omitted(product, allowed, aspect, value):
-                    further[aspect, value].append((allowed.row.line, name, cause))
-        self._group(product, further, is_advice=True)
+                    code = Code.HOST_UNSTATED if is_blank else Code.HOST_NARROW
+                    places[code, aspect, value].append((allowed.row.line, name, cause))
+        self._group(product, places)
 
     def _is_omitted(self, product: Product, allowed: Allowed, aspect: str, value: Any) -> bool:
         """Whether the page lacks a value that the checks take, and not on purpose."""
@@ -82,7 +87,9 @@ class TensorChecks:
         )
         if is_taken_back and not self.interface.is_configured(product, allowed.row.name, value):
             return False
-        return allowed.is_complete and not allowed.doubtful
+        # An output's dtype often follows from an attribute that the function does not have.
+        is_doubtful = allowed.doubtful if allowed.row.is_output else value in allowed.doubtful
+        return (allowed.is_complete or allowed.lacks_dtypes) and not is_doubtful
 
     def _is_stored(self, allowed: Allowed) -> bool:
         """The table gives the stored shape of a tensor in a private format."""
@@ -97,6 +104,8 @@ class TensorChecks:
             message = f"the page allows {what}, but {fault.cause}"
             if fault.code is Code.HOST_NARROW:
                 message = f"{fault.cause} {what}, which the page does not allow"
+            elif fault.code is Code.HOST_UNSTATED:
+                message = f"{fault.cause} {what}, but the table gives no {fault.aspect}"
             message = f"on {', '.join(products)}, {message}"
             self.recorder.report(fault.rows[0][0], fault.code, message, fault.cause)
 
@@ -138,16 +147,9 @@ class TensorChecks:
         if aspect == "rank" and (wrong or not reason):
             allowed.settled.add("ranks")
 
-    def _group(
-        self,
-        product: Product,
-        rows: dict[tuple[str, Any], list[tuple[int, str, str]]],
-        *,
-        is_advice: bool,
-    ) -> None:
+    def _group(self, product: Product, rows: _Places) -> None:
         alike: dict[_Fault, list[Any]] = defaultdict(list)
-        for (aspect, value), places in rows.items():
-            code = Code.HOST_NARROW if is_advice else _CODES[aspect]
+        for (code, aspect, value), places in rows.items():
             named = tuple((line, name) for line, name, _ in places)
             alike[_Fault(code, aspect, named, (), places[0][2])].append(value)
         for fault, values in alike.items():

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeAlias
 
 from sphinx_npu.audit.aclnn import statements
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.combinations import read_rows
+from sphinx_npu.audit.aclnn.host.return_codes import Case
 from sphinx_npu.audit.aclnn.inputs import ProductClaims
 from sphinx_npu.audit.aclnn.page import Page
+from sphinx_npu.audit.page.wording import same_as
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.products.catalog import Product
@@ -38,10 +41,16 @@ class Trial:
     control: Call
     #: Set if the statement is surely meant for this product, whatever others see it.
     product: str = ""
+    #: Whether the page says the reverse: that the calls are refused.
+    is_error: bool = False
 
 
 def check_trials(
-    recorder: Recorder, page: Page, interface: Interface, claims: Sequence[ProductClaims]
+    recorder: Recorder,
+    page: Page,
+    interface: Interface,
+    claims: Sequence[ProductClaims],
+    cases: Sequence[Case],
 ) -> None:
     """A statement that several products see may be meant for one, so it must fail on all."""
     trials: dict[tuple[int, str, str], list[tuple[Product, Trial]]] = defaultdict(list)
@@ -52,10 +61,26 @@ def check_trials(
         for allowed in (each for each in found.values() if not each.row.is_output):
             text = page.document.source(*allowed.row.span, target.label)
             of_rows += _of_row(statements.plain_sentences(text), allowed, found)
-        for trial in (*of_rows, *_of_combinations(page, target.label, found)):
+        for case in (each for each in cases if target.label in each.products):
+            of_rows += _of_error(page.document.line(case.span[0]), case.text, found)
+        of_rows += _of_combinations(page, target.label, found)
+        of_rows += _of_unstated_ties(page, target.label, found)
+        for trial in of_rows:
             trials[trial.line, trial.subject, trial.product].append((target.product, trial))
     for tried in trials.values() if trials and interface.checks else ():
-        _settle(recorder, interface, tried)
+        settle = _settle_error if tried[0][1].is_error else _settle
+        settle(recorder, interface, tried)
+
+
+def _settle_error(
+    recorder: Recorder, interface: Interface, tried: list[tuple[Product, Trial]]
+) -> None:
+    """An operator that is launched may refuse later, so only a return of success refutes it."""
+    answers = (interface.call(product, call) for product, trial in tried for call in trial.calls)
+    if interface.limits and all(a.result is Result.ACCEPTED and a.has_returned for a in answers):
+        trial, where = tried[0][1], interface.host.shown(interface.limits.phase.place)
+        fault = trial.line, f"the page gives an error for {trial.subject}, but {where} succeeds"
+        recorder.settle(trial.line, trial.subject, "host", trial.code, [fault], where)
 
 
 def _settle(recorder: Recorder, interface: Interface, tried: list[tuple[Product, Trial]]) -> None:
@@ -71,9 +96,12 @@ def _settle(recorder: Recorder, interface: Interface, tried: list[tuple[Product,
         refusal = refusal or answer
     if refusal and interface.call(product, first.control).may_pass:
         cause = interface.refusal(refusal)
-        recorder.failed(line, subject, "host", cause, products)
-        message = f"on {', '.join(products)}, the page allows {subject}, but {cause}"
-        recorder.report(line, first.code, message, cause)
+        message = f"the page allows {subject}, but {cause}"
+        if first.code is Code.HOST_UNSTATED:
+            message, cause = f"{cause} for {subject}, which the page does not say", "equal dtypes"
+        else:
+            recorder.failed(line, subject, "host", cause, products)
+        recorder.report(line, first.code, f"on {', '.join(products)}, {message}", cause)
     else:
         recorder.unchecked(line, subject, NO_SUCH_CALL, products)
 
@@ -95,6 +123,40 @@ def _of_row(sentences: list[str], allowed: Allowed, found: dict[str, Allowed]) -
             yield from _broadcast(allowed, found[other])
         elif kind == "promotion":
             yield from _promotion(allowed, found[other])
+
+
+def _of_error(line: int, text: str, found: dict[str, Allowed]) -> Iterator[Trial]:
+    """An error for shapes that do not broadcast implies that those which do are taken."""
+    for kind, names in statements.errors(text):
+        tensors = [found[name] for name in names if name in found and found[name].is_tensor]
+        inputs = [each for each in tensors if not each.row.is_output]
+        if kind == "empty":
+            for trial in chain.from_iterable(map(_emptiness, inputs)):
+                yield replace(trial, line=line, is_error=True)
+        elif len(inputs) == 2:
+            relation = _broadcast if kind == "broadcast" else _promotion
+            yield from (replace(trial, line=line) for trial in relation(*inputs))
+
+
+def _of_unstated_ties(page: Page, product: str, found: dict[str, Allowed]) -> Iterator[Trial]:
+    """For tensors whose dtypes the code compares, where nothing on the page relates one of them."""
+    document = page.document
+    tied = [(each, found[each.tied_to]) for each in found.values() if each.tied_to in found]
+    if not tied or any(read_rows(document, found, product)):
+        return
+    sentences = statements.dtype_relations(document.draft.full)
+    related = {name for names in sentences for name in names}
+    if any(names.isdisjoint(found) for names in sentences):
+        return  # That sentence may be about any tensor.
+    for name, allowed in found.items():
+        if other := same_as(allowed.row.dtype_text(document, product)):
+            related |= {name, other}
+        elif statements.dtype_relations(document.source(*allowed.row.span)):
+            related.add(name)
+    for ours, theirs in tied:
+        if len(ours.dtypes) > 1 and not {ours.row.name, theirs.row.name} <= related:
+            for trial in _promotion(ours, theirs):
+                yield replace(trial, code=Code.HOST_UNSTATED)
 
 
 def _fits(value: float | str, allowed: Allowed) -> bool:

@@ -14,7 +14,7 @@ _MENTIONS = {
     "rank": re.compile("维|shape|dim|rank", re.IGNORECASE),
     "format": re.compile("格式|[Ff]ormat|NZ|ND"),
 }
-_ONLY = re.compile("[仅只]|only", re.IGNORECASE)
+_ONLY = re.compile("[仅只](?!供)|only", re.IGNORECASE)
 
 
 def may_be_excluded(page: Page, product: str, name: str, aspect: str, value: object) -> bool:
@@ -22,7 +22,7 @@ def may_be_excluded(page: Page, product: str, name: str, aspect: str, value: obj
     cells = [text for table in _other_tables(page) for text in _cells_for(page, table, product)]
     if aspect != "dtype":
         return any(map(_MENTIONS[aspect].search, [*(note.text for note in notes), *cells]))
-    unread = (c.text for note in notes for c in note.clauses if c.subjects is None)
+    unread = (c.text for note in notes for c in note.clauses if c.subjects is None and c.may_limit)
     # Another product's note, as in "only this one supports BFLOAT16".
     clauses = (clause for note in page.notes for clause in note.clauses if clause.subjects is None)
     return (
