@@ -25,7 +25,7 @@ from sphinx_npu.source.cpp.units import Definition
 from sphinx_npu.source.host.enums import constant
 from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
 
-#: Of all searches in one function.
+#: Of all searches in one function, until they are renewed.
 _MAX_STEPS = 4000
 Domains = Mapping[Variable, Sequence[Any]]
 
@@ -84,7 +84,7 @@ class FirstPhase:
         self.definition = definition
         self._scope = Scope(definition.unit, LIBRARY)
         self.place = self._scope.place(definition.node)
-        self._steps = _MAX_STEPS
+        self._steps, self._longest_path = _MAX_STEPS, 0
         #: The chips on which every run, since this was set, would have gone as it did.
         self.alike: Sequence[Chip] = ()
         #: The chips for which a test in this file has held in any run, and its statement.
@@ -130,11 +130,17 @@ class FirstPhase:
             finally:
                 self.alike = run.domain(CHIP)
                 self._note_tests(run)
+                self._longest_path = max(self._longest_path, run.steps)
                 steps, self._steps = steps - run.steps - 5, self._steps - run.steps - 5
             if (script := next_script(run.departures)) is None:
                 assert refusal is not None
                 return refusal
         return TOO_MANY_PATHS
+
+    def renew(self) -> None:
+        """Allow as many steps again, unless the paths are too long for them to settle much."""
+        if self._longest_path < Effort.QUICK / 2:
+            self._steps = _MAX_STEPS
 
     def _note_tests(self, run: Run) -> None:
         for chips, places in run.tests.items():

@@ -148,6 +148,11 @@ class Limits:
 
         return self._once(repr(values), product, find)
 
+    def renew(self) -> None:
+        """Forget the effort so far, so that a long survey does not starve the trials of calls."""
+        self.phase.renew()
+        self._failed_proofs.clear()
+
     def _question(
         self, values: Mapping[str, object], *, may_be_null: bool
     ) -> tuple[Callable[[], list[Value]], Domains]:

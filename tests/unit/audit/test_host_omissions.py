@@ -3,6 +3,8 @@
 import pytest
 from samples import sharpen
 
+from sphinx_npu.source.host import first_phase
+
 FOLDER = "image/sharpen"
 PAGE, CODE = f"{FOLDER}/docs/aclnnSharpen.md", f"{FOLDER}/op_api/aclnn_sharpen.cpp"
 README, TILING = f"{FOLDER}/README.md", f"{FOLDER}/op_host/sharpen_tiling.cpp"
@@ -189,3 +191,20 @@ def test_a_denied_chip_that_the_function_admits(project, check, has_own_list, is
     files[PAGE] = files[PAGE].replace("- Atlas 推理系列产品：支持", "- Atlas 推理系列产品：不支持")
     project.write(files)
     assert ("lists 310p as unsupported" in check().messages) == is_wrong
+
+
+def combinations(row):
+    return NOTE, f"{NOTE}\n\n组合如下。\n\n各行任选。\n\n| self | out |\n| - | - |\n{row}\n"
+
+
+def test_a_long_survey_leaves_steps_for_the_combinations(project, check, monkeypatch):
+    monkeypatch.setattr(first_phase, "_MAX_STEPS", 70)
+    project.write(sharpen(combinations("| null/FLOAT16 | FLOAT |")))
+    assert "allows self float16, out float32" in check().messages
+
+
+def test_a_combination_does_not_say_that_all_its_tensors_are_given(project, check):
+    early = "    CHECK_RET(self == nullptr || out == nullptr, ACLNN_ERR_PARAM_INVALID);\n"
+    early += "    return ACLNN_SUCCESS;\n    CHECK_RET(ArePresent"
+    project.write(sharpen(combinations("| FLOAT | FLOAT |"), ("    CHECK_RET(ArePresent", early)))
+    assert "host-dtype" not in [found["code"] for found in check().found]

@@ -67,7 +67,10 @@ def check_trials(
         of_rows += _of_unstated_ties(page, target.label, found)
         for trial in of_rows:
             trials[trial.line, trial.subject, trial.product].append((target.product, trial))
-    for tried in trials.values() if trials and interface.checks else ():
+    if not (trials and interface.checks):
+        return
+    interface.checks.renew()
+    for tried in trials.values():
         settle = _settle_error if tried[0][1].is_error else _settle
         settle(recorder, interface, tried)
 
@@ -234,4 +237,7 @@ def _of_combinations(page: Page, product: str, found: dict[str, Allowed]) -> Ite
         if all(dtypes and DTYPES.keys() >= {*dtypes} for dtypes in offered.values()):
             subject = ", ".join(f"{name} {'/'.join(dtypes)}" for name, dtypes in choices.items())
             call = {name: Partial(dtypes) for name, dtypes in offered.items()}
-            yield Trial(line, Code.HOST_DTYPE, subject, [call], {}, product * is_for_each)
+            # Optional tensors may be refused together, whatever their dtypes.
+            control = dict.fromkeys(call, Partial())
+            meant_for = product if is_for_each else ""
+            yield Trial(line, Code.HOST_DTYPE, subject, [call], control, meant_for)
