@@ -85,7 +85,8 @@ def _passed_on(function: ast.FunctionDef, index: int) -> tuple[str, int] | None:
 
 
 def _parameters(function: Definition) -> list[Node]:
-    return syntax_trees.find(function.node, "parameter_list")[0].named_children
+    lists = syntax_trees.find(function.node, "parameter_list")
+    return lists[0].named_children if lists else []
 
 
 def _takes_tensor(function: Definition, position: int) -> bool:
