@@ -16,7 +16,6 @@ from sphinx_npu.audit.prototypes import Prototypes
 from sphinx_npu.audit.python_names import UseChecker
 from sphinx_npu.audit.reading import read_page
 from sphinx_npu.audit.tables import Tables
-from sphinx_npu.audit.wrappers import check_wrapper
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.index.record import PageRecord
@@ -58,6 +57,8 @@ class PageChecker:
             found += [e.declaration for e in section.seen(sees) if prototypes.check(section, e)]
             self._check_against_itself(page, section, prototypes, sees)
         if len(found) == 1 and found[0].is_python and "DT_" in record.text:
+            from sphinx_npu.audit.wrappers import check_wrapper  # Late, since it loads NumPy.
+
             modules = prototypes.files[found[0].name]
             check_wrapper(recorder, self.source, page.sections, modules, record)
         everywhere = replace(recorder, scope=str(self.source.files.root))

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,12 +20,14 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.host.wrapped import NEWER, Check
+from sphinx_npu.source.host.wrapped import NEWER, Check, WrappedFunctions
 from sphinx_npu.source.index import SourceIndex
 
 _DTYPES = re.compile(r"(?:^|Tensor)支持的数据类型为?:([^。;\n]+)", re.MULTILINE)
 _RANKS = re.compile(r"(?:shape|形状大小)仅?支持(\d-\d)维|支持的维度:(\d-\d)维", re.IGNORECASE)
 _CODES = {"dtype": Code.HOST_DTYPE, "rank": Code.HOST_RANK}
+#: The pages of one run share what was parsed.
+_wrapped_functions = lru_cache(maxsize=1)(WrappedFunctions)
 
 
 class Offer(NamedTuple):
@@ -45,9 +48,10 @@ def check_wrapper(
     if len(sections) != 1 or len({*modules}) != 1:
         return
     section, function, document = sections[0], sections[0].declarations[0], None
+    wrapped = _wrapped_functions(source.files)
     rows = {row.name: row for listing in section.parameter_listings for row in listing.rows}
     for index, name in enumerate(function.names):
-        overloads = source.wrapped.checks(modules[0], function.name, index) if name in rows else []
+        overloads = wrapped.checks(modules[0], function.name, index) if name in rows else []
         for aspect in _CODES:
             checks = [[check for check in each if check.aspect == aspect] for each in overloads]
             if checks and all(len(each) == 1 for each in checks):

@@ -10,7 +10,6 @@ from sphinx_npu.files import relative_path
 from sphinx_npu.source.cpp.headers import Headers
 from sphinx_npu.source.declarations import Context, Declaration, Kind, Match
 from sphinx_npu.source.files import SourceFiles
-from sphinx_npu.source.host.wrapped import WrappedFunctions
 from sphinx_npu.source.python.modules import Modules
 
 
@@ -21,7 +20,6 @@ class SourceIndex:
         """`root` is the top of the repository."""
         self.files = SourceFiles(root)
         self.headers, self.modules = Headers(self.files, cache), Modules(self.files, cache)
-        self.wrapped = WrappedFunctions(self.files)
 
     def language(self, is_python: bool) -> Headers | Modules:
         return self.modules if is_python else self.headers
