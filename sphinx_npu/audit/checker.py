@@ -56,6 +56,11 @@ class PageChecker:
         for section in page.sections:
             found += [e.declaration for e in section.seen(sees) if prototypes.check(section, e)]
             self._check_against_itself(page, section, prototypes, sees)
+        if len(found) == 1 and found[0].is_python and "DT_" in record.text:
+            from sphinx_npu.audit.wrappers import check_wrapper  # Late, since it loads NumPy.
+
+            modules = prototypes.files[found[0].name]
+            check_wrapper(recorder, self.source, page.sections, modules, record)
         everywhere = replace(recorder, scope=str(self.source.files.root))
         if found:
             self.names.check_constants(everywhere, page, sees, any(d.is_python for d in found))

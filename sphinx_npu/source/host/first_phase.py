@@ -25,7 +25,7 @@ from sphinx_npu.source.cpp.units import Definition
 from sphinx_npu.source.host.enums import constant
 from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
 
-#: Of all searches in one function.
+#: Of all searches in one function, until they are renewed.
 _MAX_STEPS = 4000
 Domains = Mapping[Variable, Sequence[Any]]
 
@@ -58,6 +58,8 @@ class Answer:
     reason: str = ""
     #: The path that ended so.
     run: Run | None = field(default=None, repr=False)
+    #: Whether an accepted call returned success, and added no operator that may yet refuse it.
+    has_returned: bool = False
     #: The generated layer that goes on with an accepted call.
     generated: str = ""
     #: For each output parameter, the sizes that shape inference gave it.
@@ -82,7 +84,7 @@ class FirstPhase:
         self.definition = definition
         self._scope = Scope(definition.unit, LIBRARY)
         self.place = self._scope.place(definition.node)
-        self._steps = _MAX_STEPS
+        self._steps, self._longest_path = _MAX_STEPS, 0
         #: The chips on which every run, since this was set, would have gone as it did.
         self.alike: Sequence[Chip] = ()
         #: The chips for which a test in this file has held in any run, and its statement.
@@ -128,11 +130,17 @@ class FirstPhase:
             finally:
                 self.alike = run.domain(CHIP)
                 self._note_tests(run)
+                self._longest_path = max(self._longest_path, run.steps)
                 steps, self._steps = steps - run.steps - 5, self._steps - run.steps - 5
             if (script := next_script(run.departures)) is None:
                 assert refusal is not None
                 return refusal
         return TOO_MANY_PATHS
+
+    def renew(self) -> None:
+        """Allow as many steps again, unless the paths are too long for them to settle much."""
+        if self._longest_path < Effort.QUICK / 2:
+            self._steps = _MAX_STEPS
 
     def _note_tests(self, run: Run) -> None:
         for chips, places in run.tests.items():
@@ -151,7 +159,7 @@ class FirstPhase:
         if type(status) is Unknown and run.failures[-1:]:
             status = Symbol("")  # It was returned since it is not success.
         if run.truth(equal(run, status, 0)):
-            return Answer(Result.ACCEPTED, run=run)
+            return Answer(Result.ACCEPTED, run=run, has_returned=True)
         places = [place for place, _ in run.failures] or [function.place]
         place = next((each for each in places if each.path == function.place.path), places[0])
         chosen_at = next((each for each, names_code in run.failures if names_code), place)
