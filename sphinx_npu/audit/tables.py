@@ -120,7 +120,8 @@ class Tables:
                 if self._is_python or not _is_respelt(row.name, member.name):
                     yield fault
                 else:
-                    self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause)
+                    cause = self.cause or "spelling of rows"
+                    self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, cause)
             return
         is_open = any(
             each.is_partial or any(m.is_variadic or not m.name for m in each.members)

@@ -25,15 +25,15 @@ def check_markers(page: Marked) -> None:
         written = Marked(page.original, page.syntax, page.target, page.path, as_written=True)
         written.findings = page.findings
         page = written
-    for first, again in repeated_ids(page.scan.spans):
-        message = (
-            f"{again.opener.id} is also the id of the marker on line {page.line_at(first.start)}"
-        )
-        page.report(again.opener.start, Code.MARKER_DUPLICATE_ID, message, again.opener.end)
+    for first, span in repeated_ids(page.scan.spans):
+        again, cause = span.opener, f"ids of {page.path}"
+        message = f"{again.id} is also the id of the marker on line {page.line_at(first.start)}"
+        page.report(again.start, Code.MARKER_DUPLICATE_ID, message, again.end, cause)
     _check_slots(page)
     for span in page.scan.spans:
-        if span.closer and _BLANK.fullmatch(page.draft.text, span.opener.end, span.closer.start):
-            page.report(span.opener.start, Code.MARKER_EMPTY, "this span is empty", span.opener.end)
+        opener, cause = span.opener, f"empty spans of {page.path}"
+        if span.closer and _BLANK.fullmatch(page.draft.text, opener.end, span.closer.start):
+            page.report(opener.start, Code.MARKER_EMPTY, "this span is empty", opener.end, cause)
     _check_reach(page)
 
 

@@ -148,7 +148,7 @@ def _of_text(
     if is_name or is_listed:
         verdict = verdict or (below if is_verdict(below) else "")
         yield from _settled(document, name, verdict, span, offset)
-    elif products and (_YES.search(text) or not is_remark):
+    elif products and (_YES.search(text) or (not is_remark and (is_short or _NO.search(text)))):
         message = f"cannot tell what this says of {', '.join(products)}; write `NAME：支持`"
         yield Unclear(products, message, offset)
 

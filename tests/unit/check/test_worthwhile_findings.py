@@ -35,6 +35,10 @@ MENU = "# T\n\n- [A](a.md)\n  - [B](b.md)\n"
         (f"{SUPPORT}- 其他产品：不支持\n", []),
         (f"{SUPPORT}- 其他产品：支持\n", ["6 support-unread"]),
         (f"{SUPPORT}- Atlas A3：?\n- Atlas A2：?\n", ["6 support-unread"]),
+        (
+            f"{SUPPORT}- 使用 Atlas A2 训练系列产品之前，请先按照安装指南装好驱动和固件，再重启一次机器。",
+            [],
+        ),
         ("# T\n\n## 支持平台\n\n- 芯片：Ascend910B\n", []),
         ("# T\n\n## 产品支持表说明\n\n未列出的产品，如 Ascend 950PR，不代表不支持。\n", []),
         (f"# T\n\n{STATEMENT}", ["3 support-unread"]),
@@ -104,3 +108,21 @@ def test_entries_under_other_conditions_are_no_repeats(project, check, second, f
     index = f"T\n=\n\n.. toctree::\n\n   :one: a\n   :{second}: a\n"
     project.write({"index.rst": index, "a.rst": "A\n=\n\n硬件支持\n--------\n\n无。\n"})
     assert check("--select", "nav,support").findings == findings
+
+
+def test_the_repeated_ids_of_a_page_are_one_piece_of_advice(project, check):
+    spans = '<!-- npu="A3" id1 -->a<!-- end id1 -->\n<!-- npu="950" id2 -->b<!-- end id2 -->\n'
+    project.write({"page.md": spans + spans})
+    checked = check()
+    assert checked.status == 0
+    assert [len(each["also"]) for each in checked.found] == [1]
+
+
+def test_what_no_caller_in_c_notices_is_one_finding(project, check):
+    header = "int demo_open(int mode);\nint demo_read(int size);\nint demo_seek(const int to);\n"
+    prototypes = "int demo_open(int how)", "int demo_read(int count)", "int demo_seek(int to)"
+    pages = {f"docs/{i}/api/a.md": f"# A\n\n```c\n{p}\n```\n" for i, p in enumerate(prototypes)}
+    project.write({"include/demo.h": header, **pages})
+    [found] = check("--select", "signature").found
+    assert found["code"] == "signature-header"
+    assert [each["code"] for each in found["also"]] == ["signature-header", "signature-rows"]
