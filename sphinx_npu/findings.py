@@ -94,7 +94,7 @@ class Code(Enum):
     HOST_PRODUCT = "host-product", _WARNING, "A page denies a product that code and sibling have."
     HOST_SUPPORT = "host-support", _ADVICE, "A page's products are not those of its code."
     HOST_NARROW = "host-narrow", _ADVICE, "The operator's code takes more than its page says."
-    LIST_MISSING = "list-missing", _WARNING, "A list of operators lacks one."
+    LIST_MISSING = "list-missing", _WARNING, "A list lacks an operator, a file or a flag."
     LIST_ROW = "list-row", _WARNING, "A list's row differs from its operator's folder or page."
     MENTION_PATH = "mention-path", _WARNING, "A path leads to no file, and a near one does."
     MENTION_FLAG = "mention-flag", _WARNING, "A script is given a flag that it lacks."

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from sphinx_npu.audit.consistency import Consistency
 from sphinx_npu.audit.names import Names
-from sphinx_npu.audit.numbers import check_numbers
+from sphinx_npu.audit.numbers import check_families, check_numbers
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
 from sphinx_npu.audit.prototypes import Prototypes
@@ -62,6 +62,8 @@ class PageChecker:
         if not (is_notebook(path) or _HISTORY.search(relative_path(path, self.source.files.root))):
             self.names.check_text(everywhere, record.text, record.scan, page, sees)
             check_numbers(recorder, self.source, page.numbers, record.text, sees)
+            if found and not any(each.is_python for each in found):
+                check_families(recorder, self.source, page, record.text, sees)
             uses = (use for use in page.python_uses if sees(use.line, use.products))
             self._uses.check(everywhere, uses, {each.line for each in prototypes.declared})
         return prototypes.files

@@ -145,7 +145,8 @@ class Comparison:
         by_name = {member.name: member for member in self.theirs.members}
         for ours in self.ours.members if self.ours.kind is Kind.FUNCTION else ():
             theirs = by_name.get(ours.name)
-            if theirs and ours.type and _count_const(ours) != _count_const(theirs):
+            is_other = theirs and ours.type and _count_const(ours) != _count_const(theirs)
+            if theirs and is_other and not self._parameters_differ(ours, theirs):
                 yield self._fault(ours.line, f"`{ours}`", f"`{theirs}`", theirs.line)
 
     def _parameters_differ(self, ours: Member, theirs: Member) -> bool:

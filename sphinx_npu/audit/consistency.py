@@ -43,7 +43,7 @@ class Consistency:
         is_related |= _style(own[1]) != _style(self._called[0].name) or self.language.is_class(
             own[1]
         )
-        is_member = any(not each.type or each.name.startswith("operator") for each in self._called)
+        is_member = any(map(_is_special, self._called))
         if len({each.name for each in declared}) == 1 and not (is_related or is_member):
             message = f"the title names {own[1]}, but the page declares {self._called[0].name}"
             fault = [(heading.line, message)]
@@ -78,6 +78,13 @@ class Consistency:
         self.recorder.settle(
             told.line, f"result of {first.name}", "page", Code.SIGNATURE_PROSE, faults
         )
+
+
+def _is_special(function: Declaration) -> bool:
+    """Whether it is a constructor or an operator, which stands under its class's name."""
+    if function.is_python:
+        return function.name.startswith("__") or not function.name.islower()
+    return not function.type or function.name.startswith("operator")
 
 
 def _style(name: str) -> tuple[bool, bool]:

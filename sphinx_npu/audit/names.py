@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from pathlib import Path
 
 from sphinx_npu.audit.page.labels import COMPOUND
 from sphinx_npu.audit.page.sections import ApiPage, Sees, Word
 from sphinx_npu.findings import Code
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ledger import Recorder
+from sphinx_npu.source.host.conventions import is_operator_page
 from sphinx_npu.source.host.implementations import is_generated
 from sphinx_npu.source.index import SourceIndex
-from sphinx_npu.source.spelling import Spelling
+from sphinx_npu.source.spelling import Spelling, typos_among
 
 _LONG_NAME = re.compile(r"\b[A-Za-z]\w{9,}", re.ASCII)
 #: Addresses, tags and comments. The names of files are another check's.
@@ -65,8 +67,20 @@ class Names:
         page: ApiPage,
         sees: Sees,
     ) -> None:
-        for name in sorted({*_LONG_NAME.findall(text.replace("\\_", "_"))} - page.names):
-            if meant := self._mistyped(name):
+        """Names that are a slip for one of a public header, or for one that the page also has."""
+        names, has_word = (
+            {*_LONG_NAME.findall(text.replace("\\_", "_"))},
+            self._source.files.has_word,
+        )
+        # The profile holds an operator's text to its parameters.
+        compounds = () if is_operator_page(Path(recorder.path)) else filter(COMPOUND.search, names)
+        slips = {
+            written: meant
+            for written, meant in typos_among(compounds)
+            if has_word(meant) and not has_word(written)
+        }
+        for name in sorted(names - page.names):
+            if meant := self._mistyped(name) or slips.get(name):
                 for word in _uses(scan(), name):
                     if sees(word.line, word.products):
                         _report(recorder, word, meant)

@@ -60,8 +60,7 @@ class Prototypes:
             return False
         faults, doubt = self._compare(section, entry, match)
         if not doubt:
-            if not faults:
-                self._check_const(section, entry, match)
+            self._check_const(section, entry, match)
             if {fault.cause for fault in faults} == {HARMLESS}:
                 recorder = replace(recorder, scope=str(self.source.files.root))
             # A parameter that was renamed in the source is wrong on all the pages of a chapter.
@@ -78,7 +77,7 @@ class Prototypes:
         return not doubt
 
     def _check_const(self, section: Section, entry: Entry, match: Match) -> None:
-        """Advise on a prototype that agrees with the source but for `const` on a value."""
+        """Advise on the parameters that agree with the source but for `const` on a value."""
         comparisons = (self._comparison(section, entry, each) for each in match.overloads)
         found = [list(each.const_faults()) for each in comparisons]
         recorder = replace(self._recorder, scope=str(self.source.files.root))

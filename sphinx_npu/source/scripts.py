@@ -19,6 +19,12 @@ _REFUSES = re.compile(
 )
 #: Its flags are made at run time, or go on to another program.
 _IS_OPEN = re.compile(r"parse_known_args|REMAINDER|add_argument\(\s*(?![\"'\s])|[\"']--[\"'{%]")
+#: A line of its help, or an argument for argparse.
+_OFFERED = re.compile(
+    r"""(?:^[ \t]*(?:echo +["'] *)?(?:-\w, *)?(?!.*\\$)|add_argument\(\s*(?:["']-\w["'], *)?["'])"""
+    r"(--[a-z][\w-]*+)(?![=*]*[)|])",
+    re.MULTILINE,
+)
 _MAX_FILES = 30
 
 
@@ -29,6 +35,11 @@ class Script:
     @cached_property
     def _own(self) -> set[str]:
         return {"--help", *_FLAG.findall(self.text)}
+
+    @cached_property
+    def offered(self) -> set[str]:
+        """The `--flags` that its help shows."""
+        return {*_OFFERED.findall(self.text)} - {"--help"}
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import groupby, islice, permutations
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLURAL = re.compile(r"s(?![a-z])|S(?![A-Za-z])")
-_MAX_LENGTH = 100
+_MAX_LENGTH, _MAX_ALIKE = 100, 30
 
 
 def is_typo(written: str, meant: str) -> bool:
@@ -20,15 +21,23 @@ def is_typo(written: str, meant: str) -> bool:
     """
     if abs(len(written) - len(meant)) > 1 or len(meant) < 5:
         return False
-    if _PLURAL.sub("", written) == _PLURAL.sub("", meant):
-        return False
     start = _shared_start(written, meant)
     a, b = written[start:], meant[start:]
     end = _shared_start(a[::-1], b[::-1])
     a, b = a[: len(a) - end], b[: len(b) - end]
     is_swapped = len(a) == 2 and a == b[::-1]
     is_inside = start > 0 and (end > 0 or is_swapped)
-    return is_inside and (is_swapped or max(len(a), len(b)) == 1) and (a + b).isalpha()
+    is_letter = (is_swapped or max(len(a), len(b)) == 1) and (a + b).isalpha()
+    return is_inside and is_letter and _PLURAL.sub("", written) != _PLURAL.sub("", meant)
+
+
+def typos_among(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each name that may be a typo for another of them, with that other."""
+    for _, alike in groupby(sorted(names), key=lambda name: name[:3]):
+        for written, meant in permutations(islice(alike, _MAX_ALIKE), 2):
+            is_slip = is_typo(written, meant) and written.lower() != meant.lower()
+            if is_slip and _is_mistyped(written, meant):
+                yield written, meant
 
 
 def _shared_start(a: str, b: str) -> int:

@@ -39,10 +39,19 @@ class Tree:
         """A folder and those above it, up to the top."""
         return [folder, *folder.parents][: len(folder.parts) - len(self.root.parts) + 1]
 
-    def correction(self, path: str, folder: Path, *, is_include: bool) -> str | None:
+    def is_made(self, path: Path) -> bool:
+        """Whether a build or a download makes it, to judge by its name or by what git ignores."""
+        parts = relative_path(path, self.root).split("/")
+        # A pattern that ends in a slash matches an absent folder only through a file in it.
+        return not _MADE.isdisjoint(parts) or self.repository.ignores(
+            path if path.suffix else path / "a"
+        )
+
+    def correction(self, path: str, folder: Path, *, is_include: bool, is_sure: bool) -> str | None:
         """For a path on a page in `folder`: None unless it plainly means a file that is gone.
 
-        Else the file that is meant, or nothing if only its folder is left.
+        Else the file that is meant, or nothing if none is near. `is_sure` says that the page
+        plainly means a file of this repository.
         """
         path = posixpath.normpath(path)
         *folders, name = path.split("/")
@@ -60,7 +69,8 @@ class Tree:
             # A name of one word, such as `conf.py`, may well be another file's.
             is_moved = len(namesakes) == 1 and ("_" in name or namesakes[0].startswith(folders[0]))
             found += namesakes * is_moved
-            found += [""] * bool(folders[1:] and any(self.root.joinpath(*folders).glob("*")))
+            if is_sure or (folders[1:] and any(self.root.joinpath(*folders).glob("*"))):
+                found.append("")
         return found[0] if found and not self.repository.ignores(bases[0] / path) else None
 
     @cached_property

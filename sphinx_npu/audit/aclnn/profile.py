@@ -92,7 +92,8 @@ class OperatorProfile:
         names = {name for function in page.functions for name in function.prototype.names}
         self._check_any_page(recorder, path, document, listings, names)
         for function in page.first_phases:
-            errors = [case.span for case in cases if page.function_at(case.span[0]) is function]
+            spans = (prose.with_its_block(document, case.span) for case in cases)
+            errors = [span for span in spans if page.function_at(span[0]) is function]
             rows = function.rows
             own = {*function.prototype.names, *(row.name for row in rows)}
             prose.check_references(recorder, document, [*(row.span for row in rows), *errors], own)
@@ -143,8 +144,11 @@ class OperatorProfile:
         if rows:
             known = names | {row.name for row in rows}
             prose.check_references(recorder, document, prose.constraints(document, rows), known)
-            prose.check_typos(recorder, document, known)
+            everywhere = replace(recorder, scope=str(self.host.files.root))
+            prose.check_typos(everywhere, document, known)
             prose.check_comparisons(recorder, document, rows)
+            prose.check_directions(recorder, document, rows)
+            prose.check_cells(recorder, document, rows)
             prose.check_symbols(recorder, document, rows)
         references.check_links(recorder, self.host, path, document)
         references.check_page_links(recorder, self.host, path, document)

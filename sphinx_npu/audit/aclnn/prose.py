@@ -27,6 +27,7 @@ _REFERENCES = [
         rf"(?:入参|出参)\s*{_NAMES}",
         # Before a plain word, 输入 may as well describe it.
         r"(?:输入|输出)\s*(?P<names>[a-z]+[A-Z][A-Za-z0-9]*)(?=的)",
+        r"(?:输入|输出) ?(?P<names>[xy]) ?的(?:数据类型|shape)",
         rf"(?:^|[,。;\n]|传入的|参数){_NAMES}\s*(?:的(?:数据类型|数据格式)|[是为]空指针)",
         rf"(?:输入|输出|[、和与] ?){_NAMES} ?(?:的?(?:数据类型|shape)|(?:保持)?(?:一致|相同))",
         rf"(?:^|[\u4e00-\u9fff,。;:\n]){_NAMES}(?:的(?:数据类型|shape|最后|第))",
@@ -44,6 +45,10 @@ _COMPARED = re.compile(
     rf"(?:^|[,。;\n|>]) ?(?P<before>[^,。;\n|>与和]{{1,30}})[与和] ?(?P<other>{NAME})"
     r"(?P<aspect>[^,。;\n|<与和、]{0,12}?)(?:保持)?(?:一致|相同|相等|满足)"
 )
+_DIRECTED = re.compile(
+    r"(?<![作为和与或/、])(输入|输出) ?`?([a-z]\w*)`?的(?:数据|shape|维度)", re.ASCII
+)
+_RANKS, _FORMATS = re.compile(r"\d(?:[-~、,]\d)+"), re.compile(r"(?:N[CDHWLZ]+、?)+")
 _MATH = re.compile(r"\$\$.*?\$\$", re.DOTALL)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _BESIDE_CHINESE = re.compile(
@@ -51,7 +56,7 @@ _BESIDE_CHINESE = re.compile(
 )
 _COMMON = re.compile(
     r"(?:dtype|format|tensor|tensorlist|size|dim|input|output)s?|.*shape|acl.*|width|height|batch"
-    r"|broadcast|scalar|null|nullptr|true|false|and|or|the|it|rank"
+    r"|broadcast|scalar|null|nullptr|true|false|and|or|the|it|rank|view|storage"
 )
 #: Rows are pasted from aclnn pages, so a formula that has one of these does not excuse it.
 _OF_ACLNN = {"self"}
@@ -87,10 +92,20 @@ def check_references(
 
 
 def constraints(document: Document, rows: Sequence[Row]) -> Iterator[Range]:
-    """The paragraphs below the table that stand under a heading such as `约束说明`."""
-    for block in document.of_kind(Kind.PARAGRAPH):
-        if block.start > rows[-1].span[1] and document.is_under(block.start, _CONSTRAINTS):
-            yield block.start, block.end
+    """The paragraphs and cells below the table that stand under a heading such as `约束说明`."""
+    spans = [(block.start, block.end) for block in document.of_kind(Kind.PARAGRAPH)]
+    spans += [
+        cell for table in document.tables for row in table.rows for cell in row.cells.values()
+    ]
+    for start, end in spans:
+        if start > rows[-1].span[1] and document.is_under(start, _CONSTRAINTS):
+            yield start, end
+
+
+def with_its_block(document: Document, span: Range) -> Range:
+    """All of the block of code that a span lies in, since older pages list their errors in one."""
+    around = (b for b in document.of_kind(Kind.CODE) if b.start <= span[0] < b.end)
+    return next(((block.start, block.end) for block in around), span)
 
 
 def check_comparisons(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
@@ -113,6 +128,35 @@ def _is_alike(comparison: re.Match[str], subjects: Set[str]) -> bool:
     return bool(
         is_whole and re.fullmatch(rf"{_PROPERTY}(?:需要?|必须|要|可以)?", comparison["before"])
     )
+
+
+def check_directions(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+    """As in "输入out的shape", where every row of that name is an output's, or the reverse."""
+    for found in _DIRECTED.finditer(document.uncommented):
+        word, name = found.groups()
+        own = [row for row in rows if _is_form(name, row.name)]
+        is_wrong = all(row.is_output if word == "输入" else row.is_input for row in own)
+        if own and own[0].name == name and is_wrong and document.audience(*found.span()):
+            line = document.line(found.start())
+            message = (
+                f"the text has {word}{name}, but line {own[0].line} gives it as {own[0].direction}"
+            )
+            recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, [(line, message)], name)
+
+
+def check_cells(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+    """A rank in the column of formats, or a format in that of ranks, shows shifted cells."""
+    for row in (each for each in rows if each.format_cell != each.shape_cell):
+        format_, shape = document.words(row.format_cell), document.words(row.shape_cell)
+        if _RANKS.fullmatch(format_):
+            message = f"the table gives {format_} as the format of {row.name}"
+        elif _FORMATS.fullmatch(shape) and row.format_cell and not _FORMATS.search(format_):
+            message = f"the table gives {shape} as the shape of {row.name}"
+        else:
+            continue
+        recorder.settle(
+            row.line, "cells", "page", Code.SIGNATURE_TABLE, [(row.line, message)], "cells"
+        )
 
 
 def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
@@ -161,7 +205,7 @@ def _references(text: str) -> Iterator[str]:
     )
     for pattern in _REFERENCES if len(text) < 5000 else ():
         for reference in pattern.finditer(text):
-            yield from re.findall(_WORD, reference["names"], re.ASCII)
+            yield from re.findall(r"\b[a-z]\w*", reference["names"], re.ASCII)
 
 
 def _is_form(word: str, parameter: str) -> bool:

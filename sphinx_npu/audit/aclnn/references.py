@@ -29,11 +29,11 @@ _FILE_LINK = re.compile(
     r"""|<a href="(?P<path>[^"]*?(?P<file>test_\w+)\.\w+)">(?P<text>test_\w+)(?:\.\w+)?</a>"""
 )
 INCLUDE = re.compile(r'^[ \t>]*#\s*include\s*["<]aclnnop/(?:\w+/)*(aclnn_\w+\.h)[">]', re.M)
-_CALLED_FIRST = re.compile(rf"必须先调用\W{{0,3}}(aclnn[A-Za-z0-9_]+{PLAN})")
+_CALLED_FIRST = re.compile(rf"(?:必须先调用|第一段接口)\W{{0,3}}(aclnn[A-Za-z0-9_]+{PLAN})")
 _PAGE_LINK = re.compile(
     r"\[`?(aclnn[A-Z][A-Za-z0-9]*|test_aclnn\w+)`?\]\(([^()\s#:]*aclnn[^()\s#/]*\.md)[#)]"
 )
-_NAMED_IN_COMMENT = re.compile(rf"调用 ?(aclnn[A-Z][A-Za-z0-9]*?)(?:{PLAN})? ?第[一二]段")
+_NAMED_IN_COMMENT = re.compile(rf"调用 ?(aclnn[A-Z][A-Za-z0-9]*?)(?:{PLAN})? ?(?:第[一二]段|接口)")
 _CALLED_OPERATOR = re.compile(r"方式调用([A-Z][A-Za-z\d]+)算子")
 _CALLED = re.compile(r"(aclnn\w+) ?\(")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot);")
@@ -56,7 +56,7 @@ def check_title(recorder: Recorder, page: Page) -> None:
 
 
 def check_named_phases(recorder: Recorder, page: Page) -> None:
-    """As in "必须先调用“aclnnXGetWorkspaceSize”接口", which every page has."""
+    """As in "必须先调用aclnnXGetWorkspaceSize" and "由第一段接口aclnnXGetWorkspaceSize获取"."""
     document, declared = page.document, {function.prototype.name for function in page.functions}
     for named in _CALLED_FIRST.finditer(document.uncommented) if declared else ():
         if named[1] not in declared and document.audience(*named.span(1)):

@@ -27,6 +27,8 @@ _NAME = r"(?:--[A-Za-z][\w-]*\w|-[a-z][a-z_-]{3,}[a-z])(?![\w*{<$-])"
 _ARGUMENT = re.compile(rf""""[^"]*"|'[^']*'|\$\([^)]*\)|(?<=[\s\[])({_NAME})""", re.ASCII)
 #: A row or an item that starts with a flag.
 _OPTION = re.compile(rf"^[ \t]*(?:[-*+] |\||<td>)[ `*]*({_NAME})", re.ASCII | re.MULTILINE)
+#: A table that has so many of a script's flags, and such a share, means to have all.
+_FEW, _MOST = 4, 2 / 3
 
 
 class Flag(NamedTuple):
@@ -79,6 +81,22 @@ def flag_faults(
         owners = [s for s in named if sum(s.names(f.name) for f in flags) > len(flags) * 2 / 3]
         unknown = [flag for flag in flags if not any(script.names(flag.name) for script in every)]
         yield from _faults(tree, owners, unknown)
+
+
+def omitted_flags(
+    tree: Tree, script_at: Callable[[Path], Script], page: Path, usage: Usage, text: str
+) -> Iterator[Fault]:
+    """What a script's help offers and the page's `text` lacks, where a table has nearly all."""
+    for flags, names in usage.options:
+        named = (each for each in usage.commands if Path(each.script).name in names)
+        for path in dict.fromkeys(file for each in named for file in _files(tree, page, each)[:1]):
+            offered = script_at(path).offered
+            listed = offered.intersection(flag.name for flag in flags)
+            if len(listed) >= max(_FEW, _MOST * len(offered)):
+                script = relative_path(path, tree.root)
+                if lacking := ", ".join(sorted(flag for flag in offered if flag not in text)):
+                    message = f"the list lacks {lacking}, which {script} offers"
+                    yield Fault(flags[-1].line, message, cause=f"flags of {script}")
 
 
 def _files(tree: Tree, page: Path, command: Command) -> list[Path]:

@@ -34,6 +34,8 @@ class NamedPath(NamedTuple):
     line: int
     path: str
     is_include: bool
+    #: Whether it fills a cell of a table, as where a page cites the repository's files.
+    is_cell: bool
 
 
 def named_paths(text: str) -> list[NamedPath]:
@@ -51,7 +53,8 @@ def named_paths(text: str) -> list[NamedPath]:
             absent.add(path.rpartition("/")[2])
         elif "/" in path or (end[0] in {".sh", ".py"} and _RUN.search(before[-10:])):
             line, reached = line + text.count("\n", reached, end.start()), end.start()
-            found.append(NamedPath(line, path, bool(_INCLUDE.search(before))))
+            is_cell = before.rstrip(" `").endswith("|") and not after.strip(" `")
+            found.append(NamedPath(line, path, bool(_INCLUDE.search(before)), is_cell))
     return [
         each
         for each in found

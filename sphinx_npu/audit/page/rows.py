@@ -41,6 +41,10 @@ _DEFINED = re.compile(
     r"(?: ?= ?| )(?P<number>-?(?:0[xX][\da-fA-F]+|\d+))[uUlL]*;?",
     re.ASCII,
 )
+#: A number in brackets, which may count something in Chinese, but has no unit such as `KB`.
+_NUMBER = r"`? ?[(（](?P<number>0[xX][\da-fA-F]+|[0-9]+)(?:(?![千万亿位])[\u4e00-\u9fff]){0,2}[)）]"
+_END_AND_NUMBER = re.compile(rf"_[A-Z\d]++{_NUMBER}")
+_NUMBERED = re.compile(rf"\b(?P<name>[A-Z][A-Z\d]*+(?:\\?_[A-Z\d]++)++){_NUMBER}", re.ASCII)
 _DTYPES_IN_PROSE = re.compile(
     r"(?:^|[,。.;:\n])\s*(?:数据类型(?:支持:?|:)"
     r"|(?:[Tt]he )?[Dd]ata types?(?: can be| supports?|:))([^。.;\n]*)"
@@ -210,6 +214,16 @@ def _rows(document: Document, span: Range, text: str, remark: str = "") -> Itera
         if products and name not in {"and", "or"}:
             type_ = parts[0] if is_type else ""
             yield Row(name, line, products, span, type_, direction, is_loose=not named)
+
+
+def constants_in_prose(document: Document) -> Iterator[Row]:
+    """Words such as `A_B(64)`, outside code blocks. The number is their `default`."""
+    may_have = _END_AND_NUMBER.search(document.draft.full)  # Far quicker than the whole name.
+    for block in document.of_kind(Kind.PARAGRAPH) if may_have else ():
+        for found in _NUMBERED.finditer(document.uncommented, block.start, block.end):
+            name, span = found["name"].replace("\\", ""), found.span()
+            products = frozenset(document.audience(*span))
+            yield Row(name, document.line(span[0]), products, span, default=found["number"])
 
 
 def constant_rows(document: Document) -> Iterator[Row]:

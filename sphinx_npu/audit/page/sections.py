@@ -27,7 +27,14 @@ from sphinx_npu.audit.page.labels import (
 from sphinx_npu.audit.page.lines import looks_like_prototype, read_embedded, read_line
 from sphinx_npu.audit.page.outline import CODE, LINES, Topic, topics_of
 from sphinx_npu.audit.page.python_uses import Use
-from sphinx_npu.audit.page.rows import Listing, Row, constant_rows, from_list, from_table
+from sphinx_npu.audit.page.rows import (
+    Listing,
+    Row,
+    constant_rows,
+    constants_in_prose,
+    from_list,
+    from_table,
+)
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan import blocks
 from sphinx_npu.markdown.document import Document
@@ -134,9 +141,8 @@ def read_api_page(document: Document, path: PurePath) -> ApiPage:
     ]
     constants = list(reader.constants()) if sections else []
     titles = list(reader.bare_titles(topics, sections))
-    return ApiPage(
-        sections, unread, titles, constants, [*constant_rows(document), *_defined(sections)]
-    )
+    numbers = [*constants_in_prose(document), *constant_rows(document), *_defined(sections)]
+    return ApiPage(sections, unread, titles, constants, numbers)
 
 
 def _defined(sections: list[Section]) -> Iterator[Row]:

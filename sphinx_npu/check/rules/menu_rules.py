@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -106,18 +107,21 @@ def _parents(text: str) -> dict[int, int]:
 
 
 def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
-    """Those among the pages, and those that a menu among them has forgotten."""
+    """Those among the pages, and those that a menu or a toctree among them has forgotten."""
     sources, given = index.sources, {*pages}
     has_menu = sources.menus.are_used and any(map(sources.menus.is_menu, given))
+    toctrees = {posixpath.dirname(p): p for p in pages if "toctree" in sources.text_of(p)}
     doubtful = [
         p
-        for p in (sources.pages if has_menu else pages)
+        for p in sources.pages
+        if has_menu or p in given or posixpath.dirname(p) in toctrees
         if p != sources.root_page and not index.is_plainly_listed(p)
     ]
     if not doubtful or not (sources.root_page in sources.pages or sources.menus.are_used):
         return
     find = _not_in_menus if sources.menus.are_used else _not_in_toctrees
-    for page, menu, where in find(index, doubtful):
+    for page, listing, where in find(index, doubtful):
+        menu = listing or toctrees.get(posixpath.dirname(page), "")
         if not given.isdisjoint({page, menu}) and not ORPHAN.search(sources.text_of(page)):
             path = sources.pages[page]
             cause = f"unlisted {path}"

@@ -30,6 +30,7 @@ def messages(project, check):
         ("见tests/build.sh中的配置，例如路径。", "tests/build.sh; did you mean tests/build_ut.sh?"),
         ("`tools/run.py`", "tools/run.py; did you mean tools/lint/run.py?"),
         ("`tools/lint/gone.py`", "tools/lint/gone.py"),
+        ("| File |\n| - |\n| tools/gone.py |", "tools/gone.py"),
         ("```sh\nbash built.sh\n```", "built.sh; did you mean build.sh?"),
         (
             '```c\n#include "demo/streams.h"\n```',
@@ -113,3 +114,53 @@ def test_a_build_reports_what_its_product_sees(project):
     project.write(FILES | {"page.md": page})
     assert project.build("-t", "950", out="new").findings == ["page.md:6 mention-path"]
     assert project.build("-t", "910b", out="old").findings == []
+
+
+SAMPLES = {f"samples/{name}.cpp": "" for name in ("copy", "fill", "scale", "sum")}
+
+
+def drawing(*entries, top="samples/"):
+    return "\n".join(["```text", top, *(f"├── {entry}" for entry in entries), "```"])
+
+
+THREE = "copy.cpp", "fill.cpp", "scale.cpp"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (drawing(*THREE, "sum.cpp"), ""),
+        (drawing(*THREE, "sum.cpp", "sort.cpp  # Sorts."), "has no samples/sort.cpp"),
+        (drawing(*THREE), "the drawing lacks samples/sum.cpp"),
+        (drawing(*THREE, "..."), ""),
+        (drawing(*THREE) + "\n\nSee also sum.cpp.", ""),
+        (drawing(*THREE, "sum.cpp", "version.h  # Generated."), ""),
+        (drawing(*THREE, "sum.cpp", "output/"), ""),
+        (drawing(*THREE, "sort.cpp", top="${name}"), ""),
+        (drawing("copy.cpp", "a.cpp", "b.cpp", "c.cpp"), ""),
+    ],
+)
+def test_a_drawing_of_a_folder(project, check, text, message):
+    project.write(FILES | SAMPLES | {"page.md": f"# P\n\n{text}\n"})
+    result = check("--select", "mention,list")
+    assert len(result.found) == bool(message)
+    assert message in result.messages
+
+
+def test_a_nested_drawing_is_one_finding(project, check):
+    inner = [f"│   ├── {name}" for name in (*THREE, "sort.cpp")]
+    text = "\n".join(["# P\n\n```text\n.\n├── samples", *inner, "└── build.sh\n```"])
+    project.write(FILES | SAMPLES | {"page.md": text})
+    result = check("--select", "mention,list")
+    assert len(result.found) == 1
+    assert sorted(result.places) == ["9 list-missing", "9 mention-path"]
+
+
+@pytest.mark.parametrize(("listed", "lacking"), [(6, ""), (5, "--ff"), (4, "--ee, --ff"), (3, "")])
+def test_a_list_of_nearly_all_flags(project, check, listed, lacking):
+    flags = [f"--{letter * 2}" for letter in "abcdef"]
+    script = "".join(f'echo "  {flag}  Does it."\n' for flag in flags)
+    items = "".join(f"- `{flag}`\n" for flag in flags[:listed])
+    project.write(FILES | {"make.sh": script, "page.md": f"# P\n\n`bash make.sh --aa`\n\n{items}"})
+    expected = [f"the list lacks {lacking}, which make.sh offers"] if lacking else []
+    assert [each["message"] for each in check("--select", "list").found] == expected

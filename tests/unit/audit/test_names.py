@@ -151,6 +151,18 @@ def test_a_table_of_constants(project, check, header, row, codes, message):
         (("待锐化的图像", "self的第一维需要与self的第二维相同"), ""),
         (("待锐化的图像", "out的shape与self一致"), ""),
         (("数据类型与self一致", "需要norm的维度不变"), ""),
+        (("数据类型与self一致", "输出y的数据类型不变"), "names y,"),
+        (("待锐化的图像", "输入out的shape由它决定"), "has 输入out, but line"),
+        (("待锐化的图像", "输出out的shape由它决定"), ""),
+        (
+            ("待锐化的图像", "见第一段接口aclnnEyeGetWorkspaceSize"),
+            "which the page does not declare",
+        ),
+        (("  return aclnn", "  // 调用aclnnEye接口\n  return aclnn"), "names aclnnEye,"),
+        (
+            ("## 调用示例", "## 约束说明\n\n|限制|\n|-|\n|shape与bias一致|\n\n## 调用示例"),
+            "names bias,",
+        ),
     ],
 )
 def test_text_that_was_pasted_from_another_operator(project, check, change, message):
@@ -188,3 +200,62 @@ def test_a_constant_that_has_lost_a_word(project, check):
     page = "# T\n\n```c\nint demoWait(int flag);\n```\n\nDEMO_VALUE_WAIT_GEQ"
     project.write({"include/demo.h": header, "api/wait.md": page})
     assert "did you mean DEMO_STREAM_WAIT_VALUE_GEQ?" in check("--select", "signature").messages
+
+
+@pytest.mark.parametrize(("written", "count"), [("JobSchduler", 1), ("JobSchedulers", 0)])
+def test_a_slip_for_a_private_name_that_the_page_also_has(project, check, written, count):
+    page = f"# T\n\nJobScheduler owns the queue, and {written} empties it."
+    project.write({"src/jobs.cpp": "class JobScheduler {};", "design.md": page})
+    result = check("--select", "signature")
+    assert len(result.found) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("`DEMO_SIZE`（4字节）", 1),
+        ("DEMO\\_SIZE(0x4)", 1),
+        ("`DEMO_SIZE`（8字节）", 0),
+        ("`DEMO_SIZE`（64位）", 0),
+        ("```c\nDEMO_SIZE(4)\n```", 0),
+    ],
+)
+def test_the_number_of_a_constant_in_the_text(project, check, text, count):
+    project.write({"include/demo.h": DEFINITIONS["macros"], "guide.md": f"# T\n\n{text}"})
+    assert len(check("--select", "signature").found) == count
+
+
+@pytest.mark.parametrize(
+    ("kind", "named", "count"),
+    [("macros", 9, 1), ("macros", 10, 0), ("macros", 4, 0), ("enum", 9, 0)],
+)
+def test_text_that_names_nearly_all_of_a_family(project, check, kind, named, count):
+    page = f"# T\n\n```c\nint demoWait(int flag);\n```\n\n{', '.join([*CODES][:named])}"
+    header = f"{DEFINITIONS[kind]}\nint demoWait(int flag);"
+    project.write({"include/demo.h": header, "api/wait.md": page})
+    assert len(check("--select", "signature").found) == count
+
+
+def test_a_list_of_errors_in_a_block_of_code(project, check):
+    errors = (
+        "```\n161002(ACLNN_ERR_PARAM_INVALID): 1. dim太大。\n2. self和other的shape不一致。\n```"
+    )
+    project.write(repository(("状态码。", f"状态码。\n\n{errors}")))
+    assert "names other, which is no parameter" in check("--select", "signature").messages
+
+
+@pytest.mark.parametrize(("cell", "message"), [("1-8", "as the format"), ("ND", "")])
+def test_a_rank_in_the_column_of_formats(project, check, cell, message):
+    changes = ("<th>维度(shape)", "<th>数据格式"), ("<td>1-8", f"<td>{cell}"), ("<td>1~8", "<td>ND")
+    project.write(repository(*changes))
+    result = check("--select", "signature")
+    assert len(result.found) == bool(message)
+    assert message in result.messages
+
+
+@pytest.mark.parametrize(("name", "count"), [("open_file(path: str)", 1), ("Reader(path: str)", 0)])
+def test_a_heading_over_another_python_function(project, check, name, count):
+    project.write(
+        {"api/files.md": f"# T\n\n## close_stream\n\n**函数原型**\n\n```python\n{name}\n```"}
+    )
+    assert len(check("--select", "signature-heading").found) == count

@@ -1,6 +1,7 @@
 """What a reader would notice is reported, and what no reader would is not."""
 
 import pytest
+from helpers import npu
 
 TABLE = "| x | y | result |\n| - | - | - |\n| 0 | 1 | false |\n"
 CODES = "<table>\n<tr><th>name<th>code<th>reason\n"
@@ -36,7 +37,7 @@ MENU = "# T\n\n- [A](a.md)\n  - [B](b.md)\n"
         (f"{SUPPORT}- 其他产品：支持\n", ["6 support-unread"]),
         (f"{SUPPORT}- Atlas A3：?\n- Atlas A2：?\n", ["6 support-unread"]),
         (
-            f"{SUPPORT}- 使用 Atlas A2 训练系列产品之前，请先按照安装指南装好驱动和固件，再重启一次机器。",
+            f"{SUPPORT}- Before you use Atlas A2, install the driver and the firmware.",
             [],
         ),
         ("# T\n\n## 支持平台\n\n- 芯片：Ascend910B\n", []),
@@ -126,3 +127,10 @@ def test_what_no_caller_in_c_notices_is_one_finding(project, check):
     [found] = check("--select", "signature").found
     assert found["code"] == "signature-header"
     assert [each["code"] for each in found["also"]] == ["signature-header", "signature-rows"]
+
+
+def test_a_toctree_that_is_checked_alone_hears_of_the_page_that_it_lacks(project):
+    index = "T\n=\n\n.. toctree::\n\n   a\n"
+    project.write({"index.rst": index, "a.rst": "A\n=\n", "b.rst": "B\n=\n"})
+    done = npu("check", "index.rst", "--format", "concise", cwd=project.src)
+    assert done.stderr == "index.rst:1: this menu lacks b.rst [npu.nav-missing]\n"
