@@ -34,10 +34,8 @@ class FileChecks:
         if is_operator_page(path) or is_notebook(path):
             return
         record = index.record(path)
-        text, found = (
-            record.text,
-            [(Code.MENTION_PATH, f.cause, f) for f in self._path_faults(page)],
-        )
+        text = record.text
+        found = [(Code.MENTION_PATH, fault.cause, fault) for fault in self._path_faults(page)]
         if "├─" in text:
             found += self._drawing_faults(path, record)
         if index.sources.is_markdown(page) and ("|" in text or "<tr" in text):
@@ -57,10 +55,9 @@ class FileChecks:
         index, file = self.index, self.index.sources.pages[page]
         record = index.record(file)
         named = record.field("paths", partial(named_paths, record.text))
-        # Instructions for a tool, below a hidden folder, name the files that it is to write.
-        is_hidden = "/." in f"/{relative_path(file, self.tree.root)}"
         for line, path, is_include, is_cell in named:
-            is_sure = is_cell and not is_hidden
+            # Instructions for a tool, below a hidden folder, name the files that it is to write.
+            is_sure = is_cell and "/." not in f"/{relative_path(file, self.tree.root)}"
             meant = self.tree.correction(path, file.parent, is_include=is_include, is_sure=is_sure)
             if meant is not None:
                 hint = f"; did you mean {meant}?" if meant and self._is_shown(meant) else ""

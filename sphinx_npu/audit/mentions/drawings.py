@@ -15,7 +15,7 @@ from sphinx_npu.source.tree import Tree
 
 _BRANCH = re.compile(r"(?P<indent>[\s│|>]*)[├└]─+ *(?P<name>[^\s#]*)(?P<remark>.*)")
 _TRUNK = re.compile(r"[\s│|>]*(?:(?:#|//|\.\.\.|…).*)?")
-_PLAIN_PATH = re.compile(r"(?!.*\.\.)[\w./+-]*\w", re.ASCII)
+_PLAIN_PATH = re.compile(r"(?!.*\.\.)[\w./+-]{0,200}\w", re.ASCII)
 _NOT_KEPT = re.compile(
     r"生成|编译后|运行后|下载|可选|新增|新建|待|generat|download|optional|creat|after",
     re.IGNORECASE,
@@ -77,7 +77,7 @@ def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Pa
     """The line and the path of each entry that does not exist, though its folder does."""
     for line, name, is_claimed in drawing.branches:
         path = folder / name
-        is_gone = is_claimed and not os.path.lexists(path) and os.path.lexists(path.parent)
+        is_gone = is_claimed and not os.path.lexists(path) and path.parent.is_dir()
         if is_gone and not tree.is_made(path):
             yield line, path
 

@@ -133,6 +133,8 @@ THREE = "copy.cpp", "fill.cpp", "scale.cpp"
         (drawing(*THREE, "sum.cpp", "sort.cpp  # Sorts."), "has no samples/sort.cpp"),
         (drawing(*THREE), "the drawing lacks samples/sum.cpp"),
         (drawing(*THREE, "..."), ""),
+        (drawing(*THREE, "sum.cpp/h"), ""),
+        (drawing(*THREE, "sum.cpp", f"{'a' * 300}/b"), ""),
         (drawing(*THREE) + "\n\nSee also sum.cpp.", ""),
         (drawing(*THREE, "sum.cpp", "version.h  # Generated."), ""),
         (drawing(*THREE, "sum.cpp", "output/"), ""),
