@@ -61,7 +61,8 @@ class FileChecks:
             meant = self.tree.correction(path, file.parent, is_include=is_include, is_sure=is_sure)
             if meant is not None:
                 hint = f"; did you mean {meant}?" if meant and self._is_shown(meant) else ""
-                yield Fault(line, f"the repository has no {path}{hint}", cause=path)
+                cause = path if meant else path.rpartition("/")[0]  # A folder's files go together.
+                yield Fault(line, f"the repository has no {path}{hint}", cause=cause)
 
     def _drawing_faults(self, path: Path, record: PageRecord) -> Iterator[tuple[Code, str, Fault]]:
         """Each with the name that its line has, if any. A page's drawings age together."""

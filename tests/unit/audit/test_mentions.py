@@ -166,3 +166,7 @@ def test_a_list_of_nearly_all_flags(project, check, listed, lacking):
     project.write(FILES | {"make.sh": script, "page.md": f"# P\n\n`bash make.sh --aa`\n\n{items}"})
     expected = [f"the list lacks {lacking}, which make.sh offers"] if lacking else []
     assert [each["message"] for each in check("--select", "list").found] == expected
+
+
+def test_the_files_that_are_gone_from_one_folder_are_one_finding(messages):
+    assert len(messages("`tools/lint/gone.py`\n\n`tools/lint/lost.py`")) == 1
