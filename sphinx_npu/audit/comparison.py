@@ -17,8 +17,6 @@ FILLER = re.compile(
     r"(?:^|_)(?:MAX|END|NUM|COUNT|BUTT|BOTTOM|LAST|INVALID|RESERVED?|RSV|RESV?)[\d_]*$|^(?:MAX|NUM)_",
     re.IGNORECASE,
 )
-#: The cause of all differences that no caller in C notices, such as a parameter's name.
-HARMLESS = "harmless differences"
 _ADDRESS_SPACE = re.compile(r"\b__(?:gm|[a-z]*buf|c[abc])__\b")
 
 
@@ -135,19 +133,10 @@ class Comparison:
                 b = None
             is_settled = is_paired and a and b and b.name and b.name in {a.name, *self.described}
             fault = self._of(each, _edit(a, b) if a and b and is_settled else None)
-            if a and b and not each.is_order and not self._parameters_differ(a, b):
-                is_harmless = not (self.ours.is_python or b.name in self.described)
-                fault = fault._replace(cause=HARMLESS if is_harmless else f"{a.name} for {b.name}")
-            yield fault
-
-    def const_faults(self) -> Iterator[Fault]:
-        """The parameters whose value is `const` on one side only, which no caller notices."""
-        by_name = {member.name: member for member in self.theirs.members}
-        for ours in self.ours.members if self.ours.kind is Kind.FUNCTION else ():
-            theirs = by_name.get(ours.name)
-            is_other = theirs and ours.type and _count_const(ours) != _count_const(theirs)
-            if theirs and is_other and not self._parameters_differ(ours, theirs):
-                yield self._fault(ours.line, f"`{ours}`", f"`{theirs}`", theirs.line)
+            is_renamed = a and b and not each.is_order and not self._parameters_differ(a, b)
+            yield (
+                fault._replace(cause=f"{a.name} for {b.name}") if a and b and is_renamed else fault
+            )
 
     def _parameters_differ(self, ours: Member, theirs: Member) -> bool:
         if Kind.MACRO in {self.ours.kind, self.theirs.kind}:
@@ -234,10 +223,6 @@ def _spaces_differ(ours: Member, theirs: Member) -> bool:
     """Whether both say in which memory a pointer lies, as `__gm__` does, and disagree."""
     a, b = (_ADDRESS_SPACE.findall(each.text) for each in (ours, theirs))
     return bool(a and b) and a != b
-
-
-def _count_const(member: Member) -> int:
-    return len(re.findall(r"\bconst\b", member.type))
 
 
 def _first_of_each(members: Sequence[Member]) -> list[Member]:

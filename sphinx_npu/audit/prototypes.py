@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sphinx_npu.audit.comparison import HARMLESS, Comparison
+from sphinx_npu.audit.comparison import Comparison
 from sphinx_npu.audit.names import Names
 from sphinx_npu.audit.page.code import Entry
 from sphinx_npu.audit.page.sections import ApiPage, Section
@@ -60,11 +60,8 @@ class Prototypes:
             return False
         faults, doubt = self._compare(section, entry, match)
         if not doubt:
-            self._check_const(section, entry, match)
-            if {fault.cause for fault in faults} == {HARMLESS}:
-                recorder = replace(recorder, scope=str(self.source.files.root))
             # A parameter that was renamed in the source is wrong on all the pages of a chapter.
-            elif len(faults) == 1 and faults[0].cause and not is_operator_page(self.path):
+            if len(faults) == 1 and faults[0].cause and not is_operator_page(self.path):
                 recorder = replace(recorder, scope=str(self.path.parent.parent))
             else:
                 faults = [fault._replace(cause="") for fault in faults]
@@ -75,14 +72,6 @@ class Prototypes:
         if not (doubt or section.is_aside) or section.is_labelled:
             recorder.ledger.pages.add(recorder.path)
         return not doubt
-
-    def _check_const(self, section: Section, entry: Entry, match: Match) -> None:
-        """Advise on the parameters that agree with the source but for `const` on a value."""
-        comparisons = (self._comparison(section, entry, each) for each in match.overloads)
-        found = [list(each.const_faults()) for each in comparisons]
-        recorder = replace(self._recorder, scope=str(self.source.files.root))
-        for fault in min(found, key=len, default=[]):
-            recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, HARMLESS)
 
     def _compare(self, section: Section, entry: Entry, match: Match) -> tuple[list[Fault], str]:
         """The differences from the nearest definition, and why they may prove nothing."""
@@ -111,16 +100,16 @@ class Prototypes:
         return faults, self._doubt(section, entry, match, best, fewest)
 
     def _faults(self, section: Section, entry: Entry, definition: Definition) -> list[Fault]:
-        return self._comparison(section, entry, definition).faults()
-
-    def _comparison(self, section: Section, entry: Entry, definition: Definition) -> Comparison:
         place = partial(self.source.shown, definition.path)
         ours, theirs = entry.declaration, definition.declaration
         described = {row.name for listing in section.parameter_listings for row in listing.rows}
         language = self.source.language(ours.is_python)
         forms = {each.line for each in section.declarations if each.name == ours.name}
         is_one_form = ours.is_python and len(forms) > 1
-        return Comparison(ours, theirs, language, place, entry.elsewhere, described, is_one_form)
+        comparison = Comparison(
+            ours, theirs, language, place, entry.elsewhere, described, is_one_form
+        )
+        return comparison.faults()
 
     def _is_taken(self, section: Section, entry: Entry, definition: Definition) -> bool:
         """Whether it is exactly another of the section's overloads."""

@@ -51,7 +51,7 @@ C_PAGE = """# Memory
 ## demoCopy
 
 ```c
-demoError demoCopy(void* dst, void const* src, size_t count,
+demoError demoCopy(void* dst, void const* src, const size_t count,
     demoCopyKind kind, demoStream stream)
 ```
 

@@ -19,7 +19,7 @@ def api(prototype, more=""):
 )
 def test_two_spellings_of_a_parameter(project, check, ours, theirs):
     files = repository(
-        ("int64_t          dim", ours), header=GLU_HEADER.replace("int64_t dim", theirs)
+        ("int64_t          dim", ours), header=GLU_HEADER.replace("const int64_t dim", theirs)
     )
     project.write(files | {"run.md": api(f"int run({ours})"), "include/a.h": f"int run({theirs});"})
     checked = check("--select", "signature-header,signature-syntax")

@@ -50,7 +50,7 @@ MUTATIONS = {
     "type in the prototype": (
         [("int64_t     ", "int32_t")],
         "20 signature-header",
-        "`int64_t dim`",
+        "`const int64_t dim`",
     ),
     "type in the table": ([("（int64_t）", "（float）")], "37 signature-table", "as `float`"),
     "pointer in the table": ([("Executor**）", "Executor*）")], "40 signature-table", "**executor"),

@@ -92,7 +92,8 @@ def test_links_are_dead_for_the_products_that_are_named(project, check):
 
 @pytest.mark.parametrize("product", ["910b", "950"])
 def test_check_and_the_build_agree(project, check, product):
-    project.write(LINKED | {"listed.md": DAMAGED + "{npu:only}`Atlas A3 <950>`\n"})
+    marked = DAMAGED + '<!-- npu="A3" id1 --><!-- end id1 -->\n{npu:only}`Atlas A3 <950>`\n'
+    project.write(LINKED | {"listed.md": marked})
     checked, built = places(check("-t", product)), project.build("-t", product).findings
     # The build does not read a page that the product lacks.
     assert built == [place for place in checked if product == "950" or "listed" not in place]

@@ -111,22 +111,10 @@ def test_entries_under_other_conditions_are_no_repeats(project, check, second, f
     assert check("--select", "nav,support").findings == findings
 
 
-def test_the_repeated_ids_of_a_page_are_one_piece_of_advice(project, check):
+def test_the_repeated_ids_of_a_page_are_one_finding(project, check):
     spans = '<!-- npu="A3" id1 -->a<!-- end id1 -->\n<!-- npu="950" id2 -->b<!-- end id2 -->\n'
     project.write({"page.md": spans + spans})
-    checked = check()
-    assert checked.status == 0
-    assert [len(each["also"]) for each in checked.found] == [1]
-
-
-def test_what_no_caller_in_c_notices_is_one_finding(project, check):
-    header = "int demo_open(int mode);\nint demo_read(int size);\nint demo_seek(const int to);\n"
-    prototypes = "int demo_open(int how)", "int demo_read(int count)", "int demo_seek(int to)"
-    pages = {f"docs/{i}/api/a.md": f"# A\n\n```c\n{p}\n```\n" for i, p in enumerate(prototypes)}
-    project.write({"include/demo.h": header, **pages})
-    [found] = check("--select", "signature").found
-    assert found["code"] == "signature-header"
-    assert [each["code"] for each in found["also"]] == ["signature-header", "signature-rows"]
+    assert [len(each["also"]) for each in check().found] == [1]
 
 
 def test_a_toctree_that_is_checked_alone_hears_of_the_page_that_it_lacks(project):
