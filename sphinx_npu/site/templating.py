@@ -16,7 +16,7 @@ from markupsafe import Markup
 Translate: TypeAlias = Callable[[str], str]
 LOCALES = Path(__file__).parents[1] / "locales"
 STATIC = Path(__file__).parents[1] / "ext/html/static"
-STYLES = "sphinx_npu.css", "sphinx_npu_wide.css", "sphinx_npu_site.css"
+STYLES = "sphinx_npu.css", "sphinx_npu_wide.css", "sphinx_npu_site.css", "sphinx_npu_operators.css"
 _OURS = Path(__file__).with_name("templates")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
