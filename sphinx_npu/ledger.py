@@ -85,6 +85,10 @@ class Ledger:
         merged = (key._replace(products=tuple(ids)) for key, ids in self._products.items())
         return sorted(merged, key=lambda record: (record.path, record.line))
 
+    def failures(self, against: str) -> list[Record]:
+        """Without their products."""
+        return [r for r in self._products if (r.verdict, r.against) == (Verdict.FAILED, against)]
+
     def totals(self) -> dict[str, dict[str, int]]:
         verdicts = Counter(record.verdict for record in self._products)
         sources: dict[str, set[str]] = defaultdict(set)

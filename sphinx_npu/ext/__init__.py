@@ -19,7 +19,9 @@ from sphinx_npu.ext.directives import (
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import (
     editions,
+    finder,
     page_text,
+    product_notes,
     published_sources,
     search,
     sidebar,
@@ -208,6 +210,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("env-updated", references.check_links)
     app.connect("env-updated", operator_role.check_operators)
     app.connect("env-updated", verdicts.sort_by_page)
+    app.connect("env-updated", product_notes.note_refusals)
     app.connect("env-updated", support_notices.note_unsupported)
     app.connect("env-updated", runtime_options.check_options)
     app.connect("env-updated", locations.collect)
@@ -229,7 +232,8 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("html-page-context", editions.set_frame, FIRST)
     app.connect("html-page-context", sidebar.replace_toctree, EARLY)
     app.connect("html-page-context", sidebar.show_furo_the_outline, FURO - 1)
-    app.connect("html-page-context", support_notices.link_matrix)
+    app.connect("html-page-context", finder.link_finder)
+    app.connect("html-page-context", product_notes.annotate)
     app.connect("html-page-context", verdicts.add_summary)
     app.connect("html-page-context", switcher.add_scripts)
     app.connect("html-page-context", published_sources.link_source)
@@ -237,7 +241,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("html-page-context", sidebar.replace_pydata_navigation, LATE)
     app.connect("html-collect-pages", editions.search_pages)
     app.connect("html-collect-pages", coverage.coverage_pages)
-    app.connect("html-collect-pages", support_notices.matrix_pages)
+    app.connect("html-collect-pages", finder.finder_pages)
     app.connect("html-collect-pages", published_sources.complete_search_index)
 
     app.connect("build-finished", page_language.for_site, FIRST)

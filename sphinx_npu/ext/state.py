@@ -160,6 +160,7 @@ class PageState:
 class CheckedPage:
     records: list[Record]
     findings: list[Finding]
+    advice: list[Finding] = field(default_factory=list)
 
 
 @dataclass
@@ -231,7 +232,9 @@ class Build:
     unsupported: set[str] = field(default_factory=set)
     #: With `npu_coverage`, what became of each operator page's claims.
     checked: dict[str, CheckedPage] = field(default_factory=dict)
-    #: The same verdicts as a whole, without the words of withheld text.
+    #: What the host code refuses of the tables of each file, in a product's view.
+    refusals: dict[str, list[Record]] = field(default_factory=dict)
+    #: All verdicts, without the words of withheld text.
     published_ledger: Ledger = field(default_factory=Ledger)
     #: Beside toctrees, the pages that none of them lists.
     unlisted: Navigation | None = None

@@ -17,11 +17,20 @@ from sphinx_npu.site.templating import LOCALES, translator
 _PLACE = re.compile(r"(on|in) ((?:[\w.-]+, )*[\w.-]+), ")
 _GAP = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _LONGEST = 2000
+_QUOTED = re.compile(r"`[^`]*`|(?<=(?<!\w)')[^']*(?='(?!\w))|\"[^\"]*\"")
+#: Characters for private use stand for quoted parts while a reason is translated.
+_KEPT, _FIRST_KEPT = re.compile("[\ue000-\uf8ff]"), 0xE000
 
 
 def reason_in(language: str, reason: str) -> str:
     """A part of a form that is not known stays English."""
-    return _chinese(reason) if edition_of(language) == ZH and len(reason) < _LONGEST else reason
+    if edition_of(language) != ZH or len(reason) >= _LONGEST or _KEPT.search(reason):
+        return reason
+    # What a message quotes is the page's or the code's, and must not be taken for our words.
+    quoted = _QUOTED.findall(reason)
+    numbers = (chr(_FIRST_KEPT + number) for number in range(len(quoted)))
+    translated = _chinese(_QUOTED.sub(lambda _: next(numbers), reason))
+    return _KEPT.sub(lambda kept: quoted[ord(kept[0]) - _FIRST_KEPT], translated)
 
 
 @cache
@@ -32,8 +41,8 @@ def _chinese(text: str) -> str:
     for form, translation in _forms():
         if parts := form.fullmatch(text):
             return _GAP.sub("", translation.format(*map(_chinese, parts.groups())))
-    # A kernel's own rules are in the catalog.
-    return translator("zh_CN")(text) if text else ""
+    # A kernel's own rules are in the catalog. So are labels, which a name may resemble.
+    return translator("zh_CN")(text) if text.count(" ") > 1 else text
 
 
 @cache

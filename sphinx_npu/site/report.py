@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 REPORT = "npu-report.json"
 _VERSION = 1
@@ -35,6 +34,8 @@ class Report:
     translations: dict[str, str] = field(default_factory=dict)
     #: The first paragraph of the root page.
     summary: str = ""
+    #: For the finder: the category and the dtypes of each page with a support section.
+    operators: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path) -> Report:
@@ -48,16 +49,6 @@ class Report:
         except (TypeError, AttributeError, KeyError) as error:
             raise ValueError(error) from None
         return report
-
-
-class MatrixRow(NamedTuple):
-    title: str
-    page: str
-    #: Its address from the matrix, and from the top of any product's folder.
-    url: str
-    uri: str
-    #: For each product whether it is supported, or None.
-    cells: list[bool | None]
 
 
 def file_name(kind: str, view: str) -> str:

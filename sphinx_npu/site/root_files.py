@@ -10,7 +10,9 @@ from markupsafe import Markup
 from sphinx_npu.products.catalog import ALL
 from sphinx_npu.project.languages import NAMES, edition_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
-from sphinx_npu.site.report import MatrixRow, Report, file_name
+from sphinx_npu.site import finder
+from sphinx_npu.site.finder import Row
+from sphinx_npu.site.report import Report, file_name
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
 from sphinx_npu.site.templating import STATIC, STYLES, Templates, llms_text, translator
 
@@ -34,10 +36,9 @@ class RootFiles:
         links = {}
         for edition in self._languages:
             matrix = self._generated(MATRIX, edition, ALL)
-            if not matrix and (context := self._matrix(edition)):
-                title = translator(self._languages[edition])("Product support")
+            if not matrix and (rows := self._finder_rows(edition)):
                 matrix = _name(MATRIX, edition)
-                yield matrix, self._page(MATRIX, edition, "support", {"title": title, **context})
+                yield from self._finder(matrix, edition, rows)
             landing = _name("index", edition)
             yield landing, self._page("index", edition, "landing", self._landing(edition, matrix))
             links[edition] = {"landing": f"{landing}#products", "matrix": matrix}
@@ -110,8 +111,18 @@ class RootFiles:
         found = {_edition(report, edition)["summary"] for report in self._products or self._reports}
         return found.pop() if len(found) == 1 else ""
 
-    def _matrix(self, edition: str) -> dict[str, object]:
+    def _finder(self, name: str, edition: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
         """For a site without the all-products view: only of the products that it publishes."""
+        products = [(report.id, _edition(report, edition)["name"]) for report in self._products]
+        data, title = (
+            name.replace(".html", ".json"),
+            translator(self._languages[edition])("Find an operator"),
+        )
+        context = finder.context(products, rows, data) | {"title": title, "view": ALL}
+        yield name, self._page(MATRIX, edition, "support", context)
+        yield data, finder.as_json(products, rows)
+
+    def _finder_rows(self, edition: str) -> list[Row]:
         reports, rows = self._products, []
         pairs = {
             original: page for report in reports for page, original in report.translations.items()
@@ -123,10 +134,11 @@ class RootFiles:
             for anchor in dict.fromkeys(anchor for own in each_row for anchor in own):
                 having = [own[anchor] for own in each_row if anchor in own]
                 # A product that lacks the page or the API does not support it.
-                cells = [anchor in own and own[anchor].cells[0] for own in each_row]
-                rows.append(max(having, key=lambda row: bool(row.cells[0]))._replace(cells=cells))
-        products = [(report.id, _edition(report, edition)["name"]) for report in reports]
-        return {"products": products, "rows": rows} if rows else {}
+                support = [anchor in own and own[anchor].support[0] for own in each_row]
+                dtypes = [own[anchor].dtypes[0] if anchor in own else [] for own in each_row]
+                first = max(having, key=lambda row: bool(row.support[0]))
+                rows.append(first._replace(support=support, dtypes=dtypes))
+        return rows
 
     def _llms_lines(self, reports: list[Report]) -> Iterator[str]:
         """In the form of llmstxt.org."""
@@ -160,13 +172,16 @@ def _view(report: Report) -> View:
     return View(report.id, report.name, f"{quote(report.id)}/", home(""), report.pages, editions)
 
 
-def _rows(report: Report, page: str) -> dict[str, MatrixRow]:
+def _rows(report: Report, page: str) -> dict[str, Row]:
     """That of the page, or one for each of its APIs, by anchor. Each has the product's own cell."""
     if page not in report.support:
         return {}
     title, uri = report.pages[page]
+    category, dtypes = report.operators.get(page, ("", []))
     rows = {}
     for name, anchor, says in report.apis.get(page) or [(title, "", report.support[page])]:
         own = f"{uri}#{quote(anchor)}" if anchor else uri
-        rows[anchor] = MatrixRow(name, page, f"{quote(report.id)}/{own}", own, [says])
+        rows[anchor] = Row(
+            name, page, f"{quote(report.id)}/{own}", own, category, [says], [dtypes if says else []]
+        )
     return rows

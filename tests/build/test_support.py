@@ -137,7 +137,7 @@ def test_the_notice(project, product, notice):
     built = project.write(SITE).build("-W", "-t", product)
     assert built.text("p").startswith(f"P {notice or '产品支持情况'}")
     assert not built.soup("q").select(".admonition")
-    assert ("npu-support.html" in built.files()) == (product == "all")
+    assert ("npu-support.html" in built.files()) == (product in {"all", "910b", "310p"})
     quiet = project.build("-W", "-t", product, "-D", "npu_unsupported=ignore")
     assert not quiet.soup("p").select(".admonition")
 
@@ -189,7 +189,7 @@ def test_an_unsupported_api_is_left_out_of_its_page(project):
         True,
     )
     assert built.holding("Lackingtext") + built.holding("): summary") == []
-    assert [link["href"] for link in built.soup("README").select("a")] == ["p.html#Having"]
+    assert [link["href"] for link in built.soup("README").select("section a")] == ["p.html#Having"]
 
 
 def test_the_matrix_has_a_row_for_each_api(project):

@@ -6,22 +6,25 @@ import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
+from sphinx_npu.audit.page.rows import Listing
 from sphinx_npu.audit.page.wording import JOINER, NAME, DtypeWords, read_dtypes
 from sphinx_npu.filter.scan.blocks import Block, Kind
 from sphinx_npu.markdown import support_section
 from sphinx_npu.markdown.document import Document, own_text, words
+from sphinx_npu.products.catalog import Catalog
 
 _KIND = r"(?:可选)?(?:参数|入参|出参|输入|输出)"
-_NAMES = rf"{_KIND}?\s*[“\"]?{NAME}[”\"]?(?:{JOINER}{_KIND}?\s*[“\"]?{NAME}[”\"]?)*"
+SUBJECTS = rf"{_KIND}?\s*[“\"]?{NAME}[”\"]?(?:{JOINER}{_KIND}?\s*[“\"]?{NAME}[”\"]?)*"
 _RULE = re.compile(
-    rf"(?P<subject>{_NAMES})?\s*(?:参数)?的?\s*(?:数据类型|类型)?[均都]?"
+    r"(?:数据类型:\s*)?"
+    rf"(?:(?P<subject>{SUBJECTS})|(?:所有)?输入[和与及、]?输出)?\s*(?:参数)?的?\s*(?:数据类型|类型)?[均都]?"
     r"(?:[仅只]|(?P<denies>暂?不))?支持:?(?P<dtypes>[^:]+?)(?:的?数据类型|类型)?"
 )
 _DENIAL_LAST = re.compile(
     r"(?P<subject>)(?P<dtypes>.+?)(?:数据)?类型(?:在[该此本]\w{1,6}[上中下])?[均都]?暂?(?P<denies>不)支持"
 )
 _ENGLISH_RULE = re.compile(
-    rf"(?:the )?data ?types?(?: of (?P<subject>{_NAMES}?))? "
+    rf"(?:the )?data ?types?(?: of (?P<subject>{SUBJECTS}?))? "
     r"(?:(?P<denies>cannot be|do(?:es)? not support)|can (?:only )?be|supports?) (?P<dtypes>.+)",
     re.IGNORECASE,
 )
@@ -31,7 +34,8 @@ _COLON = re.compile("[:：]")
 _LIMITS = re.compile(r"不支持|Ascend|Atlas|Kirin|昇腾|not support")
 _CASE = re.compile("当(?!前)[^,]*时")
 _REFUSAL = re.compile("不支持$|报错")
-_CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
+CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
+_RETURNS = re.compile(r"^\W*(?:返回值|returns?\b)", re.IGNORECASE | re.MULTILINE)
 _ITEM_OR_BREAK = re.compile(r"(?=<(?:br|li|p)\b)", re.IGNORECASE)
 
 
@@ -65,6 +69,8 @@ class Note:
     parameters: list[str]
     #: Whether it is a line under a note's first.
     is_nested: bool = False
+    #: Whether it holds in any case, and not only in one that a line above names.
+    is_plain: bool = True
 
 
 def read_notes(document: Document, known: Set[str]) -> list[Note]:
@@ -150,9 +156,21 @@ def _lead(document: Document, start: int, end: int) -> list[str]:
     if not _COLON.search(source):
         return []
     lead, colon, _ = words(source).partition(":")
+    return products_leading(document.catalog, lead) if colon else []
+
+
+def products_leading(catalog: Catalog, lead: str) -> list[str]:
+    """The products of a note, from the words before its colon. Empty if it is no such note."""
     lead = re.sub(r"^(?:针对|对于|在|for\b)|[上中]$", "", lead.strip(), flags=re.IGNORECASE)
-    is_lead = colon and len(lead) < 400 and document.catalog.is_product_list(lead)
-    return document.catalog.named_in(lead) if is_lead else []
+    return catalog.named_in(lead) if len(lead) < 400 and catalog.is_product_list(lead) else []
+
+
+def end_of_notes(document: Document, listing: Listing) -> int:
+    """A note belongs to the parameters above it, up to a heading or what the function returns."""
+    ends = (heading.start for heading in document.headings if heading.start > listing.start)
+    end = next(ends, len(document.draft.text))
+    returns = _RETURNS.search(document.draft.full, listing.end, end)
+    return returns.start() if returns else end
 
 
 def _body(text: str) -> str:
@@ -170,13 +188,15 @@ def _note(
 ) -> Note:
     source = document.source(start, end)
     text = words(source) if is_nested else _body(words(source))
-    clauses = [_clause(part.strip(" ,"), is_plain) for part in _CLAUSE_END.split(text)]
+    clauses = [_clause(part.strip(" ,"), is_plain) for part in CLAUSE_END.split(text)]
     clauses = [clause for clause in clauses if clause.dtypes.names or clause.dtypes.misspelt]
     introduced = [n for run in _INTRODUCED.findall(source) for n in re.findall(NAME, run)]
     # A marker may open after the bullet, or close before the end of the line.
     audience = document.audience(start + max(source.find(":"), source.find("："), 0), end)
     products = [product for product in named if product in audience]
-    return Note(start, document.line(start), products, text, clauses, introduced, is_nested)
+    return Note(
+        start, document.line(start), products, text, clauses, introduced, is_nested, is_plain
+    )
 
 
 def _clause(text: str, is_plain: bool) -> Clause:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.example_calls import ExampleCall, read_calls
-from sphinx_npu.audit.aclnn.notes import Note, read_notes
+from sphinx_npu.audit.aclnn.notes import Note, end_of_notes, read_notes
 from sphinx_npu.audit.page.code import code_of
 from sphinx_npu.audit.page.rows import Listing, Row
 from sphinx_npu.audit.page.sections import Section
@@ -18,8 +17,6 @@ from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support
 from sphinx_npu.source.declarations import Declaration, Member
 from sphinx_npu.source.host.conventions import PLAN
-
-_RETURNS = re.compile(r"^\W*(?:返回值|returns?\b)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -100,19 +97,10 @@ class Page:
         return max(listed, key=lambda pair: pair[0])[1] if listed else None
 
     def _place_notes(self) -> None:
-        """A note belongs to the parameters above it, up to what the function returns."""
-        document = self.document
         for function in self.functions:
             for listing in function.listings:
-                ends = [
-                    heading.start for heading in document.headings if heading.start > listing.start
-                ]
-                end = ends[0] if ends else len(document.draft.text)
-                if returns := _RETURNS.search(document.draft.full, listing.end, end):
-                    end = returns.start()
-                function.notes += [
-                    note for note in self.notes if listing.start <= note.offset < end
-                ]
+                own = range(listing.start, end_of_notes(self.document, listing))
+                function.notes += [note for note in self.notes if note.offset in own]
 
     def _place_calls(self) -> None:
         for block in self.document.of_kind(Kind.CODE):

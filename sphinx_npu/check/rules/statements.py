@@ -15,6 +15,7 @@ from sphinx_npu.index.options.registry import Registry
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
 from sphinx_npu.markdown.api_sections import lines_lacking
+from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.target import Target
 from sphinx_npu.products.values import MissingValue, value_text
 from sphinx_npu.project.compilers import find_compiler
@@ -22,6 +23,7 @@ from sphinx_npu.source.host.conventions import is_operator_page, is_operator_rea
 from sphinx_npu.unread import PROTOTYPE, Unread
 
 if TYPE_CHECKING:
+    from sphinx_npu.audit.aclnn.cells import Cell
     from sphinx_npu.audit.checker import PageChecker
     from sphinx_npu.audit.file_checks import FileChecks
     from sphinx_npu.audit.page.sections import ApiPage
@@ -31,6 +33,11 @@ if TYPE_CHECKING:
 #: The names of the files that a built-in kernel may check. Asking the kernels would load NumPy.
 OPERATOR_FILE = re.compile(r"aclnn|(?:Matmul|ReduceAny)(?![A-Za-z0-9_])")
 _OF_OPERATORS = {Topic.CLAIM, Topic.ENTRY, Topic.MATRIX, Topic.PRECISION}
+#: The title of a column, or the words with which a list gives dtypes.
+_MAY_HAVE_CELLS = re.compile(
+    r"[|>*] *(?:数据类型|数据格式|[Dd]ata ?[Tt]ypes?|[Dd]types?|[Ff]ormat) *[|<*]"
+    r"|数据类型支持 ?[A-Z]"
+)
 _TABLE = re.compile(r"<table|-\s*\|", re.IGNORECASE)
 
 
@@ -117,6 +124,21 @@ class Statements:
     def api_page(self, page: str) -> ApiPage:
         path = self.index.sources.pages[page]
         return self.pages.read(path, self.index.record(path))
+
+    def cells(self, page: str) -> Mapping[str, list[Cell]]:
+        """The dtypes and formats of its parameter tables, for each product."""
+        index = self.index
+        record = index.record(index.sources.pages[page])
+
+        def read() -> Mapping[str, list[Cell]]:
+            from sphinx_npu.audit.aclnn.cells import read_cells
+
+            return read_cells(
+                Document(record.text, index.all_products.each_product(), record.scan())
+            )
+
+        may_have = index.sources.is_markdown(page) and _MAY_HAVE_CELLS.search(record.text)
+        return record.field("cells", read) if may_have else {}
 
     def _sees(self, page: str) -> Callable[[int, frozenset[str]], bool]:
         """Whether this build's products see what stands on a line and is for some products."""

@@ -36,6 +36,7 @@ def read_apis(app: Sphinx, doctree: nodes.document) -> None:
     build = NpuDomain.of(app.env).build
     if app.env.docname in build.sources.pages:
         build.statements.api_page(app.env.docname)
+        build.statements.cells(app.env.docname)
 
 
 def check_uses(build: Build, uses: Iterable[Use]) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -16,16 +17,33 @@ from sphinx.application import Sphinx
 from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.html.editions import edition, own_page
+from sphinx_npu.ext.html.product_notes import refusals_of
 from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ext.state import SITE_BUILDERS, Build, CheckedPage
 from sphinx_npu.filter.marked import source_line
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.index.page_index import PageIndex
-from sphinx_npu.ledger import WORD, Ledger, Verdict
+from sphinx_npu.ledger import WORD, Ledger, Record, Verdict
 from sphinx_npu.project.layout import COVERAGE
 from sphinx_npu.site.reasons import reason_in
 
 _STATEMENTS = nodes.paragraph | nodes.literal_block | nodes.title | nodes.math_block
+_OF_CODE = re.compile(
+    r"^cannot (?:follow|read) `|^the constructor of|has no definition$|does not end$|program runs$"
+)
+#: By the words of a claim's subject. The first that fits is taken.
+_TOPICS = (
+    (r"^example|^header ", _("the example")),
+    (r"^(?:unread )?prototype|^definition", _("prototypes")),
+    (r"^\w+: \w|dtype", _("dtypes")),
+    (r"ranks? of|shape|empty", _("shapes")),
+    (r"^formats? of", _("formats")),
+    (r"^support|product", _("supported products")),
+    (r"^code for|return", _("return codes")),
+    (r"^(?:parameters|members|direction|type of|default|whether|order)", _("parameters")),
+    (r"^(?:name|number of|title)", _("names and numbers")),
+    (r"link|^row of", _("links and lists")),
+)
 
 
 def has_coverage(app: Sphinx) -> bool:
@@ -44,8 +62,9 @@ def sort_by_page(app: Sphinx, env: object) -> None:
     for record in ledger.records if has_coverage(app) else ():
         build.checked.setdefault(record.path, CheckedPage([], [])).records.append(record)
     for finding in in_order(ledger.findings):
-        if finding.path in build.checked and finding.code.severity is not Severity.ADVICE:
-            build.checked[finding.path].findings.append(finding)
+        if checked := build.checked.get(finding.path):
+            is_advice = finding.code.severity is Severity.ADVICE
+            (checked.advice if is_advice else checked.findings).append(finding)
 
 
 def _hidden_words(index: PageIndex, path: str) -> set[str]:
@@ -71,7 +90,8 @@ def _of_page(build: Build, page: str) -> CheckedPage | None:
 
 
 def state_of(build: Build, page: str) -> str:
-    return digest(checked) if (checked := _of_page(build, page)) else ""
+    """All that its page shows of the checks."""
+    return digest(_of_page(build, page), refusals_of(build, page))
 
 
 def failures_of(build: Build, page: str) -> list[Finding]:
@@ -153,15 +173,44 @@ def add_summary(
 
 
 def _summary(app: Sphinx, page: str, checked: CheckedPage) -> dict[str, object]:
-    build, records = NpuDomain.of(app.env).build, checked.records
-    passed = (r for r in records if r.verdict in {Verdict.MATCHED, Verdict.EXECUTED})
+    domain, records = NpuDomain.of(app.env), checked.records
+    build, product = domain.build, domain.build.target.product
+    passed, unchecked = defaultdict(list), defaultdict(list)
+    for record in records:
+        if record.verdict is Verdict.UNCHECKED:
+            unchecked[first_cause(record)].append(record)
+        elif record.verdict is not Verdict.FAILED:
+            passed[record.against].append(record)
+    support = domain.pages[page].support
     return {
-        "product": build.target.product and build.target.product.id,
-        "bases": Counter(record.against for record in passed),
-        "unchecked": sum(record.verdict is Verdict.UNCHECKED for record in records),
+        "product": product and product.id,
+        "is_supported": not product or support is None or support.get(product.id),
+        "bases": {basis: len(own) for basis, own in passed.items()},
+        "topics": {basis: _topics(own) for basis, own in passed.items()},
+        "unchecked": sum(map(len, unchecked.values())),
+        "reasons": [
+            (reason_in(build.language, cause), len(own), _topics(own))
+            for cause, own in unchecked.items()
+        ],
         "failures": list(failures(build, checked)),
+        "differences": [reason_in(build.language, each.message) for each in checked.advice],
         "url": f"{coverage_url(app, page)}#{details_id(app, records[0].path)}",
     }
+
+
+def _topics(records: list[Record]) -> list[str]:
+    """What they are about, in a reader's words."""
+    found = (
+        next((name for words, name in _TOPICS if re.search(words, record.subject)), _("other text"))
+        for record in records
+    )
+    return list(dict.fromkeys(map(str, found)))
+
+
+def first_cause(record: Record) -> str:
+    """Why it is unchecked, without the construct that only one operator has."""
+    cause = record.reason.partition("; ")[0]
+    return "the code has a construct that cannot be followed" if _OF_CODE.search(cause) else cause
 
 
 def failures(build: Build, checked: CheckedPage) -> Iterator[tuple[int, str, str]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ from sphinx.util.osutil import relative_uri
 
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.html.editions import each_own_page
-from sphinx_npu.ext.html.verdicts import details_id, failures, has_coverage
+from sphinx_npu.ext.html.verdicts import details_id, failures, first_cause, has_coverage
 from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ext.state import CheckedPage
 from sphinx_npu.files import relative_path
@@ -23,10 +22,6 @@ from sphinx_npu.project.layout import COVERAGE
 from sphinx_npu.site.reasons import reason_in
 
 _JSON = f"{COVERAGE}.json"
-_OF_CODE = re.compile(
-    r"^cannot (?:follow|read) `|^the constructor of|has no definition$|does not end$|program runs$"
-)
-_ANY_CODE = "the code has a construct that cannot be followed"
 
 
 class _Row(NamedTuple):
@@ -62,9 +57,7 @@ def _context(app: Sphinx, name: str) -> dict[str, object]:
     pages = [_row(app, name, path, checked) for path, checked in build.checked.items()]
     pages.sort(key=lambda page: (-len(page.failures), page.title.casefold(), page.file))
     records = (record for checked in build.checked.values() for record in checked.records)
-    # The first cause, without the construct that only one operator has.
-    causes = (r.reason.partition("; ")[0] for r in records if r.verdict is Verdict.UNCHECKED)
-    reasons = Counter(_ANY_CODE if _OF_CODE.search(cause) else cause for cause in causes)
+    reasons = Counter(first_cause(r) for r in records if r.verdict is Verdict.UNCHECKED)
     return {
         "title": str(_("Coverage of operator claims")),
         "json_url": relative_uri(app.builder.get_target_uri(name), _JSON),

@@ -14,6 +14,7 @@ from sphinx.util.nodes import clean_astext
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.html.editions import edition
+from sphinx_npu.ext.html.finder import categories, dtypes_of
 from sphinx_npu.ext.page_language import use_language
 from sphinx_npu.project.languages import edition_of, locale_of
 from sphinx_npu.site.report import REPORT, Report
@@ -33,6 +34,7 @@ def write_report(app: Sphinx, exception: Exception | None) -> None:
         _edition(app, front) for front in domain.build.fronts.values() or [config.root_doc]
     ]
     records = {page: domain.pages[page].support for page in pages}
+    stating = [page for page in pages if records[page] is not None]
     report = Report(
         id=target.label,
         name=first["name"],
@@ -51,6 +53,10 @@ def write_report(app: Sphinx, exception: Exception | None) -> None:
         },
         editions={edition_of(each["language"]): each for each in others},
         summary=first["summary"],
+        operators={
+            page: (category, dtypes_of(domain.build, page, target.label))
+            for page, category in categories(app, stating).items()
+        },
         translations={
             page: twin
             for page, twin in sorted(domain.build.sources.editions.counterparts.items())
