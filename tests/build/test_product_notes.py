@@ -47,6 +47,7 @@ EVERY_BF16 = ["x BFLOAT16", "scale BFLOAT16", "y BFLOAT16"]
         ("不支持BFLOAT16。除非打开兼容模式。", []),
         ("不支持BFLOAT16。index为INT64时性能较差。", []),
         ("当scale为0时：\n  - 不支持BFLOAT16。\n  - 数据格式不支持NHWC。", []),
+        ("图模式下，会改写为别的算子；不支持BFLOAT16。", []),
         ("z的数据类型不支持BFLOAT16。", []),
         (f"不支持BFLOAT16。\n- {P310}：开启兼容模式后可以使用BFLOAT16。", []),
     ],

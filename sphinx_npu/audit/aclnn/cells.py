@@ -126,6 +126,8 @@ def _rules(note: Note, names: Set[str]) -> list[_Rule] | None:
             return None
         subjects = tuple(re.findall(NAME, found["subject"] or ""))
         rules.append(_Rule(note, "format", subjects, frozenset(formats), bool(found["denies"])))
+    # A condition may reach past a semicolon.
+    sentences += re.findall(r"[^。]*[时下](?=,[^。]*;\s*[^\s;])", note.text)
     is_known = all(name in names for rule in rules for name in rule.subjects)
     return rules if is_known and not any(map(_QUALIFIES.search, sentences)) else None
 
