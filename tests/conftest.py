@@ -92,15 +92,21 @@ def compiler():
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch():
+    """Starts a Chromium that is offline."""
     names = "chromium", "chromium-browser", "google-chrome"
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        options = [offline, "--no-proxy-server", "--disable-gpu", "--disable-smooth-scrolling"]
-        yield playwright.chromium.launch(executable_path=path, args=options)
+        options = [offline, "--no-proxy-server", "--disable-gpu"]
+        yield lambda *more: playwright.chromium.launch(executable_path=path, args=[*options, *more])
+
+
+@pytest.fixture(scope="session")
+def browser(launch):
+    return launch("--disable-smooth-scrolling")
 
 
 @pytest.fixture(scope="module")

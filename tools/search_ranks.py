@@ -2,7 +2,7 @@
 
     python tools/search_ranks.py SITES
 
-SITES has a built site for each tree that search_queries.tsv names, in a folder of that name.
+SITES has built sites of the trees that search_queries.tsv names, each in a folder of that name.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 
 def main(sites: Path) -> None:
     with Path(__file__).with_name("search_queries.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
+        rows = [r for r in csv.DictReader(file, delimiter="\t") if (sites / r["tree"]).is_dir()]
     hits = 0
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -232,6 +232,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("html-page-context", support_notices.link_matrix)
     app.connect("html-page-context", verdicts.add_summary)
     app.connect("html-page-context", switcher.add_scripts)
+    app.connect("html-page-context", search.describe_site)
     app.connect("html-page-context", published_sources.link_source)
     app.connect("html-page-context", sidebar.fill_furo_tree, FURO + 1)
     app.connect("html-page-context", sidebar.replace_pydata_navigation, LATE)

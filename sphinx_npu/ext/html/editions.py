@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -56,6 +55,12 @@ def each_own_page(app: Sphinx, name: str) -> Iterator[str]:
     use_language(app, language)
 
 
+def edition_searched(app: Sphinx, page: str) -> str | None:
+    """The edition whose search page this is, if it is one. A site of one language has ""."""
+    editions = {own_page(app, _SEARCH, each): each for each in NpuDomain.of(app.env).build.fronts}
+    return None if page in app.env.all_docs else (editions or {_SEARCH: ""}).get(page)
+
+
 def search_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     has_search = app.builder.name in SITE_BUILDERS and getattr(app.builder, "search", False)
     for each in list(NpuDomain.of(app.env).build.fronts)[1:] if has_search else ():
@@ -84,9 +89,7 @@ def set_frame(
     _lead_home(app, context, own)
     _keep_neighbours_inside(app, page, context, own)
     if kind == _SEARCH:
-        foreign = sorted(each for each in app.env.all_docs if edition(build, each) != own)
-        listed = json.dumps(foreign).replace("<", "\\u003c")
-        app.add_js_file(None, body=f"window.sphinxNpuOtherLanguage = {listed};")
+        context["pagename"] = _SEARCH  # Or PyData would load the search's scripts twice.
     for other in build.fronts.keys() - {own} if is_document or kind in {MATRIX, COVERAGE} else ():
         twin = _counterpart(app, page, own, other) if is_document else own_page(app, kind, other)
         _add_switch(context, twin, other, build.fronts[other])

@@ -14,11 +14,15 @@ from sphinx_npu.ext.html.search import PairSearch
 from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.markdown.support_section import HEADING
 
-_BLOCK_END = re.compile(r"</(?:p|li|t[dh]|d[dt]|div|h\d)>|<br")
+_BLOCK_END = re.compile(r"</(?:p|li|t[dh]|d[dt]|div|h\d|summary)>|<br")
 _NOT_TEXT = (
     ".headerlink, annotation, script, style,"
     " .npu-unsupported, .npu-unstated, .npu-mark, .npu-output"
 )
+#: It is searched, but would be unreadable or misleading as a snippet.
+_NOT_QUOTED = "pre, div.math, .sig, .npu-other, p:has(del)"
+#: As plain text, a formula that has more than these would say something else.
+_FLAT_MATH = {"span", "math", "semantics", "mrow", "mi", "mn", "mo", "mtext", "mspace"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 
 
@@ -43,7 +47,8 @@ def write_text(
 
 def _read(body: str) -> dict[str, object]:
     """`links` is the share of the text that is links."""
-    html = LexborHTMLParser(_BLOCK_END.sub(r" \g<0>", body))
+    html = LexborHTMLParser(_BLOCK_END.sub(r"\n\g<0>", " ".join(body.split())))
+    lacking = {each.mem_id for each in html.css("section:has(> .npu-unsupported)")}
     for node in html.css(_NOT_TEXT)[::-1]:
         node.decompose()
     linked = sum(len(link.text()) for link in html.css("a[href]"))
@@ -53,15 +58,39 @@ def _read(body: str) -> dict[str, object]:
         title = _take_heading(section)
         # The page's own title is shown anyway.
         titles[section.mem_id] = [*above, title] if above is not None else [title] * bool(titles)
-    found: list[tuple[str, list[str], str, bool]] = []
-    for section in reversed(sections):
-        headings = titles[section.mem_id]
+        if section.parent and section.parent.mem_id in lacking:
+            lacking.add(section.mem_id)
+    found = []
+    for node in [*reversed(sections), *filter(None, [html.body])]:
+        headings = titles.get(node.mem_id, [])
+        code, text = _take_unquoted(node), _paragraphs(node)
         is_support = bool(headings and HEADING.search(headings[-1]))
-        found.append(((section.id or "") * bool(headings), headings, _words(section), is_support))
-        section.decompose()
-    found += [("", [], rest, False)] if html.body and (rest := _words(html.body)) else []
-    length = sum(len(text) for _, _, text, _ in found)
+        if node.tag == "section" or text or code:
+            found.append((node.id or "", headings, text, code, is_support, node.mem_id in lacking))
+        node.decompose()
+    length = sum(len(text) + len(code) for _, _, text, code, _, _ in found)
     return {"sections": found[::-1], "links": round(min(1, linked / (length + 1)), 2)}
+
+
+def _take_unquoted(section: LexborNode) -> str:
+    texts = []
+    for node in section.css(_NOT_QUOTED)[::-1]:
+        texts.append(_words(node))
+        node.decompose()
+    for formula in section.css("span.math"):
+        tags = {node.tag for node in formula.traverse()}
+        if "math" not in tags or tags - _FLAT_MATH:
+            texts.append(_words(formula))
+            formula.replace_with("…")
+    return " ".join(texts[::-1])
+
+
+def _paragraphs(section: LexborNode) -> str:
+    """One on each line. A table's row is one line, with a tab before each paragraph of a cell."""
+    for row in section.css("tr")[::-1]:
+        cells = filter(None, map(str.strip, row.text().split("\n")))
+        row.replace_with("\n" + "".join(f"\t{cell}" for cell in cells) + "\n")
+    return "\n".join(line.strip(" ") for line in section.text().split("\n") if line.strip())
 
 
 def _take_heading(section: LexborNode) -> str:

@@ -40,6 +40,7 @@ def prepare_builder(app: Sphinx) -> None:
             app.add_css_file("sphinx_npu_furo.css", priority=700)
         if app.builder.name in SITE_BUILDERS:
             app.add_js_file("sphinx_npu.js", loading_method="defer")
+            app.add_js_file("sphinx_npu_place.js", loading_method="defer")
             compat.stop_copying_sources(app.builder)
 
 

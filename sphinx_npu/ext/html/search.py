@@ -6,14 +6,20 @@ dictionary, and find every page that holds the string.
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.search import SearchLanguage
 
-_SCRIPTS = "search_index.js", "search_results.js"
+from sphinx_npu.ext.domain import NpuDomain, _
+from sphinx_npu.ext.html.editions import edition, edition_searched
+from sphinx_npu.project.languages import EN
+
+_SCRIPTS = "search_index.js", "search_snippet.js", "search_results.js"
 # search_index.js has the same two patterns.
 _WIDE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _RUN = re.compile(rf"(?P<wide>[{_WIDE}]+)|[^\W{_WIDE}]+")
@@ -23,6 +29,31 @@ def choose_language(app: Sphinx, config: Config) -> None:
     language = config.html_search_language or config.language
     if language.startswith("zh") or (config.npu_forge and not config.html_search_language):
         config.html_search_language = PairSearch.lang
+
+
+def describe_site(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Tell a search page what the index lacks: each page's language, and its support."""
+    own = (
+        edition_searched(app, page) if app.config.html_search_language == PairSearch.lang else None
+    )
+    if own is None:
+        return
+    build, pages = NpuDomain.of(app.env).build, app.env.all_docs
+    twins = build.sources.editions.counterparts
+    foreign = [each for each in sorted(pages) if own and edition(build, each) != own]
+    if own == EN:
+        only, more = _("Only pages in Chinese match."), _("More results, only in Chinese: %s")
+    else:
+        only, more = _("Only pages in English match."), _("More results, only in English: %s")
+    site = {
+        "foreign": [(each, twins[each] if twins.get(each) in pages else None) for each in foreign],
+        "unsupported": sorted(build.unsupported),
+        "words": {"unsupported": str(_("Not supported")), "only": str(only), "more": str(more)},
+    }
+    script = json.dumps(site).replace("<", "\\u003c")
+    app.add_js_file(None, body=f"window.sphinxNpuSearch = {script};")
 
 
 class PairSearch(SearchLanguage):

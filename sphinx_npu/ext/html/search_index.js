@@ -10,6 +10,8 @@ var NpuSearch = (() => {
   const IS_WIDE = new RegExp(`^[${WIDE}]`, "u");
   // They make a question of the words, and no page needs to have them.
   const ASKING = /怎么样?|怎样|如何|为什么|什么是?|是什么|哪些|请问|[吗呢]$|^how (?:do i|to) |^what is /g;
+  // A title that is just an API's name.
+  const NAME = /^\w+[A-Z_][\w&/]*$/;
   const runs = (text) => text.normalize("NFKC").toLowerCase().match(RUN) || [];
   const stem = (word) => word.replace(/(?<=[a-z]{3})(ing|ed|es|s)$/, "");
 
@@ -96,7 +98,18 @@ var NpuSearch = (() => {
     return [words, new Set(pieces.filter(isExcluded).flatMap(runs))];
   }
 
-  // The likeliest first. The other language's pages count only when this one has none.
+  // Of a name such as "aclnnGluBackward" or "glu_grad", unless the reader asks for one.
+  const isBackward = (title, words) =>
+    /\w(Backward|Grad|_backward|_grad)(?![a-z])/.test(title) &&
+    !words.some(({ text }) => /backward|grad|反向|梯度/.test(text));
+
+  // A page that the reader asks for by its name is the answer, also if that is "not supported".
+  const comesLast = ({ isLacking, isNamed }) => Boolean(isLacking && !isNamed);
+
+  // What search.py says. A theme that searches from any page has none of it.
+  const site = () => window.sphinxNpuSearch ?? { words: {} };
+
+  // The likeliest first: the pages of this language, and those of the other that add to them.
   function candidates(words, excluded) {
     const { docnames, titles, alltitles } = Search._index;
     const unwanted = [...excluded].map(lookUp);
@@ -111,16 +124,23 @@ var NpuSearch = (() => {
     const found = [...pages]
       .map((page) => ({ page, name: docnames[page], title: titles[page], ...coverage(page, words) }))
       .filter(({ page, share }) => share > 0.6 && !unwanted.some((w) => coverage(page, [w]).hasAll));
+    const unsupported = new Set(site().unsupported);
     for (const each of found) {
       const file = titleScore(each.name.split("/").pop(), words);
       each.inTitle = titleScore(each.title, words);
+      each.isNamed = each.inTitle > 0.95 && NAME.test(each.title);
+      each.isTitled = words.every((word) => runs(each.title).join(" ").includes(word.text));
+      each.isLacking = unsupported.has(each.name);
+      each.isBackward = isBackward(each.title, words);
       each.score = 10 * each.inTitle + file - each.name.split("/").length / 20;
       each.hope = each.score + 6 * (headings.get(each.page) ?? 0) + 3 * each.hasAll + 3 * each.share;
     }
-    const foreign = new Set(window.sphinxNpuOtherLanguage);
-    const own = found.filter(({ name }) => !foreign.has(name));
-    return (own.length ? own : found).sort((a, b) => b.hope - a.hope || a.name.localeCompare(b.name));
+    found.sort((a, b) => comesLast(a) - comesLast(b) || b.hope - a.hope || a.name.localeCompare(b.name));
+    const twins = new Map(site().foreign);
+    const own = found.filter(({ name }) => !twins.has(name));
+    const names = new Set(own.map(({ name }) => name));
+    return [own, found.filter(({ name }) => twins.has(name) && !names.has(twins.get(name)))];
   }
 
-  return { runs, lookUp, piecesIn, titleScore, parse, candidates, sum };
+  return { NAME, lookUp, piecesIn, titleScore, parse, candidates, comesLast, site, sum };
 })();

@@ -1,6 +1,6 @@
 /* Ranks the likeliest pages by their text, which page_text.py writes, and shows the results. */
 if (typeof Search !== "undefined") {
-  const { lookUp, piecesIn, titleScore, parse, candidates, sum } = NpuSearch;
+  const { NAME, lookUp, piecesIn, titleScore, parse, candidates, comesLast, site, sum } = NpuSearch;
   // This many pages are read before any is shown. The others follow in the order of the index.
   const MOST_READ = 120;
   const root = document.documentElement.dataset.content_root;
@@ -26,13 +26,15 @@ if (typeof Search !== "undefined") {
   async function read(result, words) {
     const page = await textOf(result.name);
     if (!page) return;
-    const sections = page.sections.map(([id, headings, text, isSupport]) => {
-      return { id, headings, text, isSupport, plain: lower(`${headings.at(-1) ?? ""} ${text}`) };
+    const sections = page.sections.map(([id, headings, text, code, isSupport, isLacking]) => {
+      const plain = lower(`${headings.at(-1) ?? ""} ${text} ${code}`);
+      return { id, headings, text, isSupport, isLacking, plain, length: text.length + code.length };
     });
     const whole = lower(result.title) + sections.map(({ plain }) => `\n${plain}`).join("");
     const pieces = piecesIn(whole, words);
     const phrase = words.map((word) => word.text).join("");
-    const opening = sections.find(({ text, isSupport }) => text && !isSupport);
+    const prose = sections.filter(({ isSupport }) => !isSupport);
+    const opening = prose.find(({ text }) => text);
     for (const section of sections) {
       const own = piecesIn(section.plain, words);
       const together = sum(own.map((piece) => piece.share)) ** 2;
@@ -43,28 +45,37 @@ if (typeof Search !== "undefined") {
       const leads = lower(section.text.slice(0, 60)).replaceAll(" ", "").includes(phrase);
       const lead = leads * (section === opening ? 3 : 1.5);
       const name = inHeading > heading ? result.title : section.headings.at(-1);
-      // A title that is just an API's name stands over that API's own text.
-      const isItsOwn = inHeading > 0.95 && /^\w+[A-Z_][\w&/]*$/.test(name);
-      const score = 7 * inHeading + 12 * isItsOwn + lead + together + isExact + mentions(section.plain, own, 2);
+      // An API's name stands over that API's own text.
+      section.isNamed = inHeading > 0.95 && NAME.test(name);
+      const score = 7 * inHeading + 12 * section.isNamed + lead + together + isExact + mentions(section.plain, own, 2);
       section.score = score * (section.isSupport ? 0.05 : 1);
     }
     const [best] = sections.toSorted((a, b) => b.score - a.score);
-    const prose = sections.filter(({ isSupport }) => !isSupport);
-    const length = sum(prose.map(({ text }) => text.length));
+    const length = sum(prose.map((section) => section.length));
     const body = prose.map(({ plain }) => plain).join("\n");
     const often = mentions(body, pieces, 1 + Math.min(length, 20000) / 2500);
     // A page of links, or of a title alone, only leads to what the reader wants.
     const worth = length < 8 ? 0.25 : 1 - 0.7 * page.links ** 2;
     const isOld = /废弃|deprecated/i.test(result.title + result.name);
-    result.score = (result.score + (best?.score ?? 0) + 3 * often) * worth * (isOld ? 0.7 : 1);
+    result.score = (result.score + (best?.score ?? 0) + 3 * often) * worth * (isOld || result.isBackward ? 0.7 : 1);
     result.hasAll = words.every((word) => whole.includes(word.text));
     result.share = sum(pieces.map((piece) => piece.share));
-    result.pieces = pieces.map((piece) => piece.text);
+    result.pieces = pieces.map((piece) => piece.text).sort((a, b) => b.length - a.length);
     const outline = lower([result.title, ...sections.flatMap(({ headings }) => headings)].join(" "));
     result.inOutline = sum(piecesIn(outline, words).map((piece) => piece.share));
-    result.section = best;
-    // A page that is about the query opens at its top.
-    result.anchor = best === opening && result.inTitle >= 0.5 ? "" : best?.id;
+    // A page that is about the query opens at its top, and is introduced by its own first words.
+    const isTop = result.isTitled || (best === opening && result.inTitle >= 0.5);
+    result.section = isTop ? null : best;
+    result.anchor = result.section?.id;
+    result.isLacking ||= result.section?.isLacking;
+    result.isNamed ||= result.section?.isNamed;
+    result.texts = [result.section?.text ?? "", ...prose.map(({ text }) => text)];
+  }
+
+  function snippet({ texts: [own, ...all], pieces }) {
+    const opening = () => all.find((text) => NpuSnippet.sentences(text).some(({ isCell }) => !isCell));
+    const sentence = NpuSnippet.best(own, pieces) ?? NpuSnippet.best(opening() ?? all.join("\n"), []);
+    return sentence && NpuSnippet.shortened(sentence, pieces);
   }
 
   // Pages with the phrase; failing those, with its words; failing those, with most of them.
@@ -85,54 +96,47 @@ if (typeof Search !== "undefined") {
     return `${root}${path}?${words}${anchor ? `#${encodeURIComponent(anchor)}` : ""}`;
   }
 
+  const make = (tag, className, textContent = "") =>
+    Object.assign(document.createElement(tag), { className, textContent });
+
   function describe(item, result) {
-    const { section, pieces } = result;
-    item.firstChild.href = address(result);
-    if (!section) return;
-    if (result.anchor && section.headings.length) {
-      const place = item.appendChild(document.createElement("span"));
-      place.className = "npu-search-place";
-      place.textContent = section.headings.map((heading) => ` › ${heading}`).join("");
-    }
-    if (!section.text || !DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY) return;
-    const longest = pieces.toSorted((a, b) => b.length - a.length);
-    const hits = longest.map((piece) => section.text.toLowerCase().indexOf(piece));
-    const start = Math.max(0, (hits.find((at) => at >= 0) ?? 0) - 40);
-    const end = start + (/[\u4e00-\u9fff]/.test(section.text) ? 140 : 220);
-    const context = item.appendChild(document.createElement("p"));
-    context.className = "context";
-    context.textContent = section.text.slice(start, end);
-    context.prepend(start ? "…" : "");
-    context.append(end < section.text.length ? "…" : "");
-    for (const piece of longest) _highlightText(context, piece, "highlighted");
+    const link = item.firstChild;
+    link.href = address(result);
+    while (link.nextSibling) link.nextSibling.remove();
+    const place = result.section?.headings.map((heading) => ` › ${heading}`).join("");
+    if (place) item.append(make("span", "npu-search-place", place));
+    const { unsupported } = site().words;
+    if (result.isLacking && unsupported) item.append(" ", make("span", "npu-search-lacking", unsupported));
+    const text = result.texts && DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY && snippet(result);
+    if (!text) return;
+    const context = item.appendChild(make("p", "context", text));
+    for (const piece of result.pieces) _highlightText(context, piece, "highlighted");
   }
 
   function objects(wordSet, words) {
     const found = [...wordSet].flatMap((word) => Search.performObjectSearch(word, wordSet));
     return found.map(([name, title, anchor]) => {
-      const score = titleScore(title, words) > 0.95 ? 100 : 1;
-      return { name, title, anchor: anchor.slice(1), score, pieces: [...wordSet], isObject: true };
+      const [isNamed, isLacking] = [titleScore(title, words) > 0.95, site().unsupported?.includes(name)];
+      const [score, pieces] = [isNamed ? 100 : 1, [...wordSet]];
+      return { name, title, anchor: anchor.slice(1), score, pieces, isNamed, isLacking, isObject: true };
     });
   }
 
-  Search._parseQuery = (query) => [query, ...parse(query)];
+  // Supported pages first, and among them a forward operator before any backward one.
+  function ranked(results) {
+    const isRead = (each) => Boolean(each.texts || each.isObject);
+    const forward = results.filter((each) => isRead(each) && each.isTitled && !each.isBackward);
+    const floors = [false, true].map((isLast) =>
+      Math.min(...forward.filter((each) => comesLast(each) === isLast).map(({ score }) => score)),
+    );
+    const capped = (each) =>
+      each.isBackward && !each.isNamed ? Math.min(each.score, floors[+comesLast(each)] - 0.001) : each.score;
+    const byScore = (a, b) => (isRead(a) ? capped(b) - capped(a) || b.score - a.score : 0);
+    return results.toSorted((a, b) => comesLast(a) - comesLast(b) || isRead(b) - isRead(a) || byScore(a, b));
+  }
 
-  // Without reading any page, the likeliest last, as Sphinx's own gives them.
-  Search._performSearch = (query, wordSet, excluded) =>
-    closest(candidates([...wordSet].map(lookUp), excluded))
-      .map(({ name, title, hope }) => [name, title, "", null, hope])
-      .reverse();
-
-  Search.query = async (query) => {
-    const [wordSet, excluded] = parse(query);
-    const words = [...wordSet].map(lookUp);
-    const found = candidates(words, excluded);
-    for (const each of found) each.pieces = words.map((word) => word.text);
-    const first = new Set(found.slice(0, MOST_READ));
-    await Promise.all([...first].map((each) => read(each, words)));
-    const kept = closest(found);
-    const ranked = [...kept.filter((each) => first.has(each)), ...objects(wordSet, words)];
-    const rest = kept.filter((each) => !first.has(each));
+  // A page that was not read yet is read when it comes into view.
+  function show(list, results, words) {
     const unread = new Map();
     const watcher = new IntersectionObserver((entries) => {
       for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
@@ -140,17 +144,46 @@ if (typeof Search !== "undefined") {
         read(unread.get(target), words).then(() => describe(target, unread.get(target)));
       }
     });
-    document.getElementById("search-progress")?.replaceChildren();
-    for (const result of [...ranked.sort((a, b) => b.score - a.score), ...rest]) {
-      const item = Search.output.appendChild(document.createElement("li"));
-      item.className = result.isObject ? "kind-object" : "kind-text";
-      item.appendChild(document.createElement("a")).textContent = plainTitle(result.title);
+    for (const result of ranked(results)) {
+      const item = list.appendChild(make("li", result.isObject ? "kind-object" : "kind-text"));
+      item.append(make("a", "", plainTitle(result.title)));
       describe(item, result);
-      if (result.isObject || first.has(result)) continue;
+      if (result.isObject || result.texts) continue;
       unread.set(item, result);
       watcher.observe(item);
     }
-    _finishSearch(ranked.length + rest.length);
+  }
+
+  function offer(results, words) {
+    const fold = make("details", "npu-search-other");
+    fold.append(make("summary", "", site().words.more.replace("%s", results.length)), make("ul", "search"));
+    fold.addEventListener("toggle", () => show(fold.lastChild, results, words), { once: true });
+    return fold;
+  }
+
+  Search._parseQuery = (query) => [query, ...parse(query)];
+
+  // Without reading any page, the likeliest last, as Sphinx's own gives them.
+  Search._performSearch = (query, wordSet, excluded) =>
+    closest(candidates([...wordSet].map(lookUp), excluded).find((pages) => pages.length) ?? [])
+      .map(({ name, title, hope }) => [name, title, "", null, hope])
+      .reverse();
+
+  Search.query = async (query) => {
+    const [wordSet, excluded] = parse(query);
+    const words = [...wordSet].map(lookUp);
+    const [own, foreign] = candidates(words, excluded);
+    for (const each of [...own, ...foreign]) each.pieces = words.map((word) => word.text);
+    const first = [own, foreign].flatMap((pages) => pages.slice(0, MOST_READ));
+    await Promise.all(first.map((each) => read(each, words)));
+    const others = closest([...own, ...foreign]).filter((each) => foreign.includes(each));
+    const results = [...closest(own.length ? own : foreign), ...objects(wordSet, words)];
+    document.getElementById("search-progress")?.replaceChildren();
+    if (others.length) {
+      Search.output.before(own.length ? offer(others, words) : make("p", "npu-search-other", site().words.only));
+    }
+    show(Search.output, results, words);
+    _finishSearch(results.length);
   };
 
   // Sphinx 8 keeps a title as HTML.

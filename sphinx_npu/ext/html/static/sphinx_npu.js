@@ -1,8 +1,6 @@
-// Helps with what is wider than the page, and opens a search result at its hit.
+// Helps with what is wider than the page.
 (() => {
   "use strict";
-  // Sphinx takes it out of the address once the page has loaded.
-  const isSearched = new URLSearchParams(location.search).has("highlight");
   const THEME_BOXES = ".table-wrapper, .wy-table-responsive, .pst-scrollable-table-container";
   const PARAMETER = /参数|名称|选项|属性|字段|成员|param|arg|name|option|field|member/i;
 
@@ -17,9 +15,12 @@
   function showOverflow(box, content) {
     const frame = wrapped(box, "npu-frame", box.tagName);
     box.classList.add("npu-box");
+    let tooNarrow = -1;
     const update = () => {
       const more = box.scrollWidth - box.clientWidth;
-      frame.classList.toggle("npu-scrolls", more > 1);
+      // The styles of a table that scrolls may make it fit, and it would flicker between the two.
+      if (more > 1) tooNarrow = frame.clientWidth;
+      frame.classList.toggle("npu-scrolls", frame.clientWidth === tooNarrow);
       frame.classList.toggle("npu-more-before", box.scrollLeft > 1);
       frame.classList.toggle("npu-more-after", more - box.scrollLeft > 1);
       if (more > 1) box.tabIndex = 0;
@@ -52,19 +53,6 @@
     table.classList.toggle("npu-parameters", titles.length > 2 && PARAMETER.test(titles[0]));
   }
 
-  function goToHit() {
-    const main = document.querySelector("[role=main], main, div.body");
-    const section = document.getElementById(decodeURIComponent(location.hash.slice(1))) ?? main;
-    const hits = [...section.querySelectorAll(".highlighted")];
-    const hit = hits.reduce((a, b) => (b.textContent.length > a.textContent.length ? b : a), hits[0]);
-    if (!hit) return;
-    for (let box = hit; (box = box.parentElement.closest("details")); ) box.open = true;
-    const { top, bottom, right } = hit.getBoundingClientRect();
-    if (top < 0 || bottom > innerHeight || right > innerWidth) {
-      hit.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-    }
-  }
-
   // Not earlier, since some themes put their own boxes around tables.
   addEventListener("load", () => {
     for (const table of document.querySelectorAll("table.npu-table, table.npu-support")) {
@@ -76,6 +64,5 @@
     for (const math of document.querySelectorAll(".math > math")) {
       showOverflow(math.parentElement, math);
     }
-    if (isSearched) document.fonts.ready.then(() => setTimeout(goToHit, 50));
   });
 })();

@@ -16,26 +16,11 @@
     }
   };
 
-  const isSeen = (element) => {
-    const { top, bottom } = element.getBoundingClientRect();
-    return bottom >= 0 && top < innerHeight;
-  };
-
-  // The ids of the section in view and of those before it, nearest first.
-  function places(main) {
-    const named = document.getElementById(attempt(() => decodeURIComponent(location.hash.slice(1))));
-    const passed = [...main.querySelectorAll("section section[id]")].filter(
-      (section) => section.offsetHeight && section.getBoundingClientRect().top < innerHeight / 4,
-    );
-    const start = named?.matches("section") ? named.querySelector("h1,h2,h3,h4,h5,h6") : named;
-    const ids = scrollY > 0 ? passed.reverse().map(({ id }) => id) : [];
-    return start && isSeen(start) ? [named.id, ...ids] : ids;
-  }
-
   function start(site) {
     const edition = document.documentElement.lang.slice(0, 2);
     const { landing, matrix } = site.links?.[edition] ?? site;
-    const words = site.editions?.[edition] ?? site.words;
+    const wordsIn = (language) => site.editions?.[language] ?? site.words;
+    const words = wordsIn(edition);
     const views = site.views.map((view) => ({ ...view, ...view.editions?.[edition] }));
     const current = views.find((view) => view.id === page.view);
     const main = document.querySelector("[role=main], main, div.body");
@@ -44,45 +29,41 @@
     const missing = new URLSearchParams(location.search).get("npu-missing");
     // How the reader came here, if it was by the switcher. It outlasts a reload.
     const left = attempt(() => JSON.parse(sessionStorage.getItem(key)));
-    const trip = left?.to === location.href.split("#")[0] ? left : null;
+    const trip = missing && left?.to === location.href.split("#")[0] ? left : null;
 
     // Where the reader is, or was before a product that lacks the page.
     function reading() {
-      if (missing && trip) return trip;
       const heading = main.querySelector("h1")?.cloneNode(true);
       heading?.querySelector(".headerlink")?.remove();
-      const [title, ids] = [heading?.textContent.trim() || page.page, places(main)];
-      const isSectionLost = trip?.ids[0] && !document.getElementById(trip.ids[0]);
-      const hasStayed = isSectionLost && Math.abs(scrollY - arrivedAt) < 50;
-      return { page: page.page, uri: page.uri, title, ids: hasStayed ? trip.ids : ids };
+      const title = heading?.textContent.trim() || page.page;
+      return trip ?? { page: page.page, uri: page.uri, title, ...sphinxNpuPlace.current() };
     }
-    let arrivedAt = 0;
 
-    function has(view, place = reading()) {
-      return place.uri !== undefined && !view.lacks.includes(place.page);
-    }
+    const has = (view, place = trip ?? page) => place.uri !== undefined && !view.lacks.includes(place.page);
 
     function address(view, place) {
       if (view === current) return location.href;
       const url = new URL(has(view, place) ? place.uri : view.home, new URL(view.url, directory));
       if (has(view, place)) {
-        url.hash = place.ids[0] ?? "";
+        url.hash = place.hash ?? "";
         url.search = missing ? "" : location.search;
-      } else url.searchParams.set("npu-missing", place.title);
+        if (place.highlight) url.searchParams.set("highlight", place.highlight);
+        if (place.marks || place.hash || place.highlight) url.searchParams.set("npu-place", place.marks);
+      } else url.searchParams.set("npu-missing", place.title ?? place.page);
       return url.href;
     }
 
     function link(view, text) {
       const anchor = make("a", "", text);
+      anchor.href = address(view, trip ?? page);
       // The place changes as the reader moves, so the address is made anew when it is wanted.
-      const update = () => (anchor.href = address(view, reading()));
-      update();
-      addEventListener("hashchange", update);
-      for (const event of ["focus", "pointerenter"]) anchor.addEventListener(event, update);
+      const update = (place) => (anchor.href = address(view, place));
+      for (const event of ["focus", "pointerenter"]) anchor.addEventListener(event, () => update(reading()));
       anchor.addEventListener("click", () => {
-        const to = update().split("#")[0];
+        const place = reading();
+        const to = update(place).split("#")[0];
         attempt(() => localStorage.setItem(key, view.id));
-        attempt(() => sessionStorage.setItem(key, JSON.stringify({ ...reading(), to })));
+        attempt(() => sessionStorage.setItem(key, JSON.stringify({ ...place, to })));
       });
       return anchor;
     }
@@ -123,21 +104,20 @@
       return details;
     }
 
-    function showNotice() {
+    function notice(text) {
       const values = { product: current.name, page: missing?.slice(0, 200) };
-      const [wanted] = trip?.ids ?? [];
-      const isLost = wanted && location.hash && !document.getElementById(wanted);
-      if (!missing && !isLost) return;
-      const box = make("p", "npu-switcher-notice", fill(words[missing ? "noPage" : "noAnchor"], values));
+      const box = make("p", "npu-switcher-notice", fill(text, values));
       box.setAttribute("role", "status");
-      bar.after(box);
-      const nearest = !missing && trip.ids.map((id) => document.getElementById(id)).find(Boolean);
-      if (!nearest) return;
-      box.classList.add("npu-floating");
-      box.addEventListener("click", () => box.remove());
-      setTimeout(() => box.classList.remove("npu-floating"), 8000);
-      nearest.scrollIntoView({ behavior: "instant" });
-      arrivedAt = scrollY;
+      return box;
+    }
+
+    // As with products, a link is followed as it stands, and the last choice is offered.
+    function rememberLanguage(anchor) {
+      const language = anchor.lang.slice(0, 2);
+      anchor.addEventListener("click", () => attempt(() => localStorage.setItem(`${key}:language`, language)));
+      if (anchor.hreflang && language === attempt(() => localStorage.getItem(`${key}:language`))) {
+        anchor.textContent = fill(wordsIn(language).chosen, { product: anchor.textContent });
+      }
     }
 
     const bar = make("nav", "npu-switcher-bar");
@@ -155,7 +135,15 @@
     }
     bar.append(menu(), ...main.querySelectorAll("nav.npu-language"));
     main.prepend(bar);
-    showNotice();
+    bar.querySelectorAll("nav.npu-language a").forEach(rememberLanguage);
+    if (missing) bar.after(notice(words.noPage));
+    sphinxNpuPlace.restore(notice(words.noAnchor));
+    // The floating menu stands in the margin beside the text.
+    const watcher = new ResizeObserver(() => {
+      const text = main.querySelector("section") ?? bar;
+      bar.style.setProperty("--npu-margin", `${text.getBoundingClientRect().right}px`);
+    });
+    for (const each of [main, document.body]) watcher.observe(each);
     // Its height is kept, or the page would jump as the menu leaves it.
     new IntersectionObserver((entries) => {
       const isAway = entries.at(-1).intersectionRatio < 0.9 && scrollY > 0;
