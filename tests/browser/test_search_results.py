@@ -32,6 +32,11 @@ FILES = {
     "a/b/aclnnZoomNearestExact.md": operator("aclnnZoomNearestExact", "取最近的一点。"),
     "aclnnZoomAA.md": operator("aclnnZoomAA", "zoom并且抗锯齿。", "不支持"),
     "list.md": "# 列表\n\n这里提到了aclnnZoomAA这个接口。",
+    "links.md": "# 目录\n\n- [aclnnWarpAA](aclnnWarpAA.md)",
+    "aclnnWarpAA.md": operator("aclnnWarpAA", "扭曲一幅图像。", "不支持"),
+    "notes.md": "# 注意\n\n本页有一些注意事项。\n\n```{raw} html\n"
+    "<p>数据类型支持<del>uint4</del>。</p>"
+    '<details class="npu-other"><summary>其他</summary><p>另一产品的uint4很慢。</p></details>\n```',
     "many.md": "# 内存\n\n"
     + "".join(
         f"## {name}\n\n{SUPPORT.format('###', says)}### 功能说明\n\n{text}\n\n"
@@ -92,6 +97,10 @@ def test_an_unsupported_page_that_is_asked_for_by_name_is_the_answer(page, site)
     expect(page.locator("ul.search > li").first).to_contain_text("不支持")
 
 
+def test_a_list_of_links_does_not_push_an_unsupported_page_down(page, site):
+    assert search(page, site, "warp") == ["aclnnWarpAA", "目录"]
+
+
 def test_an_unsupported_api_among_many_says_so(page, site):
     assert search(page, site, "大页") == ["池", "内存"]
     expect(page.locator("li:has(> .npu-search-lacking) > a")).to_have_text(["内存"])
@@ -113,6 +122,7 @@ def test_an_operator_opens_at_its_top(page, site):
     [
         ("斜率", "斜率是 … 乘以 k 的积。"),
         ("截距", "前一句无关。"),
+        ("uint4", "本页有一些注意事项。"),
         ("7002", "数据类型有误。"),
         ("7003", "本页列出所有的返回码。"),
         ("launch_kernel", "本页列出所有的返回码。"),
@@ -162,7 +172,7 @@ def test_english_search_offers_what_is_only_in_chinese(page, site):
     offer = page.locator(".npu-search-other summary")
     expect(offer).to_have_text("More results, only in Chinese: 1")
     offer.press("Enter")
-    expect(page.locator(".npu-search-other li > a")).to_have_text([TITLE])
+    expect(page.locator(".npu-search-other li[lang=zh-CN] > a")).to_have_text([TITLE])
     search(page, site, "restart")
     expect(page.locator(".npu-search-other")).to_have_text("只有英文页面符合搜索条件。")
 

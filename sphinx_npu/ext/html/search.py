@@ -17,7 +17,7 @@ from sphinx.search import SearchLanguage
 
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.html.editions import edition, edition_searched
-from sphinx_npu.project.languages import EN
+from sphinx_npu.project.languages import EN, ZH, locale_of
 
 _SCRIPTS = "search_index.js", "search_snippet.js", "search_results.js"
 # search_index.js has the same two patterns.
@@ -49,6 +49,7 @@ def describe_site(
         only, more = _("Only pages in English match."), _("More results, only in English: %s")
     site = {
         "foreign": [(each, twins[each] if twins.get(each) in pages else None) for each in foreign],
+        "otherLanguage": locale_of(ZH if own == EN else EN).replace("_", "-"),
         "unsupported": sorted(build.unsupported),
         "words": {"unsupported": str(_("Not supported")), "only": str(only), "more": str(more)},
     }

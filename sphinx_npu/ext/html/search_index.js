@@ -104,7 +104,8 @@ var NpuSearch = (() => {
     !words.some(({ text }) => /backward|grad|反向|梯度/.test(text));
 
   // A page that the reader asks for by its name is the answer, also if that is "not supported".
-  const comesLast = ({ isLacking, isNamed }) => Boolean(isLacking && !isNamed);
+  // A list of links is no better than the unsupported page to which it leads.
+  const comesLast = ({ isLacking, isNamed, isList }) => Boolean((isLacking && !isNamed) || isList);
 
   // What search.py says. A theme that searches from any page has none of it.
   const site = () => window.sphinxNpuSearch ?? { words: {} };

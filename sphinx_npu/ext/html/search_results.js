@@ -56,6 +56,7 @@ if (typeof Search !== "undefined") {
     const often = mentions(body, pieces, 1 + Math.min(length, 20000) / 2500);
     // A page of links, or of a title alone, only leads to what the reader wants.
     const worth = length < 8 ? 0.25 : 1 - 0.7 * page.links ** 2;
+    result.isList = page.links > 0.6 && !result.isTitled;
     const isOld = /废弃|deprecated/i.test(result.title + result.name);
     result.score = (result.score + (best?.score ?? 0) + 3 * often) * worth * (isOld || result.isBackward ? 0.7 : 1);
     result.hasAll = words.every((word) => whole.includes(word.text));
@@ -105,8 +106,11 @@ if (typeof Search !== "undefined") {
     while (link.nextSibling) link.nextSibling.remove();
     const place = result.section?.headings.map((heading) => ` › ${heading}`).join("");
     if (place) item.append(make("span", "npu-search-place", place));
-    const { unsupported } = site().words;
-    if (result.isLacking && unsupported) item.append(" ", make("span", "npu-search-lacking", unsupported));
+    if (result.isLacking && site().words.unsupported) {
+      const mark = make("span", "npu-search-lacking", site().words.unsupported);
+      mark.lang = document.documentElement.lang;
+      item.append(" ", mark);
+    }
     const text = result.texts && DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY && snippet(result);
     if (!text) return;
     const context = item.appendChild(make("p", "context", text));
@@ -147,6 +151,7 @@ if (typeof Search !== "undefined") {
     for (const result of ranked(results)) {
       const item = list.appendChild(make("li", result.isObject ? "kind-object" : "kind-text"));
       item.append(make("a", "", plainTitle(result.title)));
+      if (result.language) item.lang = result.language;
       describe(item, result);
       if (result.isObject || result.texts) continue;
       unread.set(item, result);
@@ -174,6 +179,7 @@ if (typeof Search !== "undefined") {
     const words = [...wordSet].map(lookUp);
     const [own, foreign] = candidates(words, excluded);
     for (const each of [...own, ...foreign]) each.pieces = words.map((word) => word.text);
+    for (const each of foreign) each.language = site().otherLanguage;
     const first = [own, foreign].flatMap((pages) => pages.slice(0, MOST_READ));
     await Promise.all(first.map((each) => read(each, words)));
     const others = closest([...own, ...foreign]).filter((each) => foreign.includes(each));
