@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,9 +38,13 @@ _FILETYPES |= {"restructuredtext": Syntax.RST, "": Syntax.RST}
 _BUILD_SIGNS = {".buildinfo", OUTPUT, SITE, "environment.pickle", "pyvenv.cfg"}
 _GENERATED = {"_build", "__pycache__", "node_modules"}
 _NOT_DOCUMENTATION = re.compile(
-    r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN|SKILL)(?:[._-](?:en|zh|cn|local))?$"
-    r"|(?i:(?:issue|pull_request|merge_request)_templates?\b|(?:third|3rd)[_-]?party/|vendor/))"
+    r"(?:^|/)(?:(?:AGENTS?|CLAUDE|GEMINI|QWEN|SKILL)(?:[._-](?:en|zh|cn|local))?$"
+    r"|(?i:(?:issue|(?:pull|merge)[_-]request|[pm]r)[_-]templates?(?:/|$|[._-](?:en|zh|cn)(?![a-z]))"
+    r"|copilot-instructions$|[^/]+\.(?:agent|chatmode|instructions|prompt)$"
+    r"|(?:third|3rd)[_-]?party/|vendor/))"
 )
+#: Such a name alone may well be a topic of the documentation.
+_MAY_HOLD_SKILLS = re.compile(r"(?i)(?:\w+[_-])?(?:agents?|skills?|claude|codex|cursor)")
 
 
 @dataclass
@@ -140,8 +145,10 @@ class Layout:
 
     def documentation(self, pages: Mapping[str, Path]) -> dict[str, Path]:
         """Without the files that are not for readers, unless a first menu links to them."""
-        others = [page for page in pages if _NOT_DOCUMENTATION.search(page)]
-        if not (others and self.is_forge and self.has_menu_root):
+        folder_of = cache(self._tools_folder)
+        named = {page for page in pages if _NOT_DOCUMENTATION.search(page)}
+        inside = {page: found for page in pages if (found := folder_of(posixpath.dirname(page)))}
+        if not ((named or inside) and self.is_forge and self.has_menu_root):
             return dict(pages)
         resolver = self.resolver(pages)
         wanted = {self.home_page, *(name.removesuffix(".md") for name in self.settings.nav)}
@@ -149,8 +156,25 @@ class Layout:
             lines = text_or_nothing(path, self.encoding).splitlines() if path else ()
             links = filter(None, (leading_link(line.lstrip("| ")) for line in lines))
             wanted.update(resolver.link(menu, link.address or "").page or "" for link in links)
-        left_out = {*others} - wanted
+        # A page that is wanted needs those beside it.
+        kept = {inside[page] for page in wanted & inside.keys()}
+        left_out = named.union(page for page in inside if inside[page] not in kept) - wanted
         return {page: path for page, path in pages.items() if page not in left_out}
+
+    def _tools_folder(self, folder: str) -> str:
+        """The innermost one around this folder that is for a forge or a coding agent, if any."""
+        while folder and not posixpath.isabs(folder):
+            above, name = posixpath.split(folder)
+            path = f"{self.root}/{folder}"
+            # A manual that has a SKILL.md among its pages is still a manual.
+            is_skill = os.path.isfile(f"{path}/SKILL.md") and not (  # noqa: PTH113
+                name in {"doc", "docs"} or any(self.file_of(f"{folder}/{f}") for f in FRONT_PAGES)
+            )
+            has_skills = _MAY_HOLD_SKILLS.fullmatch(name) and any(Path(path).glob("*/**/SKILL.md"))
+            if is_skill or has_skills or (name[0] == "." and name != ".."):
+                return folder
+            folder = above
+        return ""
 
     def resolver(self, pages: Mapping[str, Path]) -> Resolver:
         return Resolver(self.root, self.repository, pages, tuple(self.syntaxes))
