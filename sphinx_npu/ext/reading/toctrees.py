@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
@@ -12,6 +14,8 @@ from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.state import Build
 from sphinx_npu.project.navigation.entries import Entry, Navigation
 from sphinx_npu.project.navigation.folders import natural_key
+
+_ANCHOR_OR_COMMENT = re.compile(r"</?(?:a|span)\b[^<>]*>|<!--.*?-->", re.DOTALL)
 
 
 def _children(build: Build, page: str) -> tuple[list[str], list[str]]:
@@ -48,12 +52,26 @@ def add_toctree(app: Sphinx, doctree: nodes.document) -> None:
     children, editions = _children(build, page)
     sections = [child for child in doctree.children if isinstance(child, nodes.section)]
     parent = sections[-1] if sections else doctree
+    is_blank = bool(children) and _is_blank(doctree)
+    for toctree in own if is_blank else ():
+        toctree["hidden"] = False
     if children := [child for child in children if child not in listed]:
-        toctree = _toctree(page, children, is_hidden=page not in build.generated)
+        toctree = _toctree(page, children, is_hidden=not is_blank)
         wrapper = nodes.compound("", toctree, classes=["toctree-wrapper"])
         parent.append(toctree if toctree["hidden"] else wrapper)
     if editions:
         parent.append(_toctree(page, editions, is_hidden=True))
+
+
+def _is_blank(node: nodes.Node) -> bool:
+    """Whether a reader would find nothing but its title. A generated front page is such a one."""
+    if isinstance(node, nodes.document | nodes.section | nodes.paragraph | nodes.compound):
+        is_subsection = isinstance(node, nodes.section) and isinstance(node.parent, nodes.section)
+        is_label = "npu-labels" in node["classes"]
+        return is_label or (not is_subsection and all(map(_is_blank, node.children)))
+    if isinstance(node, nodes.Text | nodes.raw):
+        return not _ANCHOR_OR_COMMENT.sub("", node.astext()).strip()
+    return isinstance(node, nodes.title | nodes.Invisible | nodes.system_message | addnodes.toctree)
 
 
 def _toctree(page: str, children: list[str], *, is_hidden: bool) -> addnodes.toctree:

@@ -54,6 +54,8 @@ def navigation_of(
         roots[edition] = root = reader.read_first(front)
         if menus.is_automatic:
             _Placer(menus, reader, root, edition).place()
+        if not (menus.declared or menus.is_list(front)):
+            _open_with_pages(root)
         if front not in menus.sources.pages:
             generated[front] = site_name(edition), edition
         for folder, name in reader.generated.items():
@@ -66,6 +68,16 @@ def navigation_of(
                 by_folder[folder.path].append(page)
     pairs = [pair for pair in by_folder.values() if len(pair) == 2]
     return Navigation(roots, generated, {a: b for pair in pairs for a, b in (pair, pair[::-1])})
+
+
+def _open_with_pages(top: Entry) -> None:
+    """Outside links that a page's prose has before the first page of ours go to the end."""
+    for at, entry in enumerate(top.children):
+        if any(inner.page for inner in entry.walk()):
+            top.children = top.children[at:] + top.children[:at]
+            if not entry.page:
+                _open_with_pages(entry)
+            return
 
 
 def _unfolded(front: Entry) -> list[Entry]:
