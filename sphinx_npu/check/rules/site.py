@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from sphinx_npu.filter.tidy.content import says_something
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.link_faults import is_lfs_pointer
 from sphinx_npu.index.links import LinkKind
@@ -30,8 +31,8 @@ def check_site(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
     published = [page for page in pages if index.products_with(page)]
     yield from reserved_names(sources.project, {page: sources.pages[page] for page in published})
     yield from pointer_findings(use for page in published for use in _pointers(index, page))
-    for page in published:
-        yield from unpublished_text(index, page)
+    for page in pages:
+        yield from unseen_text(index, page)
     yield from _of_html_files(index) if root in pages or len(pages) > 1 else ()
     is_built = index.target.product or index.target.published
     if is_built and root in pages and may_vanish(sources.text_of(root)):
@@ -63,17 +64,37 @@ def pointer_findings(uses: Iterable[tuple[str, str, int]]) -> Iterator[Finding]:
         yield Finding(path, line, Code.LINK_LFS_POINTER, message)
 
 
-def unpublished_text(index: PageIndex, page: str) -> Iterator[Finding]:
-    """Text such as that under `not 950`, in a project that names no other product."""
+def unseen_text(index: PageIndex, page: str) -> Iterator[Finding]:
+    """Text in no view: its products lack the page, or the project names none of them."""
     path, settings = index.sources.pages[page], index.sources.project.settings
-    is_chosen = settings.publish or settings.target.published or index.target.product
-    record = index.record(path)
-    for line, text, seeing in () if is_chosen else record.conditions:
+    is_chosen = settings.publish or settings.target.published
+    if index.target.product or (is_chosen and index.products_with(page) == index.products):
+        return
+    record, having = index.record(path), index.products_with(page)
+    for line, text, seeing in record.conditions:
         # A template's results have conditions that nobody wrote.
-        if seeing and seeing.isdisjoint(index.products) and text in record.text:
+        if not seeing or seeing & having or text not in record.text:
+            continue
+        if is_chosen and not seeing <= index.products:
+            continue  # It is for a product that was left out on purpose.
+        if not (lacking := sorted(seeing & index.products)):
             advice = "to publish a product that does, list it in npu_publish"
             message = f"no product that the project names sees {text!r}; {advice}"
             yield Finding(str(path), line, Code.MARKER_UNPUBLISHED, message)
+        elif _is_a_loss(index, page, line, lacking):
+            message = f"no product sees {text!r}, since this page is withheld from "
+            message += ", ".join(lacking)
+            yield Finding(str(path), line, Code.MARKER_UNREACHABLE, message, cause=f"unseen {path}")
+
+
+def _is_a_loss(index: PageIndex, page: str, line: int, lacking: list[str]) -> bool:
+    """It is none if the page says that it does not support them, or if the span has no words."""
+    support = index.support(page) or {}
+    if all(support.get(product) is False for product in lacking):
+        return False
+    scan = index.record(index.sources.pages[page]).scan()
+    spans = (span for span, _, _ in scan.withholder.governed if scan.line_at(span[0]) == line)
+    return any(says_something(scan.draft.result(*span)) for span in spans)
 
 
 def _of_html_files(index: PageIndex) -> Iterator[Finding]:

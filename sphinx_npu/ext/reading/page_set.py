@@ -12,7 +12,7 @@ from sphinx.util import logging
 
 from sphinx_npu.cache import Cache, code_version
 from sphinx_npu.check.baseline import Baseline
-from sphinx_npu.check.rules.site import reserved_names, unpublished_text
+from sphinx_npu.check.rules.site import reserved_names, unseen_text
 from sphinx_npu.check.rules.statements import Statements
 from sphinx_npu.check.suppression import Suppression, baseline_path, chosen_codes
 from sphinx_npu.digests import digest
@@ -59,8 +59,8 @@ def withhold_pages(
     build.findings += (
         reserved_names(build.project, published) if app.builder.format == "html" else ()
     )
-    for page in published:
-        build.findings += unpublished_text(build.index, page)
+    for page in pages:
+        build.findings += unseen_text(build.index, page)
     if withheld:
         logger.info("[%d pages are not for this build] ", len(withheld), nonl=True)
     compat.drop_pages(env, withheld, added, changed, removed)

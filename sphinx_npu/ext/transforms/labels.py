@@ -248,6 +248,8 @@ def _attach(label: nodes.inline, node: nodes.Element) -> None:
         node.insert(1, nodes.paragraph("", "", label, classes=["npu-labels"]))
     elif isinstance(node, nodes.TextElement) and not isinstance(node, _OPAQUE):
         node.insert(0, label)
+    elif isinstance(node, nodes.entry) and not node.children:
+        node.append(nodes.paragraph("", "", label))
     elif isinstance(node, nodes.Part) and node.children:
         shown = (
             c for c in node.children if isinstance(c, nodes.Element) and not isinstance(c, _UNSEEN)
