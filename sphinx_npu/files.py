@@ -21,6 +21,11 @@ def text_of(path: Path) -> str:
         return ""
 
 
+def with_charset(text: str) -> str:
+    """With a byte order mark unless it is ASCII, for a browser that is told no charset."""
+    return text if text.isascii() or text.startswith("\ufeff") else f"\ufeff{text}"
+
+
 def files_in(
     root: Path | str,
     skips: Callable[[str], bool],

@@ -18,6 +18,7 @@ from sphinx_npu.ext.directives import (
 )
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import (
+    branches,
     editions,
     page_text,
     published_sources,
@@ -211,6 +212,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("env-updated", support_notices.note_unsupported)
     app.connect("env-updated", runtime_options.check_options)
     app.connect("env-updated", locations.collect)
+    app.connect("env-updated", branches.note_branches, AFTER)
     app.connect("env-updated", output.prepare, LATE)
     app.connect("env-updated", media.copy_media, LATE)
     app.connect("env-updated", reporting.report_all, LATE)
@@ -244,6 +246,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("build-finished", copies.replace, FIRST)
     app.connect("build-finished", coverage.write_json)
     app.connect("build-finished", math.copy_font)
+    app.connect("build-finished", branches.write_scripts)
     app.connect("build-finished", switcher.write_directory)
     app.connect("build-finished", published_sources.filter_downloads)
     app.connect("build-finished", published_sources.write_root_redirect)

@@ -25,7 +25,7 @@ from sphinx_npu.ledger import Ledger, Record
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.project.navigation.entries import Navigation
+from sphinx_npu.project.navigation.entries import Entry, Navigation
 from sphinx_npu.project.product_tree import Filtered, Place, ProductTree
 from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.site.templating import Templates
@@ -50,6 +50,14 @@ class Label(NamedTuple):
     id: str
     #: None if a reference to it must bring its own text.
     title: str | None
+
+
+class Branch(NamedTuple):
+    """The children of an entry of the sidebar."""
+
+    name: str
+    #: The HTML of each.
+    items: list[str]
 
 
 class LinkUse(NamedTuple):
@@ -235,6 +243,8 @@ class Build:
     published_ledger: Ledger = field(default_factory=Ledger)
     #: Beside toctrees, the pages that none of them lists.
     unlisted: Navigation | None = None
+    #: Of a sidebar that is too large to be shown whole, what lies below each entry.
+    branches: dict[Entry, Branch] = field(default_factory=dict)
     #: In a site of two languages, the first page of each. The root page comes first.
     fronts: dict[str, str] = field(default_factory=dict)
     reading: Reading | None = None

@@ -77,7 +77,7 @@ def test_the_sidebar_leads_to_every_page(page, site):
     expect(sidebar.locator("a.current")).to_have_text("page20")
     expect(sidebar.get_by_role("link", name="page30")).to_be_visible()
     sidebar.get_by_role("link", name="另有").last.click()
-    page.get_by_role("main").get_by_role("link", name="page59").click()
+    sidebar.get_by_role("link", name="page59").click()
     expect(sidebar.locator("a.current")).to_have_text("page59")
 
 

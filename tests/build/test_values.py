@@ -28,7 +28,7 @@ def test_the_values_of_a_product(project):
     built = build(project, page, "-t", "910b", "-Dnpu_sdk.cann=8.0.RC1", "-Dlanguage=zh_CN")
     name = "Atlas A2 训练系列产品/Atlas A2 推理系列产品"
     assert built.text() == f"On {name} 910b ascend910b 32 20, 24 8.0.RC1"
-    assert built.files()["_sources/index.md.txt"].decode().startswith(f"# On {name}\n")
+    assert built.files()["_sources/index.md.txt"].decode("utf-8-sig").startswith(f"# On {name}\n")
 
 
 def test_a_value_stays_text(project):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,8 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reading.source_text import filtered_source
 from sphinx_npu.ext.reporting import report
 from sphinx_npu.ext.state import SITE_BUILDERS
+from sphinx_npu.files import with_charset
+from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.filter.select import select
 from sphinx_npu.project.reading import file_text
 from sphinx_npu.site.export.files_for_product import page_text
@@ -40,6 +41,7 @@ def prepare_builder(app: Sphinx) -> None:
             app.add_css_file("sphinx_npu_furo.css", priority=700)
         if app.builder.name in SITE_BUILDERS:
             app.add_js_file("sphinx_npu.js", loading_method="defer")
+            app.add_js_file("sphinx_npu_sidebar.js", loading_method="defer")
             compat.stop_copying_sources(app.builder)
 
 
@@ -75,7 +77,12 @@ def link_source(
             context["sourcename"] = ""
         return
     copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(filtered_source(app.env, page) if record.kept_source else original, copy)
+    if record.kept_source:
+        text = filtered_source(app.env, page).read_bytes().decode()
+    else:
+        text = original.read_bytes().decode(domain.build.project.encoding, "replace")
+    # JSON must not start with a byte order mark.
+    copy.write_bytes((text if is_notebook(original) else with_charset(text)).encode())
     if {*"#?%"} & {*context["sourcename"]}:
         context["sourcename"] = quote(context["sourcename"])
 

@@ -42,7 +42,7 @@ def replace_toctree(
         listed, build = context["toctree"], NpuDomain.of(app.env).build
         unlisted = build.unlisted or Navigation({})
         more = "".join(
-            _Sidebar(app, unlisted, root, page).html() for root in unlisted.roots.values()
+            Sidebar(app, unlisted, root, page).html() for root in unlisted.roots.values()
         )
         context["toctree"] = lambda **options: _marked(app, page, listed(**options) or "") + more
 
@@ -66,7 +66,7 @@ def _opening(classes: str, address: str, *, is_lacking: bool) -> str:
     return f'<a class="{classes} npu-lacking" data-mark="{mark}"{address} title="{title}"'
 
 
-def _sidebar_of(app: Sphinx, page: str) -> _Sidebar | None:
+def _sidebar_of(app: Sphinx, page: str) -> Sidebar | None:
     build = NpuDomain.of(app.env).build
     if build.navigation is None or app.builder.name == "singlehtml":
         return None
@@ -74,7 +74,7 @@ def _sidebar_of(app: Sphinx, page: str) -> _Sidebar | None:
     root = roots.get(edition(build, page) if is_document else edition_of(build.language))
     if root is None and build.tree.navigation:
         root = next(iter(roots.values()))
-    return _Sidebar(app, build.navigation, root, page) if root else None
+    return Sidebar(app, build.navigation, root, page) if root else None
 
 
 def show_furo_the_outline(
@@ -82,7 +82,7 @@ def show_furo_the_outline(
 ) -> None:
     """Furo parses each distinct sidebar, and keeps it. Neighbours have the same outline."""
     sidebar = context.get("toctree")
-    if isinstance(sidebar, _Sidebar) and app.config.npu_shortcuts and "furo" in app.extensions:
+    if isinstance(sidebar, Sidebar) and app.config.npu_shortcuts and "furo" in app.extensions:
         sidebar.gaps = []
 
 
@@ -90,7 +90,7 @@ def fill_furo_tree(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
     sidebar = context.get("toctree")
-    if isinstance(sidebar, _Sidebar) and sidebar.gaps is not None:
+    if isinstance(sidebar, Sidebar) and sidebar.gaps is not None:
         outline = context.get("furo_navigation_tree", "").split(_GAP)
         pieces = zip_longest(outline, sidebar.gaps, fillvalue="")
         context["furo_navigation_tree"] = "".join(chain.from_iterable(pieces))
@@ -107,19 +107,24 @@ def replace_pydata_navigation(
         context["generate_header_nav_html"] = lambda *count, **options: ""
 
 
+def _classes(entry: Entry) -> str:
+    return f"toctree-l{entry.level}" + " npu-branch" * bool(entry.children)
+
+
 @lru_cache(maxsize=8)
 def _hrefs_from(builder: Builder, folder: str) -> dict[str, str]:
     """The pages of a folder have the same way to each other page. This is filled as they ask."""
     return {}
 
 
-class _Sidebar:
+class Sidebar:
     """Has the classes of Sphinx's own toctree, which the themes style."""
 
     def __init__(self, app: Sphinx, navigation: Navigation, root: Entry, page: str) -> None:
         self.app = app
         self.page = page
         self.root = root
+        self.places, self.branches = navigation.places, NpuDomain.of(app.env).build.branches
         self.is_whole = len(list(islice(self.root.walk(), _WHOLE + 2))) <= _WHOLE + 1
         self.hrefs = _hrefs_from(app.builder, app.builder.get_target_uri(page).rpartition("/")[0])
         self.path: list[Entry] = []
@@ -142,11 +147,11 @@ class _Sidebar:
             entries = list(run)
             for caption in entries if is_caption else ():
                 parts.append(_CAPTION.format(escape(caption.title)))
-                parts += self._list(caption.children, 1, classes)
-            parts += [] if is_caption else self._list(entries, 1, classes)
+                parts += self._list(caption.children, classes)
+            parts += [] if is_caption else self._list(entries, classes)
         return "".join(parts)
 
-    def _list(self, entries: list[Entry], level: int, classes: str = "") -> Iterator[str]:
+    def _list(self, entries: list[Entry], classes: str = "") -> Iterator[str]:
         if not entries:
             return
         places = (
@@ -159,17 +164,16 @@ class _Sidebar:
             end = min(end, start + _WINDOW)
         classes = f"{classes} {'current' if here is not None else ''}".strip()
         yield f'<ul class="{classes}">\n' if classes else "<ul>\n"
-        closed = [self._more(entries[start - 1], start, level)] if start else []
+        closed = [self._more(entries[:start], entries[start - 1])] if start else []
         for entry in entries[start:end]:
             if entry in self.path or (self.is_whole and entry.children):
                 yield self._gap(closed)
-                yield from self._open_item(entry, level)
+                yield from self._open_item(entry)
                 closed = []
             else:
-                classes = f"toctree-l{level}" + (" npu-closed" if entry.children else "")
-                closed.append(f'<li class="{classes}">{self._link(entry)}</li>\n')
+                closed.append(self.closed_item(entry))
         if end < len(entries):
-            closed.append(self._more(entries[end], len(entries) - end, level))
+            closed.append(self._more(entries[end:], entries[end]))
         yield self._gap(closed)
         yield "</ul>\n"
 
@@ -179,10 +183,15 @@ class _Sidebar:
         self.gaps.append("".join(parts))
         return _GAP
 
-    def _open_item(self, entry: Entry, level: int) -> Iterator[str]:
-        yield f'<li class="toctree-l{level}{" current active" if entry in self.path else ""}">'
+    def closed_item(self, entry: Entry) -> str:
+        branch = self.branches.get(entry)
+        data = f' data-branch="{branch.name}"' if branch else ""
+        return f'<li class="{_classes(entry)}"{data}>{self._link(entry)}</li>\n'
+
+    def _open_item(self, entry: Entry) -> Iterator[str]:
+        yield f'<li class="{_classes(entry)}{" current active" if entry in self.path else ""}">'
         yield self._link(entry) if entry.children else self._gap([self._link(entry)])
-        yield from self._list(entry.children, level + 1)
+        yield from self._list(entry.children)
         yield "</li>\n"
 
     def _link(self, entry: Entry) -> str:
@@ -196,15 +205,16 @@ class _Sidebar:
         opening = _opening(classes, address, is_lacking=is_lacking)
         return f"{opening}>{escape(title or '', quote=False)}</a>"
 
-    def _more(self, nearest: Entry, count: int, level: int) -> str:
-        """Leads to a page that lists them all, or else on to the nearest of them."""
-        above = nearest.parent and nearest.parent.page
-        is_generated = above in NpuDomain.of(self.app.env).build.generated
-        menu = nearest.menu or (above if is_generated else None)
-        href = escape(self._page_href(menu) if menu else self._href(nearest) or "#")
-        text = _("%d more") % count
-        link = f'<a class="reference internal" href="{href}">… {text}</a>'
-        return f'<li class="toctree-l{level} npu-more">{link}</li>\n'
+    def _more(self, entries: list[Entry], nearest: Entry) -> str:
+        """A script puts the entries in its place. The link is to a page that shows the nearest."""
+        has_own = self.places.get(nearest.page or "") is nearest
+        href = escape(self._page_href(str(nearest.page) if has_own else nearest.menu))
+        link = f'<a class="reference internal" href="{href}">… {_("%d more") % len(entries)}</a>'
+        data, start = "", entries[0].position
+        if branch := nearest.parent and self.branches.get(nearest.parent):
+            end = start + len(entries)
+            data = f' data-branch="{branch.name}" data-end="{end}" data-start="{start}"'
+        return f'<li class="toctree-l{nearest.level} npu-more"{data}>{link}</li>\n'
 
     def _href(self, entry: Entry) -> str | None:
         domain = NpuDomain.of(self.app.env)

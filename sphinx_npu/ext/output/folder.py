@@ -25,7 +25,7 @@ from sphinx_npu.cache import user_folder
 from sphinx_npu.digests import checksum, digest, file_checksum
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
-from sphinx_npu.ext.html import page_text
+from sphinx_npu.ext.html import branches, page_text
 from sphinx_npu.ext.html.verdicts import state_of
 from sphinx_npu.ext.transforms.example_outputs import outputs_of
 from sphinx_npu.files import remove_partials
@@ -57,11 +57,12 @@ class OutputFolder:
         lost_parts = set(old.get("parts", ())).difference(new["parts"])
         is_retargeted = old.get("target") != new["target"]
         is_stale = is_retargeted or bool(lost_parts)
-        for name in list(manifest.files) if is_stale else ():
-            manifest.delete(name)
+        self._expected = set(_expected_files(app, env))
+        for name in list(manifest.files):
+            if is_stale or (name.startswith(branches.FOLDER) and name not in self._expected):
+                manifest.delete(name)
 
         # Saved before writing, so that the files of an interrupted build are known too.
-        self._expected = set(_expected_files(app, env))
         pending = {name: [PENDING] for name in self._expected} | manifest.files
         self._before = _stamps(app)
         manifest.track_leftovers(
@@ -118,6 +119,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> dict[str, Any]:
     titles = [(page, env.titles[page].pformat()) for page in sorted(env.found_docs)]
     site = digest(app.builder.name, parts, build.objects, titles)
     site = digest(site, _navigation(domain), build.project.repository, sorted(_frame_files(app)))
+    site = digest(site, sorted(branches.files(build)))
     pages = {page: _taken_by(page, domain) for page in domain.pages}
     return {"target": str(build.target), "parts": parts, "site": site, "pages": pages}
 
@@ -188,6 +190,7 @@ def _page_files(app: Sphinx, pages: set[str]) -> Iterator[str]:
 def _expected_files(app: Sphinx, env: BuildEnvironment) -> Iterator[str]:
     indices = {f"{d.name}-{index.name}" for d in env.domains.values() for index in d.indices}
     yield from _page_files(app, env.found_docs | indices)
+    yield from branches.files(NpuDomain.of(env).build)
     yield from (f"_images/{name}" for _, name in env.images.values())
     yield from (f"_downloads/{Path(name).as_posix()}" for _, name in env.dlfiles.values())
 

@@ -22,6 +22,8 @@ class Entry:
     children: list[Entry] = field(default_factory=list)
     parent: Entry | None = field(default=None, repr=False)
     position: int = 0
+    #: How deep it stands. A caption is no level of its own.
+    level: int = 0
 
     def walk(self) -> Iterator[Entry]:
         stack = [self]
@@ -46,6 +48,7 @@ class Navigation:
         for entry in self.walk():
             for position, child in enumerate(entry.children):
                 child.parent, child.position = entry, position
+                child.level = entry.level + (not child.is_caption)
             if entry.page:
                 self.places.setdefault(entry.page, entry)
 
