@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Set
 from urllib.parse import quote
 
 from markupsafe import Markup
 
+from sphinx_npu.files import with_charset
 from sphinx_npu.products.catalog import ALL
 from sphinx_npu.project.languages import NAMES, edition_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
@@ -46,7 +48,7 @@ class RootFiles:
         # Without it, GitHub Pages drops the folders whose names start with an underscore.
         yield ".nojekyll", ""
         if listed := [r for r in self._reports if f"{r.id}/{file_name('llms', '')}" in self._site]:
-            yield file_name("llms", ""), "\n".join(self._llms_lines(listed))
+            yield file_name("llms", ""), with_charset("\n".join(self._llms_lines(listed)))
 
     def _generated(self, page: str, edition: str, view: str) -> str:
         """The address of a page that a product's build has generated, if it has."""
@@ -84,11 +86,12 @@ class RootFiles:
         cards, _ = [], translator(self._languages[edition])
         for report in self._reports:
             own, folder = _edition(report, edition), f"{quote(report.id)}/"
-            names = {label: file_name(kind, report.id) for kind, label in _DOWNLOAD_LABELS.items()}
+            # The address has no project's name, but among a reader's files the ZIP needs one.
+            saved_as = {"zip": "-".join([*re.findall(r"\w+", own["project"]), f"{report.id}.zip"])}
             downloads = [
-                (label, folder + quote(name))
-                for label, name in names.items()
-                if f"{report.id}/{name}" in self._site
+                (label, folder + quote(name), saved_as.get(kind))
+                for kind, label in _DOWNLOAD_LABELS.items()
+                if f"{report.id}/{(name := file_name(kind, report.id))}" in self._site
             ]
             home = folder + report.pages[own["root_page"]][1]
             cards.append((report.id, own["name"], home, len(report.pages), downloads))

@@ -12,6 +12,7 @@ from sphinx.util.nodes import clean_astext
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reporting import report
 from sphinx_npu.ext.state import SITE_BUILDERS
+from sphinx_npu.files import with_charset
 from sphinx_npu.project.copied_files import filtered_copy
 from sphinx_npu.site.export.files_for_product import Export, export_files
 from sphinx_npu.site.report import file_name
@@ -29,7 +30,8 @@ def write_downloads(app: Sphinx, exception: Exception | None) -> None:
         export.write_zip(path)
         report(app, export.findings)
     if "llms" in app.config.npu_downloads:
-        Path(app.outdir, file_name("llms", "")).write_text("\n".join(_llms_lines(app)), "utf-8")
+        text = with_charset("\n".join(_llms_lines(app)))
+        Path(app.outdir, file_name("llms", "")).write_text(text, "utf-8")
 
 
 def _markdown(app: Sphinx) -> Export:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,6 +22,11 @@ from sphinx_npu.site.report import REPORT, Report
 _LINKS = nodes.reference | addnodes.pending_xref
 _PARTS = nodes.list_item | nodes.entry | nodes.Admonition | nodes.system_message
 _LONGEST = 400
+_SENTENCE_END = re.compile(
+    r"""[。！？]+[”’」』）)]*|(?<!\b\w\.\w)(?<!\bvs)[.!?]["'”’)]*(?= [^a-z]|$)"""
+)
+#: The last clause of a long sentence, if it announces a list or a picture that the summary lacks.
+_LEAD_IN = re.compile(r"(?<=[^。.]{20})([，,])[^，,。.]*(?:如下\w{0,2}。|[:：])$")
 
 
 def write_report(app: Sphinx, exception: Exception | None) -> None:
@@ -85,6 +91,14 @@ def note_summary(app: Sphinx, doctree: nodes.document) -> None:
         text = " ".join(clean_astext(paragraph).split())
         links = (node for node in paragraph.findall(nodes.Element) if isinstance(node, _LINKS))
         is_prose = len(text.encode()) - sum(len(link.astext().encode()) for link in links) > 20
-        if is_prose and not isinstance(paragraph.parent, _PARTS):
-            domain.pages[page].summary = text if len(text) < _LONGEST else f"{text[:_LONGEST]}…"
+        if is_prose and not isinstance(paragraph.parent, _PARTS) and (text := _sentences(text)):
+            domain.pages[page].summary = text
             return
+
+
+def _sentences(text: str) -> str:
+    """As many whole ones as fit, and at least one. A motto needs no full stop."""
+    text = _LEAD_IN.sub(lambda clause: "." if clause[1] == "," else "。", text)
+    if ends := [match.end() for match in _SENTENCE_END.finditer(text)]:
+        return text[: max((end for end in ends if end <= _LONGEST), default=ends[0])]
+    return "" if len(text) > _LONGEST or text.endswith((":", "：")) else text
