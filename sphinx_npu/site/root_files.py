@@ -43,7 +43,8 @@ class RootFiles:
                 yield from self._finder(matrix, edition, rows)
             landing = _name("index", edition)
             yield landing, self._page("index", edition, "landing", self._landing(edition, matrix))
-            links[edition] = {"landing": f"{landing}#products", "matrix": matrix}
+            own = {self._generated(MATRIX, edition, r.id).partition("/")[2] for r in self._reports}
+            links[edition] = {"landing": f"{landing}#products", "finder": max(own)}
         views = list(map(_view, self._reports))
         yield DIRECTORY, directory(views, self._known, links, translator(self._languages[""]))
         # Without it, GitHub Pages drops the folders whose names start with an underscore.

@@ -31,7 +31,8 @@ def directory(
 ) -> str:
     """The script. `known` are the pages from which a reader may switch.
 
-    `links` has the addresses of the `landing` page and the `matrix`, by edition. The first's is "".
+    `links` has, by edition, the address of the `landing` page, and that of the `finder` from a
+    view's folder. The first edition is "".
     """
     others = sorted({edition for view in views for edition in view.editions})
     data = {
@@ -64,6 +65,6 @@ def _words(_: Translate) -> dict[str, str]:
         "noPage": _("%(product)s has no page “%(page)s”. This is its first page."),
         "noAnchor": _("%(product)s lacks the part of this page that you were reading."),
         "chosen": _("You last chose %(product)s."),
-        "matrix": _("Product support"),
+        "finder": _("Find an operator"),
         "landing": _("Overview and downloads"),
     }

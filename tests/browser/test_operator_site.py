@@ -184,6 +184,8 @@ def test_a_chips_pages_and_the_matrix_lead_to_each_other(page, visit, width):
     page.click(".npu-switcher-matrix")
     expect(page.locator("select[name=product]")).to_have_value("310p")
     name = page.locator("tbody th a", has_text="aclnnUpsampleNearest9")
+    expect(name).to_be_hidden()
+    page.select_option("select[name=state]", "")
     name.scroll_into_view_if_needed()
     assert name.bounding_box()["height"] < 60
     expect(page.locator("thead th").first).to_be_in_viewport()

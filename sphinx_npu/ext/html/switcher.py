@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.html.editions import own_page
+from sphinx_npu.ext.html.finder import has_finder
 from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.index.published import published_index
 from sphinx_npu.products.catalog import ALL, Product
@@ -19,6 +20,8 @@ from sphinx_npu.project.languages import locale_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
 from sphinx_npu.site.templating import translator
+
+_IN_EVERY_VIEW = "search", "genindex", COVERAGE, MATRIX
 
 
 def _is_on(app: Sphinx) -> bool:
@@ -38,7 +41,7 @@ def add_scripts(
             if app.config.npu_site_folder
             else f"../{DIRECTORY}",
         }
-        if page not in app.env.all_docs and not page.startswith(("search", "genindex", COVERAGE)):
+        if page not in app.env.all_docs and not page.startswith(_IN_EVERY_VIEW):
             del data["data-uri"]
         app.add_js_file("sphinx_npu_switcher.js", 500, "defer", **data)
 
@@ -65,12 +68,8 @@ def write_directory(app: Sphinx, exception: Exception | None) -> None:
         }
         label, home = product.id if product else ALL, uri(sources.root_page)
         views.append(View(label, _title(product, language), url, home, pages, editions))
-    whole = next((view.url for view in views if view.id == ALL), None)
-    has_matrix = any(record.support for record in NpuDomain.of(app.env).pages.values())
     names = {"": MATRIX} | {each: own_page(app, MATRIX, each) for each in list(build.fronts)[1:]}
-    links = {
-        each: {"matrix": whole + uri(name)} for each, name in names.items() if whole and has_matrix
-    }
+    links = {each: {"finder": uri(name)} for each, name in names.items() if has_finder(app)}
     script = directory(views, set(app.env.all_docs), links, lambda text: str(_(text)))
     Path(app.outdir, DIRECTORY).write_text(script, "utf-8")
 

@@ -18,7 +18,7 @@
 
   function start(site) {
     const edition = document.documentElement.lang.slice(0, 2);
-    const { landing, matrix } = site.links?.[edition] ?? site;
+    const { landing, finder } = site.links?.[edition] ?? site;
     const wordsIn = (language) => site.editions?.[language] ?? site.words;
     const words = wordsIn(edition);
     const views = site.views.map((view) => ({ ...view, ...view.editions?.[edition] }));
@@ -128,10 +128,9 @@
       bar.appendChild(link(chosen, fill(words.chosen, { product: chosen.name }))).className =
         "npu-switcher-chosen";
     }
-    if (matrix && !page.page.startsWith("npu-support")) {
-      const url = new URL(matrix, directory);
-      if (current.id !== "all") url.searchParams.set("product", current.id);
-      bar.appendChild(make("a", "npu-switcher-matrix", words.matrix)).href = url;
+    if (finder && !page.page.startsWith("npu-support")) {
+      const url = new URL(finder, new URL(current.url, directory));
+      bar.appendChild(make("a", "npu-switcher-matrix", words.finder)).href = url;
     }
     bar.append(menu(), ...main.querySelectorAll("nav.npu-language"));
     main.prepend(bar);
