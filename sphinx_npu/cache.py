@@ -19,7 +19,7 @@ from sphinx_npu.files import write_atomically
 
 _T = TypeVar("_T")
 _DAY = 24 * 60 * 60
-_MAX_AGE = 30 * _DAY
+MAX_AGE = 30 * _DAY
 _PARSERS = (
     *("docutils", "markdown-it-py", "math-core", "mdit-py-plugins", "mmdr", "myst-parser"),
     *("pyyaml", "selectolax", "tree-sitter", "tree-sitter-cpp"),
@@ -96,5 +96,5 @@ def _drop_old_results(folder: Path) -> None:
     if not stamp.exists() or now - stamp.stat().st_mtime > _DAY:
         stamp.touch()
         for entry in os.scandir(folder):
-            if now - entry.stat().st_mtime > _MAX_AGE:
+            if now - entry.stat().st_mtime > MAX_AGE:
                 Path(entry).unlink()

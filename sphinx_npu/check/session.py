@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.check.baseline import DEFAULT_NAME, Baseline
+from sphinx_npu.check.earlier_commit import EarlierCommit
 from sphinx_npu.check.fixes import FIXABLE, fixed
 from sphinx_npu.check.reports.patches import unified_diff
 from sphinx_npu.check.run import check_pages
@@ -51,6 +52,7 @@ class CheckOptions:
     goldens: bool = False
     torch: bool = False
     no_cache: bool = False
+    since: str | None = None
 
 
 class _Fix(NamedTuple):
@@ -70,15 +72,24 @@ class Session:
         self.unread: set[Unread] = set()
         #: What was done to each file that was written.
         self.written: dict[Path, str] = {}
+        self._earlier: EarlierCommit | None = None
 
     def patch(self, paths: Sequence[Path]) -> Iterator[str]:
         """What `--fix` would change."""
+        self._earlier = EarlierCommit.named(self.options.since, paths)
         for [project, *_], files in self._groups(paths):
             for path, old, new, _count in self._all_fixes(project, project.pages_among(files)):
                 yield unified_diff(old, new, f"a/{shown(str(path))}", f"b/{shown(str(path))}")
 
     def check(self, paths: Sequence[Path]) -> None:
-        for projects, files in self._groups(paths):
+        """Fill `findings`, `counts` and `ledger`, and write what the options ask for."""
+        self._earlier = EarlierCommit.named(self.options.since, paths)
+        groups = list(self._groups(paths))
+        if self._earlier and groups:
+            options = replace(self.options, since=None, fix=False, baseline=None, no_baseline=True)
+            check, repository = partial(_findings, options=options), groups[0][0][0].repository
+            self._earlier.start(check, self.project_options, repository, not options.no_cache)
+        for projects, files in groups:
             self._check(projects, files)
 
     def _check(self, projects: list[Project], files: list[Path]) -> None:
@@ -104,6 +115,9 @@ class Session:
             baseline.save()
             self.written[baseline.path] = "wrote"
         new = suppression.new(found)
+        if self._earlier:
+            every, new = new, self._earlier.lacks({f: suppression.line_of(f) for f in new})
+            self.counts["older"] += len(every) - len(new)
         self.findings |= {finding: suppression.line_of(finding) for finding in new}
         self.counts.update(pages=len(paths), known=len(suppression.known))
         if not self.options.fix:
@@ -172,7 +186,10 @@ class Session:
         return Baseline.load(path) if path and not options.no_baseline else None
 
     def _all_fixes(self, project: Project, pages: dict[str, Path]) -> Iterator[_Fix]:
-        """As `_fixes`, and on request with what the source settles."""
+        """Each fix, on request with what the source settles. `--since` spares untouched pages."""
+        if self._earlier:
+            changed = self._earlier.history.changed_files()
+            pages = {page: path for page, path in pages.items() if path.resolve() in changed}
         suppression = Suppression(project.sources(pages), self._codes(project))
         edits: dict[Path, list[Finding]] = defaultdict(list)
         if self.options.from_source:
@@ -195,6 +212,14 @@ class Session:
             except OSError as error:
                 message = f"cannot write this file ({error.strerror}); it is not mended"
                 self._add(Finding(str(path), 1, Code.SOURCE_UNREADABLE, message))
+
+
+def _findings(
+    paths: Sequence[Path], project_options: ProjectOptions, options: CheckOptions
+) -> dict[Finding, str]:
+    session = Session(project_options, options)
+    session.check(paths)
+    return session.findings
 
 
 def _fixes(

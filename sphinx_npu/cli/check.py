@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields, replace
@@ -23,7 +24,9 @@ from sphinx_npu.unread import count_unread
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="pages, or folders")
+    parser.add_argument(
+        "paths", type=Path, nargs="*", default=[Path()], metavar="PATH", help="pages, or folders"
+    )
     add_project_options(parser)
     parser.add_argument("--format", choices=["text", "concise", *FORMATS], default="text")
     parser.add_argument("--fix", action="store_true", help="fix damaged markers and repeated ids")
@@ -46,7 +49,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     named = known.add_mutually_exclusive_group()
     named.add_argument("--baseline", type=Path, metavar="FILE", help=f"instead of {DEFAULT_NAME}")
     named.add_argument("--no-baseline", action="store_true", help="show known findings too")
-    known.add_argument("--write-baseline", action="store_true", help="accept today's findings")
+    new = known.add_mutually_exclusive_group()
+    new.add_argument("--write-baseline", action="store_true", help="accept today's findings")
+    new.add_argument("--since", metavar="REV", help="only what broke since the merge base with REV")
     kernels = parser.add_argument_group("operators")
     kernels.add_argument(
         "--coverage", type=Path, metavar="FILE", help="write what became of each claim, as JSON"
@@ -72,6 +77,8 @@ def run(arguments: Namespace) -> int:
     )
     if arguments.from_source and not (arguments.fix or arguments.diff):
         raise SettingError("--from-source needs --fix, or --diff to show the patch")
+    if options.since == "HEAD":  # The hook's. pre-commit names a commit for a push or a range.
+        options = replace(options, since=os.environ.get("PRE_COMMIT_FROM_REF", "HEAD"))
     session = Session(project_options(arguments), options)
     if arguments.diff:
         patch = "".join(session.patch(arguments.paths))
@@ -98,6 +105,7 @@ def _summary(session: Session, total: int) -> str:
         f"{counts['settled']} fixable with --fix --from-source": counts["settled"],
         f"{counts['fixed']} fixed": session.options.fix,
         f"{counts['known']} more in the baseline": counts["known"],
+        f"{counts['older']} older not shown": counts["older"],
     }
     lines = [", ".join(text for text, applies in parts.items() if applies)]
     lines += (f"{verb} {shown(str(path))}" for path, verb in session.written.items())

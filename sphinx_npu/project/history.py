@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from sphinx_npu.files import relative_path
 from sphinx_npu.products.catalog import SettingError
+from sphinx_npu.project.repository import git_environment
 
 
 class Commit(NamedTuple):
@@ -29,7 +30,7 @@ def last_commits(top: Path, files: Iterable[Path]) -> dict[Path, list[Commit]]:
     names = [os.fsencode(relative_path(file, top)) for file in files]
     options = "--stdin", "--format=%x00%H %cs", "--name-only", "--no-renames"
     settings = "--literal-pathspecs", "-c", "core.quotePath=off"
-    log = _git(top, *settings, "log", *options, given=b"\n".join([b"HEAD", b"--", *names, b""]))
+    log = git(top, *settings, "log", *options, given=b"\n".join([b"HEAD", b"--", *names, b""]))
     found = defaultdict(list)
     for age, entry in enumerate(os.fsdecode(log).split("\0")[1:]):
         head, *changed = entry.splitlines()
@@ -41,7 +42,7 @@ def last_commits(top: Path, files: Iterable[Path]) -> dict[Path, list[Commit]]:
 def text_at(top: Path, revision: str, file: Path) -> str | None:
     """None if git knows no such file there."""
     try:
-        data = _git(top, "cat-file", "blob", f"{revision}:{relative_path(file, top)}")
+        data = git(top, "cat-file", "blob", f"{revision}:{relative_path(file, top)}")
     except SettingError:
         return None
     return data.decode("utf-8", "replace")
@@ -64,14 +65,17 @@ class History:
 
         That is compared from where it forked off `revision`, as a pull request shows it.
         """
-        top = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).rstrip("\n")).resolve()
+        top = Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel")).rstrip("\n")).resolve()
 
         def commit_of(name: str) -> str:
-            name = f"{name or 'HEAD'}^{{commit}}"
+            wanted = f"{name or 'HEAD'}^{{commit}}"
             try:
-                return _git(top, "rev-parse", "--verify", "--end-of-options", name).decode().strip()
+                return (
+                    git(top, "rev-parse", "--verify", "--end-of-options", wanted).decode().strip()
+                )
             except SettingError:
-                raise SettingError(f"--since {revision}: git knows no such commit") from None
+                cause = f"git knows no such commit{_advice(top, name)}"
+                raise SettingError(f"--since {revision}: {cause}") from None
 
         single = revision.removesuffix("^!")
         ends = re.fullmatch(
@@ -81,30 +85,41 @@ class History:
             (commit_of(ends[1]), commit_of(ends[3])) if ends else (commit_of(revision), "")
         )
         if not ends or ends[2] == "...":
-            with suppress(SettingError):  # A shallow clone may lack it.
-                commit = _git(top, "merge-base", commit, later or "HEAD").decode().strip()
+            try:
+                commit = git(top, "merge-base", commit, later or "HEAD").decode().strip()
+            except SettingError:
+                cause = f"it has no commit in common with {ends[3] if ends and ends[3] else 'HEAD'}"
+                raise SettingError(f"--since {revision}: {cause}{_advice(top)}") from None
         return cls(top, commit, top, later)
 
     def changed_files(self) -> set[Path]:
         """In the work tree, also those that are not committed, or not yet added."""
         commits = filter(None, (self.commit, self.later))
-        listed = _git(self.repository, "diff", "--name-only", "--no-renames", "-z", *commits, "--")
+        listed = git(self.repository, "diff", "--name-only", "--no-renames", "-z", *commits, "--")
         if not self.later:
-            listed += _git(self.repository, "ls-files", "--others", "--exclude-standard", "-z")
+            listed += git(self.repository, "ls-files", "--others", "--exclude-standard", "-z")
         return {self.top / os.fsdecode(name) for name in listed.split(b"\0") if name}
+
+    def foreign_paths(self) -> set[Path]:
+        """The submodules, and the files and folders that git ignores."""
+        options = "--others", "--ignored", "--exclude-standard", "--directory"
+        names = git(self.repository, "ls-files", "-z", *options).split(b"\0")
+        staged = git(self.repository, "ls-files", "-z", "--stage")
+        names += re.findall(rb"(?:^|\0)160000 [^\t]*\t([^\0]*)", staged)
+        return {self.top / os.fsdecode(name) for name in names if name}
 
     def write(self, folder: Path, wanted: Callable[[Path], bool]) -> None:
         """Not with `git archive`, which would fetch every picture that is in Git LFS."""
         blobs = []
         for entry in filter(
-            None, _git(self.repository, "ls-tree", "-r", "-z", self.commit).split(b"\0")
+            None, git(self.repository, "ls-tree", "-r", "-z", self.commit).split(b"\0")
         ):
             details, _, name = entry.partition(b"\t")
             mode, kind, blob = details.split()
             path = PurePosixPath(os.fsdecode(name))
             if kind == b"blob" and ".." not in path.parts and wanted(self.top / path):
                 blobs.append((path, blob, mode == b"120000"))
-        output = _git(
+        output = git(
             self.repository, "cat-file", "--batch", given=b"".join(b[1] + b"\n" for b in blobs)
         )
         position, links = 0, []
@@ -123,10 +138,29 @@ class History:
                 link.symlink_to(destination)
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+def has_commits(folder: Path) -> bool:
+    """Whether the branch that is checked out has had its first commit."""
+    return bool(git(folder, "rev-list", "--ignore-missing", "--max-count=1", "HEAD", "--"))
+
+
+def _advice(top: Path, missing: str = "") -> str:
+    """What to fetch, in a clone that lacks a remote's branch or is shallow."""
+    is_shallow = git(top, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    command = ["git", "fetch", *["--unshallow"] * is_shallow]
+    remote, _, branch = re.split(r"[~^]", missing)[0].partition("/")
+    if branch and remote in os.fsdecode(git(top, "remote")).split():
+        command += remote, f"{branch}:refs/remotes/{remote}/{branch}"
+    elif not is_shallow:
+        return ""
+    return f"; {'this clone is shallow, so ' * is_shallow}run `{shlex.join(command)}`"
+
+
+def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+    """Run git in a folder, and return its output. A failure is a `SettingError`."""
+    command = ["git", "-C", str(folder), *arguments]
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments], input=given, capture_output=True, check=False
+            command, input=given, capture_output=True, check=False, env=git_environment()
         )
     except OSError:
         raise SettingError("--since needs git, which is not on the PATH") from None

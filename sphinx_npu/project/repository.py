@@ -133,10 +133,17 @@ def _web_address(url: str) -> str | None:
     return f"{parts.scheme if is_web else 'https'}://{host}{quote(path, safe='/%')}"
 
 
+def git_environment() -> dict[str, str]:
+    """The environment without what git sets for a hook, which would hold for any folder."""
+    of_hook = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+    return {name: value for name, value in os.environ.items() if name not in of_hook}
+
+
 def _git(folder: Path, *arguments: str) -> str | None:
+    command = ["git", "-C", str(folder), *arguments]
     try:
         done = subprocess.run(
-            ["git", "-C", str(folder), *arguments], capture_output=True, check=True, timeout=20
+            command, capture_output=True, check=True, timeout=20, env=git_environment()
         )
     except (OSError, subprocess.SubprocessError):
         return None

@@ -313,8 +313,8 @@ def test_every_built_in_kernel_is_looked_for():
     assert all(map(OPERATOR_FILE.match, load_kernels([], Path()).builtin))
 
 
-def test_the_pre_commit_hook(project):
-    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+def test_the_pre_commit_hook_for_pages(project):
+    _, hook = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     project.write({"index.md": DAMAGED, "b.md": "# B"})
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = [*hook["entry"].split(), "index.md", "b.md"]

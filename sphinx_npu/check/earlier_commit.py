@@ -1,0 +1,121 @@
+"""The findings of the commit that `check --since` compares with.
+
+All pages are checked on both sides, since any file may bear on any page.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import TypeAlias
+
+from sphinx_npu.cache import Cache
+from sphinx_npu.check.fingerprints import Fingerprint, take_new
+from sphinx_npu.findings import Finding
+from sphinx_npu.products.catalog import SettingError
+from sphinx_npu.project.history import History, has_commits
+from sphinx_npu.project.loading import ProjectOptions
+from sphinx_npu.project.repository import Repository
+
+#: Checks some paths, and gives each finding with the text of its line.
+Check: TypeAlias = "partial[dict[Finding, str]]"
+
+
+class EarlierCommit:
+    """Call `start`, check the work tree meanwhile, and then ask which findings it `lacks`."""
+
+    def __init__(self, history: History, paths: Sequence[Path]) -> None:
+        self.history, self._paths = history, paths
+        self._findings: Callable[[], Counter[Fingerprint]] = Counter
+
+    @classmethod
+    def named(cls, revision: str | None, paths: Sequence[Path]) -> EarlierCommit | None:
+        """The merge base with a revision. None without one, and before the first commit."""
+        if revision is None:
+            return None
+        paths = [path.resolve() for path in paths]
+        folder = next(each for each in (paths[0], *paths[0].parents) if each.is_dir())
+        if revision == "HEAD" and not has_commits(folder):
+            return None
+        history = History.since(revision, folder)
+        if history.later:
+            raise SettingError(
+                f"--since {revision}: name one commit, to compare the work tree with"
+            )
+        if outside := [path for path in paths if not path.is_relative_to(history.top)]:
+            raise SettingError(f"--since compares one repository, and {outside[0]} is outside it")
+        return cls(history, paths)
+
+    def start(
+        self, check: Check, options: ProjectOptions, repository: Repository, is_cached: bool
+    ) -> None:
+        """Load its findings, or else check it in another process, which its conf.py needs."""
+        store = Cache.of_user() if is_cached else Cache(None)
+        # Web links to the branch are checked as its files, and the checkout is on no branch.
+        url = {"npu_repo_url": repository.url} if repository.url else {}
+        conf_dir = options.conf_dir and options.conf_dir.resolve()
+        options = replace(options, conf_dir=conf_dir, defined={**options.defined, **url})
+        settings = check.keywords, options, os.environ.get("NPU_TARGET")
+        key = "findings at", self.history, self._paths, settings
+        if (stored := store.load(key)) is not None:
+            self._findings = lambda: stored
+            return
+        # Late, since most runs do without.
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        print(f"Checking {self.history.commit[:12]} too, to compare with.", file=sys.stderr)
+        pool = ProcessPoolExecutor(1, get_context("spawn"))
+        future = pool.submit(_checked, self.history, self._paths, check, options, is_cached)
+
+        def finish() -> Counter[Fingerprint]:
+            with pool:
+                found, obstacle = future.result()
+            if obstacle:
+                print(f"That commit cannot be checked, so all is new: {obstacle}", file=sys.stderr)
+            else:
+                store.store(key, found)
+            return found
+
+        self._findings = cache(finish)
+
+    def lacks(self, findings: Mapping[Finding, str]) -> list[Finding]:
+        """Return those that are new. Each is given with the text of its line."""
+        prints = {f: Fingerprint.of(f, line, self.history.top) for f, line in findings.items()}
+        new = take_new(prints, self._findings())
+        # No commit holds the files that git ignores, or those of a submodule.
+        foreign = self.history.foreign_paths() if new else set()
+        return [f for f in new if foreign.isdisjoint([Path(f.path), *Path(f.path).parents])]
+
+
+def _checked(
+    history: History, paths: Sequence[Path], check: Check, options: ProjectOptions, is_kept: bool
+) -> tuple[Counter[Fingerprint], str]:
+    """The findings of the commit, or else what is wrong with its settings."""
+    from sphinx_npu.project.checkout import checkout
+
+    with checkout(history.top, history.commit, is_kept=is_kept) as top:
+
+        def there(path: Path) -> Path:
+            return top / path.relative_to(history.top) if path.is_relative_to(history.top) else path
+
+        options = replace(options, conf_dir=options.conf_dir and there(options.conf_dir))
+        existing = [path for path in map(there, paths) if path.exists()]
+        # This process has the first one's import path, to which conf.py may have added.
+        imported = ((there(Path(entry)), entry) for entry in sys.path)
+        sys.path[:] = [str(path) if path.exists() else entry for path, entry in imported]
+        start = there(Path.cwd().resolve())
+        with chdir(start if start.is_dir() else top):
+            try:
+                with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+                    found = check(existing, options)
+            except SettingError as error:
+                return Counter(), str(error).replace(f"{top}{os.sep}", "")
+        return Counter(Fingerprint.of(f, line, top) for f, line in found.items()), ""

@@ -1,0 +1,64 @@
+"""A whole checkout of an earlier commit, which is kept in the user's cache."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from sphinx_npu.cache import MAX_AGE, user_folder
+from sphinx_npu.digests import digest
+from sphinx_npu.project.history import git
+
+#: The pictures in Git LFS are not needed, and every other file is.
+_SETTINGS = (
+    *("filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.required=false"),
+    *("core.sparseCheckout=false", "core.fsmonitor=false", "submodule.recurse=false"),
+)
+
+
+@contextmanager
+def checkout(top: Path, commit: str, *, is_kept: bool = True) -> Iterator[Path]:
+    """Give a folder that holds the files of a commit of the repository at `top`.
+
+    A kept one is the same folder each time, so git writes only what differs from the last commit,
+    and the results that are cached by path still hold. The repository is not changed.
+    """
+    if not is_kept:
+        with tempfile.TemporaryDirectory() as name:
+            yield _filled(Path(name).resolve() / top.name, top, commit)
+        return
+    home = user_folder().resolve() / "checkouts" / digest(str(top))
+    home.mkdir(parents=True, exist_ok=True)
+    home.touch()
+    _drop_unused(home.parent)
+    with FileLock(home / ".lock"):
+        yield _filled(home / top.name, top, commit)
+
+
+def _filled(folder: Path, top: Path, commit: str) -> Path:
+    # This is the layout of a linked work tree. `git worktree add` would list it in the repository.
+    common = top / os.fsdecode(git(top, "rev-parse", "--git-common-dir")).rstrip("\n")
+    own = folder / ".git"
+    own.mkdir(parents=True, exist_ok=True)
+    (own / "commondir").write_bytes(os.fsencode(common))
+    (own / "HEAD").write_text(f"{commit}\n")
+    (own / "index.lock").unlink(missing_ok=True)  # A killed run left it.
+    options = [f"--git-dir={own}", f"--work-tree={folder}"]
+    options += (word for setting in _SETTINGS for word in ("-c", setting))
+    git(folder, *options, "read-tree", "--reset", "-u", commit)
+    git(folder, *options, "clean", "-dfxq")
+    return folder
+
+
+def _drop_unused(folder: Path) -> None:
+    for each in folder.iterdir():
+        with suppress(OSError):
+            if time.time() - each.stat().st_mtime > MAX_AGE:
+                shutil.rmtree(each)
