@@ -36,11 +36,13 @@ class EarlierCommit:
         self._findings: Callable[[], Counter[Fingerprint]] = Counter
 
     @classmethod
-    def named(cls, revision: str | None, paths: Sequence[Path]) -> EarlierCommit | None:
+    def named(cls, revision: str | History | None, paths: Sequence[Path]) -> EarlierCommit | None:
         """The merge base with a revision. None without one, and before the first commit."""
         if revision is None:
             return None
         paths = [path.resolve() for path in paths]
+        if isinstance(revision, History):
+            return cls(revision, paths)
         folder = next(each for each in (paths[0], *paths[0].parents) if each.is_dir())
         if revision == "HEAD" and not has_commits(folder):
             return None

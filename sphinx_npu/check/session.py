@@ -27,6 +27,7 @@ from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.ledger import Ledger
 from sphinx_npu.products.catalog import ALL, words
 from sphinx_npu.project.grouping import Group, groups_of
+from sphinx_npu.project.history import History
 from sphinx_npu.project.includers import Includers
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.requirements import unread_extensions
@@ -52,7 +53,7 @@ class CheckOptions:
     goldens: bool = False
     torch: bool = False
     no_cache: bool = False
-    since: str | None = None
+    since: str | History | None = None
 
 
 class _Fix(NamedTuple):

@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
-from sphinx_npu.check.reports.patches import unified_diff
+from sphinx_npu.check.causes import one_for_each_cause
 from sphinx_npu.check.reports.terminal import Terminal
+from sphinx_npu.check.session import CheckOptions, Session
 from sphinx_npu.cli.options import add_project_options, project_options
 from sphinx_npu.files import relative_path, shown
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.project.history import History
 from sphinx_npu.project.views import tags_of
-from sphinx_npu.site.export.changes import Change
 from sphinx_npu.site.export.comparison import Comparison, at_later_commit
-
-
-@dataclass
-class _Row:
-    name: str
-    verdict: str
-    #: Each with the products that it is for, if they are not all of the row's.
-    patches: list[tuple[str, str]]
+from sphinx_npu.site.review.report import Entry, Report, entries_of
+from sphinx_npu.site.review.summary import summary
+from sphinx_npu.site.templating import translator
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,47 +35,36 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="compare the work tree with this commit, or the ends of a range A..B",
     )
     parser.add_argument("--format", choices=["text", "markdown"], default="text")
+    parser.add_argument(
+        "--html", type=Path, metavar="FILE", help="also write the pages as their readers see them"
+    )
     detail = parser.add_mutually_exclusive_group()
     detail.add_argument("-p", "--patch", action="store_true", help="with --since: show the lines")
     detail.add_argument("--stat", action="store_true", help="list only the pages")
 
 
 def run(arguments: Namespace) -> int:
-    rows, findings = _compare(arguments)
-    if arguments.stat or (arguments.since is not None and not arguments.patch):
-        rows = [replace(row, patches=[]) for row in rows]
-    if arguments.format == "markdown":
-        text = "".join(_markdown(rows))
-    else:
-        text = Terminal(sys.stdout).patch("".join(_text(rows)))
-    sys.stdout.buffer.write((text or "No page differs.\n").encode("utf-8", "surrogateescape"))
-    # Only errors, since they withhold text.
-    errors = [f for f in in_order(findings) if f.code.severity is Severity.ERROR]
-    for finding in errors:
-        print(replace(finding, path=shown(finding.path)), file=sys.stderr)
-    return int(bool(errors))
+    """Print the report. The status is 1 only if an error withholds text."""
+    path, options = arguments.path, project_options(arguments)
+    if arguments.since is None:
+        if not path.exists():
+            raise SettingError(f"{path}: no such file or folder")
+        comparison = Comparison(path, options)
+        _write(_between_products(comparison, arguments.tag), comparison, arguments)
+        return _print_errors(comparison.findings)
+    folder = next(each for each in (path.resolve(), *path.resolve().parents) if each.is_dir())
+    given = History.since(arguments.since, folder)
+    with at_later_commit(given, path) as (history, there):
+        comparison = Comparison(there, options)
+        report = _since(comparison, history)
+        if arguments.html or arguments.format == "markdown":
+            report = replace(report, findings=_new_findings(comparison, history, there))
+        _write(report, comparison, arguments)
+    places = {f: given.top / relative_path(Path(f.path), history.top) for f in comparison.findings}
+    return _print_errors([replace(f, path=str(place)) for f, place in places.items()])
 
 
-def _compare(arguments: Namespace) -> tuple[list[_Row], list[Finding]]:
-    path, options, history = arguments.path, project_options(arguments), None
-    if arguments.since is not None:
-        folder = next(each for each in (path.resolve(), *path.resolve().parents) if each.is_dir())
-        history = History.since(arguments.since, folder)
-    if history and history.later:
-        with at_later_commit(history, path, options) as (comparison, moved):
-            rows = _since(comparison, moved)
-        places = (history.top / relative_path(Path(f.path), moved.top) for f in comparison.findings)
-        return rows, [
-            replace(f, path=str(p)) for f, p in zip(comparison.findings, places, strict=True)
-        ]
-    if not path.exists():
-        raise SettingError(f"{path}: no such file or folder")
-    comparison = Comparison(path, options)
-    rows = _since(comparison, history) if history else _between_products(comparison, arguments.tag)
-    return rows, comparison.findings
-
-
-def _between_products(comparison: Comparison, options: list[str]) -> list[_Row]:
+def _between_products(comparison: Comparison, options: list[str]) -> Report:
     views = [t for t in tags_of(options, comparison.catalog) if t not in comparison.views.shared]
     if len(views) != 2 or sorted(views) != sorted(comparison.views.named):
         catalog, advice = comparison.catalog, "as in -t 910b -t A3, or a commit with --since"
@@ -89,50 +72,58 @@ def _between_products(comparison: Comparison, options: list[str]) -> list[_Row]:
             catalog.describe_unknown(t) for t in comparison.views.shared if not catalog.knows(t)
         )
         raise SettingError("; ".join([f"name two products, {advice}", *unknown]))
-    verdicts = {"removed": f"only {views[0]}", "added": f"only {views[1]}", "changed": "differs"}
-    return [
-        _Row(change.name, verdicts[change.kind], [("", _patch(change, *views))])
-        for change in comparison.of_products(*views)
-    ]
+    entries = [Entry(c.kind, views, {c: views}) for c in comparison.of_products(*views)]
+    return Report(
+        entries, comparison.titles(views), comparison.language, sides=(views[0], views[1])
+    )
 
 
-def _since(comparison: Comparison, history: History) -> list[_Row]:
+def _since(comparison: Comparison, history: History) -> Report:
     everyone = comparison.published()
     views = comparison.views.named or everyone
-    groups: dict[tuple[str, str], dict[Change, list[str]]] = defaultdict(dict)
-    for change, products in comparison.of_commits(history, views).items():
-        groups[change.name, change.kind][change] = products
-    rows = []
-    for (name, kind), found in sorted(groups.items()):
-        affected = [view for view in views if any(view in each for each in found.values())]
-        who = "all products" if affected == everyone else ", ".join(affected)
-        patches = [(", ".join(p) * (p != affected), _patch(c, "a", "b")) for c, p in found.items()]
-        rows.append(_Row(name, f"{kind} for {who}", patches))
-    return rows
+    entries = entries_of(comparison.of_commits(history, views), views)
+    return Report(entries, comparison.titles(views), comparison.language, views == everyone)
 
 
-def _patch(change: Change, old: str, new: str) -> str:
-    old_name = "/dev/null" if change.old is None else f"{old}/{change.name}"
-    new_name = "/dev/null" if change.new is None else f"{new}/{change.name}"
-    return unified_diff(change.old or "", change.new or "", old_name, new_name)
+def _new_findings(comparison: Comparison, history: History, path: Path) -> list[Finding]:
+    """Return those of `check --since`, most severe first, with paths from the repository's top."""
+    session = Session(comparison.options, CheckOptions(since=history))
+    session.check([path])
+    with chdir(history.top):  # The message of a cause names its other places too.
+        found = [replace(f, path=shown(f.path)) for f in one_for_each_cause(session.findings)]
+    return sorted(found, key=lambda finding: -list(Severity).index(finding.code.severity))
 
 
-def _text(rows: list[_Row]) -> Iterator[str]:
-    for row in rows:
-        yield f"{row.name}: {row.verdict}\n"
-        yield from (f"For {who}:\n" * bool(who) + patch for who, patch in row.patches)
+def _write(report: Report, comparison: Comparison, arguments: Namespace) -> None:
+    if arguments.html:
+        from sphinx_npu.site.review.rendered import rendered_diff  # Its parsers are slow to load.
+
+        arguments.html.parent.mkdir(parents=True, exist_ok=True)
+        arguments.html.write_text(rendered_diff(report, comparison), "utf-8", "replace")
+    with_patches = arguments.patch or (arguments.since is None and not arguments.stat)
+    if arguments.format == "markdown":
+        text = summary(report, with_patches=with_patches)
+    else:
+        lines = "".join(_text(report, with_patches=with_patches))
+        text = Terminal(sys.stdout).patch(lines) or "No page differs.\n"
+    sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
 
 
-def _markdown(rows: list[_Row]) -> Iterator[str]:
-    yield "| Page | What readers see |\n| --- | --- |\n" * bool(rows)
-    yield from (f"| {_escaped(row.name)} | {_escaped(row.verdict)} |\n" for row in rows)
-    for row in rows:
-        for who, patch in row.patches:
-            fence = "`" * (max(map(len, re.findall("``+", patch)), default=2) + 1)
-            title = f"**{_escaped(row.name)}**" + f" for {_escaped(who)}" * bool(who)
-            yield f"\n{title}\n\n{fence}diff\n{patch}{fence}\n"
+def _text(report: Report, *, with_patches: bool) -> Iterator[str]:
+    for entry in report.entries:
+        verdict = ": ".join(filter(None, (report.verdict(entry, translator("en")), entry.excerpt)))
+        if len(entry.pages) == 1:
+            yield f"{entry.pages[0]}: {verdict}\n"
+        else:
+            yield f"{len(entry.pages)} pages: {verdict}\n"
+            yield from (f"  {page}\n" for page in entry.pages)
+        for _page, products, patch in report.patches(entry) if with_patches else ():
+            yield f"For {', '.join(products)}:\n" * bool(products) + patch
 
 
-def _escaped(text: str) -> str:
-    special = r"[\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])"
-    return re.sub(special, r"\\\g<0>", text.replace("\n", " "))
+def _print_errors(findings: list[Finding]) -> int:
+    # Only errors, since they withhold text.
+    errors = [f for f in in_order(findings) if f.code.severity is Severity.ERROR]
+    for finding in errors:
+        print(replace(finding, path=shown(finding.path)), file=sys.stderr)
+    return int(bool(errors))

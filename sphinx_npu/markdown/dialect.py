@@ -37,14 +37,19 @@ def forge_tokens(text: str, wanted: Callable[[str], object]) -> Iterator[tuple[i
 
     A paragraph, a cell or raw HTML is left empty unless its source is `wanted`.
     """
-    md, line = _parser(), 1
-    md.options.update({common_mistakes.FOOTNOTES: set(), "open_divs": 0})
-    waiting = md.parse(text, {"wanted": wanted})[::-1]
+    waiting, line = forge_blocks(text, wanted)[::-1], 1
     while waiting:
         token = waiting.pop()
         line = max(line, token.map[0] + 1) if token.map else line
         yield line, token
         waiting += (token.children or [])[::-1] if token.type != "image" else ()
+
+
+def forge_blocks(text: str, wanted: Callable[[str], object] = bool) -> list[Token]:
+    """Parse a page as `forge_tokens` does, and leave inline tokens within their blocks."""
+    md = _parser()
+    md.options.update({common_mistakes.FOOTNOTES: set(), "open_divs": 0})
+    return md.parse(text, {"wanted": wanted})
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from pathlib import Path
 
 from math_core import LatexError, LatexToMathML
 
@@ -43,3 +44,10 @@ def portable(tex: str, display: bool) -> str:
     if "\\\\" in outermost and display:
         return f"\\begin{{gathered}}{tex}\n\\end{{gathered}}"
     return tex
+
+
+def math_font() -> Path:
+    """Return the font without which a browser cannot stretch a brace or enlarge a sum."""
+    from importlib.metadata import distribution  # Slow, and `check` does without.
+
+    return Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))

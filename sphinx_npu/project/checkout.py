@@ -24,17 +24,18 @@ _SETTINGS = (
 
 
 @contextmanager
-def checkout(top: Path, commit: str, *, is_kept: bool = True) -> Iterator[Path]:
+def checkout(top: Path, commit: str, *, is_kept: bool = True, slot: str = "") -> Iterator[Path]:
     """Give a folder that holds the files of a commit of the repository at `top`.
 
     A kept one is the same folder each time, so git writes only what differs from the last commit,
     and the results that are cached by path still hold. The repository is not changed.
+    Two commits that are needed at once take different slots.
     """
     if not is_kept:
         with tempfile.TemporaryDirectory() as name:
             yield _filled(Path(name).resolve() / top.name, top, commit)
         return
-    home = user_folder().resolve() / "checkouts" / digest(str(top))
+    home = user_folder().resolve() / "checkouts" / digest(f"{top}{slot}")
     home.mkdir(parents=True, exist_ok=True)
     home.touch()
     _drop_unused(home.parent)

@@ -7,9 +7,9 @@ import re
 import shlex
 import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_npu.files import relative_path
@@ -107,35 +107,6 @@ class History:
         staged = git(self.repository, "ls-files", "-z", "--stage")
         names += re.findall(rb"(?:^|\0)160000 [^\t]*\t([^\0]*)", staged)
         return {self.top / os.fsdecode(name) for name in names if name}
-
-    def write(self, folder: Path, wanted: Callable[[Path], bool]) -> None:
-        """Not with `git archive`, which would fetch every picture that is in Git LFS."""
-        blobs = []
-        for entry in filter(
-            None, git(self.repository, "ls-tree", "-r", "-z", self.commit).split(b"\0")
-        ):
-            details, _, name = entry.partition(b"\t")
-            mode, kind, blob = details.split()
-            path = PurePosixPath(os.fsdecode(name))
-            if kind == b"blob" and ".." not in path.parts and wanted(self.top / path):
-                blobs.append((path, blob, mode == b"120000"))
-        output = git(
-            self.repository, "cat-file", "--batch", given=b"".join(b[1] + b"\n" for b in blobs)
-        )
-        position, links = 0, []
-        for path, _, is_link in blobs:
-            start = output.index(b"\n", position) + 1
-            end = start + int(output[position:start].split()[2])
-            position = end + 1
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            if is_link:
-                links.append((folder / path, os.fsdecode(output[start:end])))
-            else:
-                (folder / path).write_bytes(output[start:end])
-        # Last, so that nothing is written through one.
-        for link, destination in links:
-            if not os.path.lexists(link):
-                link.symlink_to(destination)
 
 
 def has_commits(folder: Path) -> bool:

@@ -46,7 +46,7 @@ class Templates:
             lstrip_blocks=True,
         )
         self._html.globals["_"] = lambda text: str(translate(text)) if text else ""
-        self._html.filters |= {"code": _code, "fence": _fence, "prose": _prose}
+        self._html.filters |= {"code": _code, "fence": fence, "prose": _prose}
         self._markdown = self._html.overlay(finalize=as_markdown)
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
@@ -83,7 +83,8 @@ def _code(value: object) -> Markup:
     return Markup(f"{ticks}{space}{text}{space}{ticks}" if text else "")
 
 
-def _fence(text: str, language: str = "") -> Markup:
+def fence(text: str, language: str = "") -> Markup:
+    """Return a code block of Markdown that the text cannot close."""
     ticks = "`" * max(_longest_run(text) + 1, 3)
     # A directive would take a first line such as `:a:` for an option.
     gap = "\n" * language.startswith("{")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 from html import escape
-from importlib.metadata import distribution
 from pathlib import Path
 
 from docutils import nodes
@@ -18,9 +17,7 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reading.locating import Locator
 from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.findings import Code
-from sphinx_npu.markdown.formulas import FormulaError, mathml
-
-_FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
+from sphinx_npu.markdown.formulas import FormulaError, math_font, mathml
 
 
 def choose_renderer(app: Sphinx, config: Config) -> None:
@@ -47,10 +44,8 @@ def copy_font(app: Sphinx, exception: Exception | None) -> None:
     """Without a math font, a browser cannot stretch a brace or enlarge a sum."""
     has_formulas = any(record.has_formulas for record in NpuDomain.of(app.env).pages.values())
     if has_formulas and not exception and app.builder.name in {*SITE_BUILDERS, "singlehtml"}:
-        shutil.copyfile(
-            str(distribution("ziamath").locate_file(_FONT)),
-            Path(app.outdir, "_static", Path(_FONT).name),
-        )
+        font = math_font()
+        shutil.copyfile(font, Path(app.outdir, "_static", font.name))
 
 
 def _visit_formula(writer: HTML5Translator, node: nodes.Element) -> None:

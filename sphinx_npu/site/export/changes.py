@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.site.export.files_for_product import page_text
+from sphinx_npu.site.templating import fence
 
 _BLANK_LINES = re.compile(r"\n{3,}")
 
@@ -20,6 +21,15 @@ class Change:
     #: None where the page does not exist.
     old: str | None
     new: str | None
+    is_markdown: bool = False
+    #: The names of its pictures that have a new version.
+    pictures: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """The old and the new text for a patch, which also names the new pictures."""
+        notes = "".join(f"(a new version of {name})\n" for name in self.pictures)
+        return self.old or "", (self.new or "") + notes
 
     @property
     def kind(self) -> str:
@@ -31,19 +41,22 @@ def changes(
 ) -> Iterator[Change]:
     """A page changes with the files that it includes. `findings` gets those of `new`."""
     for page in pages:
-        before, after = _text(old, page, []), _text(new, page, findings)
+        before, after = shown_text(old, page, []), shown_text(new, page, findings)
         if before != after:
             sources = (old if old and page not in new.sources.pages else new).sources
-            yield Change(sources.pages[page].relative_to(sources.root).as_posix(), before, after)
+            name = sources.pages[page].relative_to(sources.root).as_posix()
+            yield Change(name, before, after, sources.is_markdown(page))
 
 
-def _text(index: PageIndex | None, page: str, findings: list[Finding]) -> str | None:
+def shown_text(index: PageIndex | None, page: str, findings: list[Finding]) -> str | None:
+    """Return a page's filtered text, followed by what it includes. None if it does not exist."""
     if index is None or page not in index.sources.pages or page in index.tree.withheld:
         return None
     path = index.sources.pages[page]
     filtered = page_text(index, page, index.sources.text_of(page))
     findings += filtered.findings
-    texts = [filtered.files[path].text, *(s.text for f, s in filtered.files.items() if f != path)]
+    included = (selection for file, selection in filtered.files.items() if file != path)
+    texts = [filtered.files[path].text, *(fence(s.text) if s.is_code else s.text for s in included)]
     # Neither line ends nor further blank lines reach a reader.
     text = "\n\n".join(texts).removeprefix("\ufeff").replace("\r\n", "\n")
     return _BLANK_LINES.sub("\n\n", text).strip("\n") + "\n"

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sphinx_npu.filter.directive_files import MAY_REFER
 from sphinx_npu.filter.mentions import Mention, Topic
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import Ledger
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def may_state(text: str) -> bool:
-    return "npu:op" in text or "npu:precision" in text or bool(MAY_REFER.search(text))
+    return "npu:op" in text or "npu:precision" in text
 
 
 class Operators:
