@@ -15,7 +15,7 @@ _COMMANDS = {
     "build": "build a landing page, the all-products view and a site for each product",
     "assemble": "join the output of several `build -t …` runs into one site",
     "serve": "preview one product, or the all-products view, with live reload",
-    "init": "write conf.py and .readthedocs.yaml, unless they exist",
+    "init": "write conf.py, .readthedocs.yaml and a CI workflow, unless they exist",
     "info": "say what is understood of a project, and what cannot be read",
     "check": "check markers, links, tables and operators, without a build",
     "select": "write the source as one product sees it",

@@ -129,7 +129,7 @@ def wider(dtype: np.dtype[Any], others: Iterable[str]) -> np.dtype[Any]:
 
 def why_missing(names: Iterable[str]) -> str:
     names = sorted(names)
-    hint = " without sphinx_npu[hifloat8]" if set(names) <= _LIBRARY_OF.keys() else ""
+    hint = " without the package en_dtypes" if set(names) <= _LIBRARY_OF.keys() else ""
     return f"NumPy has no {' or '.join(names)}{hint}"
 
 

@@ -219,7 +219,10 @@ def names_a_view(tags: Iterable[str], setting: object) -> bool:
 
 def _given_names(setting: object) -> list[tuple[str, str]]:
     """The setting and the variable, where they are set. Either may be empty."""
-    given = {"npu_target": setting, "NPU_TARGET": os.environ.get("NPU_TARGET")}
+    variable = os.environ.get("NPU_TARGET")
+    if variable and os.environ.get("READTHEDOCS") == "True":
+        variable = variable.strip("'")  # It quotes a value that has a space or is not ASCII.
+    given = {"npu_target": setting, "NPU_TARGET": variable}
     return [(origin, str(name).strip()) for origin, name in given.items() if name is not None]
 
 

@@ -14,7 +14,7 @@ from sphinx_npu.project.conf_file import is_ours
 from sphinx_npu.project.settings import Settings
 from sphinx_npu.unread import EXTENSION, Unread
 
-_SPHINX_THEMES = "agogo basic bizstyle classic default haiku nature pyramid scrolls sphinxdoc"
+SPHINX_THEMES = "agogo basic bizstyle classic default haiku nature pyramid scrolls sphinxdoc"
 
 
 def missing_extensions(settings: Settings) -> list[str]:
@@ -36,7 +36,7 @@ def _is_installed(name: str) -> bool:
 
 def lacks_theme(settings: Settings) -> bool:
     theme = settings.values.get("html_theme")
-    known = {*entry_points(group="sphinx.html_themes").names, *_SPHINX_THEMES.split()}
+    known = {*entry_points(group="sphinx.html_themes").names, *SPHINX_THEMES.split()}
     return bool(theme) and theme not in known and not settings.values.get("html_theme_path")
 
 

@@ -76,13 +76,21 @@ class RootFiles:
             "body": Markup(templates.render(f"npu/{template}.html.jinja", context)),
             "title": context["title"],
             "language": language,
-            "canonical": self._base and self._base + name.removeprefix("index.html"),
+            "canonical": self._base and self._address(name),
+            "alternates": [
+                (other.replace("_", "-"), self._address(_name(page, each)))
+                for each, other in self._languages.items()
+                if others
+            ],
             "style": _joined(STYLES),
             "directory": DIRECTORY,
             "script": _joined(scripts),
             "other_languages": others,
         }
         return templates.render("npu/frame.html.jinja", frame)
+
+    def _address(self, name: str) -> str:
+        return self._base + name.removeprefix("index.html") if self._base else name
 
     def _landing(self, edition: str, matrix: str) -> dict[str, object]:
         cards, _ = [], translator(self._languages[edition])

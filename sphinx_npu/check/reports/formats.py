@@ -34,6 +34,7 @@ def as_sarif(findings: Sequence[Finding]) -> str:
         {
             "id": code.slug,
             "shortDescription": {"text": code.meaning},
+            "fullDescription": {"text": f"{code.meaning} {explanation(code).hint}"},
             "help": {"text": explanation(code).hint},
         }
         for code in codes
@@ -67,18 +68,28 @@ def _message(finding: Finding) -> dict[str, str]:
 
 
 def _location(finding: Finding) -> dict[str, object]:
-    path, region = Path(finding.path), {"startLine": finding.line}
+    path, region = _in_repository(finding.path), {"startLine": finding.line}
     if finding.columns:
         region |= {"startColumn": finding.columns[0] + 1, "endColumn": finding.columns[1] + 1}
-    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(finding.path))
+    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
     return {"artifactLocation": {"uri": uri}, "region": region}
+
+
+def _in_repository(name: str) -> Path:
+    """A file's path from the top of its repository, which is how GitHub looks it up."""
+    file = Path(name).absolute()
+    tops = [folder for folder in file.parents if (folder / ".git").exists()]
+    # The file may be in a submodule of the repository that is checked.
+    top = next(filter(Path.cwd().is_relative_to, tops), tops[0] if tops else None)
+    return file.relative_to(top) if top else Path(name)
 
 
 def as_github(findings: Sequence[Finding]) -> str:
     lines = []
     for finding in findings:
         level = "notice" if finding.code.severity is Severity.ADVICE else finding.code.severity
-        file = _escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
+        path = _in_repository(finding.path).as_posix()
+        file = _escaped(path).replace(":", "%3A").replace(",", "%2C")
         column = f",col={finding.columns[0] + 1}" if finding.columns else ""
         place = f"file={file},line={finding.line}{column},title=npu.{finding.code.slug}"
         lines.append(f"::{level} {place}::{_escaped(finding.message)}")

@@ -93,6 +93,8 @@ def set_frame(
     for other in build.fronts.keys() - {own} if is_document or kind in {MATRIX, COVERAGE} else ():
         twin = _counterpart(app, page, own, other) if is_document else own_page(app, kind, other)
         _add_switch(context, twin, other, build.fronts[other])
+        if twin:
+            _add_alternates(app, context, {own: page, other: twin})
 
 
 def _translate(app: Sphinx, context: dict[str, Any], *, is_search: bool) -> None:
@@ -151,14 +153,21 @@ def _counterpart(app: Sphinx, page: str, own: str, other: str) -> str | None:
     return twin if twin in app.env.all_docs else None
 
 
+def _add_alternates(app: Sphinx, context: dict[str, Any], pages: dict[str, str]) -> None:
+    """List each edition's page for search engines, which want the page itself and whole URLs."""
+    link, base = Markup('\n<link rel="alternate" hreflang="{}" href="{}">'), app.config.html_baseurl
+    for each, page in pages.items():
+        url = base + app.builder.get_target_uri(page) if base else context["pathto"](page)
+        alternate = link.format(locale_of(each).replace("_", "-"), url)
+        context["metatags"] = f"{context.get('metatags', '')}{alternate}"
+
+
 def _add_switch(context: dict[str, Any], twin: str | None, other: str, front: str) -> None:
     pathto: Callable[[str], str] = context["pathto"]
     values = {"language": locale_of(other).replace("_", "-"), "name": NAMES[other]}
     if twin:
         values["url"] = pathto(twin)
         link = '<a href="{url}" hreflang="{language}" lang="{language}">{name}</a>'
-        alternate = Markup('\n<link rel="alternate" hreflang="{language}" href="{url}">')
-        context["metatags"] = f"{context.get('metatags', '')}{alternate.format(**values)}"
     else:
         lacks = {
             EN: _("This page has no English version."),
