@@ -59,7 +59,7 @@ def overview(folder: Path, options: ProjectOptions) -> Overview:
     # The same reading as that of `check`, so that both give one count.
     session = Session(options, CheckOptions([code.slug for code in KINDS], no_baseline=True))
     session.check([folder])
-    files = SourceFiles(project.repository.root)
+    files = SourceFiles(project.repository.root, project.cache)
     return Overview(
         conf=shown(str(conf)) if conf else None,
         root=shown(str(root)),

@@ -53,7 +53,7 @@ def named(index: PageIndex) -> dict[str, str]:
         for path, _ in index.parts(page):
             for id_ in _in_conditions(index, path, origins):
                 origins.setdefault(id_, f"a condition in {shown(str(path))}")
-        for id_, is_supported in (sources.support(page) or {}).items():
+        for id_, is_supported in (index.support(page) or {}).items():
             if is_supported and id_ not in origins:
                 origins[id_] = f"the support section of {shown(str(sources.pages[page]))}"
     return origins
@@ -61,8 +61,12 @@ def named(index: PageIndex) -> dict[str, str]:
 
 def _in_conditions(index: PageIndex, path: Path, known: dict[str, str]) -> Iterator[str]:
     """Scanning tells markers from code, but is slow, and most pages name nothing new."""
-    text, members = index.sources.text_or_nothing(path), index.target.catalog.members
-    near = text if _NOT_A_MARKER.search(text) else " ".join({*_NEAR_A_MARKER.findall(text)})
-    names = {*re.findall(r"[\w.-]*\w", near)}
-    if any(id_ not in known for name in names for id_ in members(name) or ()):
-        yield from index.record(path).named_products
+    record, members = index.record(path), index.target.catalog.members
+
+    def may_name() -> set[str]:
+        text = record.text
+        near = text if _NOT_A_MARKER.search(text) else " ".join({*_NEAR_A_MARKER.findall(text)})
+        return {id_ for name in {*re.findall(r"[\w.-]*\w", near)} for id_ in members(name) or ()}
+
+    if record.field("may name", may_name) - known.keys():
+        yield from record.named_products

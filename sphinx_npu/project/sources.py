@@ -33,12 +33,12 @@ from sphinx_npu.project.site_name import title_of, with_repository
 ORPHAN = re.compile(r"^:orphan:|^orphan:", re.MULTILINE)
 # A page that starts with an ordinary line and has no `:npu:` field cannot vanish by itself.
 _MAY_VANISH = re.compile(r"\A\ufeff?\s*(?:---|[<%]|\[.*\]:|[:`~]{3}|\.\.|[{:]npu)", re.I)
-_FIELD = re.compile(r"(?:\A|\n)[ \t]*:?[Nn][Pp][Uu] ?[:：=]")
+_FIELD = re.compile(r"\n[ \t]*+:?[Nn][Pp][Uu] ?[:：=]")
 
 
 def may_vanish(text: str) -> bool:
     return bool(
-        (_MAY_VANISH.match(text) or _FIELD.search(text)) and MAY_BE_CONDITIONAL.search(text)
+        (_MAY_VANISH.match(text) or _FIELD.search(f"\n{text}")) and MAY_BE_CONDITIONAL.search(text)
     )
 
 

@@ -6,11 +6,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from sphinx_npu.digests import digest
+from sphinx_npu.cache import Cache
+from sphinx_npu.digests import checksum
 from sphinx_npu.files import files_in, text_of
 
 HEADERS = ".h", ".hpp", ".hh", ".cuh"
@@ -34,10 +36,10 @@ def files_below(folder: Path | str, skipped: Set[str] = frozenset()) -> Iterator
 class SourceFiles:
     """A repository's files. Each question is noted, so that a kept verdict can be told to hold."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, cache: Cache | None = None) -> None:
+        self.root, self._cache = root, cache or Cache(None)
         self.asked: set[Question] = set()
-        self._answers: dict[Question, Any] = {}
+        self._answers: dict[Question, str] = {}
         self._digests: dict[Question, str] = {}
 
     @cached_property
@@ -55,28 +57,34 @@ class SourceFiles:
 
     def has_word(self, word: str) -> bool:
         """Whether any source file has it, be it in a string or a comment."""
-        return word.encode() in self._words
+        return any(word.encode() in words for words in self._words)
 
     @cached_property
-    def _words(self) -> set[bytes]:
-        """Those outside device code, which is most of an operator repository and has no API."""
-        paths = (path for path in self._code if f"{os.sep}{DEVICE_CODE}" not in path)
-        words: set[bytes] = set()
-        for path in paths:
-            words.update(text_of(Path(path)).encode().translate(_ONLY_WORDS).split())
-        return words
+    def _words(self) -> list[set[bytes]]:
+        """Those outside device code, which is most of an operator repository and has no API.
+
+        They are cached for each top folder, until the size or the time of one of its files changes.
+        """
+        folders, start = defaultdict(list), len(str(self.root)) + 1
+        for path in self._code:
+            if f"{os.sep}{DEVICE_CODE}" not in path:
+                folders[path[: path.find(os.sep, start) + 1 or start]].append(path)
+        return [
+            self._cache.get(("words", paths, list(map(_stamp, paths))), partial(_words_in, paths))
+            for paths in folders.values()
+        ]
 
     def text(self, path: Path) -> str:
         """Empty if there is no such file."""
-        return str(self._ask(("text", str(path))))
+        return self._ask(("text", str(path)))
 
     def named(self, name: str) -> list[Path]:
         """The files of this name, except for device code."""
-        return self._ask(("named", name))  # type: ignore[no-any-return]
+        return _paths(self._ask(("named", name)))
 
     def below(self, folder: Path) -> list[Path]:
         """The files below a folder, except for device code."""
-        return self._ask(("below", str(folder)))  # type: ignore[no-any-return]
+        return _paths(self._ask(("below", str(folder))))
 
     def answers(self) -> dict[Question, str]:
         """A digest of each answer that was given since `asked` was cleared."""
@@ -87,22 +95,26 @@ class SourceFiles:
 
     def _digest(self, question: Question) -> str:
         if question not in self._digests:
-            self._digests[question] = digest(self._answer(question))
+            kind, path = question
+            # Most files are only compared, and need no decoding.
+            content = _bytes_of(path) if kind == "text" else os.fsencode(self._answer(question))
+            self._digests[question] = checksum(content)
         return self._digests[question]
 
-    def _ask(self, question: Question) -> Any:
+    def _ask(self, question: Question) -> str:
         self.asked.add(question)
+        self._digest(question)  # Before the file is read, in case it is saved meanwhile.
         return self._answer(question)
 
-    def _answer(self, question: Question) -> Any:
+    def _answer(self, question: Question) -> str:
         if question not in self._answers:
             match question:
                 case "text", path:
                     self._answers[question] = text_of(Path(path))
                 case "named", name:
-                    self._answers[question] = list(map(Path, self._by_name.get(name, [])))
+                    self._answers[question] = "\0".join(self._by_name.get(name, []))
                 case _, folder:
-                    self._answers[question] = list(map(Path, files_below(folder, {DEVICE_CODE})))
+                    self._answers[question] = "\0".join(files_below(folder, {DEVICE_CODE}))
         return self._answers[question]
 
     @cached_property
@@ -112,3 +124,30 @@ class SourceFiles:
             if f"{os.sep}{DEVICE_CODE}{os.sep}" not in path:
                 found[path.rpartition(os.sep)[2]].append(path)
         return found
+
+
+@lru_cache(maxsize=256)
+def _paths(answer: str) -> list[Path]:
+    return [Path(name) for name in answer.split("\0") if name]
+
+
+def _bytes_of(path: str) -> bytes:
+    with suppress(OSError):
+        if os.path.isfile(path):  # noqa: PTH113
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
+    return b""
+
+
+def _stamp(path: str) -> tuple[int, int, int] | None:
+    with suppress(OSError):
+        status = os.stat(path)  # noqa: PTH116
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+def _words_in(paths: list[str]) -> set[bytes]:
+    words: set[bytes] = set()
+    for path in paths:
+        words.update(text_of(Path(path)).encode().translate(_ONLY_WORDS).split())
+    return words

@@ -18,7 +18,7 @@ class SourceIndex:
 
     def __init__(self, root: Path, cache: Cache) -> None:
         """`root` is the top of the repository."""
-        self.files = SourceFiles(root)
+        self.files = SourceFiles(root, cache)
         self.headers, self.modules = Headers(self.files, cache), Modules(self.files, cache)
 
     def language(self, is_python: bool) -> Headers | Modules:

@@ -57,6 +57,9 @@ class Headers:
         self.root, self._files, self._cache = files.root, files, cache
         self._parsed: dict[Path, dict[str, list[Definition]]] = {}
         self._named: dict[tuple[str, re.Pattern[str] | None], list[Definition]] = {}
+        self._ending_in = lru_cache(maxsize=None)(
+            lambda names: [path for path in self._all if path.as_posix().endswith(names)]
+        )
         self._words_in = lru_cache(maxsize=None)(_words_in)
 
     @cached_property
@@ -160,7 +163,7 @@ class Headers:
         """`page` has all that the page declares."""
         if not ours.name:
             return Match(self._unnamed_enums(ours))
-        own = [p for p in self._all if context.headers and p.as_posix().endswith(context.headers)]
+        own = self._ending_in(context.headers) if context.headers else []
         found = [d for path in own for d in self._declared(path).get(ours.name, ())]
         # A header that includes it adds overloads.
         included = re.compile("|".join(rf'["</]{re.escape(d.path.name)}[">]' for d in found))
