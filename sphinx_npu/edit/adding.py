@@ -29,6 +29,8 @@ from sphinx_npu.products.conditions import names
 
 @dataclass
 class Addition:
+    """Plans the edits that add one product, perhaps `like` another."""
+
     index: PageIndex
     product: Product
     like: Product | None
@@ -74,7 +76,7 @@ class Addition:
         return WrittenPage(text, syntax, self.index.target.catalog)
 
     def _with_conditions(self, pages: Sequence[str], notes: list[Note]) -> dict[str, str]:
-        """The pages whose conditions change. No line moves."""
+        """Return the new text of each page whose conditions may gain the product. No line moves."""
         assert self.like is not None
         sources, texts, left = self.index.sources, {}, {}
         handles = {*handles_of(self.like), *self.index.target.catalog.groups}
@@ -153,7 +155,7 @@ class Addition:
                     left.append((page.line(passage.offset), message))
 
     def _facts_in(self, name: str, page: WrittenPage) -> Iterator[tuple[int, str]]:
-        """The offset of each that the model sees and the new product does not, and what it is."""
+        """Yield the offset and the name of each fact that `like` sees and the product does not."""
         assert self.like is not None
         like, new = self.like.id, self.product.id
         found = [(at, f"the {what} on line {page.line(at)}") for at, what in stated(page)]
@@ -162,7 +164,7 @@ class Addition:
         return (each for each in found if page.audience(each[0]) & {like, new} == {like})
 
     def _close_dead_links(self, texts: dict[str, str]) -> list[str]:
-        """Note each link that the product would newly see and lose. Returns their pages."""
+        """Note each link that the product would newly see and lose, and return their pages."""
         assert self.like is not None
         before, new = self.index, self.product.id
         sources = before.sources.with_texts({before.sources.pages[p]: t for p, t in texts.items()})
@@ -195,7 +197,7 @@ class Addition:
         return list(found)
 
     def _with_entries(self, page: str, text: str, notes: list[tuple[int, str]]) -> Iterator[str]:
-        """The text with its new entries, in each way of marking them, the page's own first."""
+        """Yield the text with its new entries, marked in each way, the page's own way first."""
         written = self._read(page, text) if HEADING.search(text) else None
         entries = list(self._new_entries(written, notes)) if written else []
         if not (written and entries):

@@ -28,7 +28,7 @@ def _names(text: str) -> list[re.Match[str]]:
 
 
 def joined(text: str, like: Collection[str], new: str, *, is_first: bool, separator: str) -> str:
-    """With `new` beside each name in `like`. `separator` is for a list that shows none."""
+    """Put `new` beside each name of `like`. `separator` is for a list that shows none."""
     names = _names(text)
     if _is_list(text) and names[1:]:
         separator = text[names[0].end() : names[1].start()]
@@ -44,7 +44,7 @@ def joined(text: str, like: Collection[str], new: str, *, is_first: bool, separa
 
 
 def without(condition: Condition, handles: Collection[str]) -> bool | Condition:
-    """What is left if those names are false."""
+    """Return what is left of a condition if those names are false."""
 
     def lookup(atom: Atom, helpful: bool) -> bool | None:
         return False if isinstance(atom, str) and atom.casefold() in handles else None
@@ -53,7 +53,7 @@ def without(condition: Condition, handles: Collection[str]) -> bool | Condition:
 
 
 def shortened(text: str, rest: Condition, handles: Collection[str]) -> str:
-    """The text of `rest`, which is what `without` left of it."""
+    """Write `rest`, which `without` left of a condition, in the style of its `text`."""
     if not _is_list(text):
         return _written(rest, ", " if ", " in text else "," if "," in text else " or ")
     while gone := [name for name in _names(text) if name[0].casefold() in handles][:1]:

@@ -41,12 +41,12 @@ _UNBREAKABLE = {
 
 
 def reading(text: str) -> Reading:
-    """How the parser takes the words of a page. Signs are left out, since tidying moves them."""
+    """Count each word of a page with the markup around it. Tidying moves signs, so not those."""
     return _read(_parser().parse(text.removeprefix("\ufeff")), _WORD)
 
 
 def cuts(page: WrittenPage, start: int, end: int) -> Iterator[tuple[str, Range]]:
-    """What the range takes only a part of."""
+    """Yield the name and the range of each construct that a range takes only a part of."""
     found = scan(page.text, page.syntax, ignore)
     for noun, whole, inside in (*_structures(page, found), *_enclosures(page, found)):
         if _is_cut(start, end, *whole, inside):
@@ -79,7 +79,7 @@ def _structures(page: WrittenPage, found: Scan) -> Iterator[_Whole]:
 
 
 def _enclosures(page: WrittenPage, found: Scan) -> Iterator[_Whole]:
-    """What may hold blank lines, and so reach over several blocks."""
+    """Yield the formulas, comments and HTML, which may reach over several blocks."""
     blocks = list(walk(found.blocks))
     code = [(block.start, block.end) for block in blocks if block.kind in _UNBREAKABLE]
     code += [
@@ -108,7 +108,7 @@ def _is_cut(start: int, end: int, first: int, last: int, inside: Range | None = 
 
 
 def _inline(page: WrittenPage, paragraph: Block) -> Iterator[Range]:
-    """The runs of lines that read otherwise when they are parsed apart."""
+    """Yield the runs of lines that read otherwise when they are parsed apart."""
     env: dict[str, Any] = {}
     _parser().parse(page.text, env)  # For the link definitions.
 
@@ -142,6 +142,6 @@ def _read(
 
 @cache
 def _parser() -> MarkdownIt:
-    """With the syntax of forges and of MyST, whichever of them the project has."""
+    """Return a parser for the syntax of both forges and MyST."""
     md = new_parser().use(substitution_plugin).use(attrs_plugin, spans=True)
     return md.use(emphasis.plugin).use(paths.plugin).use(dollar_math.plugin)

@@ -19,7 +19,7 @@ def templates(page: WrittenPage) -> list[Range]:
 
 
 def stated(page: WrittenPage) -> Iterator[tuple[int, str]]:
-    """The offset and the name of each claim, value, option and template."""
+    """Yield the offset and the name of each claim, value, option and template."""
     yield from ((each.offset, each.topic.value[0]) for each in page.marked.mentions())
     yield from ((start, "npu:template") for start, _ in templates(page))
 
@@ -32,7 +32,7 @@ class FactsElsewhere:
     product: str
 
     def places(self, name: str, page: WrittenPage) -> Iterator[tuple[int, int]]:
-        """The line of each, and an offset in each passage of that line."""
+        """Yield the line of each such include or entry, with an offset in each of its passages."""
         path = self.uses.index.sources.pages[name]
         for line, file in self.uses.in_page(name, path, page.source) if self._stating else ():
             if self._leads_to_facts(name, file, {path}):

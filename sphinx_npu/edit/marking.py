@@ -35,7 +35,7 @@ class _Refusal(Exception):
 
 
 def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) -> Plan:
-    """The options' tags name the products, groups or flags."""
+    """Plan to mark lines for the products, groups or flags that the options' tags name."""
     if not given.is_file():
         raise SettingError(f"{given}: no such file")
     path = Path(os.path.normpath(given.absolute()))
@@ -65,14 +65,14 @@ def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) ->
 
 @dataclass
 class _Marking:
-    """Lines count from 1."""
+    """Tries a pair of markers around lines of one page. Lines count from 1."""
 
     page: WrittenPage
     products: Sequence[str]
     includers: Sequence[Includer]
 
     def wrapped(self, first: int, last: int) -> str:
-        """The source comes back as it is if the lines are already so marked."""
+        """Return the source with the lines marked, unless they already are, or raise `_Refusal`."""
         page, condition = self.page, ",".join(self.products)
         if page.syntax is not Syntax.MARKDOWN:
             raise _Refusal("markers are for Markdown; in reStructuredText use `.. npu:only::`")
@@ -93,7 +93,7 @@ class _Marking:
         raise _Refusal(objections[0])
 
     def working_lines(self, first: int, last: int) -> tuple[int, int] | None:
-        """The fewest lines around these that can be wrapped."""
+        """Return the fewest lines around these that can be wrapped."""
         try:
             start, end = self._range(first, last)
             self._require_readers(start, end)
@@ -128,7 +128,7 @@ class _Marking:
         return self.page.line(span[0]), self.page.line(span[1] - 1)
 
     def _uncut(self, span: Range) -> tuple[int, int]:
-        """The lines of the range, with all that they would cut."""
+        """Return the lines of the range, with all that they would cut."""
         while True:
             start, end = self._range(*(lines := self._lines(span)))
             edges = [start, end, *(at for _, cut in cuts(self.page, start, end) for at in cut)]
@@ -136,7 +136,7 @@ class _Marking:
                 return lines
 
     def _objections(self, new: str, first: int, last: int) -> Iterator[str]:
-        """Those who are named must see the same. The others may only lose text."""
+        """Yield what is wrong with the new text. The named see the same; others only lose text."""
         page, condition, read = self.page, parse(",".join(self.products)), cache(reading)
         misread = "a marker here would change how the lines are read"
         if not _is_marked(WrittenPage(new, page.syntax, page.catalog), first, last, self.products):
@@ -167,10 +167,10 @@ def _words(text: str) -> list[str]:
 def _only_loses(
     includer: Includer, old: str, new: str, target: Target, marked: tuple[int, int]
 ) -> bool:
-    """Whether it picks the same lines as before, but for those that the target no longer has."""
+    """Return whether an include picks the same lines as before, less those now withheld."""
 
     def numbered(text: str, added: Sequence[int]) -> tuple[set[int], dict[int, bool] | None]:
-        """The lines with text, and those that are picked, by their numbers in the old source."""
+        """Return the lines with text, and the picked ones, by their old line numbers."""
         selection, picked = includer.shows(text, target)
         rows = enumerate(selection.text.splitlines())
         lines = {index: selection.source_line(index + 1) for index, row in rows if row.strip()}
@@ -184,7 +184,7 @@ def _only_loses(
 
 
 def _is_marked(page: WrittenPage, first: int, last: int, products: Sequence[str]) -> bool:
-    """Around these lines, on their edges, or where this same command has put it."""
+    """Return whether such markers stand around the lines, on them, or where `mark` puts them."""
     wanted, places = (
         _meaning(page, products),
         {(first - 1, last + 1), (first, last), (first, last + 2)},

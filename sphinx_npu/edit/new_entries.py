@@ -34,6 +34,8 @@ _INDENT = re.compile(r"[ \t>]*")
 
 
 class Wrapping(Enum):
+    """Where the markers of a new entry stand."""
+
     #: Each marker on a line of its own.
     LINES = auto()
     AROUND = auto()
@@ -43,6 +45,8 @@ class Wrapping(Enum):
 
 @dataclass
 class NewEntry:
+    """A product's entry for one support list: its place, its wording and its markers."""
+
     page: WrittenPage
     support: SupportList
     product: Product
@@ -56,7 +60,7 @@ class NewEntry:
 
     @cached_property
     def _neighbour(self) -> tuple[Entry, bool]:
-        """And whether the new entry goes before it."""
+        """The entry beside which the new one goes, and whether it goes before that."""
         entries, own = self.support.entries, self.order.index(self.product.id)
         ranks = [self.order.index(entry.products[0]) for entry in entries]
         sign = -1 if ranks[0] > ranks[-1] and ranks == sorted(ranks, reverse=True) else 1
@@ -69,7 +73,7 @@ class NewEntry:
         return following or entries[-1], following is not None
 
     def _is_around(self, passage: Passage, start: int, end: int) -> bool:
-        """Whether it holds the range, and no other entry or text."""
+        """Return whether it holds the range, and no other entry or text."""
         first, last = passage.content
         rest = self.page.draft.full[first:start] + self.page.draft.full[end:last]
         return (
@@ -80,7 +84,7 @@ class NewEntry:
 
     @cached_property
     def offset(self) -> int | None:
-        """Where it goes. None if the product does not see the list."""
+        """The offset at which it goes. None if the product does not see the list."""
         (neighbour, is_before), entries = self._neighbour, self.support.entries
         start, end = neighbour.whole
         for passage in reversed(self.page.passages):
@@ -130,7 +134,7 @@ class NewEntry:
         return any(remarks) or bool(model.verdict and not self._is_plain_verdict(model))
 
     def replacement(self, id_: str, wrapping: Wrapping, *, with_gap: bool) -> Replacement:
-        """`with_gap` keeps the blank line that stands between the entries of a loose list."""
+        """Return the edit that inserts it. `with_gap` keeps the blank line of a loose list."""
         assert self.offset is not None
         opener, closer = f'<!-- npu="{self.product.id}" {id_} -->', f"<!-- end {id_} -->"
         (neighbour, is_before), text = self._neighbour, self.page.text
@@ -161,7 +165,7 @@ class NewEntry:
         return _ANCHOR.sub("", unmasked(self.page.draft.full[start:end]))
 
     def _parts(self) -> tuple[str, str, str]:
-        """What stands before its first field, the fields, and what follows the last."""
+        """Return the text before its first field, the fields, and the text after the last."""
         model = self._model
         plain = (e for e in self.support.entries if e.verdict and self._verdict_word(e))
         pattern = model or next(plain, self._neighbour[0])
@@ -192,12 +196,12 @@ class NewEntry:
         return head + before, body.strip(), after + tail
 
     def _is_plain_verdict(self, entry: Entry) -> bool:
-        """Whether it says yes or no, without a remark, a link or a further condition."""
+        """Return whether it says yes or no, without a remark, a link or a further condition."""
         text = self.page.draft.full[slice(*entry.verdict)] if entry.verdict else ""
         return bool(self._verdict_word(entry)) and not _REMARK.search(text.strip("\1 \t"))
 
     def _styled(self, span: Range, text: str) -> str:
-        """In the tags and spaces that the field at `span` has."""
+        """Put text in the tags and spaces that the field at `span` has."""
         written = self._plain(*span)
         lead = _LEAD.match(written)
         assert lead is not None
@@ -207,7 +211,7 @@ class NewEntry:
         return lead[0] + text + "".join(closers) + written[len(written.rstrip()) :]
 
     def _name(self) -> str:
-        """Of its names, the one that is most like another product's in the list."""
+        """Return the product's name that is most like another product's in the list."""
         written = [words(self._plain(*entry.name)) for entry in self.support.entries]
         is_chinese = has_cjk(
             self.page.text[self.support.section : self.support.entries[-1].whole[1]]

@@ -24,6 +24,8 @@ _KEY = re.compile(r"npu(?:[-_]?type)?|:products:", re.IGNORECASE)
 
 
 class Form(Enum):
+    """How a condition is written."""
+
     SPAN = auto()
     ROLE = auto()
     DIRECTIVE = auto()
@@ -61,6 +63,8 @@ def handles_of(product: Product) -> set[str]:
 
 
 class WrittenPage:
+    """A page to edit: its source, with templates unrendered, and its conditional passages."""
+
     def __init__(self, source: str, syntax: Syntax, catalog: Catalog) -> None:
         self.source, self.syntax, self.catalog = source, syntax, catalog
         self.marked = Marked(source, syntax, Target(catalog), "", as_written=True)
@@ -80,7 +84,7 @@ class WrittenPage:
         return products_seeing(self.marked.target, tuple(conditions))
 
     def mentions(self, product: Product, text: str) -> int | None:
-        """Where text first names the product, in full or by a handle such as `ascend950`."""
+        """Return where text first names the product, in full or as in `ascend950`."""
         full = (start for id_, start, _ in self.catalog.name_places(text) if id_ == product.id)
         words = "|".join(re.escape(handle) for handle in product.handles if len(handle) > 2)
         pattern = rf"(?:(?<![a-z\d.])|(?<=ascend))(?:{words or '(?!)'})(?![\d]|\.\d|[a-z](?![a-z]))"
@@ -89,7 +93,7 @@ class WrittenPage:
 
     @cached_property
     def passages(self) -> list[Passage]:
-        """In the order of the source. One that cannot be read, or has no end, is left out."""
+        """Its passages in source order, without those that cannot be read or have no end."""
         found = []
         for form, offset, text, *ranges in self._written():
             with suppress(ConditionError):

@@ -1,4 +1,4 @@
-"""What a command would do to the files, and the doing of it."""
+"""The changes that a command plans, which it can print as a patch or write."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from sphinx_npu.products.catalog import SettingError
 
 
 class Rewrite(NamedTuple):
+    """The old and the new text of one file."""
+
     old: str
     #: None deletes the file.
     new: str | None
@@ -35,6 +37,8 @@ class Note(NamedTuple):
 
 @dataclass
 class Plan:
+    """The files that a command would rewrite, and the notes on what it leaves alone."""
+
     rewrites: dict[Path, Rewrite] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     #: Where an earlier run, if it was killed, may have left half a file.
@@ -52,7 +56,7 @@ class Plan:
             )
 
     def write(self) -> None:
-        """Nothing is written if any file cannot be."""
+        """Make the changes. Nothing is written if any file has changed or is read-only."""
         for path, (old, _, encoding) in self.rewrites.items():
             # Some encodings have two spellings of one text, and an editor may have saved again.
             if path.read_bytes() != old.encode(encoding):

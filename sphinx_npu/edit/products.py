@@ -37,6 +37,8 @@ def product_named(catalog: Catalog, name: str) -> Product:
 def plan_addition(
     paths: Sequence[Path], options: ProjectOptions, name: str, like: str | None
 ) -> Plan:
+    """Plan `product add` for the pages at these paths."""
+
     def plan(index: PageIndex, pages: list[str]) -> Plan:
         catalog, setting = (
             index.target.catalog,
@@ -58,6 +60,8 @@ def plan_addition(
 
 
 def plan_removal(paths: Sequence[Path], options: ProjectOptions, name: str) -> Plan:
+    """Plan `product remove` for the pages at these paths."""
+
     def plan(index: PageIndex, pages: list[str]) -> Plan:
         return Removal(index, product_named(index.target.catalog, name)).plan(pages)
 
@@ -65,7 +69,7 @@ def plan_removal(paths: Sequence[Path], options: ProjectOptions, name: str) -> P
 
 
 def _planned(paths: Sequence[Path], options: ProjectOptions, planner: _Planner, named: str) -> Plan:
-    """`named` is the product whose conditions are edited. It may already be retired."""
+    """Join the plans of all projects. `named`, whose conditions are edited, may be retired."""
     whole = Plan()
 
     def unreadable(finding: Finding) -> None:

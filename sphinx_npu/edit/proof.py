@@ -21,15 +21,17 @@ HARM = "the edit would change what another product sees"
 
 
 class Proof:
+    """Checks that an edit leaves every other product's pages as they were."""
+
     def __init__(self, index: PageIndex, product: str) -> None:
-        """`index` is for all products, of which only `product` may see a change."""
+        """Take the index of all products, of which only `product` may see a change."""
         self.index, self.sources = index, index.sources
         self.others = [each for each in index.target.each_product() if each.label != product]
         self.includers = Includers(index.sources)
         self._before = lru_cache(maxsize=1)(self._all_before)
 
     def objection(self, page: str, new: str) -> str | None:
-        """None if each of them gets the same page, and the same from all that include it."""
+        """Return why a page's new text would change what another product sees, or None."""
         pairs = zip(self._before(page), self._views(page, new), strict=True)
         if any(before != after for before, after in pairs):
             return HARM
@@ -52,7 +54,7 @@ class Proof:
             yield seen.text.removeprefix("\ufeff").replace("\r\n", "\n")
 
     def _needs_tree(self, page: str) -> bool:
-        """Whether other pages bear on it, as they do on a menu, or on a link to a withheld page."""
+        """Return whether other pages bear on a page: it lists, includes or links to them."""
         sources = self.sources
         if MAY_REFER.search(sources.text_of(page)):
             return True
@@ -69,7 +71,7 @@ class Proof:
         return {page for index in self._indexes.values() for page in index.tree.withheld}
 
     def require_same_pages(self, texts: Mapping[Path, str | None]) -> None:
-        """With all edits made, each of them must have the pages that it had."""
+        """Raise `SettingError` if the edits together would give or cost another product a page."""
         after = self.sources.with_texts(texts)
         for target, index in self._indexes.items() if texts else ():
             had = self.sources.pages.keys() - index.tree.withheld

@@ -27,6 +27,8 @@ _MAX_TRIES = 50
 
 @dataclass
 class Removal:
+    """Plans the edits that remove one product."""
+
     index: PageIndex
     product: Product
 
@@ -68,7 +70,7 @@ class Removal:
         return {line for line, file in uses if file in paths and file != path}
 
     def _needed(self, doomed: set[str], kept: set[str], plan: Plan) -> dict[str, str]:
-        """Those of the pages that must stay, each with the cause."""
+        """Map each of the pages that must stay to the cause."""
         sources = self.sources
         found = dict.fromkeys(doomed & {sources.root_page}, "it is the root page")
         names = {sources.pages[page]: page for page in doomed}
@@ -128,7 +130,7 @@ class Removal:
         return (Note(path, line, message) for line in sorted(lines))
 
     def _settled(self, page: WrittenPage) -> dict[Passage, bool]:
-        """The passages that go, and those that everyone will see."""
+        """Map the passages that go to False, and those that everyone will see to True."""
         found: dict[Passage, bool] = {}
         for passage in page.passages:
             if any(each.holds(passage) for each, is_shown in found.items() if not is_shown):
@@ -153,7 +155,7 @@ class Removal:
     def _proven(
         self, name: str, page: WrittenPage, settled: dict[Passage, bool]
     ) -> tuple[str, str | None]:
-        """The page with those passages settled, and the product out of the other conditions.
+        """Return the page with those passages settled, and the product out of the other conditions.
 
         If that does harm, it is the page as it was, with the objection.
         """
@@ -183,7 +185,7 @@ class Removal:
                 yield *passage.condition_range, shortened(written, rest, handles)
 
     def _unused_files(self, plan: Plan) -> list[Note]:
-        """Pictures and the like are never deleted, since we cannot know every use of a file."""
+        """Note the files that look unused now. None is deleted, since we cannot know every use."""
         sources, texts = self.sources, plan.texts
         lost = {
             file
@@ -205,6 +207,6 @@ class Removal:
 
 
 def _files_at(path: Path) -> list[Path]:
-    """`picture.*` lets Sphinx choose the format."""
+    """Return the files that a path names. `picture.*` stands for every format."""
     paths = path.parent.glob(f"{glob.escape(path.stem)}.*") if path.suffix == ".*" else [path]
     return list(filter(os.path.isfile, paths))

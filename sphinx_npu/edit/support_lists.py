@@ -21,6 +21,8 @@ _ROW_END = re.compile(r"</tr\s*>", re.IGNORECASE)
 
 
 class Layout(Enum):
+    """How a support list is written."""
+
     LIST = auto()
     PIPE_TABLE = auto()
     HTML_TABLE = auto()
@@ -30,6 +32,8 @@ class Layout(Enum):
 
 @dataclass
 class Entry:
+    """One item or row of a support list, with the ranges of its fields."""
+
     products: list[str]
     is_supported: bool
     whole: Range
@@ -42,19 +46,21 @@ class Entry:
 
 @dataclass
 class SupportList:
+    """One list or table of a support section."""
+
     layout: Layout
     #: Where the heading of its section starts.
     section: int
     entries: list[Entry]
 
     def entry_of(self, product: str) -> Entry | None:
-        """Of several, as for a chip's two kinds of core, one that supports it."""
+        """Return a product's entry. Of several, as for two kinds of core, one that supports it."""
         own = [entry for entry in self.entries if product in entry.products]
         return max(own, key=lambda entry: entry.is_supported, default=None)
 
 
 def support_sections(page: WrittenPage) -> list[list[SupportList]]:
-    """The lists of each. A short one beside a long one holds remarks, and is left out."""
+    """Return the lists of each support section, without short ones, which hold remarks."""
     if page.syntax is not Syntax.MARKDOWN or not sections_of(page.text):
         return []
     document = Document(page.source, page.marked.target.each_product(), page.marked)

@@ -25,7 +25,7 @@ def unedited(
     product: Product,
     groups: Collection[str] = (),
 ) -> Iterator[Note]:
-    """Those that name the product or one of the groups, once `texts` are written."""
+    """Note each such condition that names the product or a group, once `texts` are written."""
     sources, handles = includers.sources, {*handles_of(product), *groups}
     catalog, settings = sources.project.target.catalog, sources.project.settings
     given = {sources.pages[page] for page in pages}
@@ -56,7 +56,7 @@ def unedited(
 
 
 def _parts(includers: Includers, pages: set[Path]) -> dict[Path, Syntax | None]:
-    """The pages, the files that they include and that are no pages, and marked drawings."""
+    """Return the pages, the files that they include and that are no pages, and marked drawings."""
     sources = includers.sources
     fragments = (f for f in includers.below(pages) if not sources.resolver.page_at(f))
     drawings = (f for f in includers.files if f.suffix == ".svg" and "npu" in text_of(f))

@@ -25,11 +25,13 @@ _SETTINGS_AND_TEMPLATES = ("conf.py", ".yml", ".yaml", ".html", ".jinja")
 
 @dataclass
 class Uses:
+    """Finds the links, includes and other references to files."""
+
     index: PageIndex
     includers: Includers
 
     def in_page(self, page: str, file: Path, text: str) -> Iterator[tuple[int, Path]]:
-        """The line and the file of each link, picture, include and toctree entry.
+        """Yield the line and the file of each link, picture, include and toctree entry.
 
         `text` stands for `file`, which is the page's own or one that it includes.
         """
@@ -54,7 +56,7 @@ class Uses:
     def find(
         self, wanted: Collection[Path], texts: Mapping[Path, str | None]
     ) -> Iterator[tuple[Path, Path, int]]:
-        """Each use of a wanted file, with its file and line, once `texts` are written."""
+        """Yield each use of a wanted file, with its file and line, once `texts` are written."""
         sources = self.index.sources
 
         def remaining(path: Path) -> str:
@@ -76,7 +78,7 @@ class Uses:
     def _named(
         self, wanted: Collection[Path], path: Path, text: str
     ) -> Iterator[tuple[Path, Path, int]]:
-        """Whatever reads as a path to one of them, be it in a setting, a script or raw HTML."""
+        """Yield whatever reads as a path to a wanted file, in a setting, a script or raw HTML."""
         sources, text = self.index.sources, "" if "\0" in text else unquote(text)
         for file in (each for each in wanted if each.stem in text and each != path):
             is_page = path in sources.pages.values()

@@ -122,6 +122,7 @@ _POST_TRANSFORMS = (
 
 
 def setup_extension(app: Sphinx) -> None:
+    """Register the settings, the domain and the transforms, and connect the handlers."""
     source_parser.add_parser(app)
     code_blocks.add_lexers()
     app.add_message_catalog("sphinx_npu", LOCALES)

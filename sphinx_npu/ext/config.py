@@ -47,6 +47,7 @@ class Startup:
     """Reads the settings before Sphinx loads the environment, and gives them to the build."""
 
     def configure(self, app: Sphinx, config: Config) -> None:
+        """Validate the settings, choose the target, and fill in Sphinx's own settings to match."""
         values = {
             name: config[name] for name in (*DEFAULTS, *_OTHERS, *_PATTERNS) if name in config
         }
@@ -78,6 +79,7 @@ class Startup:
         self.findings = _filter_prolog(app, target)
 
     def start_build(self, app: Sphinx) -> None:
+        """Create the `Build` that the other handlers share."""
         target = replace(
             self.project.target, tags=frozenset(app.tags), language=app.config.language
         )
@@ -96,7 +98,7 @@ def _check_choice(settings: Settings, tags: list[str]) -> None:
 
 
 def _exclude_outputs(app: Sphinx, config: Config) -> None:
-    """They hold copies of pages for some product, which must never be read as sources."""
+    """Keep Sphinx from reading output folders, whose pages are some product's copies."""
     outputs = app.outdir, app.doctreedir, config.npu_site_folder
     own_folders = (f for f in map(Path, outputs) if app.srcdir in f.parents)
     excluded = [glob.escape(folder.relative_to(app.srcdir).as_posix()) for folder in own_folders]
@@ -105,7 +107,7 @@ def _exclude_outputs(app: Sphinx, config: Config) -> None:
 
 
 def _filter_prolog(app: Sphinx, target: Target) -> list[Finding]:
-    """Or each doctree would keep the hidden text of its substitutions."""
+    """Filter `rst_prolog` and `rst_epilog`, or each doctree would keep their hidden text."""
     findings = []
     for name in ("rst_prolog", "rst_epilog") if target.hides_text else ():
         if text := app.config[name]:
@@ -116,14 +118,14 @@ def _filter_prolog(app: Sphinx, target: Target) -> list[Finding]:
 
 
 def _check_fences(config: Config) -> None:
-    """Without its braces the filter takes a directive for code, and would let its text through."""
+    """Refuse to let a conditional directive go without braces, as the filter would see code."""
     if named := _NEED_BRACES.intersection(getattr(config, "myst_fence_as_directive", ())):
         name = min(named)
         raise SettingError(f"myst_fence_as_directive must not name {name}; write ```{{{name}}}")
 
 
 def _loops(root: Path, patterns: list[str]) -> Iterator[str]:
-    """Links to a folder that holds them, which Sphinx would follow forty times over."""
+    """Yield the symbolic links to a folder above them, which Sphinx would follow many times."""
     is_excluded = Matcher(patterns)
     for parent, folders, _ in os.walk(root):
         names = {name: Path(parent, name).relative_to(root).as_posix() for name in folders}

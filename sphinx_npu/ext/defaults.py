@@ -22,6 +22,7 @@ _FORGE = {
 
 
 def apply_forge_defaults(app: Sphinx, config: Config, project: Project) -> None:
+    """Set the theme, the title, the language and the like, where the user has not."""
     defaults: dict[str, object] = dict(_FORGE)
     if config.copyright:
         del defaults["html_show_copyright"]
@@ -37,6 +38,7 @@ def apply_forge_defaults(app: Sphinx, config: Config, project: Project) -> None:
 
 
 def name_product_in_pdf(config: Config, product: Product) -> None:
+    """Add the product's name to the PDF's title, unless the user sets `latex_documents`."""
     if not compat.is_set(config, "latex_documents"):
         name = compat.latex_text(product.title(config.language), config)
         config.latex_documents = [

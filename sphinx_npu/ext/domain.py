@@ -25,6 +25,8 @@ OPTIONAL_LINK = "npu_optional"
 
 
 class NpuDomain(Domain):
+    """Holds each page's state and the running `Build`, and resolves operators and options."""
+
     name = "npu"
     label = "NPU"
     object_types: ClassVar[dict[str, ObjType]] = {
@@ -61,7 +63,7 @@ class NpuDomain(Domain):
         self.pages.update({docname: otherdata["pages"][docname] for docname in docnames})
 
     def entries(self, kind: str) -> dict[str, tuple[str, str]]:
-        """The page and anchor of each operator or option. Of several entries the first counts."""
+        """Map each operator or option to its page and anchor. Of several entries the first wins."""
         found: dict[str, tuple[str, str]] = {}
         for docname, record in sorted(self.pages.items()):
             options = [(entry.option.name, entry.anchor) for entry in record.options]

@@ -1,4 +1,4 @@
-"""Code that we do not know, and that has a hand in what is made of a page."""
+"""Find other extensions' code that may change a page, and so rules out our shortcuts."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _BODY_EVENTS = "source-read", "doctree-read", "doctree-resolved", "missing-refer
 
 
 def in_bodies(app: Sphinx) -> str | None:
-    """Names the first piece of it that reads or writes the body of a page."""
+    """Describe the first unknown code that reads or writes the body of a page, if any."""
     return _first(app, _BODY_EVENTS, with_classes=True)
 
 
 def in_frames(app: Sphinx) -> str | None:
-    """Such code may ask for the page's doctree."""
+    """Describe the first unknown handler of `html-page-context`, which may need the doctree."""
     return _first(app, ["html-page-context"], with_classes=False)
 
 

@@ -16,6 +16,7 @@ _ADDRESS = re.compile(r"(?:https?://|/|\.\./)\S*")
 
 
 def apply_hosting(config: Config, target: Target, tags: Iterable[str]) -> None:
+    """Set `html_baseurl`, and check `npu_sites` against the target."""
     if not compat.is_set(config, "html_baseurl"):
         config.html_baseurl = os.environ.get("READTHEDOCS_CANONICAL_URL", "")
     if config.html_baseurl:

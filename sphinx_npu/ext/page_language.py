@@ -15,6 +15,7 @@ _loaded: WeakKeyDictionary[object, dict[str, compat.Translations]] = WeakKeyDict
 
 
 def use_language(app: Sphinx, language: str) -> None:
+    """Put a language's translations in use."""
     build, loaded = NpuDomain.of(app.env).build, _loaded.setdefault(app, {})
     if language != build.language:
         wanted = loaded.get(language) or compat.translations(app, language)
@@ -22,10 +23,12 @@ def use_language(app: Sphinx, language: str) -> None:
 
 
 def for_page(app: Sphinx, page: str, *others: object) -> None:
+    """Switch to a page's language."""
     use_language(app, NpuDomain.of(app.env).build.language_of(page))
 
 
 def for_site(app: Sphinx, *others: object) -> list[Any]:
+    """Switch back to the site's language."""
     use_language(app, app.config.language)
     return []
 

@@ -21,7 +21,7 @@ from sphinx_npu.site.events import Ready, Written, send
 
 
 def stay(app: Sphinx, exception: Exception | None) -> None:
-    """Each line of standard input names a file, as JSON. Its end ends the process."""
+    """After the build, write each page that standard input names in JSON, until it ends."""
     builder, build = app.builder, NpuDomain.of(app.env).build
     if exception or not (
         app.config.npu_preview_folder and isinstance(builder, StandaloneHTMLBuilder)

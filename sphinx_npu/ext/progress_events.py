@@ -20,6 +20,7 @@ _WRITE_ERRORS = {
 
 
 def start(app: Sphinx, config: Config) -> None:
+    """Connect the handlers that send events, if this build is a part of a site."""
     if config.npu_site_folder:
         sender = _Sender(app)
         compat.filter_warnings(sender.warn)
@@ -31,7 +32,7 @@ def start(app: Sphinx, config: Config) -> None:
 
 
 def with_progress(pages: Sequence[str], step: str) -> Iterator[str]:
-    """For a step that Sphinx does not know."""
+    """Yield the pages, and send the progress of a step that Sphinx does not know."""
     for number, page in enumerate(pages):
         if number % 50 == 0:
             send(Step(step, 100 * number // len(pages)))

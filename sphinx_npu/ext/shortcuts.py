@@ -30,7 +30,7 @@ _undo = ExitStack()
 
 
 def install(app: Sphinx, *arguments: object) -> list[str]:
-    """Before the environment is loaded, and again in case one application builds twice."""
+    """Turn the shortcuts on: before the environment loads, and again for each further build."""
     uninstall()
     atexit.unregister(exit_quickly)
     if not app.config.npu_shortcuts:
@@ -45,6 +45,7 @@ def install(app: Sphinx, *arguments: object) -> list[str]:
 
 
 def speed_up_writing(app: Sphinx, builder: Builder) -> None:
+    """Cache what the HTML builder repeats, and collect garbage between its pages."""
     is_plain = app.config.npu_shortcuts and not foreign_code.in_bodies(app)
     if is_plain and isinstance(builder, StandaloneHTMLBuilder):
         speedups.speed_up_builder(_undo, builder)
@@ -53,7 +54,7 @@ def speed_up_writing(app: Sphinx, builder: Builder) -> None:
 
 
 def read_menus_last(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
-    """Before each page, Sphinx goes through every page that a toctree has named so far."""
+    """Read the menus last, since before each page Sphinx goes through all toctree entries."""
     navigation = NpuDomain.of(env).build.tree.navigation
     if navigation and app.config.npu_shortcuts:
         pages.sort(
@@ -64,27 +65,30 @@ def read_menus_last(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> Non
 
 
 def uninstall(*arguments: object) -> None:
+    """Turn the shortcuts off."""
     _undo.close()
 
 
 def forget_doctrees(app: Sphinx, *arguments: object) -> None:
-    """Sphinx would keep every page's doctree in memory, though it has them on disk."""
+    """Drop the doctrees that Sphinx keeps in memory, though it has them on disk."""
     if app.config.npu_shortcuts:
         compat.clear_doctree_caches(app.env)
 
 
 def forget_last_page(app: Sphinx, *arguments: object) -> None:
+    """Free the memory of the previous page."""
     if app.config.npu_shortcuts:
         forget_doctrees(app)
         collect_last_page()
 
 
 def collect_last_page() -> None:
-    """That is quick now, since it is all garbage and is still in the processor's cache."""
+    """Collect the previous page's doctree, which is quick while the processor still caches it."""
     gc.collect(1)
 
 
 def resume_collector(app: Sphinx, *arguments: object) -> None:
+    """Turn garbage collection back on, for all but what is loaded by now."""
     if app.config.npu_shortcuts:
         gc.freeze()  # What is loaded by now lasts, and need not be looked at again and again.
         _undo.callback(gc.unfreeze)

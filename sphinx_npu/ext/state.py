@@ -47,6 +47,8 @@ class Destination(NamedTuple):
 
 
 class Label(NamedTuple):
+    """A label that a page defines."""
+
     id: str
     #: None if a reference to it must bring its own text.
     title: str | None
@@ -61,6 +63,8 @@ class Branch(NamedTuple):
 
 
 class LinkUse(NamedTuple):
+    """A link of a page: where it leads, how it is written, and where it stands."""
+
     destination: Destination
     written: str
     path: str
@@ -85,6 +89,8 @@ class Use:
 
 @dataclass(frozen=True)
 class OptionEntry:
+    """An `npu:option` entry, as tables and links need it."""
+
     option: Option
     anchor: str
     summary: str
@@ -93,6 +99,8 @@ class OptionEntry:
 
 @dataclass
 class OptionTable:
+    """The rows of one `npu:option-table`."""
+
     #: Each with its page.
     rows: list[tuple[str, OptionEntry]]
     needs_products: bool
@@ -110,6 +118,8 @@ class Generated:
 
 @dataclass
 class LineMap:
+    """The source's line number for each line of a file that the filter changed."""
+
     #: The author's file, which differs from the one read if that is a filtered copy.
     path: str
     numbers: list[int]
@@ -117,6 +127,8 @@ class LineMap:
 
 @dataclass
 class PageState:
+    """What reading a page recorded. It is pickled with the environment."""
+
     findings: list[Finding] = field(default_factory=list)
     #: In a pickled environment, the key under which `ext.redaction` keeps the private findings.
     set_aside: str = ""
@@ -166,6 +178,8 @@ class PageState:
 
 @dataclass
 class CheckedPage:
+    """The verdicts and findings of one file, for `npu_coverage`."""
+
     records: list[Record]
     findings: list[Finding]
     advice: list[Finding] = field(default_factory=list)
@@ -200,7 +214,7 @@ class Reading:
         return self._by_source[source]
 
     def locate(self, source: str | None, line: int | None) -> tuple[str, int]:
-        """The author's file and line, for a place in filtered text."""
+        """Return the author's file and line, for a place in filtered text."""
         path = self.original(source)
         selection = self.filtered.files.get(path)
         return str(path), selection.source_line(line or 1) if selection else line or 1
@@ -212,7 +226,7 @@ class Reading:
         return self.filtered.audience_at(path, source_line(numbers, line))
 
     def are_exclusive(self, *blocks: nodes.Element) -> bool:
-        """Whether no product sees both of two blocks."""
+        """Return whether no product sees both of two blocks."""
         if self.filtered.audiences is None:
             return False
         one, other = (self.audience_at(each.source or "", each.line or 1) for each in blocks)
@@ -221,6 +235,8 @@ class Reading:
 
 @dataclass
 class Build:
+    """The state of one build, which all handlers share. It is never pickled."""
+
     project: Project
     #: The project's, with the builder's tags.
     configured: Target

@@ -34,6 +34,8 @@ _LABEL = re.compile(r"\((.+)\)=|\.\. _`?([^`:]+)`?:\s*$")
 
 @dataclass(frozen=True)
 class Audience:
+    """The products that see a part of a page."""
+
     products: frozenset[str]
     #: What it also asks of flags and versions.
     needs: frozenset[Condition] = frozenset()
@@ -45,13 +47,14 @@ class Audience:
         return Audience(self.products | other.products, self.needs & other.needs)
 
     def excludes(self, other: Audience) -> bool:
+        """Return whether no reader can be in both audiences."""
         is_apart = self.products.isdisjoint(other.products)
         return is_apart or not conditions.is_possible(self.needs | other.needs)
 
 
 @dataclass
 class Audiences:
-    """Of one page and the files that it includes."""
+    """The audience of each line and phrase of one page and the files that it includes."""
 
     targets: Sequence[Target]
     #: By file, then by the line's number there.
@@ -66,7 +69,7 @@ class Audiences:
     def note(
         self, path: str, draft: Draft, blocks: list[Block], governed: list[tuple[Range, str, bool]]
     ) -> None:
-        """Call it on a tidied draft."""
+        """Record who sees each conditional range of a tidied draft, and mark the phrases."""
         view = draft.view()
         leaves = leaves_of(blocks)
         for (start, end), text, with_tags in governed:
@@ -101,7 +104,7 @@ class Audiences:
         return Audience(frozenset(target.label for target in seeing), frozenset(needs))
 
     def _drop_repeated_labels(self, path: str, draft: Draft, leaves: list[Block]) -> None:
-        """A name that two exclusive branches define leads to the first."""
+        """Keep only the first of the labels that exclusive branches give one name."""
         defined: dict[str, list[Audience]] = defaultdict(list)
         options = [option for block in leaves if (option := block.options.get("name"))]
         names = [(option.value, option.range) for option in options]
@@ -120,7 +123,7 @@ class Audiences:
 
 
 def first_text(draft: Draft, view: str, start: int, end: int) -> int:
-    """The offset after the bullets, borders and tags with which a range starts."""
+    """Return the offset after the bullets, borders and tags with which a range starts."""
     lead = _LEAD.match(view, start, end) if _starts_line(draft, view, start) else None
     text = _BEFORE_TEXT.match(view, lead.end() if lead else start, end)
     assert text is not None
@@ -128,6 +131,7 @@ def first_text(draft: Draft, view: str, start: int, end: int) -> int:
 
 
 def mark_number(mark: re.Match[str]) -> int:
+    """Return the index in `Audiences.phrases` that a match of `MARK` spells."""
     return int("".join(str(_DIGITS.index(digit)) for digit in mark[1] or mark[2]))
 
 
@@ -146,7 +150,7 @@ def _whole_lines(draft: Draft, view: str, start: int, end: int) -> range:
 
 
 def _phrase(draft: Draft, view: str, leaves: list[Block], start: int, end: int) -> Range | None:
-    """Where to put the marks. None if lines will do, or if marks would do harm."""
+    """Return the range to put marks around. None if lines will do, or marks would do harm."""
     first = first_text(draft, view, start, end)
     last = max((piece.end() for piece in _PIECE.finditer(view, first, end) if piece[1]), default=0)
     around = [leaf_at(leaves, offset) for offset in (first, last - 1)]

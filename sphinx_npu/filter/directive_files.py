@@ -29,6 +29,8 @@ class ToctreeEntry:
 
 @dataclass
 class Include:
+    """A directive that reads another file into the page."""
+
     directive: Block
     target: str
     #: Where the file's name stands.
@@ -37,7 +39,7 @@ class Include:
 
     @property
     def parsed_as(self) -> Syntax | None:
-        """None if the file is shown as code."""
+        """The syntax in which the file is read. None if it is shown as code."""
         block = self.directive
         if block.name == "literalinclude" or {"literal", "code"} & block.options.keys():
             return None
@@ -64,6 +66,7 @@ class Include:
 
 
 def toctree_entries(draft: Draft, blocks: list[Block]) -> Iterator[ToctreeEntry]:
+    """Yield each line of each toctree, hidden or not."""
     for toctree in walk(blocks):
         if toctree.kind is Kind.DIRECTIVE and toctree.name == "toctree":
             for line in walk(toctree.children):
@@ -76,6 +79,7 @@ def toctree_entries(draft: Draft, blocks: list[Block]) -> Iterator[ToctreeEntry]
 
 
 def includes(draft: Draft, blocks: list[Block]) -> Iterator[Include]:
+    """Yield each directive that reads another file, hidden or not."""
     for block in walk(blocks):
         if block.kind is not Kind.DIRECTIVE:
             continue

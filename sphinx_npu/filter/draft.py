@@ -25,10 +25,12 @@ _HIDDEN_CELL, _MARKUP_CELL = _encoded(HIDDEN), _encoded(MARKUP)
 
 
 def unmasked(view: str) -> str:
+    """Return masked text without its mask characters."""
     return view.replace(HIDDEN, "").replace(MARKUP, "")
 
 
 def with_masks(text: str, ranges: Iterable[Range], mask: str) -> str:
+    """Return the text with `mask` in place of each character in the ranges."""
     parts, reached = [], 0
     for start, end in sorted(ranges):
         if end > reached:
@@ -38,7 +40,7 @@ def with_masks(text: str, ranges: Iterable[Range], mask: str) -> str:
 
 
 def column_width(text: str) -> int:
-    """The cells that it takes in a drawn table or on a terminal, as docutils counts them."""
+    """Return the columns that text takes in a drawn table or a terminal, as docutils counts."""
     wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
     return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
@@ -57,20 +59,23 @@ class Lines:
         return bisect_right(self.starts, offset) - 1
 
     def span(self, index: int) -> Range:
-        """The line without its line break."""
+        """Return the range of a line, without its line break."""
         last = index + 1 == len(self.starts)
         return self.starts[index], self._size if last else self.starts[index + 1] - 1
 
     def around(self, offset: int) -> Range:
+        """Return the range of the line that holds an offset."""
         return self.span(self.index(offset))
 
     def split(self, start: int, end: int) -> list[Range]:
-        """A range, cut at its line breaks."""
+        """Cut a range at its line breaks."""
         spans = map(self.span, range(self.index(start), self.index(end) + 1))
         return [(max(start, first), min(end, last)) for first, last in spans]
 
 
 class Draft:
+    """A page's text with the filter's edits, none of which moves an offset."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = Lines(text)
@@ -85,7 +90,7 @@ class Draft:
         self.audience_at: Callable[[int], frozenset[str]] = lambda _: frozenset()
 
     def view(self, start: int = 0, end: int | None = None) -> str:
-        """The masked text, as long as the source that it covers."""
+        """Return the masked text, as long as the source that it covers."""
         cells = self._cells[4 * start : None if end is None else 4 * end]
         return cells.decode("utf-32-le", "surrogatepass")
 
@@ -93,7 +98,7 @@ class Draft:
         return "\n".join(self.view(start, end) for start, end in ranges)
 
     def result(self, start: int, end: int) -> str:
-        """What a range comes out as."""
+        """Return a range as the product gets it: without masks, and with what was inserted."""
         view = self.view(start, end)
         if not self._inserted:
             return unmasked(view)
@@ -104,7 +109,7 @@ class Draft:
         return unmasked("".join(chars))
 
     def edited_lines(self) -> set[int]:
-        """The indexes of the lines that may not come out as they stand."""
+        """Return the indexes of the lines that may not come out as they stand."""
         view, text, starts = self.view(), self.text, self.lines.starts
         spans = enumerate(pairwise([*starts, len(text)]))
         masked = {index for index, (start, end) in spans if view[start:end] != text[start:end]}
@@ -114,13 +119,15 @@ class Draft:
         return self._cells[4 * offset : 4 * offset + 4] == _HIDDEN_CELL
 
     def settle_markup(self) -> None:
-        """Call once all markup is erased, before anything is hidden."""
+        """Fix `full`. Call it once all markup is erased, before anything is hidden."""
         self.full = self.view()
 
     def erase(self, start: int, end: int) -> None:
+        """Mask a range as markup, which no product sees."""
         self._cells[4 * start : 4 * end] = _MARKUP_CELL * (end - start)
 
     def hide(self, start: int, end: int) -> None:
+        """Mask a range as text that this product does not see."""
         self._cells[4 * start : 4 * end] = _HIDDEN_CELL * (end - start)
 
     def hide_all(self, ranges: Iterable[Range]) -> None:

@@ -1,4 +1,4 @@
-"""Options that pick part of an included file count the lines that the author sees."""
+"""Adjust the options that pick part of an included file, whose lines the filter has changed."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ def adjust(draft: Draft, directive: Block, selection: Selection) -> None:
 
 
 def picked_lines(page: str, directive: Block, selection: Selection) -> dict[int, bool] | None:
-    """The indexes of the filtered file's lines that a directive shows, and which it emphasises.
+    """Map the index of each filtered line that a directive shows to whether it is emphasised.
 
-    None if the directive fails, since the file lacks what it names.
+    Return None if the directive fails, since the file lacks what it names.
     """
     draft = Draft(page)
     if selection.changed:

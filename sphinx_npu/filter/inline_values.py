@@ -19,6 +19,7 @@ _PROSE = {Kind.PARAGRAPH, Kind.PIPE_TABLE, Kind.HTML}
 
 
 def spell_out(withholder: Withholder, roles: Sequence[CodeSpan], blocks: list[Block]) -> None:
+    """Replace each `npu:value` by its text, and write open version requirements in brackets."""
     draft, target = withholder.draft, withholder.target
     values = {
         role.start: role
@@ -82,5 +83,5 @@ def _requirement(text: str, target: Target) -> str:
 
 
 def _margin(draft: Draft, offset: int) -> str:
-    """What keeps a new line inside the lists and quotes that this one is in."""
+    """Return the prefix that keeps a new line inside the lists and quotes around an offset."""
     return re.sub(r"[^\s>]", " ", draft.result(draft.lines.around(offset)[0], offset))

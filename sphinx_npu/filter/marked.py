@@ -32,10 +32,12 @@ MAY_BE_CONDITIONAL = re.compile(
 
 
 class Marked:
+    """A page that is scanned, and masked where its target does not see it."""
+
     def __init__(
         self, source: str, syntax: Syntax, target: Target, path: str, *, as_written: bool = False
     ) -> None:
-        """`path` only labels the findings. A page `as_written` keeps its templates."""
+        """Read a page. `path` only labels findings, and `as_written` keeps the templates."""
         self.path, self.syntax, self.target = path, syntax, target
         self.original = normalised(source, syntax)
         expansion = (
@@ -63,7 +65,10 @@ class Marked:
         return leaves_of(self.blocks)
 
     def view_for(self, target: Target) -> str:
-        """For a page that was read for all products: masked, but not tidied, so no offset moves."""
+        """Return a page that was read for all products as one target sees it.
+
+        The text is masked but not tidied, so no offset moves.
+        """
         shows = cache(lambda text, tags: decide(text, target, 0, ignore, with_tags=tags))
         hidden = (span for span, *rule in self.withholder.governed if shows(*rule) is False)
         unseen = self.withholder.unseen_by(target) if target.published else ()
@@ -74,6 +79,7 @@ class Marked:
         return self.draft.view() if self.withholder.hidden else self.draft.full
 
     def line_at(self, offset: int) -> int:
+        """Return the source's line number for an offset in the draft."""
         return source_line(self.origins, self.draft.lines.index(offset) + 1)
 
     def report(
@@ -87,7 +93,7 @@ class Marked:
 
     @cached_property
     def _names_of(self) -> Callable[[str], list[str]]:
-        """What the page calls a product that the catalog lacks. A known name shows a typo."""
+        """Gives the page's names for an id that the catalog lacks. A known name means a typo."""
         is_known = self.target.catalog.is_product_list
         return cache(lambda id_: [n for n in names_in([self.original], id_) if not is_known(n)])
 
@@ -102,7 +108,7 @@ class Marked:
         return Finding(self.path, self.line_at(offset), code, message, columns, cause=cause)
 
     def shared_titles(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
-        """Each Markdown heading, with the words of it that are under no condition."""
+        """Yield each Markdown heading, with the words of it that are under no condition."""
         draft, spans = self.draft, sorted(self.withholder.conditional)
         for block in blocks:
             if block.kind is Kind.HEADING and block.syntax is Syntax.MARKDOWN:
@@ -121,13 +127,14 @@ class Marked:
 
 
 def source_line(line_numbers: list[int] | None, line: int) -> int:
+    """Return the source's number for a line of derived text, given those of all its lines."""
     if not line_numbers or line < 1:
         return line
     return line_numbers[min(line, len(line_numbers)) - 1] + max(0, line - len(line_numbers))
 
 
 def normalised(source: str, syntax: Syntax) -> str:
-    """The text as the parsers see it, and free of our two mask characters."""
+    """Return the text as the parsers see it, and free of our two mask characters."""
     text = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\0", "\ufffd").replace("\1", "\ufffd")
     return text.expandtabs(8) if syntax is Syntax.RST else text

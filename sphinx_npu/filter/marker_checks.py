@@ -1,4 +1,4 @@
-"""Mistakes in the use of markers that the filter itself can live with."""
+"""Report mistakes in the use of markers that do not stop the filter."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _LINE_OR_TWO = 300
 
 
 def check_markers(page: Marked) -> None:
+    """Report repeated ids, and spans that are empty, unreachable or name another product."""
     if page.origins:  # A template's results repeat its markers, and may empty them.
         written = Marked(page.original, page.syntax, page.target, page.path, as_written=True)
         written.findings = page.findings
@@ -38,7 +39,7 @@ def check_markers(page: Marked) -> None:
 
 
 def repeated_ids(spans: list[Span]) -> Iterator[tuple[Marker, Span]]:
-    """Each span whose id was used before, with the first marker that has it."""
+    """Yield each span whose id was used before, with the first marker that has it."""
     first: dict[str, Marker] = {}
     for span in sorted(spans, key=lambda span: span.opener.start):
         opener = span.opener
@@ -47,7 +48,7 @@ def repeated_ids(spans: list[Span]) -> Iterator[tuple[Marker, Span]]:
 
 
 def _check_slots(page: Marked) -> None:
-    """Two `@ref` comments with one address have the same text pasted in."""
+    """Report two `@ref` comments with one address, which get the same text pasted in."""
     first: dict[str, Marker] = {}
     for marker in (each for each in page.scan.markers if each.role is Role.SLOT):
         address = _SLOT_ADDRESS.search(page.draft.text, marker.start, marker.end)

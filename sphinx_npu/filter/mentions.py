@@ -14,7 +14,7 @@ from sphinx_npu.products.conditions import Condition
 
 
 class Topic(Enum):
-    """By the name, and whether that is a directive's."""
+    """Which role or directive a mention is. The value is its name, and True for a directive."""
 
     CLAIM = "npu:op", False
     ENTRY = "npu:operator", True
@@ -49,6 +49,7 @@ def find_mentions(
     blocks: list[Block],
     line_at: Callable[[int], int],
 ) -> list[Mention]:
+    """Return our roles and directives that the target sees, in the order of the page."""
     found: dict[int, tuple[Topic, str, Block | None]] = {}
     for role in roles:
         if topic := _TOPICS.get((role.role, False)):

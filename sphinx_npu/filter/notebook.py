@@ -14,12 +14,15 @@ _CELL = "```{code-cell}\ncell\n```"
 
 
 def is_notebook(path: Path) -> bool:
+    """Return whether a file is a Jupyter notebook, by its suffix."""
     return path.suffix.lower() == SUFFIX
 
 
 class Notebook:
+    """A notebook's cells, joined into one Markdown text that the filter can read."""
+
     def __init__(self, source: str) -> None:
-        """Raises `ValueError`. Where Jupyter saved it, each line keeps its number in the file."""
+        """Read the JSON, or raise `ValueError`. Lines keep their numbers if Jupyter saved it."""
         self._data: dict[str, Any] = json.loads(source.removeprefix("\ufeff"))
         #: The number of each cell's first line.
         self._starts: list[int] = []
@@ -42,7 +45,7 @@ class Notebook:
         return lines
 
     def filtered(self, text: str, line_numbers: list[int], *, with_lines: bool = False) -> str:
-        """The notebook with what the filter left of its Markdown.
+        """Return the notebook with what the filter left of its Markdown.
 
         `with_lines` has myst-nb number the lines of each cell as they stand in `text`.
         """

@@ -23,7 +23,7 @@ class _Output:
 
 
 def render(draft: Draft, blocks: list[Block], syntax: Syntax) -> tuple[str, list[int]]:
-    """The text, and the source's line number for each of its lines."""
+    """Return the text, and the source's line number for each of its lines."""
     output = _surviving_lines(draft, blocks, syntax)
     fragile = set()
     if output.seams:
@@ -78,7 +78,7 @@ def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Outp
 
 
 def _blank_between(above: str, below: str) -> str:
-    """A blank line inside the quotes that both lines are in."""
+    """Return a blank line that stays inside the quotes that both lines are in."""
     marks = [match[0] for line in (above, below) if (match := _QUOTE_MARKS.match(line))]
     if below[len(marks[1]) :].lstrip().startswith("[!"):
         return marks[1].rpartition(">")[0].rstrip()

@@ -26,6 +26,8 @@ Editor: TypeAlias = Callable[[Draft, list[Block]], None]
 
 @dataclass
 class Selection:
+    """The filter's result for one file: its text, its line numbers and its findings."""
+
     source: str
     text: str
     #: The source's line number for each line of `text`. None if they are the same.
@@ -48,10 +50,11 @@ class Selection:
         return self.line_numbers is not None
 
     def source_line(self, line: int) -> int:
+        """Return the source's line number for a line of `text`."""
         return source_line(self.line_numbers, line)
 
     def lines_before(self, source_index: int) -> int:
-        """How many lines of `text` come from the source's first `source_index` lines."""
+        """Return how many lines of `text` come from the source's first `source_index` lines."""
         if self.line_numbers is None:
             return source_index
         return bisect_left(self.line_numbers, source_index + 1)

@@ -17,7 +17,10 @@ Replacement: TypeAlias = tuple[int, int, str]
 
 
 def edited(source: str, syntax: Syntax, replacements: Iterable[Replacement]) -> str:
-    """The source keeps its BOM, tabs and line ends. Of two that overlap, the first is made."""
+    """Return the source with the replacements made. Of two that overlap, the first is made.
+
+    The source keeps its BOM, tabs and line ends.
+    """
     lines, breaks = Lines(normalised(source, syntax)), list(re.finditer(r"\r\n?|\n", source))
     starts = [int(source.startswith("\ufeff")), *(each.end() for each in breaks)]
 
@@ -39,7 +42,7 @@ def edited(source: str, syntax: Syntax, replacements: Iterable[Replacement]) -> 
 
 
 def fresh_ids(text: str) -> Iterator[str]:
-    """Above all of the page's, also those in code, which a reader would take for the same."""
+    """Yield marker ids above all those of the page, even of the examples in its code."""
     taken = (marker.id for marker in find_markers(text))
     highest = max((int(id_[2:]) for id_ in taken if re.fullmatch("id[0-9]{1,9}", id_)), default=0)
     return (f"id{number}" for number in count(highest + 1))

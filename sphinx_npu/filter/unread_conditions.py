@@ -1,6 +1,6 @@
 """Withhold the text under whatever still looks like a condition once the filter has read a page.
 
-The filter erases every condition that it understands. What is left is an example or a slip.
+The filter erases every condition that it understands. What is left is an example or a mistake.
 """
 
 from __future__ import annotations
@@ -75,6 +75,8 @@ _PAGE_FORM = "write `npu: 910b` in front matter on the first line, or `:npu: 910
 
 
 class _Slip(NamedTuple):
+    """Something that looks like a condition, and that the filter did not read as one."""
+
     start: int
     #: Where the condition ends, and where the text that may stand under it starts and ends.
     end: int
@@ -88,7 +90,7 @@ def withhold_unread(
     empty_directives: Sequence[Block],
     report: Callable[[int, Code, str, int], None],
 ) -> None:
-    """Nobody gets the text under a slip, since nobody can say whom it is for."""
+    """Report each unread condition and hide its text, since nobody can say whom it is for."""
     draft = withholder.draft
     slips = sorted(_Slips(withholder, scan).find(empty_directives)) if withholder.shows_page else []
     for slip in slips:
@@ -107,7 +109,7 @@ class _Slips:
         self.text = self.draft.full
 
     def find(self, empty_directives: Sequence[Block]) -> Iterator[_Slip]:
-        """One in hidden text is left to the products that see it."""
+        """Yield the unread conditions. One in hidden text is left to the products that see it."""
         is_hidden, last = self.draft.is_hidden, len(self.text.rstrip(f" \n{MARKUP}"))
         for block in empty_directives:
             if block.end < last and not (block.start and is_hidden(block.start - 1)):
@@ -155,7 +157,7 @@ class _Slips:
                 yield _Slip(start, match.end(), (start, end or len(self.text)), _MARKER_FORM)
 
     def _of_other_tools(self) -> Iterator[_Slip]:
-        """An `else`, an attribute, and Jinja outside a template."""
+        """Yield the conditions of other tools: an `else`, an attribute, and bare Jinja."""
         text = self.text
         for match in _ELSE.finditer(text):
             spans = (s for s in reversed(self.scan.spans) if s.opener.end <= match.start())
@@ -206,7 +208,7 @@ class _Slips:
                 yield _Slip(*line.span(), self._reach(line.start()), _DIRECTIVE_FORM)
 
     def _reach(self, offset: int) -> tuple[int, int]:
-        """The directive that opens at an offset, or else the rest of the code or of the page."""
+        """Return the range of the directive at an offset, or else of the rest of code or page."""
         start = self.draft.lines.around(offset)[0]
         for block in walk(self.scan.blocks):
             if block.kind is Kind.DIRECTIVE and block.closing and start <= block.start <= offset:

@@ -45,13 +45,13 @@ _SPECIAL = {
 
 
 def ignore(offset: int, code: Code, message: str) -> None:
-    """The `Report` of a reader that leaves findings to the filter."""
+    """Discard a finding. It is the `Report` of a reader that leaves findings to the filter."""
 
 
 def decide(
     text: str, target: Target, offset: int, report: Report, *, with_tags: bool = False
 ) -> bool | Condition:
-    """Whether the target sees text under this condition. What cannot be read is not shown."""
+    """Return whether the target sees text under a condition. An unreadable one hides it."""
     try:
         condition = parse(text)
     except ConditionError as error:
@@ -64,14 +64,14 @@ def decide(
 
 
 def since_condition(text: str) -> str:
-    """`cann>=8.0` for `CANN 8.0`, and for `8.0`."""
+    """Turn the value of `:since:` into a condition: `CANN 8.0` and `8.0` give `cann>=8.0`."""
     parts = re.fullmatch(r"\s*(?:(?!v\d)([^\W\d][\w-]*+)\s*(?:>=|≥)?\s*)?(.*)", text, re.DOTALL)
     assert parts is not None
     return f"{parts[1] or 'cann'}>={parts[2]}"
 
 
 def names_a_product(expression: str, target: Target) -> bool:
-    """Whether the argument of Sphinx's own `only` is ours to decide."""
+    """Return whether the argument of Sphinx's own `only` is ours to decide."""
     return bool(_RELATION.search(expression)) or any(
         target.catalog.knows(name) or target.unknown_names(name, with_tags=True)
         for name in NAME.findall(expression)
@@ -79,7 +79,7 @@ def names_a_product(expression: str, target: Target) -> bool:
 
 
 def as_text(text: str, block: Block) -> str:
-    """Source that shows the text as it is, where it stands in a block."""
+    """Escape text so that it is shown as it is, where it stands in a block."""
     if block.kind is Kind.HTML:
         return re.sub(r"[*_`$\[\\~]", lambda char: f"&#{ord(char[0])};", html.escape(text))
     escaped = _SPECIAL[block.syntax].sub(r"\\\g<0>", text)
@@ -87,6 +87,8 @@ def as_text(text: str, block: Block) -> str:
 
 
 class Withholder:
+    """Decides the conditions of one draft for a target, and records what each governs."""
+
     def __init__(self, draft: Draft, target: Target, report: Report) -> None:
         self.draft = draft
         self.target = target
@@ -105,7 +107,7 @@ class Withholder:
         self.used_tags = False
 
     def apply(self, scan: Scan) -> list[Block]:
-        """Returns the blocks, with the content of our directives spliced into their parents."""
+        """Mask the draft, and return its blocks with our directives replaced by their content."""
         for marker in scan.markers:
             self.draft.erase(*marker.comment or (marker.start, marker.end))
         for span in scan.spans:
@@ -135,7 +137,7 @@ class Withholder:
         return blocks
 
     def unseen_by(self, target: Target) -> Iterator[Range]:
-        """The stretches whose conditions no single product of an all-products view meets."""
+        """Yield the stretches whose conditions no single product of an all-products view meets."""
         edges = {edge for span, _, _ in self.governed for edge in span}
         for (start, around), (end, _) in pairwise(self.conditions_at(edges).items()):
             if len(around) > 1 and not products_seeing(target, around):
@@ -153,7 +155,7 @@ class Withholder:
             self.draft.erase(start, end)
 
     def conditions_at(self, offsets: Iterable[int]) -> dict[int, tuple[Condition, ...]]:
-        """The conditions that each offset stands under. Those of Sphinx's tags are left out."""
+        """Map each offset to the conditions that it stands under, without Sphinx's tags."""
         waiting = sorted(self.governed, reverse=True)
         around: list[tuple[Range, str, bool]] = []
         found = {}
@@ -273,7 +275,7 @@ class Withholder:
         return True
 
     def _option(self, block: Block) -> None:
-        """An option's entry is for its products alone, and from its first version on."""
+        """Hide an `npu:option` entry from other products, and from versions before `:since:`."""
         shown = True
         if products := block.options.get("products"):
             shown = self._decide(products.value, products.range[0]) is True

@@ -28,18 +28,19 @@ _TERM = re.compile(r"^([ \t]*)([^\s:.`].{0,80})\n\1(?:[ \t]+\S|: )", re.MULTILIN
 
 
 def label_places(text: str) -> Iterator[tuple[str, int]]:
+    """Yield each label that a page defines, with its offset."""
     for sign, pattern in _LABELS:
         if sign in text:
             yield from ((match[1], match.start(1)) for match in pattern.finditer(text))
 
 
 def bare(name: str) -> str:
-    """Forges differ in the case and the punctuation that they keep in a slug."""
+    """Return an anchor without its case and punctuation, in which the forges' slugs differ."""
     return re.sub(r"^user-content-|[\W_]", "", name.lower())
 
 
 def global_names(text: str) -> Iterator[tuple[str, int]]:
-    """The names that any page can use, with their offsets: labels, terms and objects.
+    """Yield the names that any page can use, with their offsets: labels, terms and objects.
 
     This errs on the side of too many. It only explains links that find no target.
     """
@@ -51,9 +52,10 @@ def global_names(text: str) -> Iterator[tuple[str, int]]:
 
 
 def normalised(name: str) -> str:
+    """Return a label in lower case and with single spaces, as docutils compares it."""
     return " ".join(name.lower().split())
 
 
 def last_name(dotted: str) -> str:
-    """`run` for `pkg.Tool.run` or `ns::run`."""
+    """Return the last part of a name: `run` for `pkg.Tool.run` or `ns::run`."""
     return re.split(r"[.:]", dotted.removesuffix("()"))[-1]

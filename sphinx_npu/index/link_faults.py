@@ -18,6 +18,8 @@ from sphinx_npu.project.resolver import Location
 
 
 class Fault(NamedTuple):
+    """Why a link or a picture leads nowhere, for some products or for all."""
+
     code: Code
     reason: str
     #: For a link that only some products lose: those that keep it.
@@ -36,13 +38,15 @@ _OUTSIDE = Fault(Code.LINK_PICTURE, "lies outside the source tree, and is not co
 
 
 class LinkJudge:
+    """Finds what is wrong with an address. Each `of_` method gives None where nothing is."""
+
     def __init__(self, index: PageIndex) -> None:
         self.index, self.sources, self.project = index, index.sources, index.sources.project
         self._parts = cache(lambda page: list(index.parts(page)))
         self._addresses = cache(lambda path: {link.address for link in index.record(path).links})
 
     def of_link(self, kind: LinkKind, address: str, origin: str) -> Fault | None:
-        """`origin` is the page in which the link stands."""
+        """Return the fault of a link of any kind. `origin` is the page in which it stands."""
         # In an ordinary project, raw HTML may name a file as it will lie in the output.
         if kind is LinkKind.OTHER or (kind is LinkKind.MEDIA and not self.project.is_forge):
             return None
@@ -70,21 +74,21 @@ class LinkJudge:
         return NO_ANCHOR if not path else NO_PAGE if self.project.is_forge else None
 
     def concerned(self, code: Code, address: str, origin: str) -> frozenset[str]:
-        """The products whose readers would mind that a link in a page is dead."""
+        """Return the products whose readers would mind that a link in a page is dead."""
         if code is Code.LINK_FILTERED and (support := self.sources.support(origin)):
             return frozenset(filter(support.get, self.index.products))
         is_pattern = self.project.is_forge and has_placeholder(unquote(address))
         return frozenset() if is_pattern else self.index.products
 
     def cause(self, fault: Fault, address: str, origin: str) -> str:
-        """What the dead links to one target share, however they spell it."""
+        """Return a key that the dead links to one target share, however they spell it."""
         place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
         if fault.code not in {Code.LINK_ANCHOR, Code.LINK_FILTERED}:
             return f"missing {place.file}"
         return f"{fault.code.slug} {(place.page or place.file) if path else origin}#{place.anchor}"
 
     def included_file(self, page: str, source: Path, address: str) -> Path | None:
-        """The file that an address in `source` names, if it is shown as a part of the page.
+        """Return the file that an address in `source` names, if it is shown as a part of the page.
 
         The page's own link to another page leads to that page, even if it is included.
         """
@@ -98,7 +102,7 @@ class LinkJudge:
         return next(found, None)
 
     def of_included(self, page: str, file: Path, anchor: str) -> Fault | None:
-        """Of a link to a file that is a part of the page."""
+        """Return the fault of a link to a file that the page includes."""
         if anchor:
             return self.of_anchor(page, anchor)
         having = (products for path, products in self._parts(page) if path == file)
@@ -121,7 +125,10 @@ class LinkJudge:
         return NO_ANCHOR if having is None else self._unless_all(having)
 
     def of_name(self, name: str, origin: str) -> tuple[str | None, Fault | None]:
-        """With the page that defines it. An unknown name may be another project's."""
+        """Return the page that defines a label, and the fault of a link to it.
+
+        An unknown name has neither, since it may be another project's.
+        """
         pages = self.index.pages_with_name(name)
         if len(pages) > 1 and self.sources.is_bilingual:
             edition = self.sources.editions.of
@@ -133,7 +140,7 @@ class LinkJudge:
         return (pages[-1], self._unless_all(frozenset().union(*having))) if pages else (None, None)
 
     def of_file(self, place: Location) -> Fault | None:
-        """Of a link that leads to no page of the project."""
+        """Return the fault of a link that leads to no page of the project."""
         repository, is_source = self.project.repository, self.sources.syntax_of(place.file)
         if exists(place.file):
             is_checked = is_source and self.project.is_forge and place.file.is_file()
@@ -148,7 +155,7 @@ class LinkJudge:
         return None
 
     def of_picture(self, address: str, origin: str) -> tuple[Location, Fault | None]:
-        """With the place of its file, whose name may itself hold a `%` or a `#`."""
+        """Return a picture's place and its fault. Its name may itself hold a `%` or a `#`."""
         places = [self.sources.resolver.link(origin, each) for each in (address, quote(address))]
         found = next((place for place in places if os.path.isfile(place.file)), None)  # noqa: PTH113
         place, is_forge = found or places[0], self.project.is_forge
@@ -159,7 +166,7 @@ class LinkJudge:
         return place, None if found else Fault(Code.LINK_PICTURE, "is missing")
 
     def is_inside(self, place: Location) -> bool:
-        """A symbolic link to a file elsewhere is not: nothing outside is copied into the site."""
+        """Return whether a file lies in the source tree, once symbolic links are followed."""
         real = Path(os.path.realpath(place.file))
         return bool(place.name) and real.is_relative_to(self.sources.root)
 
@@ -169,7 +176,7 @@ class LinkJudge:
         return next(filter(None, (self.included_file(page, s, address) for s in sources)), None)
 
     def _products_with_anchor(self, page: str | Path, anchor: str) -> frozenset[str] | None:
-        """None if no product has it."""
+        """Return the products whose page has an anchor. None if no product has it."""
         parts = self._parts(page) if isinstance(page, str) else [(page, self.index.products)]
         found = [
             products & having
@@ -183,21 +190,23 @@ class LinkJudge:
 
 
 def exists(file: Path) -> bool:
+    """Return whether a file exists, even if its name is too long for the system."""
     return os.path.exists(file)  # noqa: PTH110 (pathlib raises for a long name)
 
 
 def _lies_in_empty_folder(file: Path) -> bool:
-    """As a submodule is, in an archive or before it is cloned."""
+    """Return whether the nearest folder that exists is empty, as an uncloned submodule is."""
     folder = next(each for each in file.parents if exists(each))
     return folder.is_dir() and not any(folder.iterdir())
 
 
 def is_bare_word(path: str, place: Location) -> bool:
-    """Such as `[text](name)`, which may mean an anchor or a label."""
+    """Return whether an address is a word, as in `[text](name)`: perhaps an anchor or a label."""
     return not {*"/."} & {*path} and not exists(place.file)
 
 
 def is_lfs_pointer(file: Path) -> bool:
+    """Return whether a file is a Git LFS pointer in place of its content."""
     try:
         with file.open("rb") as opened:
             return opened.read(len(_LFS_POINTER)) == _LFS_POINTER

@@ -34,6 +34,8 @@ _END_TAG = re.compile(r"</a\s*>", re.IGNORECASE)
 
 
 class LinkKind(Enum):
+    """What a page does with an address."""
+
     LINK = auto()
     PICTURE = auto()
     #: A page's name, without a suffix.
@@ -57,6 +59,8 @@ _DIRECTIVES = {"image": LinkKind.PICTURE, "figure": LinkKind.PICTURE, "video": L
 
 
 class LinkSource(NamedTuple):
+    """A link as it is written, with its ranges in the source."""
+
     kind: LinkKind
     address: str
     #: Where the address stands, or else the link that has it from a definition.
@@ -67,7 +71,7 @@ class LinkSource(NamedTuple):
 
 
 def find_links(draft: Draft, blocks: list[Block]) -> list[LinkSource]:
-    """The local ones and those to a file on a forge, in the text of every product."""
+    """Return the local links, and those to a file on a forge, in the text of every product."""
     found = [*_of_markdown(draft, blocks), *_of_sphinx(draft, blocks)]
     return [link for link in found if link.address and _may_be_ours(link)]
 
@@ -92,7 +96,7 @@ def _of_markdown(draft: Draft, blocks: list[Block]) -> Iterator[LinkSource]:
 
 
 def _inline_texts(draft: Draft, source: str, block: Block) -> Iterator[tuple[int, str]]:
-    """Each stretch that is parsed by itself, with its offset."""
+    """Yield each stretch that is parsed by itself, with its offset."""
     if block.syntax is not Syntax.MARKDOWN:
         return
     if block.kind in {Kind.PARAGRAPH, Kind.HEADING}:
@@ -110,7 +114,7 @@ def _inline_texts(draft: Draft, source: str, block: Block) -> Iterator[tuple[int
 
 @cache
 def _parser() -> MarkdownIt:
-    """The inline rules of the build, which also note where each link stands."""
+    """Return a parser with the build's inline rules, which also notes where each link stands."""
     md = new_parser().use(paths.plugin).use(dollar_math.plugin)
     md.disable(["emphasis", "strikethrough", "myst_role", "footnote_ref", "footnote_def"])
     md.normalizeLink = str  # type: ignore[method-assign,assignment]
@@ -150,7 +154,7 @@ def _noting(
 
 
 def _tag(state: StateInline, silent: bool) -> bool:
-    """An HTML tag, as loosely as a browser takes it."""
+    """Parse an HTML tag as loosely as a browser does, and note its addresses."""
     place = state.src, state.pos, state.posMax
     if state.src[state.pos] != "<":
         return False

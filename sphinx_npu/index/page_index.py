@@ -31,7 +31,10 @@ _may_refer = lru_cache(maxsize=1 << 13)(MAY_REFER.search)
 
 
 class PageIndex:
-    """Each answer is worked out on first use, so one page is checked without reading the rest."""
+    """The records of a project's pages, for one target.
+
+    Each answer is worked out on first use, so one page is checked without reading the rest.
+    """
 
     def __init__(self, sources: Sources, target: Target) -> None:
         self.sources, self.target = sources, target
@@ -46,13 +49,13 @@ class PageIndex:
         self._scan = lru_cache(maxsize=2)(self._scanned)
 
     def within(self, products: Iterable[str]) -> PageIndex:
-        """The index of the all-products view of just those products. It shares the records."""
+        """Return the all-products index of just those products, which shares the records."""
         index = PageIndex(self.sources, self.target.within(products))
         index._records = self._records
         return index
 
     def record(self, path: Path, text: str | None = None) -> PageRecord:
-        """Of a file, or of other text in its place."""
+        """Return the record of a file, or of other text in its place."""
         text = self.sources.text_or_nothing(path) if text is None else text
         if (path, text) not in self._records:
             content = checksum(text.encode("utf-8", "surrogatepass"))
@@ -63,26 +66,27 @@ class PageIndex:
         return self._records[path, text][1]
 
     def save(self) -> None:
+        """Store the records that gained a field in the cache."""
         for key, record in self._records.values():
             if record.is_changed:
                 self.sources.project.cache.store(key, record.fields)
                 record.is_changed = False
 
     def support(self, page: str) -> dict[str, bool] | None:
-        """What the page's support section says of each product. None if it has none."""
+        """Return what the page's support section says of each product. None if it has none."""
         if not self.sources.is_markdown(page):
             return None
         record = self.record(self.sources.pages[page])
         return record.field("support", partial(self.sources.support, page))
 
     def apis(self, page: str) -> list[Api]:
-        """Those of a page that has a support section for each."""
+        """Return the APIs of a page that has a support section for each."""
         if not self.support(page):
             return []
         return self.record(self.sources.pages[page]).field("apis", partial(self.sources.apis, page))
 
     def parts(self, page: str) -> Iterator[tuple[Path, frozenset[str]]]:
-        """The page's file and the files that it includes, each with the products that get it."""
+        """Yield a page's file and those that it includes, each with the products that get it."""
         waiting, seen = [(self.sources.pages[page], self.products)], set()
         while waiting:
             path, products = part = waiting.pop()
@@ -113,7 +117,7 @@ class PageIndex:
         return self._having[page]
 
     def products_with_anchor(self, page: str | Path, name: str) -> frozenset[str] | None:
-        """Of a page, or of a file that is none. None if no product has the anchor."""
+        """Return the products that have an anchor of a page or a file. None if none has it."""
         parts = self.parts(page) if isinstance(page, str) else [(page, self.products)]
         found = [
             {
@@ -129,11 +133,11 @@ class PageIndex:
         return frozenset().union(*found)
 
     def pages_with_name(self, name: str) -> list[str]:
-        """Those whose source defines a label, a term or an object, for whichever product."""
+        """Return the pages that define a label, a term or an object, for whichever product."""
         return self._global_names.get(bare(name), [])
 
     def is_plainly_listed(self, page: str) -> bool:
-        """Whether the root page links to it outside any condition."""
+        """Return whether the root page links to it outside any condition."""
         name = self.sources.pages[page].relative_to(self.sources.root).as_posix()
         return not self._plain_entries.isdisjoint((name, f"./{name}", quote(os.fsencode(name))))
 
@@ -144,7 +148,7 @@ class PageIndex:
         return ScannedPage(text, self._syntax(path), self.all_products, str(path))
 
     def _keeps(self, path: Path, product: str, heading: int) -> bool:
-        """Whether tidying leaves the product that heading."""
+        """Return whether tidying leaves the product that heading."""
 
         def kept() -> list[bool]:
             target = replace(self.all_products, product=self.target.catalog.product(product))
@@ -178,7 +182,7 @@ class PageIndex:
         return set(re.findall(r"\]\((.*?\.md)\)", "\n".join([*parts, text[reached:]])))
 
     def _is_surely_everywhere(self, page: str) -> bool:
-        """Spares making a tree for each product."""
+        """Return True if every product plainly has a page, which spares a tree for each."""
         sources, project = self.sources, self.sources.project
         if project.settings.excludes_unsupported or project.external_toc or sources.original:
             return False

@@ -17,20 +17,20 @@ _NEAR_A_MARKER = re.compile(r"npu[^>]{0,300}", re.IGNORECASE)
 
 
 def published_index(sources: Sources, target: Target) -> PageIndex:
-    """The index for a target. An all-products view covers just what is published."""
+    """Return the index for a target. An all-products view covers just what is published."""
     index = PageIndex(sources, target)
     return index if target.product or target.published else index.within(published(index))
 
 
 def published(index: PageIndex) -> dict[str, str]:
-    """The origin of each product that `npu_publish` lists, or else that the project names."""
+    """Map each published product to its origin: `npu_publish`, or else what names it."""
     settings = index.sources.project.settings
     origins = dict.fromkeys(settings.publish, "npu_publish") if settings.publish else named(index)
     return {p.id: origins[p.id] for p in index.target.catalog.products if p.id in origins}
 
 
 def published_in(folder: Path, project: Project) -> dict[str, str]:
-    """The same for a folder, whose pages count too if the project is only its `docs`."""
+    """Return `published` for a folder, whose pages count too if the project is its `docs`."""
     sources = project.sources()
     if folder != project.root and not project.settings.publish:
         pages = Project(project.settings, folder).sources().pages.values()
@@ -43,7 +43,7 @@ def published_in(folder: Path, project: Project) -> dict[str, str]:
 
 
 def named(index: PageIndex) -> dict[str, str]:
-    """The first place at which conf.py declares each product, or a page names or supports it."""
+    """Map each product to the first place where conf.py declares it or a page names it."""
     sources, catalog = index.sources, index.target.catalog
     origins = dict.fromkeys(catalog.declared, "npu_products")
     for site in sources.project.settings.values["npu_sites"]:
@@ -60,7 +60,7 @@ def named(index: PageIndex) -> dict[str, str]:
 
 
 def _in_conditions(index: PageIndex, path: Path, known: dict[str, str]) -> Iterator[str]:
-    """Scanning tells markers from code, but is slow, and most pages name nothing new."""
+    """Yield the products in a file's conditions. Skip the slow scan if none can be new."""
     text, members = index.sources.text_or_nothing(path), index.target.catalog.members
     near = text if _NOT_A_MARKER.search(text) else " ".join({*_NEAR_A_MARKER.findall(text)})
     names = {*re.findall(r"[\w.-]*\w", near)}

@@ -24,6 +24,8 @@ _ROW = re.compile(r"[ \t\1]*+(?:\||<t[dr]\b)")
 
 
 class Link(NamedTuple):
+    """A link of a page, with its line and the products that see it."""
+
     kind: LinkKind
     address: str
     #: Those that see it.
@@ -39,15 +41,17 @@ class Link(NamedTuple):
 
 
 class PageRecord:
+    """The links, anchors and conditions of one page, for all products."""
+
     def __init__(
         self, text: str, scan: Callable[[], ScannedPage], fields: dict[object, Any]
     ) -> None:
-        """`fields` are those that an earlier run worked out."""
+        """Start from the `fields` that an earlier run worked out."""
         self.text, self.scan, self.fields = text, scan, fields
         self.is_changed = False
 
     def field(self, name: object, compute: Callable[[], _T]) -> _T:
-        """`compute` may depend only on the page, on the index's products and on the name."""
+        """Return a cached field. `compute` may depend only on the page, the products and `name`."""
         if name not in self.fields:
             self.fields[name], self.is_changed = compute(), True
         return cast(_T, self.fields[name])
@@ -62,7 +66,7 @@ class PageRecord:
 
     @property
     def anchors(self) -> dict[str, list[Anchor]]:
-        """By `bare` name."""
+        """Its anchors, by their `bare` names."""
         return self.field("anchors", lambda: dict(self.scan().anchors()))
 
     @property
@@ -82,12 +86,12 @@ class PageRecord:
 
     @property
     def conditions(self) -> list[tuple[int, str, frozenset[str]]]:
-        """Each one's line and text, and the products that see what stands under it."""
+        """The line and text of each condition, and the products that see what it governs."""
         return self.field("conditions", lambda: _conditions(self.scan()) if self._is_marked else [])
 
     @property
     def named_products(self) -> frozenset[str]:
-        """Those that its conditions name."""
+        """The ids of the products that its conditions name."""
         return self.field("named", lambda: _named(self.scan()) if self._is_marked else frozenset())
 
     @cached_property

@@ -32,6 +32,8 @@ _ANCHOR_TAG = re.compile(r"</?a\b[^<>]*+>")
 
 
 class Anchor(NamedTuple):
+    """A place that links can lead to, and the products that have it."""
+
     products: frozenset[str]
     #: Those that see plain text under its heading, which tidying therefore keeps.
     sure: frozenset[str]
@@ -40,14 +42,17 @@ class Anchor(NamedTuple):
 
 
 class ScannedPage(Marked):
+    """A page that is read for all products, and tells which of them see each offset."""
+
     def audience(self, offset: int) -> frozenset[str]:
+        """Return the ids of the products that see an offset."""
         if offset < len(self.draft.text) and self.draft.is_hidden(offset):
             return frozenset()
         starts, audiences = self._stretches
         return audiences[bisect_right(starts, offset) - 1]
 
     def audience_of_line(self, line: int, text: str = "") -> frozenset[str]:
-        """The products that see a text, or else any, on a line that is counted from 1."""
+        """Return the products that see a text, or else any, on a line that is counted from 1."""
         index = bisect_left(self.origins, line) if self.origins else line - 1
         span = self.draft.lines.span(index)
         is_there = text and text in self.draft.full[slice(*span)]
@@ -72,7 +77,7 @@ class ScannedPage(Marked):
         ]
 
     def is_prose(self, offset: int) -> bool:
-        """Whether it stands outside code, comments and formulas."""
+        """Return whether an offset stands outside code, comments and formulas."""
         block = leaf_at(self.leaves, offset)
         if block is None or block.kind in _CODE:
             return block is None
@@ -85,7 +90,7 @@ class ScannedPage(Marked):
         return {}
 
     def _quoted_in(self, block: Block) -> list[int]:
-        """Where quoting starts and ends, in turn."""
+        """Return the offsets at which a block's code, comments and formulas start and end."""
         text, lines = self.draft.full, self.draft.lines
         runs = (
             lines.split(block.start, block.end) if block.kind is Kind.PIPE_TABLE else block.ranges
@@ -103,7 +108,7 @@ class ScannedPage(Marked):
         return edges
 
     def anchors(self) -> dict[str, list[Anchor]]:
-        """By `bare` name."""
+        """Return the page's anchors, by their `bare` names."""
         found: dict[str, list[Anchor]] = defaultdict(list)
         headings = [block for block in self.leaves if block.kind is Kind.HEADING]
         readers = self._readers(headings)
@@ -114,7 +119,7 @@ class ScannedPage(Marked):
         return found
 
     def _heading_of(self, offset: int, headings: list[Block]) -> int:
-        """The number of the heading that an anchor is dropped with, or -1 if it stands alone."""
+        """Return the number of the heading that an anchor is dropped with, or -1 for none."""
         block = leaf_at(self.leaves, offset)
         if block is None or block.kind not in {Kind.HEADING, Kind.LABEL}:
             return -1
@@ -145,7 +150,7 @@ class ScannedPage(Marked):
         yield from (each for each in spellings if bare(each[0]) not in taken)
 
     def _readers(self, headings: list[Block]) -> dict[int, frozenset[str]]:
-        """By a heading's number, the products that see plain text under it. Empty if all do."""
+        """Map a heading's number to the products that see plain text under it. Empty if all do."""
         if not self.withholder.governed or self.syntax is not Syntax.MARKDOWN:
             return {}
         readers: dict[int, frozenset[str]] = {}

@@ -16,7 +16,7 @@ _Condition = tuple[int, str, frozenset[str]]
 
 
 def pair_of(index: PageIndex, page: str) -> tuple[Path, Path] | None:
-    """The files of the original and its translation. One of them may lie outside the tree."""
+    """Return the files of the original and its translation. One may lie outside the tree."""
     sources, editions = index.sources, index.sources.editions
     path = sources.pages[page]
     if twin := editions.counterparts.get(page):
@@ -34,7 +34,7 @@ def pair_of(index: PageIndex, page: str) -> tuple[Path, Path] | None:
 def compare_conditions(
     index: PageIndex, original: Path, translation: Path, wanted: Set[Path]
 ) -> Iterator[Finding]:
-    """One finding, in the translation if that is `wanted`."""
+    """Yield one finding if their conditions differ, in the translation if that is `wanted`."""
     ours, theirs = (index.record(path).conditions for path in (original, translation))
     lacking, extra = _unmatched(ours, theirs), _unmatched(theirs, ours)
     if not (lacking or extra):
@@ -53,7 +53,7 @@ def compare_conditions(
 
 
 def _unmatched(ours: list[_Condition], theirs: list[_Condition]) -> list[_Condition]:
-    """Spelling and order do not count, since a translation may reorder a sentence."""
+    """Return our conditions that theirs lack. Spelling and order may differ in a translation."""
     left, unmatched = Counter(map(_meaning, theirs)), []
     for condition in ours:
         left[meaning := _meaning(condition)] -= 1

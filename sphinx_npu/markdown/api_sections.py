@@ -22,6 +22,8 @@ _OWN_LINK = re.compile(r"[\s*]*+\[(?:[^\[\]\n]|\[[^\]\n]*\])*\]\(#([^()\s]+)\)")
 
 
 class Api(NamedTuple):
+    """One API of a page, and whether each product supports it."""
+
     #: That of its heading.
     line: int
     support: dict[str, bool]
@@ -35,7 +37,7 @@ class _Section(NamedTuple):
 
 
 def apis_of(text: str, catalog: Catalog) -> list[Api]:
-    """Empty if the page's support section is that of the whole page."""
+    """Return the APIs that have their own support section. Empty if the page has just one."""
     return [
         Api(text.count("\n", 0, section.start) + 1, section.support)
         for section in _sections(text, catalog)
@@ -82,7 +84,7 @@ def drop_apis(draft: Draft, blocks: list[Block], target: Target) -> None:
 
 
 def _with_lead(draft: Draft, heading: int) -> int:
-    """Where the anchors above a heading start."""
+    """Return where the anchors above a heading start."""
     index = draft.lines.index(heading)
     start = heading
     while index and _LEAD.fullmatch(draft.text, *(line := draft.lines.span(index - 1))):
@@ -91,7 +93,7 @@ def _with_lead(draft: Draft, heading: int) -> int:
 
 
 def lines_lacking(text: str, catalog: Catalog, products: Collection[str]) -> list[range]:
-    """Those of each API that none of the products has."""
+    """Return the line numbers of each API that none of the products has."""
     return [
         range(text.count("\n", 0, section.start) + 1, text.count("\n", 0, section.end - 1) + 2)
         for section in _sections(text, catalog)

@@ -16,4 +16,5 @@ NO_SPACE = re.compile(
 
 
 def has_cjk(text: str) -> bool:
+    """Return whether the text has a Chinese or Japanese letter."""
     return re.search(_LETTER, text) is not None

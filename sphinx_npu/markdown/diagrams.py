@@ -9,11 +9,12 @@ from html import escape
 
 
 class DiagramError(ValueError):
-    pass
+    """A Mermaid diagram cannot be drawn."""
 
 
 @lru_cache(maxsize=64)  # A page with a fault is read twice.
 def diagram_fault(source: str) -> str | None:
+    """Return why a diagram cannot be drawn, or None if it can."""
     try:
         diagram_html(source)
     except DiagramError as error:
@@ -22,6 +23,7 @@ def diagram_fault(source: str) -> str | None:
 
 
 def diagram_html(source: str) -> str:
+    """Draw a diagram as an HTML picture, or raise `DiagramError`."""
     import mmdr  # Large, and most projects have no diagram.
 
     try:

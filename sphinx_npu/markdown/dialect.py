@@ -33,7 +33,7 @@ FORGE_REPAIRS = emoji, dollar_math, outline, common_mistakes, toc
 
 
 def forge_tokens(text: str, wanted: Callable[[str], object]) -> Iterator[tuple[int, Token]]:
-    """Each token of a page as a forge tree's build reads it, with the line of its block.
+    """Yield each token of a page as a forge tree's build reads it, with the line of its block.
 
     A paragraph, a cell or raw HTML is left empty unless its source is `wanted`.
     """
@@ -49,7 +49,7 @@ def forge_tokens(text: str, wanted: Callable[[str], object]) -> Iterator[tuple[i
 
 @cache
 def _parser() -> MarkdownIt:
-    """MyST's own cannot be had without Sphinx."""
+    """Return a parser like the build's, since MyST's own cannot be imported without Sphinx."""
     md = new_parser().use(colon_fence_plugin)
     md.options["forge"] = True
     for rule in (*REPAIRS, *FORGE_REPAIRS):

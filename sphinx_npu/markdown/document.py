@@ -31,7 +31,7 @@ _BOLD = re.compile(r"(?<![A-Za-z\d*\\])\*\*(?=[^\s*),])(.{1,400}?)(?<!\\)\*\*")
 
 @lru_cache(maxsize=8192)
 def words(source: str) -> str:
-    """The text without markup, in half-width characters, with a line for each break or item."""
+    """Return text without markup, in half-width characters, with a line for each break or item."""
     text = _BREAK.sub("\n", " ".join(_DROPPED.sub("", unmasked(source)).split()))
     text = unicodedata.normalize("NFKC", html.unescape(_TAG.sub("", text)))
     text = (_LINK.sub(r"\1", text) if "](" in text else text).replace("`", "")
@@ -41,6 +41,8 @@ def words(source: str) -> str:
 
 @dataclass(frozen=True)
 class Row:
+    """Where the cells of one table row stand in the source."""
+
     #: By column. A cell that spans several stands in each.
     cells: dict[int, Range]
     start: int
@@ -50,12 +52,15 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A pipe table or an HTML table: the words of its header, and its other rows."""
+
     start: int
     end: int
     header: list[str]
     rows: list[Row]
 
     def column(self, pattern: str) -> int | None:
+        """Return the index of the first column whose title matches a pattern."""
         named = (i for i, title in enumerate(self.header) if re.search(pattern, title, re.I))
         return next(named, None)
 
@@ -64,10 +69,12 @@ _TABLES: WeakKeyDictionary[Marked, list[Table]] = WeakKeyDictionary()
 
 
 class Document:
+    """A Markdown page that is read once, and can be asked what each product sees of it."""
+
     def __init__(
         self, source: str, targets: Sequence[Target], marked: Marked | None = None
     ) -> None:
-        """`targets` has one for each product that is checked. `marked` may spare a scan."""
+        """Read a page for one target a product. Pass `marked` if it is already scanned."""
         self.catalog = targets[0].catalog
         self._marked = marked or Marked(
             source, Syntax.MARKDOWN, replace(targets[0], product=None), ""
@@ -80,14 +87,14 @@ class Document:
 
     @property
     def products(self) -> list[str]:
-        """Those that have the page."""
+        """The ids of the products that have the page."""
         return list(self._views)
 
     def line(self, offset: int) -> int:
         return self._marked.line_at(offset)
 
     def audience(self, start: int, end: int) -> list[str]:
-        """The products that see anything of a range."""
+        """Return the products that see anything of a range."""
         if (first := _VISIBLE.search(self.draft.full, start, end)) is None:
             return []
         at = first.start()
@@ -95,7 +102,7 @@ class Document:
         return [p for p, view in views if view[at] != HIDDEN or _VISIBLE.search(view, at, end)]
 
     def audience_of(self, word: str, span: Range) -> list[str]:
-        """The products that see a word of a range."""
+        """Return the products that see a word of a range."""
         products = self.audience(*span)
         if MARKUP not in self.source(*span):
             return products
@@ -103,7 +110,7 @@ class Document:
         return [product for product in products if pattern.search(self.words(span, product))]
 
     def source(self, start: int, end: int, product: str | None = None) -> str:
-        """As one product sees it, or with the text of all. Masks stand where text is gone."""
+        """Return a range as one product sees it, or all of them. Masks stand for what is gone."""
         return (self._views[product] if product else self.draft.full)[start:end]
 
     def words(self, span: Range | None, product: str | None = None) -> str:
@@ -125,7 +132,7 @@ class Document:
         return self.words((heading.inner, self.draft.lines.around(heading.inner)[1])).strip("# ")
 
     def headings_above(self, offset: int) -> list[Block]:
-        """The heading of the section, and those of the sections around it, innermost first."""
+        """Return the headings of the sections around an offset, innermost first."""
         count = bisect_right(self.headings, offset, key=lambda heading: heading.start)
         found: list[Block] = []
         for heading in reversed(self.headings[:count]):
@@ -138,7 +145,7 @@ class Document:
 
     @cached_property
     def tables(self) -> list[Table]:
-        """They are the same whoever sees them, so the documents of one scan share them."""
+        """The page's tables, in order. All documents of one scan share them."""
         if self._marked not in _TABLES:
             _TABLES[self._marked] = self._read_tables()
         return _TABLES[self._marked]
@@ -175,7 +182,7 @@ class Document:
 
 
 def own_text(item: Block) -> Range:
-    """A list item's first paragraph. A tag at its start makes that an HTML block."""
+    """Return a list item's first paragraph. A tag at its start makes that an HTML block."""
     first = item.children[0] if item.children else None
     is_text = first is not None and first.kind in {Kind.PARAGRAPH, Kind.HTML}
     return (first.start, first.end) if first and is_text else (item.inner, item.inner)

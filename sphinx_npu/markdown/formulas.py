@@ -13,7 +13,7 @@ _NESTED = re.compile(r"\\begin\b|\\end\b|\\\\|\\.|[{}&]")
 
 
 class FormulaError(ValueError):
-    pass
+    """A formula cannot be converted to MathML."""
 
 
 @cache
@@ -22,6 +22,7 @@ def _converter() -> LatexToMathML:
 
 
 def mathml(tex: str, *, display: bool) -> str:
+    """Convert TeX to MathML, or raise `FormulaError`."""
     try:
         return _converter().convert_with_local_state(portable(tex, display), displaystyle=display)
     except LatexError as error:

@@ -18,7 +18,7 @@ class Heading(NamedTuple):
 
 
 def headings_of(text: str) -> Iterator[Heading]:
-    """Each `#` heading outside fences."""
+    """Yield each `#` heading outside fences."""
     fence = ""
     for line in _ATX_OR_FENCE.finditer(text):
         if line[3] or fence:

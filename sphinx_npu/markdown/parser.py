@@ -24,6 +24,8 @@ _FRONT_MATTER = re.compile(r"---+\s*\n(?:---|[\w\"-]+:)")
 
 @dataclass
 class PageOptions:
+    """What the rules and the renderer need to know of the page that is being parsed."""
+
     source: str
     forge: bool
     has_repairs: bool
@@ -46,7 +48,7 @@ class PageOptions:
 def extended_parser(
     page: PageOptions, text: str, config: MdParserConfig, renderer: type[SphinxRenderer]
 ) -> MarkdownIt:
-    """MyST's parser for one text, with our rules, and with our renderer above the given one."""
+    """Return MyST's parser for one text, with our rules and our subclass of the renderer."""
     md = create_md_parser(config, _extended(renderer))
     md.options.update(maxNesting=MAX_NESTING, forge=page.forge, page=page)
     md.options[common_mistakes.FOOTNOTES] = page.footnotes
@@ -78,7 +80,7 @@ def _extended(renderer: type[SphinxRenderer]) -> type[SphinxRenderer]:
 
 
 def _plain(md: MarkdownIt, title: str) -> str:
-    """A heading's text, without its markup."""
+    """Return a heading's text, without its markup."""
     if title.isalnum():
         return title
     [inline] = md.parseInline(title)

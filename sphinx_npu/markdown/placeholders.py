@@ -16,12 +16,12 @@ _NAME = re.compile(r"(?:.*[-_. ])?(?:template|tmpl)|.*(?:文档|写作|README)�
 
 
 def has_placeholder(address: str) -> bool:
-    """Such as `${name}`, `{op}`, `<op>`, `aclnnXxx` or `path/to`."""
+    """Return whether an address has a blank such as `${name}`, `<op>`, `Xxx` or `path/to`."""
     return bool(_IN_ADDRESS.search(address))
 
 
 def is_template(path: PurePath, text: str) -> bool:
-    """Whether its name or its folder's says so, or its title has a placeholder."""
+    """Return whether a page is a pattern to copy, by its name, its folder or its title."""
     if _NAME.fullmatch(path.stem) or path.parent.name.lower() in {"template", "templates"}:
         return True
     title = next(headings_of(text), None)

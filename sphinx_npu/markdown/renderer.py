@@ -39,6 +39,8 @@ class html_run(nodes.inline):
 
 
 class ForgeRenderer(SphinxRenderer):
+    """Makes docutils nodes of tokens. MyST calls `render_TYPE` for a token of each type."""
+
     _ADMONITIONS: ClassVar[dict[str, type[nodes.Element]]] = {
         kind: getattr(nodes, kind) for kind in set(KINDS.values())
     }
@@ -94,7 +96,7 @@ class ForgeRenderer(SphinxRenderer):
         self._is_folded = outer
 
     def render_ordered_list(self, token: SyntaxTreeNode) -> None:
-        """Steps of the same number that no product sees together keep that number."""
+        """Render a list, and split it so that exclusive steps of one number keep that number."""
         super().render_ordered_list(token)
         whole = cast(nodes.enumerated_list, self.current_node[-1])
         items = cast(list[nodes.list_item], whole.children)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 
 def slugify(title: str) -> str:
+    """Return the anchor that a forge gives a heading."""
     return re.sub(r"[^\w\- ]", "", title.strip().lower()).replace(" ", "-")
 
 
@@ -14,7 +15,7 @@ class Slugs:
     """Numbers repeated headings as if those of all products were there."""
 
     def __init__(self, all_titles: Iterable[tuple[int | None, str]]) -> None:
-        """Each heading of the source: its line in the filtered text if it has one, and its text."""
+        """Take each heading's line in the filtered text, or None if it is gone, and its title."""
         self._repeats: dict[str, int] = {}
         slugs = [(line, self._unique(title)) for line, title in all_titles]
         self._by_line = {line: slug for line, slug in slugs if line}

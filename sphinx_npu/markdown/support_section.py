@@ -46,6 +46,8 @@ _HOW = "write a line such as `- NAME：支持` for each product"
 
 
 class Section(NamedTuple):
+    """Where a support section stands in a page."""
+
     start: int
     #: Where its heading ends.
     body: int
@@ -55,13 +57,15 @@ class Section(NamedTuple):
 
 
 class Support(NamedTuple):
+    """What one support section says of each product, and what of it we could not read."""
+
     #: A product that is not named is absent.
     stated: dict[str, bool]
     unread: list[Fault]
 
 
 def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
-    """What a page says of each product. None if it states nothing."""
+    """Return whether a page supports each product that it names. None if it states nothing."""
     stated: dict[str, bool] = {}
     for start, _, end, is_readable in sections_of(text):
         own = _read(text[start:end], catalog).stated if is_readable else {}
@@ -70,7 +74,7 @@ def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
 
 
 def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fault]:
-    """What looks like a support section, or like a product in one, and is not understood."""
+    """Yield a fault for each support section, or product in one, that we cannot read."""
     sections = sections_of(text)
     for start, body, end, is_readable in sections:
         line = text.count("\n", 0, start) + 1
@@ -95,14 +99,14 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
 
 
 def _is_aside(text: str, offset: int) -> bool:
-    """Whether a line stands within a list far down a page, and so speaks of one point in it."""
+    """Return whether a line is in a list far down a page, and so speaks of only one point."""
     is_in_list = text.startswith((" ", "\t"), offset) or _LIST_LABEL.match(text, offset)
     return bool(is_in_list) and sum(each.start < offset for each in headings_of(text)) > 3
 
 
 @lru_cache(maxsize=1 << 13)  # Every page is asked for the published products, and again later.
 def sections_of(text: str) -> list[Section]:
-    """Find them without parsing the page."""
+    """Find a page's support sections, without parsing it."""
     if not _MAY_STATE.search(text):
         return []
     headings, found = list(headings_of(text)), list[Section]()
@@ -135,7 +139,7 @@ def _is_in_fence(text: str, offset: int) -> bool:
 
 
 def _read(section: str, catalog: Catalog) -> Support:
-    """Most pages of a tree have one of a few such sections, but for their ids and anchors."""
+    """Read one section. Its ids and anchors are made alike first, so that pages share a result."""
     numbers: dict[str, int] = {}
     section = _ID.sub(lambda id_: f" id{numbers.setdefault(id_[0], len(numbers) + 1)}", section)
     return _read_once(_ADDRESS.sub("a", section), catalog)
@@ -158,7 +162,7 @@ def _read_once(section: str, catalog: Catalog) -> Support:
 
 
 def read_support(document: Document) -> dict[str, bool]:
-    """A product that the page does not name is absent. Any line that supports one wins."""
+    """Return whether a page supports each product that it names. Any line that says yes wins."""
     support: dict[str, bool] = {}
     for products, verdict, _ in statements(document):
         for product in products:
@@ -167,13 +171,13 @@ def read_support(document: Document) -> dict[str, bool]:
 
 
 def support_lines(document: Document) -> dict[str, int]:
-    """Where the page first names each product."""
+    """Return the line on which the support sections first name each product."""
     named = [(p, offset) for products, _, offset in statements(document) for p in products]
     return {product: document.line(offset) for product, offset in reversed(named)}
 
 
 def statements(document: Document) -> list[Statement]:
-    """Each item, row or line of the page's support sections that is understood."""
+    """Return each item, row or line of the page's support sections that is understood."""
     return [each for each in _entries(document) if isinstance(each, Statement)]
 
 

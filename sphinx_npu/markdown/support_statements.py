@@ -53,6 +53,8 @@ _LONGEST_NAME = 40
 
 
 class Statement(NamedTuple):
+    """What one item, row or line of a support section says, and of which products."""
+
     #: Empty if it is about all of them.
     products: list[str]
     #: Empty for a bare name, which is supported.
@@ -61,6 +63,8 @@ class Statement(NamedTuple):
 
 
 class Unclear(NamedTuple):
+    """An item, row or line of a support section that we could not read."""
+
     #: Those that it names, if it is the verdict that is not understood.
     products: list[str]
     message: str
@@ -69,12 +73,15 @@ class Unclear(NamedTuple):
 
 
 def is_verdict(text: str) -> bool:
-    """Whether its first clause that speaks of support says yes or no."""
+    """Return whether its first clause that speaks of support says yes or no."""
     return bool(_deciding_clauses(text))
 
 
 def is_supported(verdict: str) -> bool:
-    """The first clause decides, as in "暂不支持，后续版本支持". A bare name has no verdict."""
+    """Return whether a verdict says yes. An empty one does.
+
+    The first clause decides, as in "暂不支持，后续版本支持".
+    """
     clauses = _deciding_clauses(verdict)
     return not clauses or not all(map(_NO.search, clauses))
 
@@ -86,7 +93,7 @@ def _deciding_clauses(text: str) -> list[str]:
 
 
 def read_statements(document: Document, start: int, end: int) -> Iterator[Statement | Unclear]:
-    """Those of the section that lies between two offsets."""
+    """Yield the statements of the support section that lies between two offsets."""
     for each in _in_section(document, start, end):
         is_bare = isinstance(each, Statement) and each.products and not each.verdict
         if is_bare and _follows_denial(document, start, each.offset):
@@ -97,7 +104,7 @@ def read_statements(document: Document, start: int, end: int) -> Iterator[Statem
 
 
 def _follows_denial(document: Document, start: int, offset: int) -> bool:
-    """Whether a bare name stands under words such as `不支持的产品：`."""
+    """Return whether a bare name stands under words such as `不支持的产品：`."""
     for line in reversed(document.draft.full[start:offset].split("\n")[:-1]):
         if (_YES.search(line) or _NO.search(line)) and not document.catalog.named_in(line):
             return bool(_NO.search(line)) and not _NEITHER.search(line)
@@ -129,7 +136,7 @@ def _below(document: Document, item: Block) -> str:
 def _of_text(
     document: Document, span: Range, offset: int, below: str = "", *, is_remark: bool
 ) -> Iterator[Statement | Unclear]:
-    """A line that may be a remark counts only if it names a product that we know."""
+    """Read a line or an item. One that may be a remark counts only if it names a known product."""
     text, catalog = document.words(span), document.catalog
     if _EVERY_PRODUCT.fullmatch(text):
         yield Statement([], "", offset)
@@ -154,7 +161,7 @@ def _of_text(
 
 
 def _of_table(document: Document, table: Table) -> Iterator[Statement | Unclear]:
-    """Products may head the rows or the columns."""
+    """Read a table, whose products may head the rows or the columns."""
     named_in = document.catalog.named_in
     rows = [(row, [document.words(c) for _, c in sorted(row.cells.items())]) for row in table.rows]
     if any(map(named_in, table.header)) and not any(named_in(cells[0]) for _, cells in rows):
@@ -176,7 +183,7 @@ def _of_table(document: Document, table: Table) -> Iterator[Statement | Unclear]
 def _of_row(
     document: Document, row: Row, cells: list[str], column: int | None
 ) -> Iterator[Statement | Unclear]:
-    """Without a column of verdicts, a table lists the products that are supported."""
+    """Read a row. Without a column of verdicts, a table lists the supported products."""
     catalog = document.catalog
     first = next((index for index, cell in enumerate(cells[:column]) if catalog.named_in(cell)), 0)
     if column is None:
@@ -192,6 +199,7 @@ def _of_row(
 def _settled(
     document: Document, name: str, verdict: str, span: Range | None, offset: int
 ) -> Iterator[Statement | Unclear]:
+    """Yield the statement that a name and a verdict make, or why they make none."""
     catalog = document.catalog
     if _OTHER_PRODUCTS.fullmatch(name) and not is_supported(verdict):
         return  # The same as leaving them out.

@@ -6,4 +6,5 @@ import re
 
 
 def is_remote(address: str) -> bool:
+    """Return whether an address starts with a scheme or with `//`."""
     return bool(re.match(r"[a-zA-Z][\w+.-]*:|//", address))

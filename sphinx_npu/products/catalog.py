@@ -35,7 +35,7 @@ class SettingError(ValueError):
 
 
 class UnknownProduct(SettingError):
-    """A tag or a variable names what may be a new chip."""
+    """A tag or a variable names a product that the catalog lacks, perhaps a new chip."""
 
     def __init__(self, message: str, name: str) -> None:
         super().__init__(message)
@@ -44,6 +44,8 @@ class UnknownProduct(SettingError):
 
 @dataclass(frozen=True)
 class Product:
+    """A chip, or a family of chips that share their pages."""
+
     id: str
     name: str
     name_zh: str = ""
@@ -60,12 +62,12 @@ class Product:
 
     @property
     def handles(self) -> tuple[str, ...]:
-        """What a tag or a condition may call it."""
+        """The names that a tag or a condition may use for it."""
         return tuple(filter(None, (self.id, self.soc, *self.aliases)))
 
     @property
     def names(self) -> tuple[str, ...]:
-        """What prose may call it."""
+        """The names that prose may use for it."""
         return tuple(filter(None, (self.name, self.name_zh, *self.spellings)))
 
 
@@ -120,12 +122,12 @@ class Catalog:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for equal catalogs, in any process."""
+        """A digest that is the same for equal catalogs, in any process."""
         members = {name: sorted(ids) for name, ids in self._members.items()}
         return digest(self.products, members, self.groups, sorted(self.flags), self.sdks)
 
     def product(self, name: str) -> Product | None:
-        """The product with this id, SoC name or alias."""
+        """Return the product with this id, SoC name or alias."""
         members = self.members(name)
         if not members or name.casefold() in self.groups:
             return None
@@ -133,7 +135,7 @@ class Catalog:
         return self._products[only]
 
     def retired_as(self, name: str) -> Product | None:
-        """The retired product with this id, SoC name or alias."""
+        """Return the retired product with this id, SoC name or alias."""
         handles = ((p, handle) for p in self.retired for handle in p.handles)
         return next((p for p, handle in handles if handle.casefold() == name.casefold()), None)
 
@@ -141,7 +143,7 @@ class Catalog:
         return (self.product(name) or Product(name, name)).id
 
     def product_called(self, tag: str) -> Product | None:
-        """As `product`, but also by a full name, or by the SoC name of one of its chips."""
+        """Return the product with this id, alias or full name, or with a chip of this SoC name."""
         if self.knows(tag):
             return self.product(tag)
         name = _squeezed(unicodedata.normalize("NFKC", tag))
@@ -154,18 +156,19 @@ class Catalog:
         return product.id in self._models
 
     def unannounced(self) -> list[Product]:
-        """The project's own products, whose very names may be secret."""
+        """Return the project's own products, whose names may be secret."""
         return [product for product in self.products if not self.is_builtin(product)]
 
     def members(self, name: str) -> frozenset[str] | None:
-        """The ids that a product's or a group's name stands for."""
+        """Return the ids that a product's or a group's name stands for."""
         return self._members.get(name.casefold())
 
     def knows(self, name: str) -> bool:
+        """Return whether a product, a group or a flag has this name."""
         return name.casefold() in self._members or name.casefold() in self.flags
 
     def resembles_product(self, name: str) -> bool:
-        """Whether an unknown name in Sphinx's `only` is more likely a product than a tag."""
+        """Return whether an unknown name in Sphinx's `only` is more likely a product than a tag."""
         name = name.casefold()
         # Sphinx cannot parse a tag that starts with a digit, and then shows the text.
         if name[0].isdigit() or self.knows(name.translate(_LOOK_ALIKE)):
@@ -184,23 +187,23 @@ class Catalog:
         return f"unknown product {name!r}{hint}"
 
     def is_product_list(self, text: str) -> bool:
-        """Whether prose consists of product names and nothing else."""
+        """Return whether prose consists of product names and nothing else."""
         rest = self.without_names(text)
         return rest != text and not re.sub(_BETWEEN_NAMES, "", _squeezed(rest))
 
     def without_names(self, text: str) -> str:
-        """Prose with a NUL in place of each product's name."""
+        """Return the text with a NUL in place of each product's name."""
         for _, start, end in reversed(self._names_in(text)):
             text = f"{text[:start]}\0{text[end:]}"
         return text
 
     def named_in(self, text: str) -> list[str]:
-        """The ids of the products that prose names."""
+        """Return the ids of the products that prose names."""
         ids = dict.fromkeys(id_ for id_, _, _ in self._names_in(text))
         return [id_ for id_ in ids if id_ in self._products]
 
     def name_places(self, text: str) -> Iterator[tuple[str, int, int]]:
-        """Where prose has a product's full name. An id such as 910 may be any number."""
+        """Yield the id, start and end of each full name. An id such as 910 may be any number."""
         pattern, ids = self._full_names
         for match in pattern.finditer(text.replace("\xa0", " ")):
             if (product := ids.get(_squeezed(match[0]), "")) in self._products:
@@ -276,6 +279,7 @@ class Catalog:
         self.groups.append(name.casefold())
 
     def _unused(self, where: str, name: str) -> str:
+        """Return the key of a new name. Raise `SettingError` if it is invalid or taken."""
         key = name.casefold()
         if not NAME.fullmatch(name) or key in KEYWORDS or key == ALL:
             raise SettingError(
@@ -288,7 +292,7 @@ class Catalog:
 
 
 def _names_taken(products: object, groups: object, flags: object) -> dict[str, str]:
-    """Each name that the settings give, with the id of the product that has it, if any."""
+    """Map each name that the settings give to the id of its product, if it has one."""
     others = *(name for name, _ in items("npu_groups", groups)), *words("npu_flags", flags)
     taken = dict.fromkeys(map(str.casefold, others), "")
     for name, entry in items("npu_products", products):
@@ -307,6 +311,7 @@ def _squeezed(text: str) -> str:
 
 
 def items(where: str, value: object) -> list[tuple[str, object]]:
+    """Return the entries of a setting that must be a dictionary. `where` names the setting."""
     if value is None:
         return []
     if not isinstance(value, Mapping):
@@ -331,6 +336,7 @@ def _versions(where: str, setting: object) -> Iterator[tuple[str, Version | None
 
 
 def words(where: str, value: object) -> list[str]:
+    """Return the names in a setting that must be a list, or a string with commas."""
     if isinstance(value, str):
         value = value.replace("，", ",").split(",")
     if not isinstance(value, list | tuple | set | frozenset):
@@ -339,6 +345,7 @@ def words(where: str, value: object) -> list[str]:
 
 
 def switch(name: str, value: object) -> bool | None:
+    """Read a setting that must be True, False or None, also as `-D` spells them."""
     spellings = {"none": None, "1": True, "true": True, "0": False, "false": False}
     if str(value).lower() not in spellings:
         raise SettingError(f"{name} must be True, False or None, not {value!r}")
@@ -346,6 +353,7 @@ def switch(name: str, value: object) -> bool | None:
 
 
 def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    """Return the value of a setting that must be one of `choices`."""
     if value not in choices:
         raise SettingError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return str(value)

@@ -36,12 +36,12 @@ _ATTRIBUTE = re.compile(r"""(?:npu\s*=\s*)?["'“”‘’]?(.*?)["'“”‘’
 
 
 class ConditionError(ValueError):
-    """The text is no condition."""
+    """The text cannot be read as a condition."""
 
 
 @dataclass(frozen=True)
 class Requirement:
-    """Such as `cann>=8.0.RC1`."""
+    """A comparison of an SDK's version, such as `cann>=8.0.RC1`."""
 
     sdk: str
     relation: str
@@ -57,6 +57,8 @@ class Requirement:
 
 @dataclass(frozen=True)
 class Not:
+    """A condition that holds where its operand does not."""
+
     operand: Condition
 
     def __str__(self) -> str:
@@ -65,6 +67,8 @@ class Not:
 
 @dataclass(frozen=True)
 class Join:
+    """Conditions joined by `and` or by `or`."""
+
     word: Literal["and", "or"]
     operands: tuple[Condition, ...]
 
@@ -136,12 +140,14 @@ def _parse_operand(tokens: list[str], depth: int) -> Condition:
 
 
 def negated(condition: Condition) -> Condition:
+    """Return the condition that holds exactly where this one does not."""
     if isinstance(condition, Requirement):
         return Requirement(condition.sdk, _OPPOSITES[condition.relation], condition.version)
     return Not(condition)
 
 
 def atoms(condition: Condition) -> Iterator[Atom]:
+    """Yield each name and each version requirement in a condition."""
     if isinstance(condition, Not):
         yield from atoms(condition.operand)
     elif isinstance(condition, Join):
@@ -152,11 +158,12 @@ def atoms(condition: Condition) -> Iterator[Atom]:
 
 
 def names(condition: Condition) -> Iterator[str]:
+    """Yield each name in a condition, without the version requirements."""
     return (atom for atom in atoms(condition) if isinstance(atom, str))
 
 
 def evaluate(condition: Condition, lookup: Lookup, *, helpful: bool = True) -> bool | Condition:
-    """The condition's value, or what is left of it when `lookup` leaves names open."""
+    """Return the condition's value, or what is left of it when `lookup` leaves names open."""
     if isinstance(condition, str | Requirement):
         value = lookup(condition, helpful)
         return condition if value is None else value
@@ -174,7 +181,7 @@ def evaluate(condition: Condition, lookup: Lookup, *, helpful: bool = True) -> b
 
 
 def is_possible(conditions: Iterable[Condition]) -> bool:
-    """Whether some setting of the names, each true or false, and of the SDKs meets them all."""
+    """Return whether some choice of the names and of the SDKs' versions meets them all."""
     whole = Join("and", tuple(conditions))
     found = set(atoms(whole))
     bounds: dict[str, list[Version]] = {}

@@ -17,7 +17,7 @@ STATEMENT = (
 
 
 def names_in(texts: Iterable[str], product: str) -> list[str]:
-    """What support sections call it, under its marker or by its id. The commonest come first."""
+    """Return the names that support sections give a product's id, the commonest first."""
     id_ = re.escape(product)
     marked = re.compile(rf"""npu\s*=\s*["']?{id_}["'\s][^\n]*\n{STATEMENT}$""", re.I | re.M)
     plain = re.compile(rf"^(?=[^\n|:：]*\|?[^\n|:：]*(?<!\d){id_}(?!\d)){STATEMENT}$", re.I | re.M)
@@ -27,7 +27,7 @@ def names_in(texts: Iterable[str], product: str) -> list[str]:
 
 
 def declaration(product: str, names: list[str]) -> str:
-    """One line of Python. Empty if no product can have this id."""
+    """Return the line of conf.py that declares a product, or "" if the id is invalid."""
     english = [name for name in names if name.isascii()]
     chinese = [name for name in names if not name.isascii()]
     entry: dict[str, object] = {"name": next(iter(english + chinese), product)}

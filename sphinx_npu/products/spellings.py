@@ -17,7 +17,7 @@ _END = rf"(?:(?<!{_WORD})|(?!{_WORD}|[_.]\d|[%+]|{_SUFFIX}))"
 
 
 def spelling_pattern(name: str) -> str:
-    """Match a name with or without spaces. A bare number may have its brand before it."""
+    """Return a pattern for a name, with or without spaces. A number may follow its brand."""
     letters = r"\s*".join(map(re.escape, "".join(name.split())))
     return _CHIP + letters if name[0].isdigit() else letters
 
@@ -27,8 +27,10 @@ def model_pattern(models: str) -> str:
 
 
 class Spellings:
+    """Finds the names of a set of products in prose."""
+
     def __init__(self, patterns: Mapping[str, Sequence[str]]) -> None:
-        """`patterns` are regular expressions, by the id of the product that they name."""
+        """Take the regular expressions for each product's names, by its id."""
         self._patterns = [
             (product, re.compile(f"(?:{pattern}){_END}", re.IGNORECASE))
             for product, each in patterns.items()
@@ -38,7 +40,7 @@ class Spellings:
         self._any = re.compile(f"{_START}(?:{choices}){_END}", re.IGNORECASE)
 
     def find(self, text: str) -> Iterator[tuple[str, int, int]]:
-        """Each name's product, start and end. Of those that start alike, the longest counts."""
+        """Yield each name's product, start and end. Of names with one start, the longest wins."""
         end = 0
         while first := self._any.search(text, end):
             found = ((id_, pattern.match(text, first.start())) for id_, pattern in self._patterns)

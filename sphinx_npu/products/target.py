@@ -25,6 +25,8 @@ from sphinx_npu.products.versions import Version
 
 @dataclass(frozen=True)
 class Target:
+    """Whom a build is for: one product or all, with the chosen flags and SDK versions."""
+
     catalog: Catalog
     #: None gives the all-products view.
     product: Product | None = None
@@ -49,7 +51,7 @@ class Target:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for equal targets, in any process."""
+        """A digest that is the same for equal targets, in any process."""
         sets = [s if s is None else sorted(s) for s in (self.flags, self.tags, self.published)]
         return digest(self.catalog.fingerprint, self.label, sets, self.versions, self.language)
 
@@ -58,7 +60,7 @@ class Target:
         return bool(self.product or self.flags is not None or self.versions or self.published)
 
     def each_product(self) -> list[Target]:
-        """This target once for each product that it covers."""
+        """Return a copy of this target for each product that it covers."""
         if self.product:
             return [self]
         return [
@@ -68,29 +70,29 @@ class Target:
         ]
 
     def within(self, products: Iterable[str]) -> Target:
-        """The all-products view of just those products. With none, or with a product, itself."""
+        """Limit an all-products view to those products, if any. Other targets do not change."""
         ids = frozenset(products)
         return replace(self, published=ids) if ids and not self.product else self
 
     def with_flags_decided(self) -> Target:
-        """As a product's own build has it, where a flag that is not given is off."""
+        """Return the target with every flag off that is not given, as in a product's build."""
         return replace(self, flags=self.flags or frozenset())
 
     def siblings(self) -> list[Target]:
-        """This target once for every product of the catalog, published or not."""
+        """Return a copy of this target for every product of the catalog, published or not."""
         return replace(self, product=None, published=None).each_product()
 
     def seeing(self, conditions: Sequence[Condition]) -> list[Target]:
-        """Of `each_product`, those that see text under all of the conditions."""
+        """Return the targets of `each_product` that see text under all of the conditions."""
         return [each for each in self.each_product() if each.allows(conditions)]
 
     def allows(self, conditions: Sequence[Condition]) -> bool:
-        """Whether the flags and versions that are open can be set so that all of them hold."""
+        """Return whether some choice of the open flags and versions meets all the conditions."""
         rest = [self.remainder(condition) for condition in conditions]
         return False not in rest and is_possible(c for c in rest if not isinstance(c, bool))
 
     def may_need_version(self, text: str) -> bool:
-        """A quick look for a comparison with an SDK of which no version is chosen."""
+        """Return whether the text seems to compare an SDK of which no version is chosen."""
         unchosen = "|".join(map(re.escape, self.catalog.sdks.keys() - dict(self.versions).keys()))
         return bool(unchosen and re.search(rf"(?:{unchosen})\s*[<>=!≤≥≠＜＞＝！]", text, re.I))
 
@@ -102,7 +104,7 @@ class Target:
         ]
 
     def doubts(self, condition: Condition, *, with_tags: bool = False) -> list[str]:
-        """A message for each name that the project does not know."""
+        """Return a message for each name and SDK in a condition that the project does not know."""
         catalog = self.catalog
         sdks = (atom.sdk for atom in atoms(condition) if isinstance(atom, Requirement))
         return [
@@ -115,7 +117,7 @@ class Target:
         ]
 
     def shows(self, condition: Condition, *, with_tags: bool = False) -> bool | Condition:
-        """Whether text under the condition is shown, or the part of it that is left to Sphinx."""
+        """Return whether text under the condition is shown, or the part that Sphinx must decide."""
 
         def lookup(atom: Atom, helpful: bool) -> bool | None:
             return helpful if self._is_open(atom) else self._value(atom, helpful, with_tags)
@@ -129,7 +131,7 @@ class Target:
     def remainder(
         self, condition: Condition, *, with_tags: bool = False, keep_flags: bool = False
     ) -> bool | Condition:
-        """What the condition still asks of the flags and the versions that are not chosen."""
+        """Return what the condition still asks of the flags and versions that are not chosen."""
 
         def lookup(atom: Atom, helpful: bool) -> bool | None:
             is_flag = isinstance(atom, str) and atom.casefold() in self.catalog.flags
@@ -166,12 +168,12 @@ class Target:
 
 @lru_cache(maxsize=4096)
 def products_seeing(target: Target, around: tuple[Condition, ...]) -> frozenset[str]:
-    """`Target.seeing` as ids, for those that ask it of every span."""
+    """Return the ids of `Target.seeing`. It is cached, since every span asks."""
     return frozenset(each.label for each in target.seeing(around))
 
 
 def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None) -> Target:
-    """The product named by a tag, else by `npu_target`, else by `NPU_TARGET`."""
+    """Return the product named by a tag, else by `npu_target`, else by `NPU_TARGET`."""
     tags = sorted(tags)
     tagged = list(dict.fromkeys(filter(None, map(catalog.product_called, tags))))
     if len(tagged) > 1:
@@ -203,7 +205,10 @@ def choose_target(catalog: Catalog, tags: Iterable[str], setting: object = None)
 
 
 def refuse_unmeant_view(catalog: Catalog, tags: Iterable[str], setting: object) -> None:
-    """Stop a run that has no product where one may have been meant. It would show all text."""
+    """Raise `SettingError` if a run has no product where one may have been meant.
+
+    Such a run would show every product's text.
+    """
     for tag in sorted(tags):
         if tag != ALL and not catalog.knows(tag):
             advice = "Name a product too, or list the tag in npu_flags."
@@ -213,12 +218,12 @@ def refuse_unmeant_view(catalog: Catalog, tags: Iterable[str], setting: object) 
 
 
 def names_a_view(tags: Iterable[str], setting: object) -> bool:
-    """Whether the tag `all`, the setting or the environment chooses what to build."""
+    """Return whether the tag `all`, the setting or the environment chooses what to build."""
     return ALL in tags or any(name for _, name in _given_names(setting))
 
 
 def _given_names(setting: object) -> list[tuple[str, str]]:
-    """The setting and the variable, where they are set. Either may be empty."""
+    """Return `npu_target` and `NPU_TARGET` with their values, where set, even if empty."""
     given = {"npu_target": setting, "NPU_TARGET": os.environ.get("NPU_TARGET")}
     return [(origin, str(name).strip()) for origin, name in given.items() if name is not None]
 

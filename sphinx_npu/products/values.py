@@ -13,10 +13,11 @@ _SELF_NAMING = {"id", "name", "soc"}
 
 
 class MissingValue(ValueError):
-    pass
+    """No product that sees a text has the value that it names."""
 
 
 def values_of(target: Target) -> dict[str, object]:
+    """Return the values of a target's product by name, with its id, name and SDK versions."""
     product = target.product
     assert product is not None
     own = {"id": product.id, "name": product.title(target.language), "soc": product.soc or None}
@@ -25,6 +26,7 @@ def values_of(target: Target) -> dict[str, object]:
 
 
 def spelled(value: object) -> str:
+    """Return a value as a page shows it."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, set | frozenset):
@@ -33,7 +35,7 @@ def spelled(value: object) -> str:
 
 
 def value_text(name: str, audience: Sequence[Target]) -> str:
-    """The value of each product that has one, with the products unless all of them agree."""
+    """Return a value as text. Where the products differ, each value names its products."""
     name = name.strip()
     holders: dict[str, list[str]] = defaultdict(list)
     for target in audience:
@@ -47,6 +49,7 @@ def value_text(name: str, audience: Sequence[Target]) -> str:
 
 
 def describe_missing(name: str, audience: Sequence[Target]) -> str:
+    """Return the message for a value that none of the targets has."""
     if not audience:
         return f"no product sees the value {name!r}"
     catalog = audience[0].catalog

@@ -17,11 +17,13 @@ _MAX_LENGTH = 60
 
 
 class VersionError(ValueError):
-    """The text is no version."""
+    """The text cannot be read as a version."""
 
 
 @dataclass(frozen=True, order=True)
 class Version:
+    """An SDK version, ordered by when it was released."""
+
     release: tuple[int, ...]
     stages: tuple[tuple[int, int], ...]
     text: str = field(compare=False)

@@ -15,7 +15,7 @@ HOW_TO_INSTALL = (
 
 
 def find_compiler() -> str:
-    """The path of the one that CXX names, or else of g++ or clang++. Raises `SettingError`."""
+    """Return the path of CXX, or else of g++ or clang++. Raise `SettingError` without one."""
     if sys.platform != "linux":
         raise SettingError("npu_examples and --examples work only on Linux")
     chosen = os.environ.get("CXX")

@@ -20,13 +20,15 @@ _CODEC = "utf-8", "surrogateescape"
 
 
 class Copy(NamedTuple):
+    """What to publish for a copied file, and what is wrong with its conditions."""
+
     #: None if the file is published as it is.
     content: bytes | None
     findings: list[Finding]
 
 
 def filtered_copy(path: Path, sources: Sources, target: Target) -> Copy:
-    """A binary file, or one that cannot be read, is left alone."""
+    """Filter a file for a target. A binary file, or one that cannot be read, is left alone."""
     with suppress(OSError), path.open("rb") as file:
         if b"\0" not in (start := file.read(8000)):
             text, syntax = (start + file.read()).decode(*_CODEC), sources.syntax_of(path)
@@ -49,7 +51,7 @@ def _of_notebook(notebook: Notebook, path: Path, target: Target) -> Copy:
 
 
 def html_files(project: Project) -> Iterator[Path]:
-    """Those that conf.py has the HTML builders copy."""
+    """Yield the static files, extra files and logos that conf.py has the HTML builders copy."""
     settings, folder = project.settings, project.settings.folder or project.root
     pictures = filter(None, map(settings.values.get, ("html_logo", "html_favicon")))
     patterns = settings.listed("exclude_patterns")
@@ -63,15 +65,17 @@ def html_files(project: Project) -> Iterator[Path]:
 
 
 def html_templates(project: Project) -> Iterator[Path]:
+    """Yield the HTML files in the folders of `templates_path`."""
     for entry in project.settings.listed("templates_path"):
         yield from ((project.settings.folder or project.root) / entry).rglob("*.html")
 
 
 def is_template(path: Path) -> bool:
-    """Whether Sphinx renders a static file, so that it never lies in the output as it is."""
+    """Return whether Sphinx renders a static file, so that it never lies in the output as it is."""
     return path.name.endswith(("_t", ".jinja"))
 
 
 def unfilterable(path: Path) -> Finding:
+    """Return the finding for a file that has conditions where a build cannot filter them."""
     message = "this file has conditions, and a build cannot filter it; move the text into a page"
     return Finding(str(path), 1, Code.MARKER_LEFTOVER, message)

@@ -19,12 +19,14 @@ EXTENSION = "sphinx_external_toc"
 
 @dataclass(frozen=True)
 class ExternalToc:
+    """The parsed content of a `_toc.yml`."""
+
     path: Path
     data: dict[str, Any]
 
     @classmethod
     def load(cls, root: Path, name: object, catalog: Catalog) -> ExternalToc | None:
-        """None if it is missing or damaged, which its own extension reports."""
+        """Read the file. None if it is missing or damaged, which its own extension reports."""
         import yaml  # Late, since `check` seldom needs it.
 
         path = root / str(name or "_toc.yml")
@@ -44,7 +46,7 @@ class ExternalToc:
         return str(self.data["root"])
 
     def edges(self, resolver: Resolver) -> Iterator[tuple[str, str]]:
-        """Each page with each page that stands right below it."""
+        """Yield each page with each page that stands right below it."""
         waiting: list[tuple[list[str], Any]] = [(resolver.listed("", self.root), self.data)]
         while waiting:
             parents, node = waiting.pop()
@@ -54,7 +56,7 @@ class ExternalToc:
                 waiting.append((pages or parents, entry))
 
     def without(self, withheld: set[str], resolver: Resolver) -> dict[str, Any]:
-        """The data without those pages, and without the groups that they leave empty."""
+        """Return the data without those pages, and without the groups that they leave empty."""
 
         def pruned(node: dict[str, Any]) -> dict[str, Any]:
             lists = {key: list(kept(entries)) for key, entries in _lists(node).items()}
@@ -71,7 +73,7 @@ class ExternalToc:
 
 
 def _lists(node: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
-    """Each of the formats has its own keys for these, such as `entries` and `chapters`."""
+    """Return a node's lists of entries, under whichever key, such as `entries` or `chapters`."""
     return {
         key: value
         for key, value in node.items()

@@ -16,6 +16,8 @@ from sphinx_npu.project.loading import ProjectOptions, docs_confs, tree_root
 
 @dataclass
 class Group:
+    """The given files that belong to one project."""
+
     conf: Path | None
     root: Path
     files: dict[Path, None] = field(default_factory=dict)
@@ -26,7 +28,7 @@ class Group:
 def groups_of(
     paths: Sequence[Path], options: ProjectOptions, on_error: Callable[[Finding], object]
 ) -> list[Group]:
-    """By their conf.py and the root of their tree."""
+    """Group the files at these paths by their conf.py and the root of their tree."""
     groups: dict[tuple[Path | None, Path], Group] = {}
     listings = {}
     for given in paths:

@@ -35,7 +35,7 @@ class Includer:
         return f"{shown(str(self.path))}:{self.page.line_at(self.include.directive.start)}"
 
     def shows(self, text: str, target: Target) -> tuple[Selection, dict[int, bool] | None]:
-        """The file for the target, and the `picked_lines` of that."""
+        """Return the included file as the target gets it, and its `picked_lines`."""
         selection = select(text, self.syntax, target, "") if self.syntax else Selection(text, text)
         if self.page.view_for(target)[self.include.range[0]] == HIDDEN:
             return selection, {}
@@ -54,7 +54,7 @@ class Includer:
 
 @dataclass
 class Includers:
-    """It looks at all of the repository, since a page may include a file of another tree."""
+    """Finds what includes each file, in the whole repository, since other trees may too."""
 
     sources: Sources
 
@@ -62,7 +62,7 @@ class Includers:
         return self.by_file.get(Path(os.path.realpath(path)), [])
 
     def below(self, pages: set[Path]) -> set[Path]:
-        """The files that the pages include, at any depth."""
+        """Return the files that the pages include, at any depth."""
         found: set[Path] = set()
         while more := {
             file
@@ -73,7 +73,7 @@ class Includers:
         return found
 
     def disturbed(self, path: Path, old: str, new: str, targets: Iterable[Target]) -> str | None:
-        """The place of a directive that would show one of the targets something else."""
+        """Return the place of a directive that would show one of the targets something else."""
         targets = list(targets)
         for includer in self.of(path):
             if not all(includer.shows_same(old, new, target) for target in targets):
@@ -82,7 +82,7 @@ class Includers:
 
     @cached_property
     def files(self) -> list[Path]:
-        """Of every kind, in and around the tree."""
+        """The files of every kind, in and around the tree."""
         project = self.sources.project
         around = {
             project.root,
@@ -97,7 +97,7 @@ class Includers:
 
     @cached_property
     def by_file(self) -> dict[Path, list[Includer]]:
-        """By real path."""
+        """The directives that include each file, by its real path."""
         sources, found = self.sources, defaultdict[Path, list[Includer]](list)
         read = sources.text_or_nothing
         # Each text with its syntax, its file, and the folder of the page that it ends up in.
@@ -123,7 +123,7 @@ class Includers:
 
 
 def _candidates(name: str, includer: Path, page_folder: Path) -> Iterator[Path]:
-    """A leading slash is the root of the page's tree, which for another tree we do not know."""
+    """Yield the files that an include may name. A leading slash may be any folder above."""
     folders = [page_folder, *(page_folder.parents if name[0] == "/" else [includer.parent])]
     paths = (folder / name.lstrip("/") for folder in dict.fromkeys(folders))
     return (path.resolve() for path in filter(os.path.isfile, paths))

@@ -32,7 +32,7 @@ _HEAD, _SAMPLE = 20_000, 40
 
 
 class Mark(NamedTuple):
-    """What a page's name says."""
+    """The language that a page's name gives, by a folder or by a suffix."""
 
     language: str
     #: The name without it.
@@ -45,7 +45,7 @@ def language_of_folder(name: str) -> str | None:
 
 
 def mark_of(page: str) -> Mark | None:
-    """Of `docs/en/a` or `a_en`. The innermost folder counts."""
+    """Return the language in a name such as `docs/en/a` or `a_en`. The innermost folder counts."""
     *folders, name = page.split("/")
     suffix = _SUFFIX.search(name)
     for index in reversed(range(len(folders))):
@@ -57,7 +57,7 @@ def mark_of(page: str) -> Mark | None:
 
 
 def other_names(page: str) -> Iterator[str]:
-    """What the page's counterpart may be called, likeliest first."""
+    """Yield the names that the page's counterpart may have, likeliest first."""
     mark = mark_of(page)
     languages = [language for language in _SPELLINGS if not mark or language != mark.language]
     spellings = [name for language in languages for name in _SPELLINGS[language]]
@@ -73,7 +73,10 @@ def other_names(page: str) -> Iterator[str]:
 
 
 def language_of_text(text: str, *, plainly: bool = False) -> str | None:
-    """Names of APIs are in neither language, so English is told by its small words."""
+    """Return the language of a page's prose, if it has enough. `plainly` asks for more.
+
+    Names of APIs are in neither language, so English is told by its small words.
+    """
     prose = _NOT_PROSE.sub("", text[:_HEAD])
     chinese, english = len(_CHINESE.findall(prose)), len(_ENGLISH.findall(prose))
     is_enough = chinese > 20 or (not plainly and ("。" in prose or _CHINESE_TITLE.match(prose)))
@@ -83,7 +86,7 @@ def language_of_text(text: str, *, plainly: bool = False) -> str | None:
 
 
 def language_of_most(texts: Sequence[str]) -> str | None:
-    """A tie goes to the first. If none has enough prose to tell, a few words of the first do."""
+    """Return the language of most texts. A tie, or too little prose, goes by the first."""
     votes = Counter(filter(None, map(language_of_text, texts)))
     if votes:
         return votes.most_common(1)[0][0]
@@ -91,18 +94,18 @@ def language_of_most(texts: Sequence[str]) -> str | None:
 
 
 def sample(pages: Collection[str]) -> list[str]:
-    """The front page, and others from all over the tree."""
+    """Return the front page, and others from all over the tree."""
     ordered = sorted(pages, key=lambda page: (page.count("/"), page not in FRONT_PAGES, page))
     return ordered[:: len(ordered) // _SAMPLE + 1]
 
 
 def edition_of(language: str) -> str:
-    """`zh` for Sphinx's `zh_CN`."""
+    """Return the edition of a Sphinx language: `zh` for `zh_CN`."""
     return re.split("[_-]", language.lower())[0]
 
 
 def locale_of(edition: str, configured: str = "") -> str:
-    """The other way. The configured spelling wins, as `zh_TW`."""
+    """Return the Sphinx language of an edition. The configured spelling wins, as `zh_TW`."""
     return configured if edition_of(configured) == edition else {ZH: "zh_CN"}.get(edition, edition)
 
 
@@ -110,7 +113,7 @@ class Editions:
     """A tree's pages by language. Those whose names say nothing belong to the main one."""
 
     def __init__(self, pages: Collection[str], text_of: Callable[[str], str], around: str) -> None:
-        """`around` is the language of a folder that holds the whole tree, if there is one."""
+        """Pair the pages. `around` is the language of a folder that holds them all, if any."""
         self._pages, self._text_of, self._around = pages, text_of, around
         marks = ((page, mark_of(page)) for page in sorted(pages))
         self._marks = {page: mark for page, mark in marks if mark and self._holds(page, mark)}
@@ -123,7 +126,7 @@ class Editions:
                 self.counterparts |= {page: twin, twin: page}
 
     def _holds(self, page: str, mark: Mark) -> bool:
-        """`_en` also means "enable"."""
+        """Return whether a page is in the language of its name, since `_en` may mean "enable"."""
         if mark.is_folder:
             return True
         found = language_of_text(self._text_of(page), plainly=mark.neutral in self._pages)
@@ -150,11 +153,11 @@ class Editions:
 
     @cached_property
     def present(self) -> list[str]:
-        """The main one first."""
+        """The editions that have a page, the main one first."""
         return sorted({*map(self.of, self._pages)}, key=lambda each: each != self.main)
 
     def of(self, page: str) -> str:
-        """The edition in whose sidebar the page stands."""
+        """Return the edition in whose sidebar the page stands."""
         if mark := self._marks.get(page):
             return mark.language
         if twin := self.counterparts.get(page):
@@ -162,13 +165,14 @@ class Editions:
         return self.main
 
     def language(self, page: str) -> str:
-        """The same, but for a lone page that is plainly in the other language."""
+        """Return a page's language: its edition's, unless it is alone and plainly in the other."""
         is_told = self._around or page in self._marks or page in self.counterparts
         return (not is_told and language_of_text(self._text_of(page), plainly=True)) or self.of(
             page
         )
 
     def neutral(self, page: str) -> str:
+        """Return a page's name without its language."""
         return self._marks[page].neutral if page in self._marks else page
 
     def is_translation(self, page: str) -> bool:

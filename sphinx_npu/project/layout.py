@@ -59,7 +59,7 @@ class Layout:
 
     @cached_property
     def syntaxes(self) -> dict[str, Syntax]:
-        """By suffix."""
+        """The syntax of a page, by its suffix."""
         filetypes = _FILETYPES.get
         return {
             suffix: syntax
@@ -117,13 +117,13 @@ class Layout:
 
     @cached_property
     def language_around(self) -> str:
-        """That of a folder such as `docs/en`, if the whole tree lies in one."""
+        """The language of a folder such as `docs/en`, if the whole tree lies in one."""
         folders = self.root.parts[len(self.repository.root.parts) - 1 :]
         return next(filter(None, map(language_of_folder, reversed(folders))), "")
 
     @cached_property
     def other_root(self) -> Path | None:
-        """Then the same folder in the other language, if there is one."""
+        """The root's twin in the other language, if the tree lies in a language's folder."""
         name = f"{relative_path(self.root, top := self.repository.root.parent)}/index"
         marks = ((other, mark_of(other)) for other in other_names(name))
         folders = ((top / other).parent for other, mark in marks if mark and mark.is_folder)
@@ -138,13 +138,13 @@ class Layout:
 
     @cached_property
     def files(self) -> list[Path]:
-        """Those that may be pages."""
+        """The files that may be pages."""
         suffixes = tuple(suffix.lower() for suffix in self.syntaxes)
         files = source_files(self.root, suffixes=suffixes) if self.listing is None else self.listing
         return [f for f in files if f.name.lower().endswith(suffixes) and self.includes(f)]
 
     def documentation(self, pages: Mapping[str, Path]) -> dict[str, Path]:
-        """Without the files that are not for readers, unless a first menu links to them."""
+        """Leave out the pages for tools and of vendored code, unless a top menu links to them."""
         folder_of = cache(self._tools_folder)
         named = {page for page in pages if _NOT_DOCUMENTATION.search(page)}
         inside = {page: found for page in pages if (found := folder_of(posixpath.dirname(page)))}
@@ -162,7 +162,7 @@ class Layout:
         return {page: path for page, path in pages.items() if page not in left_out}
 
     def _tools_folder(self, folder: str) -> str:
-        """The innermost one around this folder that is for a forge or a coding agent, if any."""
+        """Return the innermost folder around this one that is for a forge or a coding agent."""
         while folder and not posixpath.isabs(folder):
             above, name = posixpath.split(folder)
             path = f"{self.root}/{folder}"
@@ -180,6 +180,7 @@ class Layout:
         return Resolver(self.root, self.repository, pages, tuple(self.syntaxes))
 
     def pages_among(self, files: Iterable[Path]) -> dict[str, Path]:
+        """Map the docname of each file that has a page's suffix to that file."""
         pages: dict[str, Path] = {}
         for path in files:
             if stem := self._stem(name := self._name(path)):
@@ -187,7 +188,7 @@ class Layout:
         return pages
 
     def includes(self, path: Path) -> bool:
-        """Whether Sphinx's patterns leave a file among the sources."""
+        """Return whether Sphinx's patterns leave a file among the sources."""
         name, patterns = self._name(path), self.settings.listed("include_patterns") or ["**"]
         return any(matches(name, pattern) for pattern in patterns) and not self._excludes(name)
 
@@ -212,7 +213,7 @@ class Layout:
         )
 
     def file_of(self, page: str) -> Path | None:
-        """The page's file, if it exists."""
+        """Return the page's file, if it exists."""
         files = (self.root / f"{page}{suffix}" for suffix in self.settings.values["source_suffix"])
         return next(filter(os.path.isfile, files), None)
 
@@ -227,7 +228,7 @@ def source_files(
     on_error: Callable[[Finding], object] = lambda _: None,
     suffixes: tuple[str, ...] = ("",),
 ) -> Iterator[Path]:
-    """The files that a writer keeps below a folder. `skip` is a file or folder to leave out."""
+    """Yield the files that a writer keeps below a folder, but for the file or folder `skip`."""
 
     def unreadable(error: OSError) -> None:
         message = f"cannot read this folder ({error.strerror}); it is left out"

@@ -28,7 +28,7 @@ _CONF_PLACES = (
 
 @dataclass(frozen=True)
 class ProjectOptions:
-    """What `-t`, `-D`, `-c` and `-C` say."""
+    """The options `-t`, `-D`, `-c` and `-C`, which choose a project and its settings."""
 
     tags: Sequence[str] = ()
     defined: Mapping[str, str] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class ProjectOptions:
     isolated: bool = False
 
     def conf_for(self, path: Path) -> Path | None:
-        """The conf.py that a page or a folder is read with."""
+        """Return the conf.py that a page or a folder is read with."""
         if self.conf_dir is None:
             return None if self.isolated else _conf_above(path)
         if not (conf := self.conf_dir.resolve() / "conf.py").is_file():
@@ -44,7 +44,7 @@ class ProjectOptions:
         return conf
 
     def site_of(self, folder: Path) -> tuple[Path, Path | None]:
-        """The folder that a build of `folder` reads, and its conf.py."""
+        """Return the folder that a build of `folder` reads, and its conf.py."""
         if self.conf_dir or self.isolated:
             return folder, self.conf_for(folder)
         above = _conf_above(folder)
@@ -57,7 +57,7 @@ class ProjectOptions:
         return (below[0].parent, below[0]) if below else (folder, None)
 
     def load(self, conf: Path | None, tags: Sequence[str], *, revived: str = "") -> Settings:
-        """`revived` is a product that counts although the settings retire it."""
+        """Run conf.py and apply `-D`. `revived` is a product to keep although it is retired."""
         values, all_tags = run_conf(conf, tags) if conf else ({}, list(tags))
         if revived:
             values["npu_products"] = {**values["npu_products"], revived: {}}
@@ -76,7 +76,7 @@ class ProjectOptions:
         return Settings.read(values | implied, all_tags, conf.parent if conf else None, also)
 
     def load_one(self, conf: Path | None) -> Settings:
-        """The settings of a command that works for one product, or for all."""
+        """Return the settings of a command that works for one product, or for all."""
         settings = self.load(conf, self.tags)
         if settings.target.product is None:
             refuse_unmeant_view(settings.target.catalog, self.tags, settings.values["npu_target"])
@@ -85,7 +85,7 @@ class ProjectOptions:
 
 
 def _conf_above(path: Path) -> Path | None:
-    """The nearest conf.py, up to the top of the repository or the working directory."""
+    """Return the nearest conf.py, up to the top of the repository or the working directory."""
     start = path if path.is_dir() else path.parent
     folders = [start, *start.parents]
     tops = (i for i, f in enumerate(folders) if (f / ".git").exists())
@@ -94,14 +94,14 @@ def _conf_above(path: Path) -> Path | None:
 
 
 def docs_confs(folder: Path) -> list[Path]:
-    """Each conf.py in the places where a repository keeps its docs."""
+    """Return each conf.py in the places where a repository keeps its docs."""
     places = (sorted(c for p in patterns for c in folder.glob(p)) for patterns in _CONF_PLACES)
     return next(filter(None, places), [])
 
 
 @cache
 def tree_root(folder: Path, conf: Path | None) -> Path:
-    """The folder that a build would start from: conf.py's, or the highest one with a menu."""
+    """Return the folder that a build would start from: conf.py's, or the highest with a menu."""
     if conf and folder.is_relative_to(conf.parent) and _front_page(conf.parent, ("index",)):
         return conf.parent
     repository = Repository.around(folder, "")

@@ -40,7 +40,7 @@ _LEAST_ROWS = 5
 
 @dataclass(frozen=True)
 class Item:
-    """An entry as written."""
+    """An entry of a menu as it is written: its title, its address and those below it."""
 
     title: str
     #: None for an item that only names a group.
@@ -59,7 +59,7 @@ def each_item(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def is_link_list(text: str) -> bool:
-    """Whether a page is little but a list of links."""
+    """Return whether a page is little but a list of links."""
     # Every page is asked, and nearly all can be told by their first lines.
     most = 3 * (text.count("[") + text.count("<a")) // 2 + 2
     counted = (line for line in text.splitlines() if line.lstrip()[:1] not in "#<")
@@ -70,14 +70,14 @@ def is_link_list(text: str) -> bool:
 
 
 def is_link_table(text: str) -> bool:
-    """Whether most rows of a page lead to other pages, and it has no code."""
+    """Return whether most rows of a page lead to other pages, and it has no code."""
     if "```" in text or text.count(".md") < _LEAST_ROWS:
         return False
     return len(_LINK_CELL.findall(text)) >= max(_LEAST_ROWS, len(_ROW.findall(text)) / 2)
 
 
 def read_items(draft: Draft, blocks: list[Block], view: str) -> tuple[Item, ...]:
-    """In the page's order, each under its heading. `view` is what a target sees of it, masked."""
+    """Return a menu's items in order, each under its heading. `view` is its masked text."""
     found = [(block.start, item) for block in blocks for item in _of_block(block, view)]
     for (start, _), cells in table_rows(draft, blocks):
         links = (link for first, last in cells for link, _ in cell_links(view[first:last]))
@@ -101,7 +101,7 @@ def read_items(draft: Draft, blocks: list[Block], view: str) -> tuple[Item, ...]
 
 
 def with_address(item: Item, page: str) -> Item:
-    """With the addresses that the page's link definitions give."""
+    """Return an item with the addresses that the page's link definitions give its labels."""
     address = _definitions(page).get(item.label) if item.label else item.address
     children = tuple(with_address(child, page) for child in item.children)
     return replace(item, address=address, label="", children=children)
@@ -125,7 +125,7 @@ def _of_block(block: Block, view: str) -> Sequence[Item]:
 
 
 def table_rows(draft: Draft, blocks: list[Block]) -> Iterator[tuple[Range, list[Range]]]:
-    """Each row with its cells."""
+    """Yield the range of each row of a page's tables, with the ranges of its cells."""
     for table in (block for block in walk(blocks) if block.kind is Kind.PIPE_TABLE):
         yield from ((line, pipe_cells(draft, line)) for line in pipe_lines(draft, table)[2:])
     for html in html_tables(draft, blocks):
@@ -133,7 +133,7 @@ def table_rows(draft: Draft, blocks: list[Block]) -> Iterator[tuple[Range, list[
 
 
 def cell_links(view: str) -> Iterator[tuple[Item, Range]]:
-    """The links with which a cell starts, each with its place and that of the signs before it."""
+    """Yield the links with which a cell starts, each with a range that takes in its separator."""
     position = 0
     while link := _NEXT_LINK.match(view, position):
         position = link.end()
@@ -143,7 +143,7 @@ def cell_links(view: str) -> Iterator[tuple[Item, Range]]:
 
 
 def _list_items(blocks: Sequence[Block], view: str) -> tuple[Item, ...]:
-    """The items that start with a link, and those that group such items.
+    """Return the items that start with a link, and those that group such items.
 
     The children of a hidden item move up.
     """
@@ -162,13 +162,13 @@ def _list_items(blocks: Sequence[Block], view: str) -> tuple[Item, ...]:
 
 @lru_cache(maxsize=1 << 14)
 def leading_link(text: str) -> Item | None:
-    """The link with which a list item's text starts."""
+    """Return the link with which a list item's text starts."""
     link = _LEADING_LINK.match(text)
     return link and _item_of(link, Kind.ITEM)
 
 
 def labelled_link(text: str) -> Item | None:
-    """A link after a short label, which then names it."""
+    """Return the link in text such as `入门：[指南](guide.md)`, with the label as its title."""
     if link := _LABELLED_LINK.fullmatch(text):
         return replace(_item_of(link, Kind.PARAGRAPH), title=plain_title(link["lead"]))
     return None
@@ -194,4 +194,5 @@ def _items(text: str, children: tuple[Item, ...]) -> Sequence[Item]:
 
 
 def plain_title(text: str) -> str:
+    """Return a title without its Markdown and HTML markup."""
     return unescape(_MARKUP.sub(lambda match: match[1] or "", text)).strip()

@@ -13,7 +13,7 @@ from sphinx_npu.project.layout import source_files
 
 
 def explained(error: SettingError, paths: Iterable[Path]) -> str:
-    """The error's message. `paths` are the pages, or folders of them."""
+    """Return an error's message, with the setting that declares a new chip found in `paths`."""
     if not isinstance(error, UnknownProduct):
         return str(error)
     files = (file for path in paths for file in (path, *source_files(path, suffixes=(".md",))))

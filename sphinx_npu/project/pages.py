@@ -13,8 +13,10 @@ from sphinx_npu.project.reading import Unreadable, read_source
 
 
 class Pages:
+    """A set of pages, by docname, each of which is read once."""
+
     def __init__(self, layout: Layout, pages: Mapping[str, Path]) -> None:
-        """`pages` are named as in a toctree."""
+        """Take the file of each page, by the name that a toctree would give it."""
         self.layout, self.pages = layout, pages
         self.root, self.resolver = layout.root, layout.resolver(pages)
         self._texts: dict[Path, str | Unreadable] = {}
@@ -24,7 +26,7 @@ class Pages:
         return Editions(self.pages.keys(), self.text_of, self.layout.language_around)
 
     def read(self, path: Path) -> str | Unreadable:
-        """Each file is read once."""
+        """Return a file's text, or why it cannot be read. Each file is read once."""
         if path not in self._texts:
             try:
                 self._texts[path] = read_source(path, self.layout.encoding)

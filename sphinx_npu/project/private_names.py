@@ -15,8 +15,10 @@ PRODUCT_SETTINGS = frozenset(
 
 
 class Secrets:
+    """Finds the names of the project's other products, and of withheld pages, in text."""
+
     def __init__(self, tree: ProductTree, public_text: str = "") -> None:
-        """A product that `public_text` names is no secret."""
+        """Collect the names that a tree must not show, but for the products in `public_text`."""
         target, sources = tree.target, tree.sources
         others = [p for p in target.catalog.unannounced() if target.product not in {p, None}]
         patterns = [_any_of([*product.handles, *product.names]) for product in others]
@@ -29,7 +31,7 @@ class Secrets:
         return bool(self._products)
 
     def product_in(self, text: str) -> re.Match[str] | None:
-        """Where text names an unpublished product of the project's own."""
+        """Return where text names another of the project's own products, if it does."""
         return next(filter(None, (pattern.search(text) for pattern in self._products)), None)
 
     def named_by(self, text: str) -> bool:
@@ -37,7 +39,7 @@ class Secrets:
         return page in self._pages or bool(self.product_in(text))
 
     def are_in(self, value: object) -> bool:
-        """Whether a setting's value names any, or may hold a condition."""
+        """Return whether a setting's value names any, or may hold a condition."""
         if isinstance(value, Mapping):
             value = list(value.items())
         if isinstance(value, list | tuple | Set):

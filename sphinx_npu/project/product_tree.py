@@ -1,4 +1,4 @@
-"""A folder of pages: what the filter can only decide by looking at more than one file."""
+"""Filter what takes more than one file: which pages exist, toctree entries and includes."""
 
 from __future__ import annotations
 
@@ -77,6 +77,8 @@ Relocate = Callable[[Path, Selection], Path]
 
 
 class ProductTree:
+    """The pages that exist for one target, and each one's filtered text."""
+
     def __init__(self, sources: Sources, target: Target) -> None:
         self.sources = sources
         self.target = target
@@ -94,7 +96,7 @@ class ProductTree:
 
     @cached_property
     def navigation(self) -> Navigation | None:
-        """None where toctrees give it."""
+        """The sidebar that the menus give. None where toctrees give it."""
         menus, project = self.sources.menus, self.sources.project
         if not menus.are_used:
             return None
@@ -108,7 +110,7 @@ class ProductTree:
         return {each.label: ProductTree(self.sources, each) for each in self.target.each_product()}
 
     def target_of(self, page: str) -> Target:
-        """The target, narrowed to the published products that have the page."""
+        """Return the target, narrowed to the published products that have the page."""
         if self.target.product or not self.target.published or not self._is_settled:
             return self.target
         return self.target.within(
@@ -116,11 +118,11 @@ class ProductTree:
         )
 
     def prunes(self, page: str) -> bool:
-        """Whether it is a menu, whose entries for withheld pages are dropped."""
+        """Return whether it is a menu, whose entries for withheld pages are dropped."""
         return bool(self.withheld) and self.sources.menus.is_menu(page)
 
     def lacking_apis(self, page: str) -> list[Api]:
-        """Those that are left out of a page of many, because they do not support the product."""
+        """Return the APIs that are left out of a page, since the product lacks them."""
         if not self.sources.project.settings.excludes_unsupported:
             return []
         ids = [each.label for each in self.target.each_product()]
@@ -138,7 +140,7 @@ class ProductTree:
         with_rules: bool = False,
         stands_alone: bool = False,
     ) -> Filtered:
-        """`editor` is applied to the page after the tree's own edits."""
+        """Filter a page and the files that it includes. `editor` runs after the tree's edits."""
         path = self.sources.pages[page]
         walk = _PageWalk(self, page, relocate, stands_alone=stands_alone, with_rules=with_rules)
         if with_audiences:
@@ -186,7 +188,7 @@ class ProductTree:
             self.findings += surveyed[page].findings
 
     def _unlisted(self, withheld: set[str], surveyed: dict[str, Filtered]) -> set[str]:
-        """The pages that only hidden entries name, and their counterparts."""
+        """Return the pages that only hidden entries name, and their counterparts."""
         sources, editions = self.sources, self.sources.editions
         hidden = self._with_unreached(set(withheld), surveyed) - withheld
         if sources.menus.are_used:

@@ -15,13 +15,15 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Unreadable(Exception):
+    """A file cannot be read as a page. `finding` says why."""
+
     def __init__(self, path: Path, line: int, cause: str) -> None:
         self.finding = Finding(str(path), line, Code.SOURCE_UNREADABLE, cause)
         super().__init__(str(self.finding))
 
 
 def is_utf8(name: str | Path) -> bool:
-    """Whether the file system's bytes for this name could be decoded."""
+    """Return whether the file system's bytes for this name could be decoded."""
     return not _UNDECODED.search(str(name))
 
 
@@ -33,7 +35,7 @@ def text_or_nothing(path: Path, encoding: str) -> str:
 
 
 def read_source(path: Path, encoding: str = "utf-8") -> str:
-    """The file's text, with its line ends as they are. A notebook gives its Markdown."""
+    """Return the file's text, with its line ends as they are. A notebook gives its Markdown."""
     text = _read_text(path, encoding)
     try:
         return Notebook(text).markdown if is_notebook(path) else text
@@ -43,7 +45,7 @@ def read_source(path: Path, encoding: str = "utf-8") -> str:
 
 
 def file_text(path: Path, selection: Selection, encoding: str = "utf-8") -> str:
-    """What a filtered copy of the file holds."""
+    """Return the content of a filtered copy of the file, which for a notebook is JSON."""
     if not is_notebook(path):
         return selection.text
     text = _read_text(path, encoding)

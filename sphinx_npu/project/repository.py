@@ -24,6 +24,8 @@ _TOP_FILES = "LICENSE", ".gitmodules", "OAT.xml"
 
 @dataclass(frozen=True)
 class Repository:
+    """The checkout or unpacked archive that holds the pages."""
+
     root: Path
     #: The address of `root`'s files on the forge, if known.
     url: str | None = None
@@ -33,7 +35,7 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path, url: str | None) -> Repository:
-        """`url` is the setting: None asks git, and an empty one means that there is none."""
+        """Find the repository of a folder. A `url` of None asks git, and "" means there is none."""
         top = _git(folder, "rev-parse", "--show-toplevel")
         # A tree that is only unpacked somewhere in another project's checkout is not part of it.
         if top and _git(folder, "check-ignore", str(folder)):
@@ -64,11 +66,11 @@ class Repository:
         return self.is_checkout or any(code)
 
     def ignores(self, path: Path) -> bool:
-        """Whether git is told to ignore a file, which need not exist."""
+        """Return whether git is told to ignore a file, which need not exist."""
         return self.is_checkout and bool(_git(self.root, "check-ignore", str(path)))
 
     def file_at(self, address: str) -> Path | None:
-        """The file that a web address names, if it is one of this repository's current ones.
+        """Return the file that a web address names, if it is one of this repository's current ones.
 
         A fork or a mirror has another host and owner than the pages, which link to CANN's.
         """
@@ -88,7 +90,7 @@ class Repository:
 
     @cached_property
     def _names(self) -> set[str]:
-        """A checkout's folder may be called anything, but its README tells how to clone it."""
+        """The repository's names, by its address or folder and by the title of its README."""
         readme = text_of(self.root / "README.md").lower()
         title = re.search(r"^# +([\w.-]+)", readme, re.MULTILINE)
         is_named = title and f"/{title[1]}" in readme
@@ -103,7 +105,7 @@ class Repository:
 
 
 def _top_of_archive(folder: Path) -> Path:
-    """The folder that holds `docs`, or the nearest that looks like the top of a repository."""
+    """Return the nearest folder that looks like a repository's top, or the one with `docs`."""
     for each in (folder, *folder.parents[:5]):
         if os.path.lexists(each / ".git"):
             break
@@ -117,7 +119,7 @@ def _top_of_archive(folder: Path) -> Path:
 
 
 def _web_address(url: str) -> str | None:
-    """A remote's address as a browser would take it, and never with credentials."""
+    """Return a remote's address as a browser would take it, and never with credentials."""
     url = url.strip()
     if scp := _SCP_STYLE.fullmatch(url):
         url = f"ssh://{scp['host']}/{scp['path'].lstrip('/')}"

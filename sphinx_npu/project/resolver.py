@@ -19,6 +19,8 @@ FRONT_PAGES = ("index", "README", "readme", "Readme")
 
 
 class Location(NamedTuple):
+    """The file, the page and the anchor that an address leads to."""
+
     #: It may not exist.
     file: Path
     #: The page that the file is, or that stands for it.
@@ -31,7 +33,7 @@ class Location(NamedTuple):
 
 
 class Resolver:
-    """Each method takes the page in which the address stands. The empty one lies at the root."""
+    """Resolves addresses. `origin` is the page that holds one, or "" for the root folder."""
 
     def __init__(
         self,
@@ -40,13 +42,13 @@ class Resolver:
         pages: Mapping[str, Path],
         suffixes: tuple[str, ...],
     ) -> None:
-        """`root` holds the pages."""
+        """Take the pages by docname, and the `root` folder that holds them."""
         self._root, self._pages, self._suffixes = root, pages, suffixes
         self._repository, self._top = repository, repository.root
         self._located, self._linked = cache(self._locate), cache(self._link)
 
     def link(self, origin: str, address: str) -> Location:
-        """A link's or a picture's address. A folder stands for its README, `a.html` for `a.md`."""
+        """Resolve a link or a picture. A folder stands for its README, `a.html` for `a.md`."""
         return self._linked(posixpath.dirname(origin), address)
 
     def _link(self, folder: str, address: str) -> Location:
@@ -60,7 +62,7 @@ class Resolver:
         return Location(found.file, page, found.name, unquote(anchor), bool(own))
 
     def file(self, origin: str, name: str) -> Path:
-        """The real file that a directive names. A leading slash is the root."""
+        """Return the real file that a directive names. A leading slash is the root."""
         path = self._root / ("" if name.startswith("/") else posixpath.dirname(origin))
         try:
             return (path / name.lstrip("/")).resolve()
@@ -68,7 +70,7 @@ class Resolver:
             return path / name.lstrip("/")
 
     def listed(self, origin: str, entry: str, is_glob: bool = False) -> list[str]:
-        """The pages that a toctree's entry names, with or without a suffix."""
+        """Return the pages that a toctree's entry names, with or without a suffix."""
         name = posixpath.normpath(posixpath.join("/", posixpath.dirname(origin), entry)).lstrip("/")
         if is_glob:
             return [page for page in self._pages if page != origin and matches(page, name)]
@@ -101,7 +103,7 @@ class Resolver:
 
 
 def matches(name: str, pattern: str) -> bool:
-    """As Sphinx's `patmatch`, whose import would double the time of checking one page."""
+    """Match a name as Sphinx's `patmatch` does, whose import would double a page's check."""
     return bool(_compiled(pattern).fullmatch(name))
 
 

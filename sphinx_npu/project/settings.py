@@ -60,6 +60,8 @@ DEFAULTS: dict[str, tuple[object, Literal["", "env", "html"]]] = {
 
 @dataclass(frozen=True)
 class Settings:
+    """A project's validated settings, with the target that they choose."""
+
     #: Every setting as it was given, Sphinx's own too.
     values: Mapping[str, Any]
     #: The folder of conf.py, if there is one.
@@ -100,7 +102,7 @@ class Settings:
         folder: Path | None,
         also: Sequence[str] = (),
     ) -> Settings:
-        """`also` are the command's tags for its other builds. Raises `SettingError`."""
+        """Validate the settings, or raise `SettingError`. `also` are the other builds' tags."""
         values = {name: default for name, (default, _) in DEFAULTS.items()} | dict(given)
         if not isinstance(url := values["npu_repo_url"], str | None):
             raise SettingError(f"npu_repo_url must be a string, not {url!r}")
@@ -146,7 +148,7 @@ class Settings:
             raise SettingError(f"npu_publish does not list {product}; {advice}")
 
     def listed(self, name: str) -> list[str]:
-        """A setting that is a list of names, such as `extensions`."""
+        """Return a setting that is a list of names, such as `extensions`."""
         return words(name, self.values.get(name) or [])
 
 

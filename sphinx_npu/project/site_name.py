@@ -28,7 +28,7 @@ _GENERIC = re.compile(
 
 
 def title_of(text: str, target: Target) -> str:
-    """The main heading of a front page, as the target sees it. Empty if it is no plain text."""
+    """Return a front page's main heading for the target, or "" if it is not plain text."""
     if first := _FIRST_LINE.match(text):
         return plain_title(first[1])
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
@@ -40,5 +40,5 @@ def title_of(text: str, target: Target) -> str:
 
 
 def with_repository(title: str, repository: str) -> str:
-    """`ops-cv 文档中心` for `文档中心`."""
+    """Put the repository's name before a generic title: `ops-cv 文档中心` for `文档中心`."""
     return f"{repository} {title}".strip() if not title or _GENERIC.fullmatch(title) else title

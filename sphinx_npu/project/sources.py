@@ -37,6 +37,7 @@ _FIELD = re.compile(r"(?:\A|\n)[ \t]*:?[Nn][Pp][Uu] ?[:：=]")
 
 
 def may_vanish(text: str) -> bool:
+    """Return whether a page's own conditions might withhold all of it, without a scan."""
     return bool(
         (_MAY_VANISH.match(text) or _FIELD.search(text)) and MAY_BE_CONDITIONAL.search(text)
     )
@@ -46,7 +47,7 @@ class Project(Layout):
     """A folder with its settings, and what only its pages can tell."""
 
     def sources(self, pages: Mapping[str, Path] | None = None) -> Sources:
-        """Of these pages, or else of all that a build would find."""
+        """Return the `Sources` of these pages, or else of all that a build would find."""
         return self._all if pages is None else Sources(self, pages)
 
     @cached_property
@@ -67,7 +68,7 @@ class Project(Layout):
 
     @cached_property
     def target(self) -> Target:
-        """With the language, which a forge tree takes from its pages."""
+        """The settings' target with its language, which a forge tree takes from its pages."""
         language = self.settings.values.get("language")
         if not language and self.is_forge:
             path = self.file_of(self.root_page)
@@ -78,7 +79,7 @@ class Project(Layout):
         return replace(self.settings.target, language=str(language or "en"))
 
     def name(self, edition: str | None = None) -> str:
-        """The site's, from an edition's front page or else from the repository."""
+        """Return the site's name, from an edition's front page or else from the repository."""
         page = self._all.menus.fronts.get(edition or "", "") if edition else self.root_page
         path = self.file_of(page)
         title = title_of(text_or_nothing(path, self.encoding), self.target) if path else ""
@@ -102,7 +103,7 @@ class Sources(Pages):
 
     @cached_property
     def is_bilingual(self) -> bool:
-        """Beside toctrees, a lone `en` in a name does not make an edition."""
+        """Whether the tree has two editions. Beside toctrees, that takes a pair of pages."""
         editions = self.editions
         return bool(editions.counterparts) or (
             self.menus.is_automatic and len(editions.present) > 1
@@ -110,7 +111,7 @@ class Sources(Pages):
 
     @cached_property
     def original(self) -> Sources | None:
-        """For a tree in `docs/en`, that in `docs/zh`, whose hidden entries count here too."""
+        """For a tree in `docs/en`, the pages of `docs/zh`, whose hidden entries count here too."""
         other = self.project.other_root if self.project.language_around == EN else None
         return replace(self.project, root=other, listing=None).sources() if other else None
 
@@ -123,7 +124,7 @@ class Sources(Pages):
         return Listings(self.menus)
 
     def language(self, page: str) -> str:
-        """As Sphinx spells it. In a tree of one language, the setting decides."""
+        """Return a page's Sphinx language. In a tree of one language, the setting decides."""
         given = str(self.project.settings.values.get("language") or "")
         is_told = self.is_bilingual or (self.project.is_forge and not given)
         if not is_told or page not in self.pages:
@@ -131,29 +132,29 @@ class Sources(Pages):
         return locale_of(self.editions.language(page), given)
 
     def forget(self, page: str) -> None:
-        """Read its file again. What the whole tree has made of it is kept."""
+        """Drop a page's text, so that it is read again. What the tree made of it is kept."""
         self._texts.pop(self.pages[page], None)
         self._apis.pop(page, None)
 
     def with_texts(self, texts: Mapping[Path, str | None]) -> Sources:
-        """The tree as it would be with these files changed. None deletes one."""
+        """Return the tree as it would be with these files changed. None deletes one."""
         pages = {page: path for page, path in self.pages.items() if texts.get(path, "") is not None}
         changed = Sources(self.project, pages)
         changed._texts = self._texts | {p: text for p, text in texts.items() if text is not None}
         return changed
 
     def syntax_shown_by(self, include: Include, path: Path) -> Syntax | None:
-        """How an included file is filtered. None for an example, which keeps its conditions."""
+        """Return the syntax to filter an included file in. None for an example, which is not."""
         plain = None if include.is_example else Syntax.TEXT
         return include.parsed_as or self.syntax_of(path) or plain
 
     def support(self, page: str) -> dict[str, bool] | None:
-        """What the page's support section says of each product. None if it has none."""
+        """Return what the page's support section says of each product. None if it has none."""
         catalog = self.project.target.catalog
         return support_of(self.text_of(page), catalog) if self.is_markdown(page) else None
 
     def apis(self, page: str) -> list[Api]:
-        """Those of a page that has a support section for each."""
+        """Return the APIs of a page that has a support section for each."""
         catalog = self.project.settings.target.catalog
         if page not in self._apis:
             self._apis[page] = (

@@ -20,7 +20,7 @@ _STRING = re.compile(r"""(["'])([\w, ()]+)\1""")
 
 
 def is_another_vendor(values: Mapping[str, Any], tags: Iterable[str], folder: Path | None) -> bool:
-    """Whether it has its own products and kernels, and names no built-in product or its brand.
+    """Return whether a project has its own products and kernels, and names no built-in one.
 
     A list of published products may stand for the kernels. `folder` holds conf.py.
     """

@@ -11,7 +11,7 @@ from sphinx_npu.project.settings import Settings
 
 
 def tags_of(options: Sequence[str], catalog: Catalog) -> list[str]:
-    """Each tag of the `-t` options, with a product by its id."""
+    """Return each tag of the `-t` options, with a product by its id."""
     lists = ([o] if catalog.product_called(o) else words("-t", o) for o in options)
     tags = (tag for each in lists for tag in each)
     return [product.id if (product := catalog.product_called(tag)) else tag for tag in tags]
@@ -19,6 +19,8 @@ def tags_of(options: Sequence[str], catalog: Catalog) -> list[str]:
 
 @dataclass(frozen=True)
 class Views:
+    """The builds that a command asks for, and the tags that all of them get."""
+
     #: Products' ids, and perhaps `all`. Empty if nothing names any.
     named: list[str]
     #: Flags and Sphinx's own tags, which every build gets.
@@ -30,7 +32,7 @@ class Views:
 
     @classmethod
     def read(cls, options: Sequence[str], settings: Settings) -> Views:
-        """If no tag names a product, `npu_target` or `NPU_TARGET` may."""
+        """Read the `-t` options. If they name no product, `npu_target` or `NPU_TARGET` may."""
         if not all(words("-t", option) for option in options):
             raise SettingError("-t is empty; name a product, a group, a flag or all")
         catalog, setting = settings.target.catalog, settings.values["npu_target"]

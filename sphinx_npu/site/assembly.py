@@ -16,6 +16,7 @@ _CACHES = {OUTPUT, ".buildinfo", ".buildinfo.bak"}
 
 
 def read_report(folder: Path) -> Report:
+    """Load the report in a product's folder, or raise `SettingError`."""
     try:
         report = Report.load(folder)
     except (OSError, ValueError) as error:
@@ -26,7 +27,7 @@ def read_report(folder: Path) -> Report:
 
 
 def find_parts(given: Sequence[Path], output: Path) -> dict[str, tuple[Report, Path]]:
-    """Each product's report and folder, among these folders and those below them."""
+    """Return each product's report and folder, among these folders and those below them."""
     parts: dict[str, tuple[Report, Path]] = {}
     for top in given:
         found = sorted(path for depth in range(3) for path in top.glob("*/" * depth + REPORT))
@@ -42,7 +43,7 @@ def find_parts(given: Sequence[Path], output: Path) -> dict[str, tuple[Report, P
 
 
 def site_files(parts: Sequence[tuple[Report, Path]]) -> dict[str, Path | bytes]:
-    """By their names in the site."""
+    """Map each name in the site to the file to copy there, or to its content."""
     parts = sorted(parts, key=lambda part: (part[0].rank, part[0].id))
     site: dict[str, Path | bytes] = {}
     for report, folder in parts:

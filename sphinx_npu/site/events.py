@@ -20,12 +20,16 @@ _SEPARATOR = "\x1e"
 
 @dataclass(frozen=True)
 class Step:
+    """The step that a build has reached, and how much of it is done."""
+
     name: str
     percent: int = 0
 
 
 @dataclass(frozen=True)
 class Message:
+    """A warning or an error of a build, with its file and line if it has them."""
+
     #: As `sphinx-build` prints it.
     text: str
     path: str = ""
@@ -34,7 +38,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Remark:
-    """Said once for the whole run. It is no finding."""
+    """A note that is no finding, and is shown once for the whole run."""
 
     text: str
 
@@ -60,7 +64,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class Written:
-    """The answer to such a request. Without an output, the page must wait for the next build."""
+    """The answer to a request for a page. Without an output, it must wait for the next build."""
 
     output: str = ""
 
@@ -69,11 +73,12 @@ Event: TypeAlias = Step | Message | Remark | Account | Ready | Written
 
 
 def send(event: Event) -> None:
+    """Print an event for the parent process."""
     print(_SEPARATOR + json.dumps([type(event).__name__, asdict(event)]), flush=True)
 
 
 def received(line: str) -> Event | None:
-    """None for whatever else the build prints."""
+    """Return the event in a line of a build's output, or None for any other line."""
     if not (data := line.partition(_SEPARATOR)[2]):
         return None
     kind, fields = json.loads(data)
@@ -82,4 +87,5 @@ def received(line: str) -> Event | None:
 
 
 def write_failure(error: OSError, folder: object) -> Message:
+    """Return the message for a file that could not be written."""
     return Message(f"cannot write {error.filename or folder}: {error.strerror}")

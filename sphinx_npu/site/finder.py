@@ -27,7 +27,7 @@ class Row(NamedTuple):
 def context(
     products: Sequence[tuple[str, str]], rows: Sequence[Row], json_url: str
 ) -> dict[str, object]:
-    """For the template. `products` has each one's id and name."""
+    """Return the context of the finder's template. `products` are pairs of id and name."""
     return {
         "products": products,
         "rows": rows,
@@ -38,7 +38,7 @@ def context(
 
 
 def as_json(products: Sequence[tuple[str, str]], rows: Sequence[Row]) -> str:
-    """With a line for each operator, to suit `diff`."""
+    """Return the finder's data as JSON, with a line for each operator, to suit `diff`."""
     ids = [id_ for id_, _ in products]
     entries = (
         {

@@ -23,6 +23,8 @@ _LANGUAGES = {"zh": "zh_CN", "zh-hans": "zh_CN", "zh-hant": "zh_TW"}
 
 @dataclass(frozen=True)
 class Invocation:
+    """The source folder and the options that `build` or `serve` was given."""
+
     source: Path
     options: ProjectOptions
     builder: str
@@ -31,19 +33,19 @@ class Invocation:
     doctree_dir: Path | None
 
     def project(self, tags: Sequence[str]) -> Project:
-        """conf.py may ask for the tags, so each product reads it anew."""
+        """Load the project anew for a build with these tags, since conf.py may ask for them."""
         root, conf = self.options.site_of(self.source)
         return Project(self.options.load(conf, tags), root)
 
     def views(self) -> tuple[Project, Views]:
-        """The project, and which of its products the options name."""
+        """Return the project, and which of its products the options name."""
         project = self.project([])
         return project, Views.read(self.options.tags, project.settings)
 
     def sphinx_options(
         self, settings: Settings, tags: Sequence[str], products: Sequence[str]
     ) -> list[str]:
-        """For sphinx-build, without the builder and the folders. `products` are the site's."""
+        """Return sphinx-build's options, but for builder and folders. `products` are the site's."""
         defined = dict(self.options.defined) | self._stand_ins(settings)
         extensions = words("extensions", defined.get("extensions", settings.listed("extensions")))
         if ALL in tags and products:
@@ -59,7 +61,7 @@ class Invocation:
         return [*options, *(f"-t{tag}" for tag in tags), *self.others]
 
     def _stand_ins(self, settings: Settings) -> dict[str, str]:
-        """The settings with which a repository builds although its conf.py needs more.
+        """Return the settings with which a repository builds although its conf.py needs more.
 
         That is only for a conf.py that we came upon ourselves. Any other must have what it needs.
         """
@@ -75,7 +77,7 @@ class Invocation:
         return {}
 
     def work_folder(self, purpose: object) -> Path:
-        """Not in the site, which is published, and not among the sources, which are the user's."""
+        """Return the folder for caches, which lies outside both the site and the sources."""
         if self.doctree_dir:
             return self.doctree_dir.resolve() / "sphinx-npu"
         return user_folder() / "sites" / digest(str(self.source), str(purpose))

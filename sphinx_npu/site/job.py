@@ -23,6 +23,8 @@ _PASSED = "passed"
 
 @dataclass(frozen=True)
 class Job:
+    """All that the process of one view's build needs to know."""
+
     view: str
     source: str
     #: The product's own folder for caches and output, outside the site.
@@ -39,6 +41,7 @@ class Job:
 
 
 def run(job: Job) -> int:
+    """Build one view, and its PDF if that is wanted, and return the exit status."""
     work = Path(job.work)
     if (work / _UNFINISHED).exists():
         shutil.rmtree(work)
@@ -98,7 +101,7 @@ def _make_pdf(job: Job, folder: Path, fresh: list[str]) -> int:
 
 
 def _latex_error(tex: Path, log: str) -> Message:
-    """The first error, at the section of the page that caused it."""
+    """Return the first error, at the section of the page that caused it."""
     cause = re.search(r"^! (.*)", log, re.MULTILINE)
     text = cause[1] if cause else log.strip().rpartition("\n")[2]
     stop = re.search(r"^l\.(\d+) ?(.*)", log[cause.end() :], re.MULTILINE) if cause else None
@@ -110,7 +113,7 @@ def _latex_error(tex: Path, log: str) -> Message:
 
 
 def _end_with_parent() -> None:
-    """Its end closes our input, however it ends. Orphans would write under the next build."""
+    """End this process group once the parent closes our input, so no orphan goes on writing."""
     os.read(0, 1)
     if hasattr(os, "killpg"):
         os.killpg(0, signal.SIGKILL)

@@ -23,6 +23,8 @@ from sphinx_npu.site.progress import Progress
 
 @dataclass(frozen=True)
 class JobResult:
+    """How one view's build ended, and what it reported."""
+
     job: Job
     status: int
     #: Each once, though a build that also makes a PDF reads its pages twice.
@@ -34,7 +36,7 @@ class JobResult:
 def run_jobs(
     jobs: Sequence[Job], at_once: int, progress: Progress, shared: Path
 ) -> list[JobResult]:
-    """`shared` is a folder for this run alone."""
+    """Run the jobs, `at_once` at a time. `shared` is a folder for this run alone."""
     running: list[subprocess.Popen[str]] = []
     environment = os.environ | {"PYTHONIOENCODING": "utf-8", sharing.FOLDER: str(shared)}
     pool = ThreadPoolExecutor(at_once)
@@ -56,7 +58,7 @@ def run_jobs(
 
 
 def _apart(jobs: Sequence[Job], at_once: int) -> list[Job]:
-    """Neighbours in the catalog are most alike, and can share pages only if they run in turn."""
+    """Order the jobs so that like products run in turn, and so can share pages."""
     each = -(-len(jobs) // at_once)
     return [job for turn in range(each) for job in jobs[turn::each]]
 

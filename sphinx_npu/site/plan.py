@@ -22,6 +22,8 @@ from sphinx_npu.unread import Unread
 
 @dataclass(frozen=True)
 class SitePlan:
+    """The jobs that build a site, and the folders that they work in."""
+
     jobs: list[Job]
     #: The ids of the products that the site covers.
     products: list[str]
@@ -33,11 +35,12 @@ class SitePlan:
 
 
 def site_products(wanted: Views, folder: Path, project: Project) -> list[str]:
-    """Those that the options name, or else all that the project in `folder` publishes."""
+    """Return the products that the options name, or else all that the project publishes."""
     return wanted.products or list(published_in(folder, project))
 
 
 def plan_site(invocation: Invocation, output: Path, downloads: Sequence[str]) -> SitePlan:
+    """Check the output folder and the options, and make a job for each view."""
     project, wanted = invocation.views()
     if invocation.source.is_relative_to(output) or (output.exists() and not output.is_dir()):
         raise SettingError(f"{output} must be a folder that does not hold the source")
@@ -68,7 +71,7 @@ def _job(
     work: Path,
     output: Path,
 ) -> Job:
-    """The first tag is the view."""
+    """Make the job of the view that the first tag names."""
     project = invocation.project(tags)
     settings = project.settings
     kinds = [*settings.downloads, *kinds]

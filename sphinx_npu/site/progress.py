@@ -10,8 +10,10 @@ from sphinx_npu.filter.draft import column_width
 
 
 class Progress:
+    """Shows the step of each running build. Several threads may call it."""
+
     def __init__(self, stream: TextIO | None, total: int) -> None:
-        """Without a stream it shows nothing."""
+        """Show the progress of `total` builds on a stream, or nowhere if that is None."""
         self._stream = stream
         self._total = total
         self._done = 0

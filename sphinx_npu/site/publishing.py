@@ -42,7 +42,10 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def publish(files: Mapping[str, Path | bytes], folder: Path) -> None:
-    """Raises `Leftovers`, once the new site is in place, if withdrawn text may have stayed."""
+    """Replace the site in a folder by these files.
+
+    Once the new site is in place, raise `Leftovers` if withdrawn text may have stayed.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     _recover(folder)
     last = Manifest.load(folder / SITE)
@@ -91,7 +94,7 @@ def _tops(names: Iterable[str]) -> set[str]:
 
 
 def _leftovers(manifest: Manifest, written: dict[str, list[str]], others: list[str]) -> list[str]:
-    """`manifest` is the new site's. `others` are the files of others in either site's folders."""
+    """Return the files that may hold withdrawn text. `others` are those we did not write."""
     folder, old, new = manifest.path.parent, _tops(written), _tops(manifest.files)
     views = _tops(name for name in written if "/" in name) - new
     watched = _tops(manifest.withdrawn)
@@ -122,7 +125,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _present(folder: Path, tops: set[str]) -> Iterator[tuple[str, str]]:
-    """The checksum of each file below those entries. Links and empty folders have none."""
+    """Yield the checksum of each file below those entries. Links and empty folders have none."""
     stack = [folder / top for top in sorted(tops) if os.path.lexists(folder / top)]
     while stack:
         path = stack.pop()

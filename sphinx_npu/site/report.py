@@ -12,6 +12,8 @@ _VERSION = 1
 
 @dataclass
 class Report:
+    """A product's pages, support and claims, from which the site's root files are made."""
+
     id: str
     name: str
     #: Its place among the products, which the site keeps.
@@ -39,7 +41,7 @@ class Report:
 
     @classmethod
     def load(cls, folder: Path) -> Report:
-        """Raises `ValueError` or `OSError`."""
+        """Read the report in a folder, or raise `ValueError` or `OSError`."""
         fields = json.loads((folder / REPORT).read_bytes())
         try:
             if (version := fields["version"]) != _VERSION:
@@ -52,5 +54,5 @@ class Report:
 
 
 def file_name(kind: str, view: str) -> str:
-    """Of a download."""
+    """Return the file name of a view's download of one kind."""
     return "llms.txt" if kind == "llms" else f"docs-{view}.{kind}"

@@ -22,10 +22,10 @@ _DOWNLOAD_LABELS = {"zip": "Markdown (ZIP)", "llms": "llms.txt", "pdf": "PDF"}
 
 
 class RootFiles:
-    """An edition is named as in `Report.editions`, and the one that opens first is ""."""
+    """Makes the files at a site's root. The edition that opens first is named ""."""
 
     def __init__(self, reports: list[Report], site: Set[str]) -> None:
-        """`site` has the names of the products' files."""
+        """Take each product's report, and in `site` the names of the products' files."""
         self._reports, self._site = reports, site
         self._products = [report for report in reports if report.id != ALL]
         self._known = {page for report in reports for page in report.pages}
@@ -53,13 +53,13 @@ class RootFiles:
             yield file_name("llms", ""), with_charset("\n".join(self._llms_lines(listed)))
 
     def _generated(self, page: str, edition: str, view: str) -> str:
-        """The address of a page that a product's build has generated, if it has."""
+        """Return the address of a page that a product's build has generated, if it has."""
         stem = f"{view}/{_name(page, edition).removesuffix('.html')}"
         names = (f"{stem}.html", f"{stem}/index.html") if page not in self._known else ()
         return next((quote(name) for name in names if name in self._site), "")
 
     def _page(self, page: str, edition: str, template: str, context: dict[str, object]) -> str:
-        """It has its styles and scripts within it, since a part may be from an earlier release."""
+        """Render a page with styles and scripts inline, as a part may be of an older release."""
         language = self._languages[edition]
         templates, name = Templates([], translator(language)), _name(page, edition)
         scripts = (
@@ -111,12 +111,12 @@ class RootFiles:
         }
 
     def _summary(self, edition: str) -> str:
-        """Only one that holds for every product."""
+        """Return the summary of the front page, if every product has the same."""
         found = {_edition(report, edition)["summary"] for report in self._products or self._reports}
         return found.pop() if len(found) == 1 else ""
 
     def _finder(self, name: str, edition: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
-        """For a site without the all-products view: only of the products that it publishes."""
+        """Yield the finder's page and JSON, for a site without the all-products view."""
         products = [(report.id, _edition(report, edition)["name"]) for report in self._products]
         data, title = (
             name.replace(".html", ".json"),
@@ -145,7 +145,7 @@ class RootFiles:
         return rows
 
     def _llms_lines(self, reports: list[Report]) -> Iterator[str]:
-        """In the form of llmstxt.org."""
+        """Yield the lines of the root's `llms.txt`, as llmstxt.org has it."""
         yield from (f"# {llms_text(reports[0].project)}", "")
         yield from (f"> {llms_text(summary)}", "") if (summary := self._summary("")) else ()
         yield from (f"## {translator(self._languages[''])('Products')}", "")
@@ -177,7 +177,7 @@ def _view(report: Report) -> View:
 
 
 def _rows(report: Report, page: str) -> dict[str, Row]:
-    """That of the page, or one for each of its APIs, by anchor. Each has the product's own cell."""
+    """Return a product's finder row for a page, or for each of its APIs, by anchor."""
     if page not in report.support:
         return {}
     title, uri = report.pages[page]

@@ -15,7 +15,7 @@ _CODE = re.compile(r"(?= \[[\w.-]+\]$|$)", re.MULTILINE)
 
 
 def merged_messages(results: Sequence[JobResult], products: Sequence[str]) -> Iterator[str]:
-    """Messages that differ only in the products that they name are one."""
+    """Yield the builds' messages, and merge those that differ only in the products named."""
     one = "|".join(map(re.escape, sorted([*products, ALL], key=len, reverse=True)))
     named = re.compile(rf"\b(on|for) (?:{one})(?:, (?:{one}))*(?![\w-])")
     groups: dict[tuple[str, int, str], dict[str, str]] = defaultdict(dict)
@@ -34,7 +34,7 @@ def merged_messages(results: Sequence[JobResult], products: Sequence[str]) -> It
 
 
 def table(results: Sequence[JobResult], reports: Mapping[str, Report]) -> str:
-    """Each row's claims add up. One that failed is silenced if its finding is not shown."""
+    """Return a table with a row for each view. A failed claim without a finding is "silenced"."""
     has_silenced = any(result.account.claims.get("silenced") for result in results)
     verdicts = [*Verdict, *["silenced"] * has_silenced]
     rows = [["product", "pages", "findings", "claims", *verdicts, "time"]]

@@ -29,7 +29,7 @@ class View:
 def directory(
     views: Sequence[View], known: set[str], links: Mapping[str, Mapping[str, str]], _: Translate
 ) -> str:
-    """The script. `known` are the pages from which a reader may switch.
+    """Return the script. `known` are the pages from which a reader may switch.
 
     `links` has, by edition, the address of the `landing` page, and that of the `finder` from a
     view's folder. The first edition is "".

@@ -22,10 +22,13 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 def translator(language: str) -> Translate:
+    """Return the function that translates our messages into a language."""
     return gettext.translation("sphinx_npu", LOCALES, [language], fallback=True).gettext
 
 
 class TemplateFault(Exception):
+    """A template cannot be rendered."""
+
     def __init__(self, message: str, place: tuple[str, int] | None) -> None:
         super().__init__(message)
         #: The template's file and line, if the fault has one.
@@ -33,6 +36,8 @@ class TemplateFault(Exception):
 
 
 class Templates:
+    """Renders our HTML and Markdown templates, or the project's overrides, in a sandbox."""
+
     def __init__(self, folders: Sequence[Path], translate: Translate) -> None:
         self._folders = folders
         # As in Sphinx's themes, "!npu/…" is the template that an override replaces.
@@ -65,7 +70,7 @@ class Templates:
 
 
 def as_markdown(value: object) -> Markup:
-    """Markdown that shows the value as it is."""
+    """Escape a value so that Markdown shows it as it is."""
     if isinstance(value, Markup):
         return value
     return Markup(_PUNCTUATION.sub(r"\\\g<0>", re.sub(r"\s+", " ", str(value))))
@@ -91,7 +96,7 @@ def _fence(text: str, language: str = "") -> Markup:
 
 
 def _prose(text: str) -> Markup:
-    """Text in which only backticks are markup."""
+    """Escape text in which only backticks are markup."""
     parts = text.replace("``", "`").split("`")
     return Markup("").join(
         (_code if index % 2 else as_markdown)(part) for index, part in enumerate(parts)
@@ -99,5 +104,5 @@ def _prose(text: str) -> Markup:
 
 
 def llms_text(text: str) -> str:
-    """Markdown that shows it as it is, with fewer backslashes than `as_markdown`."""
+    """Escape text for `llms.txt`, with fewer backslashes than `as_markdown`."""
     return re.sub(r"[\\\[\]<>`*]", r"\\\g<0>", " ".join(text.split()))

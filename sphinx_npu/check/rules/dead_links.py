@@ -13,11 +13,13 @@ from sphinx_npu.project.copied_files import filtered_copy
 
 
 class LinkRules:
+    """Checks the links of pages, and the files that they have copied."""
+
     def __init__(self, index: PageIndex) -> None:
         self.index, self.sources, self.judge = index, index.sources, LinkJudge(index)
 
     def dead_links(self, page: str) -> Iterator[Finding]:
-        """Of the page, and of the files that it includes."""
+        """Yield the dead links of a page, and of the files that it includes."""
         for path, products in self.index.parts(page):
             is_own = path == self.sources.pages[page]
             # An included page is checked by itself.
@@ -39,7 +41,7 @@ class LinkRules:
                     yield Finding(*where, fault.code, message, link.columns, cause=cause)
 
     def copied_files(self, page: str) -> Iterator[Finding]:
-        """What is wrong with the conditions in a page's pictures, downloads and code."""
+        """Yield what is wrong with the conditions in a page's pictures, downloads and code."""
         for link in self.index.record(self.sources.pages[page]).links:
             if (
                 link.kind in {LinkKind.PICTURE, LinkKind.COPY}
@@ -50,7 +52,7 @@ class LinkRules:
                     yield from filtered_copy(file, self.sources, self.index.target).findings
 
     def _losing(self, page: str, link: Link, dead: frozenset[str]) -> str:
-        """The products that are worth naming, of those for which a link is dead."""
+        """Return the products that are worth naming, of those for which a link is dead."""
         target = self.sources.resolver.link(page, link.address).page
         menus = self.sources.menus
         is_entry = link.entry is not None or (link.is_in_row and menus.prunes_rows(page))

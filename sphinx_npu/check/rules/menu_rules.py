@@ -26,6 +26,7 @@ _NO_PAGE = re.compile(r"self|genindex|modindex|search|\w+://.*")
 
 
 def check_toctrees(index: PageIndex, name: str) -> Iterator[Finding]:
+    """Report the entries of a page's toctrees that lead to no page, or are repeated."""
     record, resolver = index.record(index.sources.pages[name]), index.sources.resolver
     if "toctree" not in record.text:
         return
@@ -53,17 +54,18 @@ def check_toctrees(index: PageIndex, name: str) -> Iterator[Finding]:
 
 
 def _have_other_conditions(text: str, *starts: int) -> bool:
-    """Such as `:a: page` and `:b: page`, where we may know neither name."""
+    """Return whether entries have different prefixes, as `:a: page` and `:b: page` do."""
     prefixes = [ENTRY_PREFIX.match(text, start) for start in starts]
     return len({prefix["condition"] for prefix in prefixes if prefix}) > 1
 
 
 def _is_absent(file: Path) -> bool:
-    """A toctree's entry may also be a notebook, or lie in a folder that a build writes."""
+    """Return whether an entry has no file of any suffix, in a folder that exists."""
     return file.parent.is_dir() and not any(file.parent.glob(f"{glob.escape(file.name)}.*"))
 
 
 def check_menu(index: PageIndex, name: str, *, with_titles: bool) -> Iterator[Finding]:
+    """Report a menu's repeated entries, and `with_titles` those unlike their page's title."""
     sources, stem = index.sources, name.rpartition("/")[2]
     menus = sources.menus
     may_be_menu = (menus.is_front(name) or MENU_NAME.fullmatch(stem)) and menus.is_list(name)
@@ -94,7 +96,7 @@ def check_menu(index: PageIndex, name: str, *, with_titles: bool) -> Iterator[Fi
 
 
 def _parents(text: str) -> dict[int, int]:
-    """For the line of each list item, that of the item or heading under which it stands."""
+    """Map the line of each list item to that of the item or heading under which it stands."""
     parents, above = {}, [(-1, 0)]
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("#"):
@@ -107,7 +109,7 @@ def _parents(text: str) -> dict[int, int]:
 
 
 def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
-    """Those among the pages, and those that a menu or a toctree among them has forgotten."""
+    """Report the given pages that nothing lists, and those that a given menu has forgotten."""
     sources, given = index.sources, {*pages}
     has_menu = sources.menus.are_used and any(map(sources.menus.is_menu, given))
     toctrees = {posixpath.dirname(p): p for p in pages if "toctree" in sources.text_of(p)}
@@ -133,7 +135,7 @@ def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
 
 
 def _not_in_toctrees(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str, str]]:
-    """A translation that no toctree reaches is not part of the project."""
+    """Yield the pages that no toctree lists, but for an edition that none reaches at all."""
     tree, editions = index.tree, index.sources.editions
     listed = {editions.of(page) for page in tree.named}
     for page in (page for page in pages if page not in tree.named and page not in tree.withheld):
@@ -143,7 +145,7 @@ def _not_in_toctrees(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, 
 
 
 def _not_in_menus(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Only where one menu lists most pages of the kind. Any other is placed by its folder."""
+    """Yield the pages that no menu lists, where one menu lists most pages of their kind."""
     sources, menus = index.sources, index.sources.menus
     naming = sources.listings.naming
     peers = defaultdict(list)

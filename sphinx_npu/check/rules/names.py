@@ -15,7 +15,7 @@ _USUAL_ORDER = ("950", "A3", "910b", "310b", "310p", "910")
 
 
 def product_order(catalog: Catalog, setting: object) -> list[str]:
-    """Products that `npu_product_order` leaves out may stand anywhere."""
+    """Return the ids in `npu_product_order`. Products that it leaves out may stand anywhere."""
     order = []
     usual = [name for name in _USUAL_ORDER if catalog.knows(name)]
     for name in words("npu_product_order", usual if setting is None else setting):
@@ -28,6 +28,7 @@ def product_order(catalog: Catalog, setting: object) -> list[str]:
 
 
 def check_unmarked(page: ScannedPage) -> None:
+    """Report each product that prose names outside any condition."""
     lines = set()
     for product, start, end in page.target.catalog.name_places(page.draft.full):
         if not page.is_conditional(start) and page.is_prose(start):
@@ -39,7 +40,7 @@ def check_unmarked(page: ScannedPage) -> None:
 
 
 def check_order(page: ScannedPage, order: Sequence[str]) -> None:
-    """Within a line, and among the items of a list that start with a name."""
+    """Report names out of order, within a line or among the items that start with a name."""
     draft = page.draft
     places = [
         place

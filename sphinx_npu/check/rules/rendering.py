@@ -37,17 +37,19 @@ _FENCES = {"fence", "colon_fence"}
 
 
 def uses_mathml(is_forge: bool, extensions: Iterable[str], given: Mapping[str, object]) -> bool:
-    """A forge tree does, unless the settings that are `given` choose how to show math."""
+    """Return whether math becomes MathML: in a forge tree, unless `given` chooses otherwise."""
     if chosen := given.get("html_math_renderer"):
         return chosen == RENDERER
     return is_forge and "mathjax_path" not in given and _OTHER_RENDERERS.isdisjoint(extensions)
 
 
 def unpaired_message(markup: str) -> str:
+    """Return the message for a `**` or `$$` that pairs with nothing."""
     return f"{markup} pairs with nothing, and is shown as text"
 
 
 def formula_fault(tex: str, *, display: bool) -> str | None:
+    """Return why a formula cannot be converted to MathML, or None if it can."""
     from sphinx_npu.markdown.formulas import FormulaError, mathml
 
     try:
@@ -58,7 +60,7 @@ def formula_fault(tex: str, *, display: bool) -> str | None:
 
 
 def check_rendering(index: PageIndex, page: str) -> Iterator[Finding]:
-    """A build finds the same in the page's doctree."""
+    """Report a page's broken formulas, diagrams and emphasis, as a build would."""
     project = index.sources.project
     extensions = project.settings.listed("extensions")
     wanted = {
@@ -116,7 +118,7 @@ def _faults(text: str, has_dollars: bool) -> Iterator[tuple[int, Code, str]]:
 
 
 def _fault(token: Token, language: str, has_dollars: bool) -> tuple[Code, str, str] | None:
-    """With the words by which its line is found."""
+    """Return the code and the message of a token's fault, and words to find its line by."""
     from sphinx_npu.markdown.diagrams import diagram_fault
 
     is_role = token.type == "myst_role" and token.meta["name"] == "math"

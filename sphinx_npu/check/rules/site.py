@@ -27,6 +27,7 @@ ATTACHMENTS = frozenset(
 
 
 def check_site(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
+    """Report reserved names, LFS pointers, text in no view, and a root page that is withheld."""
     sources, root = index.sources, index.sources.root_page
     published = [page for page in pages if index.products_with(page)]
     yield from reserved_names(sources.project, {page: sources.pages[page] for page in published})
@@ -42,7 +43,7 @@ def check_site(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
 
 
 def reserved_names(project: Project, pages: Mapping[str, Path]) -> Iterator[Finding]:
-    """The pages that have the name of a generated one."""
+    """Report the pages that have the name of a generated one."""
     outcomes = {MATRIX: "the support matrix is not written in its place"}
     if project.settings.coverage:
         outcomes[COVERAGE] = "the coverage page is not written in its place"
@@ -54,7 +55,7 @@ def reserved_names(project: Project, pages: Mapping[str, Path]) -> Iterator[Find
 
 
 def pointer_findings(uses: Iterable[tuple[str, str, int]]) -> Iterator[Finding]:
-    """One for all Git LFS pointers. Each use is the pointer, and the file and line that show it."""
+    """Yield one finding for all Git LFS pointers, each given with the file and line of a use."""
     if ordered := sorted(uses):
         file, path, line = ordered[0]
         message = (
@@ -65,7 +66,7 @@ def pointer_findings(uses: Iterable[tuple[str, str, int]]) -> Iterator[Finding]:
 
 
 def unseen_text(index: PageIndex, page: str) -> Iterator[Finding]:
-    """Text in no view: its products lack the page, or the project names none of them."""
+    """Report text in no view, because its products lack the page or are not published."""
     path, settings = index.sources.pages[page], index.sources.project.settings
     is_chosen = settings.publish or settings.target.published
     if index.target.product or (is_chosen and index.products_with(page) == index.products):
@@ -88,7 +89,7 @@ def unseen_text(index: PageIndex, page: str) -> Iterator[Finding]:
 
 
 def _is_a_loss(index: PageIndex, page: str, line: int, lacking: list[str]) -> bool:
-    """It is none if the page says that it does not support them, or if the span has no words."""
+    """Return whether a span has words, for a product that the page does not call unsupported."""
     support = index.support(page) or {}
     if all(support.get(product) is False for product in lacking):
         return False

@@ -1,4 +1,4 @@
-"""Hold what pages state to kernels, values and options. Each is loaded only if a page needs it."""
+"""Check what pages state against kernels, values and options, each loaded only when needed."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _TABLE = re.compile(r"<table|-\s*\|", re.IGNORECASE)
 
 
 class Statements:
-    """The findings of kernels go to the ledger."""
+    """Runs the checks of operators, values and options. Those of operators fill the ledger."""
 
     def __init__(self, index: PageIndex, cache: Cache, ledger: Ledger) -> None:
         self.index, self.ledger, self._cache = index, ledger, cache
@@ -85,7 +85,7 @@ class Statements:
             self.audit.close()
 
     def check_page(self, page: str) -> None:
-        """Hold what it declares to the source, and an operator's page also to its code."""
+        """Compare what a page declares with the source, and an operator's page with its code."""
         self.files.check(page)
         sources = self.index.sources
         path, has_own = sources.pages[page], sources.project.settings.kernels
@@ -102,7 +102,7 @@ class Statements:
     def run_examples(
         self, pages: Iterable[str], progress: Callable[[list[str]], Iterable[str]]
     ) -> None:
-        """If they are asked for. Call it last, since it replaces what reading them has found."""
+        """Run the pages' examples, if asked for. Call it last: it replaces what reading found."""
         if not self.index.sources.project.settings.examples:
             return
         from sphinx_npu.examples.checker import Examples, read_examples
@@ -116,7 +116,7 @@ class Statements:
         self.outputs = examples.outputs
 
     def unread_prototypes(self, page: str) -> Iterator[Unread]:
-        """The places where a page plainly has a prototype, and none could be read."""
+        """Yield the places where a page plainly has a prototype, and none could be read."""
         for line, reason, products in self.pages.unread(self.api_page(page)):
             if products & self.index.products_with(page):
                 yield Unread(str(self.index.sources.pages[page]), line, PROTOTYPE, reason)
@@ -126,7 +126,7 @@ class Statements:
         return self.pages.read(path, self.index.record(path))
 
     def cells(self, page: str) -> Mapping[str, list[Cell]]:
-        """The dtypes and formats of its parameter tables, for each product."""
+        """Return the dtypes and formats of its parameter tables, for each product."""
         index = self.index
         record = index.record(index.sources.pages[page])
 
@@ -141,7 +141,7 @@ class Statements:
         return record.field("cells", read) if may_have else {}
 
     def _sees(self, page: str) -> Callable[[int, frozenset[str]], bool]:
-        """Whether this build's products see what stands on a line and is for some products."""
+        """Return a test of whether this build shows a line that is for some products."""
         index, project = self.index, self.index.sources.project
 
         @cache
@@ -157,7 +157,7 @@ class Statements:
         return sees
 
     def check_mentions(self, page: str, *, with_operators: bool) -> Iterator[Finding]:
-        """As the all-products view checks them, and as each product's own build does."""
+        """Check a page's roles and directives, as the all-products view and each product would."""
         index = self.index
         for path, having in index.parts(page):
             for mention, products in index.record(path).mentions:
@@ -184,7 +184,7 @@ class Statements:
                 yield from self._check_mention(path, mention, [target])
 
     def of_definitions(self) -> Iterator[Finding]:
-        """Call it after every page."""
+        """Yield what is wrong in the checked pages' option definitions. Call it after them all."""
         found = self.registry.findings(self.index.target.each_product()) if self._defining else ()
         return (finding for finding in found if finding.path in self._defining)
 

@@ -39,6 +39,7 @@ _SAMPLES, _SAMPLE_LENGTH = 20, 80
 
 
 def check_structure(page: ScannedPage) -> None:
+    """Report a page's ragged table rows and unclosed fences."""
     for block in walk(page.blocks):
         if block.syntax is not Syntax.MARKDOWN or page.draft.is_hidden(block.start):
             continue
@@ -76,7 +77,7 @@ def _check_fence(page: ScannedPage, block: Block) -> None:
 
 
 def _check_failed_table(page: ScannedPage, block: Block) -> None:
-    """A delimiter row of the wrong length leaves the whole table a paragraph."""
+    """Check a paragraph that is a table but for a delimiter row of the wrong length."""
     if page.draft.full.find("|", block.start, block.end) >= 0:
         lines = pipe_lines(page.draft, block)
         for index in range(1, len(lines)):
@@ -109,7 +110,7 @@ def _check_pipe_rows(page: ScannedPage, lines: Sequence[Range]) -> None:
 
 
 def _is_ragged_for_a_product(page: ScannedPage, header: list[Range], cells: list[Range]) -> bool:
-    """A marker may hold a border, and with it a whole cell."""
+    """Return whether a row is ragged for some product, as a marker may hold a whole cell."""
     above, below = (
         Counter(p for _, end in row for p in page.audience(end)) for row in (header, cells)
     )
@@ -154,7 +155,7 @@ def _text(page: ScannedPage, cell: Range) -> str:
 
 
 def _samples(rows: Sequence[Mapping[int, str]]) -> dict[int, list[str]]:
-    """Some texts of each column."""
+    """Return the first few texts of each column."""
     columns = defaultdict(list)
     for row in rows[:_SAMPLES]:
         for column, text in row.items():
@@ -169,7 +170,7 @@ def _is_shifted(
     *,
     may_be_subheading: bool,
 ) -> bool:
-    """Whether a short row's last cell is more like the table's last column than like its own.
+    """Return whether a short row's last cell is more like the last column than its own.
 
     If it is not, the row only leaves out its last cells, which a reader sees as empty.
     """

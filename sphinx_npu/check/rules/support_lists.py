@@ -17,6 +17,7 @@ _ENOUGH = 3
 
 
 def check_omissions(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
+    """Report each product that a support list omits and most of its neighbours state."""
     below = defaultdict(list)
     for page in index.sources.pages:
         for folder in _folders(page):
@@ -24,7 +25,7 @@ def check_omissions(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]
 
     @cache
     def counts(folder: str) -> tuple[int, Counter[str]]:
-        """How many lists there are, and how many of them state each product."""
+        """Return how many lists there are, and how many of them state each product."""
         lists = [each.support for page in below[folder] for each in _lists(index, page)]
         return len(lists), Counter(product for each in lists for product in each)
 
@@ -57,7 +58,7 @@ def _lists(index: PageIndex, page: str) -> list[Api]:
 
 
 def unread_support(index: PageIndex, page: str) -> list[Finding]:
-    """The support sections of a page, or their lines, that are not understood."""
+    """Report the support sections of a page, or their lines, that we cannot read."""
     sources = index.sources
     record, path = index.record(sources.pages[page]), str(sources.pages[page])
 

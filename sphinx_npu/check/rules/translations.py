@@ -24,6 +24,7 @@ _NOT_WORDS = re.compile(r"\]\([^()]*\)|<[^<>]*>|[\W_]")
 def check_translations(
     index: PageIndex, pages: Sequence[str], codes: Set[Code]
 ) -> Iterator[Finding]:
+    """Report the pairs of pages whose conditions differ, and stale translations if asked for."""
     wanted = {index.sources.pages[page] for page in pages}
     pairs = sorted({pair for page in pages if (pair := pair_of(index, page))})
     for original, translation in pairs:
@@ -58,7 +59,7 @@ def _stale(
 
 
 def _translated_from(meta: str, changes: list[Commit], own: list[Commit]) -> Iterator[str]:
-    """The revisions that may have been translated, likeliest first. Git may not know the first."""
+    """Yield the revisions that may have been translated, likeliest first, known to git or not."""
     if commit := _COMMIT.search(meta):
         yield commit[1]
     if date := _DATE.search(meta):

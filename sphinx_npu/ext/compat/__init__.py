@@ -40,12 +40,13 @@ Translations: TypeAlias = dict[str, NullTranslations]
 
 
 def swap(undo: ExitStack, owner: object, name: str, value: object) -> None:
+    """Set an attribute until `undo` is closed."""
     undo.callback(setattr, owner, name, getattr(owner, name))
     setattr(owner, name, value)
 
 
 def is_set(config: Config, name: str) -> bool:
-    """Whether conf.py or `-D` gives the setting."""
+    """Return whether conf.py or `-D` gives the setting."""
     return name in config._raw_config or name in config.overrides
 
 
@@ -59,7 +60,7 @@ def set_language(app: Sphinx, language: str) -> None:
 
 
 def translations(app: Sphinx, language: str) -> Translations:
-    """The messages of Sphinx, the themes and ourselves in a language that is not the build's."""
+    """Load the messages of Sphinx, the themes and ours in a language other than the build's."""
     own = [Path(app.srcdir, folder) for folder in app.config.locale_dirs]
     modules = (sphinx, *(extension.module for extension in app.extensions.values()))
     files = filter(None, (getattr(module, "__file__", None) for module in modules))
@@ -71,7 +72,7 @@ def translations(app: Sphinx, language: str) -> Translations:
 
 
 def use_translations(given: Translations) -> Translations:
-    """Returns those that were in use."""
+    """Put these translations in use, and return those that were."""
     keys = ("general", "sphinx"), ("general", "sphinx_npu")
     earlier = {key[1]: locale.translators.pop(key) for key in keys if key in locale.translators}
     locale.translators.update({("general", name): each for name, each in given.items()})
@@ -79,7 +80,7 @@ def use_translations(given: Translations) -> Translations:
 
 
 def before_writing(builder: Builder, call: Callable[[str], None]) -> None:
-    """No event comes between a page's doctree and its body, in the process that writes it."""
+    """Call a function before each page's body is written, for which Sphinx has no event."""
     plain = builder.write_doc
 
     def write_doc(docname: str, doctree: nodes.document) -> None:
@@ -90,7 +91,7 @@ def before_writing(builder: Builder, call: Callable[[str], None]) -> None:
 
 
 def before_resolving(undo: ExitStack, env: BuildEnvironment, call: Callable[[], None]) -> None:
-    """No event comes between one page's HTML and the loading of the next one's doctree."""
+    """Call a function before each doctree is loaded to be resolved. Sphinx has no such event."""
     plain = env.get_and_resolve_doctree
 
     def get_and_resolve_doctree(*arguments: Any, **options: Any) -> nodes.document:
@@ -102,7 +103,7 @@ def before_resolving(undo: ExitStack, env: BuildEnvironment, call: Callable[[], 
 
 
 def write_elsewhere(app: Sphinx, folder: Path) -> None:
-    """From now on, leave the output folder and the doctrees as they are."""
+    """Send all further output and doctrees to another folder."""
     for owner in (app, app.builder, app.env):
         for name in ("outdir", "doctreedir"):
             if hasattr(owner, name):
@@ -157,27 +158,28 @@ def add_copy_buttons(app: Sphinx) -> None:
 
 
 def latex_text(text: str, config: Config) -> str:
+    """Escape text for LaTeX."""
     return texescape.escape(text, config.latex_engine)
 
 
 def add_default_lexer(name: str, lexer: type[Lexer]) -> None:
-    """Unlike `add_lexer`, it leaves another extension's lexer of that name."""
+    """Register a lexer, unless another extension has one of that name."""
     highlighting.lexer_classes.setdefault(name, lexer)
 
 
 def has_own_lexer(name: str) -> bool:
-    """Whether Sphinx knows the language without asking Pygments."""
+    """Return whether Sphinx knows the language without asking Pygments."""
     return name in {*highlighting.lexer_classes, *highlighting.lexers, "default"}
 
 
 def duplicate_warning(record: logging.LogRecord) -> str | None:
-    """The message, if Sphinx warns of a name that is defined twice. Such warnings have no type."""
+    """Return the message of a warning that a name is defined twice. Those have no type."""
     is_duplicate = re.search("duplicate|重复", message := record.getMessage(), re.IGNORECASE)
     return message if is_duplicate and getattr(record, "type", None) != "npu" else None
 
 
 def duplicate_label(message: str) -> str | None:
-    """The label, if this is Sphinx's warning that two pages define it."""
+    """Return the label, if this is Sphinx's warning that two pages define it."""
     wording = str(locale.__("duplicate label %s, other instance in %s"))
     found = re.fullmatch(re.escape(wording).replace("%s", "(.+?)"), message)
     return found[1] if found else None
@@ -210,7 +212,7 @@ def filter_autosummary(undo: ExitStack, visible: Callable[[list[str], Path], lis
 
 
 def autosummary_stubs(text: str, page: Path, config: Config) -> set[Path]:
-    """The stubs of a page's entries, without their suffix. Nothing is imported."""
+    """Return the stubs of a page's entries, without their suffix. Nothing is imported."""
     from sphinx.ext.autosummary import generate
 
     lines = text.replace("automodule::", "currentmodule::").splitlines()
@@ -235,7 +237,7 @@ def drop_pages(
 
 
 def swap_site_map(env: BuildEnvironment, site_map: object) -> Any:
-    """Give sphinx-external-toc another site map, or none. Returns the one before."""
+    """Give sphinx-external-toc another site map, or none, and return the one before."""
     earlier = vars(env).pop("external_site_map", None)
     if site_map:
         vars(env)["external_site_map"] = env.config.external_site_map = site_map
@@ -243,7 +245,7 @@ def swap_site_map(env: BuildEnvironment, site_map: object) -> Any:
 
 
 def without_dropped_pages(project: Project) -> Project:
-    """A copy that does not know the files of the pages that `drop_pages` took."""
+    """Return a copy that does not know the files of the pages that `drop_pages` took."""
     other = copy.copy(project)
     paths = project._docname_to_path.items()
     other._docname_to_path = {page: path for page, path in paths if page in project.docnames}
@@ -281,7 +283,7 @@ def filter_warnings(
 
 
 def rename_images(env: BuildEnvironment) -> None:
-    """Number pictures of the same name by their pages, not by the order in which they were read."""
+    """Number pictures of the same name by their pages, not by the order of reading."""
     uses = sorted((page, file) for file, (pages, _) in env.images.items() for page in pages)
     env.images = type(env.images)()
     for page, file in uses:
@@ -289,7 +291,7 @@ def rename_images(env: BuildEnvironment) -> None:
 
 
 def words_of(indexer: IndexBuilder, node: nodes.Element) -> WordStore:
-    """Each word once."""
+    """Return the words that the search would index in a node, each once."""
     found = indexer._word_collector(cast(nodes.document, node))
     found.words = [*dict.fromkeys(found.words)]
     return found
@@ -297,7 +299,7 @@ def words_of(indexer: IndexBuilder, node: nodes.Element) -> WordStore:
 
 @contextmanager
 def given_words(indexer: IndexBuilder | None, words: WordStore) -> Iterator[nodes.document]:
-    """Gives an empty document, in which the indexer finds these words."""
+    """Yield an empty document, in which the indexer finds these words."""
     if indexer:
         vars(indexer)["_word_collector"] = lambda doctree: words
     try:
@@ -336,12 +338,13 @@ def complete_search_index(builder: StandaloneHTMLBuilder) -> None:
 
 
 def clear_doctree_caches(env: BuildEnvironment) -> None:
+    """Drop the doctrees that the environment keeps in memory."""
     for name in ("_write_doc_doctree_cache", "_pickled_doctree_cache"):
         getattr(env, name, {}).clear()
 
 
 def registered_code(app: Sphinx, events: Collection[str]) -> Iterator[tuple[str, object]]:
-    """What may change a page that has no directive or role, each with the kind of its hook."""
+    """Yield each handler and class that may change a plain page, after the name of its hook."""
     registry = app.registry
     for event in events:
         yield from ((event, each.handler) for each in app.events.listeners.get(event, ()))

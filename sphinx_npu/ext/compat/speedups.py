@@ -57,7 +57,7 @@ def speed_up_builder(undo: ExitStack, builder: StandaloneHTMLBuilder) -> None:
 
 
 def _settings_once(plain: Callable[..., Values]) -> Callable[..., Values]:
-    """docutils finds its default settings by building a command line parser."""
+    """Cache a function that makes default settings, for which docutils builds a whole parser."""
     known: list[tuple[object, Values]] = []
 
     def settings(*components: object, **options: object) -> Values:

@@ -16,6 +16,8 @@ from sphinx_npu.findings import Code, Finding
 
 
 class OnlyDirective(SphinxDirective):
+    """Parses its content if the target meets its condition."""
+
     has_content = True
     required_arguments = 1
     final_argument_whitespace = True
@@ -27,6 +29,8 @@ class OnlyDirective(SphinxDirective):
 
 
 class OnlyRole(SphinxRole):
+    """Gives its text if the target meets its condition."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         parts = ONLY_ROLE.fullmatch(self.text)
         shown = _shows(self.env, parts["condition"] if parts else None, self.get_source_info())

@@ -19,6 +19,8 @@ from sphinx_npu.ops.claims.outcome import Outcome, Status
 
 
 class ShowOperators(SphinxPostTransform):
+    """Replaces the placeholders of `npu:op` and `npu:operator` by their outcomes."""
+
     default_priority = 8
 
     def run(self, **kwargs: Any) -> None:
@@ -41,6 +43,8 @@ class ShowOperators(SphinxPostTransform):
 
 
 class Display:
+    """Makes the nodes that show one claim's outcome."""
+
     def __init__(self, build: Build, outcome: Outcome) -> None:
         self.build = build
         self.outcome = outcome
@@ -73,6 +77,6 @@ class Display:
             yield from remark(nodes.Text(_("unchecked: %s") % ", ".join(outcome.unchecked)))
 
     def notice(self) -> list[nodes.Element]:
-        """What stands in place of an entry that cannot be made."""
+        """Return what stands in place of an entry that cannot be made."""
         is_missing = self.outcome.status in {Status.FAILED, Status.UNAVAILABLE}
         return [nodes.paragraph("", "", *self.remarks())] if is_missing else []

@@ -39,6 +39,8 @@ _OPERATOR_TEMPLATE, _FUNCTION_TEMPLATE = "npu/operator.md.jinja", "npu/function.
 
 
 class OperatorDirective(ObjectDescription[str]):
+    """`npu:operator`: an operator's entry, generated from its kernel or its declaration."""
+
     option_spec: ClassVar[OptionSpec] = {
         **ObjectDescription.option_spec,
         "template": directives.unchanged_required,
@@ -70,6 +72,8 @@ class OperatorDirective(ObjectDescription[str]):
 
 
 class MatrixDirective(SphinxDirective):
+    """`npu:operator-matrix`: a table of the dtypes of each operator on each product."""
+
     optional_arguments = 1
     final_argument_whitespace = True
     option_spec: ClassVar[OptionSpec] = {"template": directives.unchanged_required}
@@ -132,6 +136,7 @@ def _report(
 def outdated_pages(
     app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
 ) -> list[str]:
+    """Return the pages whose generated entries or matrices would now read differently."""
     domain = NpuDomain.of(env)
 
     def is_current(page: str, wanted: Generated, state: str) -> bool:

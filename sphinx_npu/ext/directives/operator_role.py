@@ -23,6 +23,8 @@ from sphinx_npu.filter.mentions import Topic
 
 
 class OperatorRole(SphinxRole):
+    """`npu:op`: notes a claim, and leaves a placeholder for its outcome."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         node = nodes.literal(self.rawtext, self.text)
         use = find_use(self.env, Topic.CLAIM, self.text, self.get_source_info())
@@ -32,7 +34,7 @@ class OperatorRole(SphinxRole):
 
 
 def read_apis(app: Sphinx, doctree: nodes.document) -> None:
-    """Now, while the page is still scanned."""
+    """Read a page's API sections and parameter tables now, while its scan is still cached."""
     build = NpuDomain.of(app.env).build
     if app.env.docname in build.sources.pages:
         build.statements.api_page(app.env.docname)
@@ -40,6 +42,7 @@ def read_apis(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def check_uses(build: Build, uses: Iterable[Use]) -> None:
+    """Check the claims, entries and precision tables among the uses, and keep the outcomes."""
     for use in uses:
         claim, audience = (use.path, use.line, use.text), build.targets_of(use)
         if use.topic is Topic.PRECISION:
@@ -52,6 +55,7 @@ def check_uses(build: Build, uses: Iterable[Use]) -> None:
 
 
 def check_operators(app: Sphinx, env: BuildEnvironment) -> None:
+    """Check every page's claims, prototypes and support sections, and run its examples."""
     domain = NpuDomain.of(env)
     build, statements = domain.build, domain.build.statements
     build.outcomes = {}

@@ -16,6 +16,7 @@ _T = TypeVar("_T")
 
 
 def placeholder(directive: SphinxDirective, key: tuple[str, int]) -> nodes.container:
+    """Return the node that stands for a directive until its use is checked."""
     # The text only lets it be labelled, as an empty node is not.
     node = nodes.container("", nodes.paragraph("", directive.name), **{USE: key})
     directive.set_source_info(node)
@@ -25,7 +26,7 @@ def placeholder(directive: SphinxDirective, key: tuple[str, int]) -> nodes.conta
 def placeholders(
     domain: NpuDomain, document: nodes.document, kind: type[_T]
 ) -> Iterator[tuple[nodes.Element, _T]]:
-    """Those whose use has an outcome of this kind."""
+    """Yield each placeholder whose use has an outcome of this kind, with that outcome."""
     if any(isinstance(outcome, kind) for outcome in domain.build.outcomes.values()):
         for node in [node for node in document.findall(nodes.Element) if USE in node.attributes]:
             docname, number = node[USE]
@@ -42,7 +43,7 @@ def is_in_link(node: nodes.Element) -> bool:
 
 
 def remark(*content: nodes.Node) -> Iterator[nodes.Node]:
-    """In brackets, for the builders that have no style sheet."""
+    """Yield a remark in brackets, which builders without a style sheet need."""
     yield nodes.Text(" ")
     yield nodes.inline("", "", nodes.Text("("), *content, nodes.Text(")"), classes=["npu-remark"])
 
@@ -57,7 +58,7 @@ def product_names(build: Build, ids: Sequence[str]) -> Iterator[nodes.Node]:
 
 
 def table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> nodes.table:
-    """A cell is an inline node, or text."""
+    """Build a table. Each cell is an inline node, or text."""
 
     def row(cells: Sequence[object]) -> nodes.row:
         content = (c if isinstance(c, nodes.Node) else nodes.Text(str(c)) for c in cells)

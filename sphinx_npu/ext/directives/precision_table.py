@@ -19,6 +19,8 @@ from sphinx_npu.ops.claims.precision import Precision, PrecisionRow
 
 
 class PrecisionDirective(SphinxDirective):
+    """`npu:precision`: notes a call to measure, and leaves a placeholder for its table."""
+
     required_arguments = 1
     final_argument_whitespace = True
     option_spec: ClassVar[OptionSpec] = {"tolerance": directives.unchanged}
@@ -32,6 +34,8 @@ class PrecisionDirective(SphinxDirective):
 
 
 class ShowPrecision(SphinxPostTransform):
+    """Fills each placeholder of `npu:precision` with its table of rounding errors."""
+
     default_priority = 8
 
     def run(self, **kwargs: Any) -> None:

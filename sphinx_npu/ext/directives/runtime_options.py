@@ -43,7 +43,7 @@ _SENTENCE = re.compile(r".*?(?:\.(?=\s|$)|。|$)")
 
 
 class OptionDirective(ObjectDescription[str]):
-    """The filter has dropped it where `products` or `since` leave the build out."""
+    """`npu:option`: an option's entry. The filter has dropped it where it does not apply."""
 
     option_spec: ClassVar[OptionSpec] = {
         **ObjectDescription.option_spec,
@@ -115,6 +115,8 @@ def _literals(values: Sequence[str], separator: str = ", ") -> list[nodes.Node]:
 
 
 class OptionRole(SphinxRole):
+    """`npu:option`: notes a name or an example, and leaves a placeholder for its result."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         use = find_use(self.env, Topic.OPTION_USE, self.text, self.get_source_info())
         node = nodes.literal(self.rawtext, plain(self.text), **{USE: keep_use(self.env, use)})
@@ -123,6 +125,8 @@ class OptionRole(SphinxRole):
 
 
 class OptionTableDirective(SphinxDirective):
+    """`npu:option-table`: leaves a placeholder for a table of the matching options."""
+
     optional_arguments = 1
     final_argument_whitespace = True
 
@@ -133,6 +137,7 @@ class OptionTableDirective(SphinxDirective):
 
 
 def check_options(app: Sphinx, env: BuildEnvironment) -> None:
+    """Check the definitions and examples of options, and collect the rows of their tables."""
     domain = NpuDomain.of(env)
     build, topics = domain.build, {Topic.OPTION, Topic.OPTION_USE, Topic.OPTION_TABLE}
     uses = [use for record in domain.pages.values() for use in record.uses if use.topic in topics]
@@ -165,6 +170,8 @@ def _table_of(domain: NpuDomain, use: Use) -> OptionTable:
 
 
 class ShowOptions(SphinxPostTransform):
+    """Fills the placeholders of the role `npu:option` and of `npu:option-table`."""
+
     default_priority = 8
 
     def run(self, **kwargs: Any) -> None:

@@ -23,7 +23,10 @@ def find_use(
     *,
     is_written: bool = True,
 ) -> Use:
-    """One that is not written in a page counts as seen by every product that has the page."""
+    """Return the `Use` of a role or a directive that is being parsed.
+
+    One that is not written in a page counts as seen by every product that has the page.
+    """
     build = NpuDomain.of(env).build
     reading = build.reading
     assert reading is not None
@@ -45,14 +48,14 @@ def find_use(
 
 
 def keep_use(env: BuildEnvironment, use: Use) -> tuple[str, int]:
-    """Note it for the checks that follow reading. Returns the value for `USE`."""
+    """Note a use for the checks that follow reading, and return the value for `USE`."""
     uses = NpuDomain.of(env).pages[env.docname].uses
     uses.append(use)
     return env.docname, len(uses) - 1
 
 
 def _find_place(reading: Reading, topic: Topic, text: str, path: Path, line: int) -> Place | None:
-    """The place in the source. Parsers only know the line on which its paragraph starts."""
+    """Find a use among the page's mentions, since parsers only know its paragraph's line."""
     if reading.mentions is None:
         reading.mentions = {}
         for place in reading.filtered.mentions:

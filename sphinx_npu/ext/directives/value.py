@@ -15,7 +15,7 @@ from sphinx_npu.products.values import MissingValue, value_text
 
 
 class ValueRole(SphinxRole):
-    """The filter leaves it in the text, so that one translation serves every product."""
+    """`npu:value`: a product's value. It is not filtered, so one translation serves them all."""
 
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         domain = NpuDomain.of(self.env)
@@ -30,7 +30,7 @@ class ValueRole(SphinxRole):
 
 
 class TemplateDirective(SphinxDirective):
-    """The filter renders those of a page. This sees the rest, such as those of `rst_prolog`."""
+    """Renders an `npu:template` that the filter never saw, such as one in `rst_prolog`."""
 
     has_content = True
 

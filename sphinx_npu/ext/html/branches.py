@@ -21,10 +21,12 @@ FOLDER = "_sidebar/"
 
 
 def files(build: Build) -> dict[str, Branch]:
+    """Map the name of each branch's script to that branch."""
     return {f"{FOLDER}{branch.name}.js": branch for branch in build.branches.values()}
 
 
 def note_branches(app: Sphinx, env: object) -> None:
+    """Render the children of each entry, in the sidebars that are too large to show whole."""
     build = NpuDomain.of(app.env).build
     if app.builder.name not in SITE_BUILDERS:
         return
@@ -41,6 +43,7 @@ def note_branches(app: Sphinx, env: object) -> None:
 
 
 def write_scripts(app: Sphinx, exception: Exception | None) -> None:
+    """Write the script of each branch."""
     for name, branch in {} if exception else files(NpuDomain.of(app.env).build).items():
         (path := Path(app.outdir, name)).parent.mkdir(exist_ok=True)
         items = json.dumps(branch.items, ensure_ascii=False)

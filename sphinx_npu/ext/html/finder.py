@@ -29,7 +29,7 @@ def has_finder(app: Sphinx) -> bool:
 
 
 def finder_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """One for each language, which lists a page of the other only if it lacks that page."""
+    """Yield a finder for each language. It lists the other's pages only where it lacks them."""
     domain = NpuDomain.of(app.env)
     build, pages = domain.build, sorted(p for p, r in domain.pages.items() if r.support is not None)
     twins, having = build.sources.editions.counterparts, set(pages)
@@ -65,14 +65,14 @@ def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iter
 
 
 def dtypes_of(build: Build, page: str, product: str) -> list[str]:
-    """Those of a page's input tensors. The tables of a page of many APIs are not told apart."""
+    """Return the dtypes of a page's input tensors. A page of many APIs has none."""
     cells = [] if build.index.apis(page) else build.statements.cells(page).get(product, [])
     inputs = (cell for cell in cells if cell.aspect == "dtype" and cell.is_input_tensor)
     return sorted({name for cell in inputs for name in cell.listed if name not in cell.denied})
 
 
 def categories(app: Sphinx, pages: Sequence[str]) -> dict[str, str]:
-    """For each page, the highest entry above it in the sidebar that tells it from the others."""
+    """Map each page to the highest entry above it in the sidebar that tells it from others."""
     build = NpuDomain.of(app.env).build
 
     def titles_above(page: str) -> list[str]:
@@ -96,7 +96,7 @@ def categories(app: Sphinx, pages: Sequence[str]) -> dict[str, str]:
 def link_finder(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """From the front page. The finder and the coverage get their script."""
+    """Link a front page to the finder, and give the finder and coverage pages their script."""
     build = NpuDomain.of(app.env).build
     is_front = page in {app.config.root_doc, *build.fronts.values()}
     if page.startswith((MATRIX, COVERAGE)) and page not in app.env.all_docs:

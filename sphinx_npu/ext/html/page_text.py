@@ -33,6 +33,7 @@ def file_of(page: str) -> str:
 def write_text(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Write a page's text to the script that the search loads for it."""
     is_searched = app.config.html_search_language == PairSearch.lang
     if (
         is_searched
@@ -46,7 +47,7 @@ def write_text(
 
 
 def _read(body: str) -> dict[str, object]:
-    """`links` is the share of the text that is links."""
+    """Return a page's `sections`, and as `links` the share of its text that is links."""
     html = LexborHTMLParser(_BLOCK_END.sub(r"\n\g<0>", " ".join(body.split())))
     lacking = {each.mem_id for each in html.css("section:has(> .npu-unsupported)")}
     for node in html.css(_NOT_TEXT)[::-1]:
@@ -86,7 +87,7 @@ def _take_unquoted(section: LexborNode) -> str:
 
 
 def _paragraphs(section: LexborNode) -> str:
-    """One on each line. A table's row is one line, with a tab before each paragraph of a cell."""
+    """Return a section's text with a line for each paragraph or row, and tabs within a row."""
     for row in section.css("tr")[::-1]:
         cells = filter(None, map(str.strip, row.text().split("\n")))
         row.replace_with("\n" + "".join(f"\t{cell}" for cell in cells) + "\n")

@@ -52,7 +52,10 @@ def refusals_of(build: Build, page: str) -> list[Record]:
 def annotate(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """It works on the page's HTML, so products still share bodies, and raw tables count too."""
+    """Strike denied dtypes, note refused ones, and fold the notes for other products.
+
+    It works on the page's HTML, so products still share bodies, and raw tables count too.
+    """
     build = NpuDomain.of(app.env).build
     product, is_page = build.target.product, page in build.sources.pages and "body" in context
     if not (product and is_page and app.builder.name in SITE_BUILDERS):
@@ -91,12 +94,12 @@ def _mark_cells(
 
 
 def _words_of(cell: LexborNode) -> tuple[str, ...]:
-    """Without the numbers of footnotes, as the page's source is read."""
+    """Return a cell's words as they are read in the source, without footnote numbers."""
     return tuple(_WORD.findall(words(cell.inner_html or "")))
 
 
 def _refused(cell: Cell, refusals: Sequence[Record]) -> dict[str, str]:
-    """What the code refuses of a cell, in the page's words, with the reason."""
+    """Return what the code refuses of a cell, in the page's words, with the reason."""
     from sphinx_npu.audit.aclnn.cells import values_in
 
     by_reason: dict[str, list[str]] = defaultdict(list)
@@ -133,7 +136,7 @@ def _strike(body: LexborNode, node: LexborNode, cell: Cell) -> None:
 
 
 def _anchor_of(body: LexborNode, cell: LexborNode, note: str) -> str | None:
-    """The id of the block that ends with a note's words: in the cell's row, or else the next."""
+    """Return the id of the block with a note's words: in the cell's row, or else the next."""
     wanted, found, is_after = _compact(note), None, False
     for node in body.css("tr, li, p, td"):
         is_after = is_after or node.mem_id == (cell.parent or cell).mem_id
@@ -161,7 +164,10 @@ def _products_leading(catalog: Catalog, html: str) -> list[str]:
 def _notes_for_others(
     body: LexborNode, catalog: Catalog, product: str
 ) -> Iterator[tuple[str, list[LexborNode]]]:
-    """Each one's lead, and its nodes. A paragraph that ends with its colon has the next list."""
+    """Yield the lead and the nodes of each note that is only for other products.
+
+    A paragraph that ends with its colon takes the next list along.
+    """
     taken: set[int] = set()
     for node in body.css("li, p"):
         lead, colon, rest = re.sub("：", ":", node.text(), count=1).partition(":")
@@ -182,7 +188,7 @@ def _notes_for_others(
 
 
 def _is_exempt(node: LexborNode, taken: set[int]) -> bool:
-    """Whether it lies in a note that is folded, or in a support section."""
+    """Return whether it lies in a note that is folded, or in a support section."""
     while node.parent:
         node = node.parent
         heading = node.css_first("h1, h2, h3, h4, h5, h6") if node.tag == "section" else None
@@ -201,7 +207,7 @@ def _fold(lead: str, nodes: list[LexborNode]) -> None:
 
 
 def _parsed(html: str) -> LexborNode:
-    """Its one element."""
+    """Parse HTML that has one element, and return that."""
     body = LexborHTMLParser(html).body
     assert body and body.child
     return body.child

@@ -33,6 +33,7 @@ _REDIRECT = """<!DOCTYPE html>
 
 
 def prepare_builder(app: Sphinx) -> None:
+    """Add our styles and scripts, and take over the copying of sources."""
     if isinstance(app.builder, StandaloneHTMLBuilder):
         app.config.html_static_path = [*app.config.html_static_path, str(STATIC)]
         for name in STYLES:
@@ -46,7 +47,7 @@ def prepare_builder(app: Sphinx) -> None:
 
 
 def filter_change_sources(app: Sphinx) -> None:
-    """The `changes` builder publishes the source of every page."""
+    """Give the `changes` builder the filtered sources, since it publishes every page's."""
 
     def filtered() -> dict[str, Path]:
         records = NpuDomain.of(app.env).pages.items()
@@ -59,7 +60,7 @@ def filter_change_sources(app: Sphinx) -> None:
 def link_source(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """Sphinx would publish the file as it is, with every product's text."""
+    """Publish and link a page's filtered source, where Sphinx would copy every product's text."""
     domain = NpuDomain.of(app.env)
     if page in domain.build.generated:
         context["sourcename"] = context["page_source_suffix"] = ""
@@ -88,12 +89,14 @@ def link_source(
 
 
 def complete_search_index(app: Sphinx) -> list[tuple[str, dict[str, Any], str]]:
+    """Make an updated search index equal a new one. It adds no page."""
     assert isinstance(app.builder, StandaloneHTMLBuilder)
     compat.complete_search_index(app.builder)
     return []
 
 
 def filter_downloads(app: Sphinx, exception: Exception | None) -> None:
+    """Filter the Markdown and reStructuredText files that Sphinx copied as downloads."""
     for source, (_, name) in app.env.dlfiles.items():
         path, copy = Path(app.srcdir, source).resolve(), Path(app.outdir, "_downloads", name)
         build = NpuDomain.of(app.env).build
@@ -111,7 +114,7 @@ def filter_downloads(app: Sphinx, exception: Exception | None) -> None:
 
 
 def write_root_redirect(app: Sphinx, exception: Exception | None) -> None:
-    """Web servers and Read the Docs want an index.html, whatever the root page is called."""
+    """Write an index.html that leads to the root page, if that has another name."""
     builder = app.builder
     if exception or builder.name not in {"html", "dirhtml", "singlehtml"}:
         return

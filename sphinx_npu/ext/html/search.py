@@ -26,6 +26,7 @@ _RUN = re.compile(rf"(?P<wide>[{_WIDE}]+)|[^\W{_WIDE}]+")
 
 
 def choose_language(app: Sphinx, config: Config) -> None:
+    """Use our search for Chinese, and for a forge tree that chooses none."""
     language = config.html_search_language or config.language
     if language.startswith("zh") or (config.npu_forge and not config.html_search_language):
         config.html_search_language = PairSearch.lang
@@ -58,6 +59,8 @@ def describe_site(
 
 
 class PairSearch(SearchLanguage):
+    """A search language that splits Chinese into pairs of characters, and the rest into words."""
+
     lang = "npu"
     language_name = "Chinese and English"
     # Sphinx writes this into language_data.js, which every theme loads after searchtools.js.
@@ -72,5 +75,5 @@ class PairSearch(SearchLanguage):
         return terms
 
     def word_filter(self, word: str) -> bool:
-        """Numbers count too: error codes are among the most searched."""
+        """Index every word. Numbers count too, since error codes are often searched for."""
         return True

@@ -36,6 +36,7 @@ _CAPTION = (
 def replace_toctree(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Give the theme our sidebar, or else add the unlisted pages to Sphinx's own."""
     if "toctree" in context and (sidebar := _sidebar_of(app, page)):
         context["toctree"] = sidebar
     elif "toctree" in context and app.builder.name in SITE_BUILDERS:
@@ -48,7 +49,7 @@ def replace_toctree(
 
 
 def _marked(app: Sphinx, page: str, toctree: str) -> str:
-    """Sphinx's own, with the pages that the product lacks marked."""
+    """Mark the unsupported pages in the HTML of Sphinx's own toctree."""
     build, uri = NpuDomain.of(app.env).build, app.builder.get_relative_uri
     lacking = {escape(uri(page, other)) or "#" for other in build.unsupported}
 
@@ -59,7 +60,7 @@ def _marked(app: Sphinx, page: str, toctree: str) -> str:
 
 
 def _opening(classes: str, address: str, *, is_lacking: bool) -> str:
-    """A link's tag up to its `>`, with the attributes in the order in which Furo leaves them."""
+    """Return a link's tag up to its `>`, with the attributes in Furo's order."""
     if not is_lacking:
         return f'<a class="{classes}"{address}'
     mark, title = escape(str(_("unsupported"))), escape(str(_("Not supported")))
@@ -80,7 +81,10 @@ def _sidebar_of(app: Sphinx, page: str) -> Sidebar | None:
 def show_furo_the_outline(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """Furo parses each distinct sidebar, and keeps it. Neighbours have the same outline."""
+    """Have the sidebar give Furo only its outline, without the closed entries.
+
+    Furo parses each distinct sidebar and caches it, and neighbouring pages have one outline.
+    """
     sidebar = context.get("toctree")
     if isinstance(sidebar, Sidebar) and app.config.npu_shortcuts and "furo" in app.extensions:
         sidebar.gaps = []
@@ -89,6 +93,7 @@ def show_furo_the_outline(
 def fill_furo_tree(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Put the closed entries back into what Furo made of the outline."""
     sidebar = context.get("toctree")
     if isinstance(sidebar, Sidebar) and sidebar.gaps is not None:
         outline = context.get("furo_navigation_tree", "").split(_GAP)
@@ -100,6 +105,7 @@ def fill_furo_tree(
 def replace_pydata_navigation(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Give the PyData theme our sidebar, in place of the navigation that it generates."""
     if "generate_toctree_html" in context and (own := _sidebar_of(app, page)):
         sidebar = own.html("nav bd-sidenav")
         context["generate_toctree_html"] = lambda *kind, **options: sidebar
@@ -113,12 +119,12 @@ def _classes(entry: Entry) -> str:
 
 @lru_cache(maxsize=8)
 def _hrefs_from(builder: Builder, folder: str) -> dict[str, str]:
-    """The pages of a folder have the same way to each other page. This is filled as they ask."""
+    """Return the cache of relative addresses that the pages of one folder share."""
     return {}
 
 
 class Sidebar:
-    """Has the classes of Sphinx's own toctree, which the themes style."""
+    """Renders one page's sidebar, with the classes of Sphinx's toctree, which themes style."""
 
     def __init__(self, app: Sphinx, navigation: Navigation, root: Entry, page: str) -> None:
         self.app = app
@@ -136,7 +142,7 @@ class Sidebar:
         self.gaps: list[str] | None = None
 
     def __call__(self, **options: object) -> str:
-        """As a template's `toctree`."""
+        """Render the sidebar when a template calls `toctree()`."""
         if self.gaps:
             self.gaps.clear()
         return self.html()
@@ -206,7 +212,7 @@ class Sidebar:
         return f"{opening}>{escape(title or '', quote=False)}</a>"
 
     def _more(self, entries: list[Entry], nearest: Entry) -> str:
-        """A script puts the entries in its place. The link is to a page that shows the nearest."""
+        """Render a "… 12 more" item, which links to the nearest until a script expands it."""
         has_own = self.places.get(nearest.page or "") is nearest
         href = escape(self._page_href(str(nearest.page) if has_own else nearest.menu))
         link = f'<a class="reference internal" href="{href}">… {_("%d more") % len(entries)}</a>'

@@ -22,11 +22,12 @@ def support_shown(app: Sphinx, page: str) -> dict[str, bool] | None:
 
 
 def _of_this_build(app: Sphinx, stated: Mapping[str, bool]) -> dict[str, bool]:
-    """The environment may be published, so it keeps nothing of other products."""
+    """Keep only this build's products, since the environment may be published."""
     return {p: stated[p] for p in NpuDomain.of(app.env).build.index.product_trees if p in stated}
 
 
 def note_support(app: Sphinx, doctree: nodes.document) -> None:
+    """Record what a page supports, and add a notice where the product is not among that."""
     domain, page = NpuDomain.of(app.env), app.env.docname
     build, record = domain.build, domain.pages[page]
     stated = record.support = support_shown(app, page)
@@ -67,6 +68,7 @@ def _notice(app: Sphinx, stated: Mapping[str, bool], *, is_of_page: bool) -> nod
 
 
 def note_unsupported(app: Sphinx, env: object) -> None:
+    """Collect the pages that say that they do not support the product."""
     domain = NpuDomain.of(app.env)
     if app.config.npu_unsupported != "ignore" and (product := domain.build.target.product):
         stated = ((page, record.support or {}) for page, record in domain.pages.items())

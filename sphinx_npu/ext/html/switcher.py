@@ -32,6 +32,7 @@ def _is_on(app: Sphinx) -> bool:
 def add_scripts(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Add the switcher's script to a page, with the page's product and name."""
     if _is_on(app):
         data = {
             "data-view": NpuDomain.of(app.env).build.target.label,
@@ -47,7 +48,10 @@ def add_scripts(
 
 
 def write_directory(app: Sphinx, exception: Exception | None) -> None:
-    """Separately hosted products cannot ask each other, so each works out what the others lack."""
+    """Write the switcher's list of products, for a product that is hosted by itself.
+
+    Such products cannot ask each other, so each works out what the others lack.
+    """
     if exception or not _is_on(app) or app.config.npu_site_folder:
         return
     build, language = NpuDomain.of(app.env).build, app.config.language

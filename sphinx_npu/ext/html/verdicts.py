@@ -52,7 +52,7 @@ def has_coverage(app: Sphinx) -> bool:
 
 
 def sort_by_page(app: Sphinx, env: object) -> None:
-    """By the path of each file, and the files that are no pages too."""
+    """Group the ledger's verdicts and findings by file, without the words of withheld text."""
     build = NpuDomain.of(app.env).build
     ledger = build.published_ledger = (
         build.statements.ledger.without_words(cache(partial(_hidden_words, build.index)))
@@ -68,7 +68,7 @@ def sort_by_page(app: Sphinx, env: object) -> None:
 
 
 def _hidden_words(index: PageIndex, path: str) -> set[str]:
-    """Those that a file has only in text which this build withholds."""
+    """Return the words that a file has only in text which this build withholds."""
     record = index.record(Path(path))
 
     def find() -> set[str]:
@@ -84,13 +84,13 @@ def _hidden_words(index: PageIndex, path: str) -> set[str]:
 
 
 def _of_page(build: Build, page: str) -> CheckedPage | None:
-    """A page with claims of its own shows their outcomes itself."""
+    """Return what was checked on a page. None if its roles show their own outcomes."""
     has_roles = NpuDomain.of(build.builder.env).pages[page].uses
     return None if has_roles else build.checked.get(str(build.sources.pages.get(page)))
 
 
 def state_of(build: Build, page: str) -> str:
-    """All that its page shows of the checks."""
+    """Return a digest of all that a page shows of the checks."""
     return digest(_of_page(build, page), refusals_of(build, page))
 
 
@@ -99,7 +99,7 @@ def failures_of(build: Build, page: str) -> list[Finding]:
 
 
 def details_id(app: Sphinx, path: str) -> str:
-    """That of a file's entry on the coverage page."""
+    """Return the id of a file's entry on the coverage page."""
     is_inside = Path(path).is_relative_to(app.srcdir)
     return f"of-{digest(Path(path).relative_to(app.srcdir).as_posix() if is_inside else path)[:10]}"
 
@@ -115,6 +115,7 @@ def coverage_url(app: Sphinx, page: str) -> str:
 
 
 def mark_failures(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """Put a mark beside each statement that failed, with a link to the coverage page."""
     domain = NpuDomain.of(app.env)
     if not (has_coverage(app) and (checked := _of_page(domain.build, page)) and checked.findings):
         return
@@ -158,6 +159,7 @@ def _attach(mark: nodes.raw, node: nodes.Element) -> None:
 def add_summary(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Say under a page's title what was checked, or link a front page to the coverage."""
     build = NpuDomain.of(app.env).build
     if not build.checked or page not in app.env.all_docs or "body" not in context:
         return
@@ -199,7 +201,7 @@ def _summary(app: Sphinx, page: str, checked: CheckedPage) -> dict[str, object]:
 
 
 def _topics(records: list[Record]) -> list[str]:
-    """What they are about, in a reader's words."""
+    """Return what the records are about, in a reader's words."""
     found = (
         next((name for words, name in _TOPICS if re.search(words, record.subject)), _("other text"))
         for record in records
@@ -208,12 +210,12 @@ def _topics(records: list[Record]) -> list[str]:
 
 
 def first_cause(record: Record) -> str:
-    """Why it is unchecked, without the construct that only one operator has."""
+    """Return why a claim is unchecked, without the construct that only one operator has."""
     cause = record.reason.partition("; ")[0]
     return "the code has a construct that cannot be followed" if _OF_CODE.search(cause) else cause
 
 
 def failures(build: Build, checked: CheckedPage) -> Iterator[tuple[int, str, str]]:
-    """Each one's line, the id of its mark, and its reason in the language in use."""
+    """Yield each failure's line, the id of its mark, and its reason in the page's language."""
     for finding in checked.findings:
         yield finding.line, mark_id(finding.line), reason_in(build.language, finding.message)

@@ -26,11 +26,14 @@ from sphinx_npu.project.copied_files import (
 
 
 class CopiedFiles:
+    """Filters the files that Sphinx copies, and puts the results in place after the build."""
+
     def __init__(self) -> None:
         #: What to put in place of each file that has conditions, by its size and checksum.
         self._filtered: dict[int, dict[str, bytes]] = {}
 
     def filter(self, app: Sphinx, env: BuildEnvironment) -> None:
+        """Filter each picture, download and static file, and stop at one that cannot be."""
         build, self._filtered = NpuDomain.of(env).build, {}
         sources = build.sources
         named = (Path(app.srcdir, name) for name in (*env.images, *env.dlfiles))
@@ -51,7 +54,7 @@ class CopiedFiles:
             self._filtered.setdefault(path.stat().st_size, {})[checksum(path)] = content
 
     def replace(self, app: Sphinx, exception: Exception | None) -> None:
-        """Each builder has its own places for copies, so they are found by their content."""
+        """Overwrite the copies. They are found by content, as each builder has its own places."""
         inputs = Path(app.srcdir), Path(app.confdir)
         inner = [folder for folder in inputs if folder.is_relative_to(app.outdir)]
         for path in Path(app.outdir).rglob("*") if self._filtered else ():
@@ -61,12 +64,13 @@ class CopiedFiles:
 
 
 def connect_viewcode(app: Sphinx, config: object) -> None:
+    """Filter the modules that sphinx.ext.viewcode shows, if it is in use."""
     if "sphinx.ext.viewcode" in app.extensions:
         app.connect("viewcode-find-source", _filtered_module)
 
 
 def _filtered_module(app: Sphinx, name: str) -> tuple[str, dict[str, Any]] | None:
-    """A module without the hidden text of its docstrings and comments. No line moves."""
+    """Return a module without the hidden text of its docstrings and comments. No line moves."""
     with suppress(PycodeError):
         module, domain = ModuleAnalyzer.for_module(name), NpuDomain.of(app.env)
         lines = module.code.split("\n")

@@ -39,13 +39,14 @@ def _name(app: Sphinx, path: str) -> str:
 
 
 def write_json(app: Sphinx, exception: Exception | None) -> None:
+    """Write the verdict of each claim to `npu-coverage.json`."""
     if app.config.npu_coverage and not exception:
         ledger = NpuDomain.of(app.env).build.published_ledger
         Path(app.outdir, _JSON).write_text(ledger.as_json(lambda path: _name(app, path)), "utf-8")
 
 
 def coverage_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """One for each language."""
+    """Yield the coverage page of each language."""
     for name in each_own_page(app, COVERAGE) if has_coverage(app) else ():
         context = _context(app, name)
         if body := rendered(app, "npu/coverage.html.jinja", context):

@@ -20,6 +20,7 @@ from sphinx_npu.site.templating import llms_text
 
 
 def write_downloads(app: Sphinx, exception: Exception | None) -> None:
+    """Write the ZIP and `llms.txt`, where `npu_downloads` asks for them."""
     if exception or app.builder.name not in SITE_BUILDERS:
         return
     build = NpuDomain.of(app.env).build
@@ -35,7 +36,7 @@ def write_downloads(app: Sphinx, exception: Exception | None) -> None:
 
 
 def _markdown(app: Sphinx) -> Export:
-    """Only what the site publishes too. A page may show a few lines of a file that holds more."""
+    """Export what the site publishes, without the files of which a page shows only a part."""
     build, env = NpuDomain.of(app.env).build, app.env
     tree = build.tree
     root = tree.sources.root
@@ -55,7 +56,7 @@ def _markdown(app: Sphinx) -> Export:
 
 
 def _llms_lines(app: Sphinx) -> Iterator[str]:
-    """In the form of llmstxt.org, with the pages in the order of the navigation."""
+    """Yield the lines of `llms.txt`, as llmstxt.org has it, in the order of the navigation."""
     build, config = NpuDomain.of(app.env).build, app.config
     product = build.target.product
     name = product.title(config.language) if product else _("All products")

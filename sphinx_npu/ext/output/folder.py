@@ -35,17 +35,20 @@ logger = logging.getLogger(__name__)
 
 
 def keep_out_of_epub(app: Sphinx, config: Config) -> None:
+    """Keep our manifest and the coverage JSON out of an EPUB."""
     config.epub_exclude_files = [*config.epub_exclude_files, OUTPUT, "npu-coverage.json"]
 
 
 class OutputFolder:
+    """Deletes stale files before a build writes, and records afterwards what it wrote."""
+
     def __init__(self) -> None:
         self._manifest: Manifest | None = None
         self._before: dict[str, tuple[int, int]] = {}
         self._expected: set[str] = set()
 
     def prepare(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
-        """Delete what is stale. Returns the pages to write again."""
+        """Delete what is stale, and return the pages to write again."""
         compat.rename_images(env)
         folder, build = Path(app.outdir), NpuDomain.of(env).build
         folder.mkdir(parents=True, exist_ok=True)
@@ -75,6 +78,7 @@ class OutputFolder:
         return [p for p, state in new["pages"].items() if old.get("pages", {}).get(p) != state]
 
     def record(self, app: Sphinx, exception: Exception | None) -> None:
+        """Save the manifest, and fail the build if files with withdrawn text may be left."""
         manifest, self._manifest = self._manifest, None
         if manifest is None:
             return
@@ -97,13 +101,13 @@ class OutputFolder:
 
 
 def _has_lost_index(app: Sphinx, old: Manifest) -> bool:
-    """Sphinx adds to the last search index, and would go on with an incomplete one."""
+    """Return whether the last search index, to which Sphinx would add, is gone or changed."""
     name = getattr(app.builder, "searchindex_filename", "")
     return name in old.files and file_checksum(app.outdir / name) not in old.files[name]
 
 
 def _describe(app: Sphinx, env: BuildEnvironment) -> dict[str, Any]:
-    """Digests of the parts that have files, of what every page may show, and of what each takes."""
+    """Return digests of the parts that have files, of what all pages show, and of each page."""
     domain = NpuDomain.of(env)
     build = domain.build
     modules = [name for _, name, _, kind, *_ in build.objects if kind == "module"]
@@ -125,6 +129,7 @@ def _describe(app: Sphinx, env: BuildEnvironment) -> dict[str, Any]:
 
 
 def note_outline(app: Sphinx, doctree: nodes.document) -> None:
+    """Record a digest of the page's headings, toctrees and anchors, which other pages show."""
     page = app.env.docname
     record = NpuDomain.of(app.env).pages[page]
     toc = app.env.tocs[page].pformat(), app.env.toctree_includes.get(page)
@@ -132,7 +137,7 @@ def note_outline(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _navigation(domain: NpuDomain) -> object:
-    """Our sidebar shows no headings, but Sphinx's toctrees may show those of any page."""
+    """Return what the navigation shows. Sphinx's toctrees, unlike ours, may show any heading."""
     build, records = domain.build, domain.pages
     navigation, twins = build.tree.navigation, sorted(build.sources.editions.counterparts.items())
     entries = list(navigation.walk()) if navigation else []
@@ -167,7 +172,7 @@ def _copied_files(app: Sphinx) -> Iterator[str]:
 
 
 def _frame_files(app: Sphinx) -> Iterator[tuple[str, str]]:
-    """The templates, and the styles and scripts whose checksums stand in every page."""
+    """Yield the templates, and the styles and scripts whose checksums stand in every page."""
     for entry in (*app.config.templates_path, *app.config.html_static_path):
         folder = Path(app.confdir, entry)
         for path in (folder, *folder.rglob("*")):
@@ -196,7 +201,7 @@ def _expected_files(app: Sphinx, env: BuildEnvironment) -> Iterator[str]:
 
 
 def _stamps(app: Sphinx) -> dict[str, tuple[int, int]]:
-    """The files of the output folder, without the sources and caches that may lie in it."""
+    """Return the times of the output's files, without the sources and caches that lie there."""
     skipped = {Path(app.doctreedir), Path(app.srcdir)}
     stamps = {}
     for parent, folders, files in os.walk(app.outdir):

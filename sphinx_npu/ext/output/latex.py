@@ -56,6 +56,7 @@ _MACROS += r"\renewenvironment{cases}{\left\{\begin{array}{@{}*{12}l}}{\end{arra
 
 
 def add_defaults(app: Sphinx, config: Config) -> None:
+    """Allow deep lists, and define Chinese headings and KaTeX's macros in the preamble."""
     if not (config.npu_forge or config.npu_site_folder):
         return
     own = config.latex_elements
@@ -68,7 +69,7 @@ def add_defaults(app: Sphinx, config: Config) -> None:
 
 
 def allow_chinese(app: Sphinx, env: object) -> None:
-    """An English document has the Chinese edition too."""
+    """Load xeCJK for an English PDF that also holds the Chinese edition."""
     has_chinese = ZH in NpuDomain.of(app.env).build.fronts
     is_set_up = app.config.language.startswith("zh") or app.config.latex_engine != "xelatex"
     if has_chinese and app.builder.format == "latex" and not is_set_up:
@@ -76,7 +77,7 @@ def allow_chinese(app: Sphinx, env: object) -> None:
 
 
 class RepairFormulas(SphinxPostTransform):
-    """A forge's KaTeX allows more than LaTeX does. What neither can set is shown as its TeX."""
+    """Rewrites what only KaTeX allows for LaTeX. What neither can set is shown as its TeX."""
 
     default_priority = 300
     formats = ("latex",)
@@ -94,7 +95,7 @@ class RepairFormulas(SphinxPostTransform):
 
 
 class MarkSources(SphinxPostTransform):
-    """Say in a comment where each section comes from, so that an error can name its page."""
+    """Says in a comment where each section comes from, so that an error can name its page."""
 
     default_priority = 900
     formats = ("latex",)

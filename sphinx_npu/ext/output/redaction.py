@@ -56,7 +56,7 @@ def _spelled(value: object) -> str:
 
 
 def _may_be_published(app: Sphinx) -> bool:
-    """`sphinx-npu build` keeps its caches apart from the site, and its products share them."""
+    """Return whether the build hides text, and its caches may be published with its output."""
     is_apart = app.config.npu_site_folder or app.config.npu_has_gaps
     return NpuDomain.of(app.env).build.target.hides_text and not is_apart
 
@@ -72,6 +72,7 @@ class Redactor:
         _Setting.config, self._undo = app.config, ExitStack()
 
     def redact(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        """Take out the private settings, the findings and the links to withheld pages."""
         if not _may_be_published(app):
             return []
         domain, swap = NpuDomain.of(env), partial(compat.swap, self._undo)
@@ -92,11 +93,12 @@ class Redactor:
         return []
 
     def restore(self, *arguments: object) -> None:
+        """Put back what `redact` took out."""
         self._undo.close()
 
 
 def recall_findings(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
-    """Returns the pages whose findings are lost."""
+    """Load the findings that were redacted, and return the pages whose findings are lost."""
     domain, lost = NpuDomain.of(env), []
     for page, state in domain.pages.items():
         if state.set_aside and (private := domain.build.project.cache.load(state.set_aside)):
@@ -108,6 +110,7 @@ def recall_findings(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> l
 
 
 def redact_doctree(app: Sphinx, doctree: nodes.document) -> None:
+    """Take substitutions and links to withheld pages out of a doctree that may be published."""
     if not (_may_be_published(app) and _lies_in_output(app)):
         return
     vars(doctree.settings).pop("myst_page_config", None)  # It has the substitutions.
@@ -156,7 +159,7 @@ def delete_old_files(app: Sphinx, env: BuildEnvironment) -> None:
 
 
 def _own_folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Innermost first, with their files. Another build may keep its doctrees below ours."""
+    """Yield each folder and its files, innermost first, but for those of another build."""
     with os.scandir(top) as listing:
         entries = list(listing)
     for entry in entries:

@@ -31,6 +31,7 @@ _LEAD_IN = re.compile(r"(?<=[^。.]{20})([，,])[^，,。.]*(?:如下\w{0,2}。|
 
 
 def write_report(app: Sphinx, exception: Exception | None) -> None:
+    """Write the `Report` of a product that is built as a part of a site."""
     if exception or not app.config.npu_site_folder or app.builder.format != "html":
         return
     domain, config = NpuDomain.of(app.env), app.config
@@ -87,7 +88,7 @@ def _edition(app: Sphinx, front: str) -> dict[str, str]:
 
 
 def note_summary(app: Sphinx, doctree: nodes.document) -> None:
-    """Of a page that may be a front page: its first paragraph of prose."""
+    """Record the first paragraph of prose of a front page, for the landing page."""
     domain, page = NpuDomain.of(app.env), app.env.docname
     navigation, twins = domain.build.tree.navigation, domain.build.sources.editions.counterparts
     fronts = [root.page for root in navigation.roots.values()] if navigation else []
@@ -103,7 +104,7 @@ def note_summary(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _sentences(text: str) -> str:
-    """As many whole ones as fit, and at least one. A motto needs no full stop."""
+    """Return as many whole sentences as fit, and at least one. A motto needs no full stop."""
     text = _LEAD_IN.sub(lambda clause: "." if clause[1] == "," else "。", text)
     if ends := [match.end() for match in _SENTENCE_END.finditer(text)]:
         return text[: max((end for end in ends if end <= _LONGEST), default=ends[0])]

@@ -26,6 +26,7 @@ class StubFilter:
         self._undo = ExitStack()
 
     def start(self, app: Sphinx) -> None:
+        """Filter what autosummary reads, until `finish`."""
         if _EXTENSION not in app.extensions:
             return
         # The environment still has the pages of the build before, which may be another product's.
@@ -63,7 +64,7 @@ def _tree(env: BuildEnvironment) -> ProductTree:
 
 
 def _hidden_stubs(app: Sphinx, tree: ProductTree) -> set[str]:
-    """The pages that are stubs of no entry that the target sees."""
+    """Return the pages that are stubs of no entry that the target sees."""
     sources = tree.sources
     stubs = {path.resolve().with_suffix(""): page for page, path in sources.pages.items()}
 

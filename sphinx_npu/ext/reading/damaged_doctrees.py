@@ -17,10 +17,11 @@ from sphinx_npu.ext.reading.source_text import filtered_source
 
 
 def damaged_pages(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+    """Return the pages whose doctree or filtered source is lost or damaged."""
     pickled = _changed_at(f"{env.doctreedir}/{ENV_PICKLE_FILENAME}")
 
     def is_doubtful(path: str | Path) -> bool:
-        """Opening every file would slow each rebuild."""
+        """Return whether a file is newer than the environment. Opening all would be slow."""
         return pickled == inf or _changed_at(path) > pickled
 
     def is_damaged(page: str, kept: str) -> bool:
@@ -35,7 +36,7 @@ def damaged_pages(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> lis
 
 
 def _changed_at(path: str | Path) -> float:
-    """A file that is lost, or that a crash left empty, counts as the newest."""
+    """Return a file's time. One that is lost, or that a crash left empty, is the newest."""
     with suppress(OSError):
         status = os.stat(path)  # noqa: PTH116 (a Path is slow)
         return status.st_mtime if status.st_size else inf
@@ -43,7 +44,7 @@ def _changed_at(path: str | Path) -> float:
 
 
 def is_whole_pickle(path: str | Path) -> bool:
-    """A file that was cut short or overwritten lacks the pickle's first or last byte."""
+    """Return whether a file starts and ends as a pickle does, and so was not cut short."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path is slow)
         first = file.read(1)
         file.seek(-1, os.SEEK_END)

@@ -18,6 +18,7 @@ _EMPTY = Path(__file__).with_name("front_page.md")
 def add_pages(
     app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
 ) -> list[str]:
+    """Add the generated front pages to those that Sphinx found."""
     pages = NpuDomain.of(env).build.generated.keys()
     compat.set_page_files(env, dict.fromkeys(pages, _EMPTY))
     removed -= pages
@@ -26,12 +27,12 @@ def add_pages(
 
 
 def supply_text(app: Sphinx, docname: str, text: list[str]) -> None:
-    """Its toctree comes later, as every page's does."""
+    """Give a generated front page its title. Its toctree comes later, as every page's does."""
     if generated := NpuDomain.of(app.env).build.generated.get(docname):
         text[0] = f"# {as_markdown(generated[0])}\n"
 
 
 def name_files(app: Sphinx, env: BuildEnvironment) -> None:
-    """The search index holds the name of each page's file."""
+    """Give each generated page a file name of its own, which the search index holds."""
     pages = NpuDomain.of(env).build.generated
     compat.set_page_files(env, {page: Path(f"{page}.md") for page in pages})

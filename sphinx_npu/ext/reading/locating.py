@@ -1,4 +1,4 @@
-"""The parsers give an inline node the first line of its paragraph. This finds its own."""
+"""Find the line of an inline node, to which the parsers give the first line of its paragraph."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _AFTER_WORD = re.compile(r"(?<=\w)|(?<=\w )")
 
 
 class Locator:
-    """For the page being read. Ask in the order of the text, so that repeats are told apart."""
+    """Finds nodes in the page being read. Ask in the text's order, to tell repeats apart."""
 
     def __init__(self, env: BuildEnvironment) -> None:
         domain = NpuDomain.of(env)
@@ -41,7 +41,7 @@ class Locator:
         return self._find(node, text, ("",))
 
     def file(self, node: nodes.Element) -> Path:
-        """The author's file in which the node stands."""
+        """Return the author's file in which the node stands."""
         return self.reading.original(_with_line(node).source)
 
     def report(self, place: tuple[str, int], code: Code, message: str, cause: str = "") -> None:
@@ -70,7 +70,7 @@ class Locator:
         return None
 
     def _text(self, path: Path) -> tuple[str, Lines]:
-        """The file's filtered text, in lower case and without percent-encoding."""
+        """Return the file's filtered text, in lower case and without percent-encoding."""
         if path not in self._texts:
             selection = self.reading.filtered.files.get(path)
             rows = selection.text.split("\n") if selection else []
@@ -81,7 +81,7 @@ class Locator:
 
 
 def _search(text: str, needle: str, ends: tuple[str, ...], start: int, end: int) -> int:
-    """The offset of the needle, where one of the ends follows it. -1 if there is none."""
+    """Return the offset of the needle, where one of the ends follows it. -1 if there is none."""
     is_file = "." in needle and ends == _LINK_ENDS
     while text and (start := text.find(needle, start, end)) >= 0:
         # `a b.png` and `ab.png` are other files than `b.png`.
@@ -93,7 +93,7 @@ def _search(text: str, needle: str, ends: tuple[str, ...], start: int, end: int)
 
 
 def _with_line(node: nodes.Element) -> nodes.Element:
-    """The node or its nearest ancestor that has a place in a file. A translation has none."""
+    """Return the node or its nearest ancestor with a place in a file. A translation has none."""
     while node.parent is not None and not (
         node.line and node.source and not node.source.endswith(":<translated>")
     ):

@@ -40,7 +40,7 @@ COPIES = "npu-included"
 def withhold_pages(
     app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
 ) -> set[str]:
-    """Returns the pages to read again."""
+    """Open the page index, drop the target's withheld pages, and return those to read again."""
     domain = NpuDomain.of(env)
     build, pages = domain.build, {page: Path(env.doc2path(page)) for page in sorted(env.found_docs)}
     documentation = build.project.documentation(pages)
@@ -80,6 +80,7 @@ def withhold_pages(
 
 
 def save_index(app: Sphinx, exception: Exception | None) -> None:
+    """Store the page index in the cache."""
     if not exception:
         NpuDomain.of(app.env).build.index.save()
 
@@ -100,7 +101,7 @@ def _start_index(build: Build, pages: dict[str, Path], *, is_fresh: bool) -> Non
 
 
 def _unlike_translations(build: Build) -> Iterator[Finding]:
-    """Those that are published, where a condition keeps text from this product."""
+    """Report the published pairs whose conditions differ, if one hides text from this product."""
     index, product = build.index, build.target.product
     published = build.sources.pages.keys() - build.tree.withheld
     files = {build.sources.pages[page] for page in published}

@@ -12,16 +12,17 @@ from sphinx_npu.ext.domain import NpuDomain
 
 
 class SiteMap:
-    """Runs around the extension's handler, which would compare a pruned map with a whole one."""
+    """Prunes the site map after the extension's handler, which must not see the pruned one."""
 
     _earlier: Any = None
 
     def set_aside(self, app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+        """Take the last build's site map out of the environment."""
         self._earlier = compat.swap_site_map(env, None)
         return []
 
     def prune(self, app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
-        """Returns the pages whose toctrees have changed."""
+        """Drop the withheld pages from the map, and return the pages whose toctrees changed."""
         build = NpuDomain.of(env).build
         resolver, withheld = build.sources.resolver, build.tree.withheld
         if (toc := build.project.external_toc) and withheld:

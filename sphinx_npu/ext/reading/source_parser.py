@@ -24,6 +24,7 @@ from sphinx_npu.project.resolver import FRONT_PAGES
 
 
 def add_parser(app: Sphinx) -> None:
+    """Load MyST or myst-nb, and replace its parser by one with our dialect."""
     stock: type[MystParser] = MystParser
     if "myst_nb" in (*app.config.extensions, *app.extensions):  # It brings its own MyST.
         app.setup_extension("myst_nb")
@@ -37,11 +38,11 @@ def add_parser(app: Sphinx) -> None:
 
 
 def _write_nothing(writer: object, node: html_run) -> None:
-    """Only its children are written."""
+    """Write no tag for a node, so that only its children are written."""
 
 
 class _Dialect:
-    """A mixin for a parser of MyST's."""
+    """A mixin that has a parser of MyST's use our rules and our renderer."""
 
     def parse(self, inputstring: str, document: nodes.document) -> None:
         page = _page_options(document)
@@ -76,7 +77,7 @@ def _page_options(document: nodes.document) -> PageOptions:
 
 
 class RetitleTranslatedAlerts(SphinxTransform):
-    """An alert's title and first paragraph are one message, whose translation cannot be split."""
+    """Gives a translated alert its kind's title, since its own is part of the first paragraph."""
 
     default_priority = 21  # Right after Sphinx has translated.
 
@@ -89,7 +90,7 @@ class RetitleTranslatedAlerts(SphinxTransform):
 
 
 class DropTranslatedAnchors(SphinxTransform):
-    """The `<a name>` of a translated heading repeats an id that its section already has."""
+    """Drops the `<a name>` of a translated heading, whose section already has that id."""
 
     default_priority = 21
 

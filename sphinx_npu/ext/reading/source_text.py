@@ -23,6 +23,7 @@ from sphinx_npu.site.export.files_for_product import page_text
 
 
 def read_page(app: Sphinx, docname: str, text: list[str]) -> None:
+    """Replace a page's text by the target's, and record its findings and line numbers."""
     env, domain = app.env, NpuDomain.of(app.env)
     notebook = Notebook(text[0]) if is_notebook(Path(env.doc2path(docname))) else None
     page = notebook.markdown if notebook else text[0]
@@ -52,12 +53,14 @@ def read_page(app: Sphinx, docname: str, text: list[str]) -> None:
 
 
 def note_source(app: Sphinx, doctree: nodes.document) -> None:
+    """Keep the page's filtered source, to be published with it."""
     domain = NpuDomain.of(app.env)
     if (reading := domain.build.reading) and reading.filtered.files:
         domain.pages[reading.docname].kept_source = keep_source(app, reading)
 
 
 def filter_page(app: Sphinx, docname: str, source: str) -> Reading:
+    """Filter a page and the files that it includes, and return the state of reading it."""
     tree = NpuDomain.of(app.env).build.tree
     reading = Reading(docname, Filtered())
     path = tree.sources.pages.get(docname)
@@ -80,7 +83,7 @@ def filter_page(app: Sphinx, docname: str, source: str) -> Reading:
 
 
 def keep_source(app: Sphinx, reading: Reading) -> str:
-    """Returns the checksum of the copy. Empty if the page can be published as it is."""
+    """Save a page's filtered source and return its checksum, or "" if the original will do."""
     domain, page = NpuDomain.of(app.env), reading.docname
     tree, linked = domain.build.tree, (link.destination.page for link in domain.pages[page].links)
     path, kept = tree.sources.pages[page], filtered_source(app.env, page)
@@ -98,12 +101,12 @@ def keep_source(app: Sphinx, reading: Reading) -> str:
 
 
 def filtered_source(env: BuildEnvironment, docname: str) -> Path:
-    """Where the text of a page that the filter changed waits to be published."""
+    """Return the path at which `keep_source` saves a page."""
     return Path(f"{env.doctreedir}/{COPIES}/pages/{docname}.source")
 
 
 def _write_copy(env: BuildEnvironment, original: Path, text: str) -> Path:
-    """For the directives that read a file without offering it to any event."""
+    """Write a filtered copy, for a directive that reads its file without any event."""
     copy = Path(env.doctreedir, COPIES, digest(str(original), text), original.name)
     if not copy.exists() or copy.read_bytes() != text.encode():
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -113,6 +116,7 @@ def _write_copy(env: BuildEnvironment, original: Path, text: str) -> Path:
 
 
 def filter_included(app: Sphinx, relative_path: Path, parent: str, text: list[str]) -> None:
+    """Replace the text of an included file by the target's."""
     build = NpuDomain.of(app.env).build
     path = Path(app.srcdir, relative_path).resolve()
     if build.reading is None or path in build.reading.originals:
@@ -131,6 +135,7 @@ def filter_included(app: Sphinx, relative_path: Path, parent: str, text: list[st
 
 
 def connect_autodoc(app: Sphinx, config: object) -> None:
+    """Filter the docstrings that autodoc reads, if it is in use."""
     if "sphinx.ext.autodoc" in app.extensions:
         app.connect("autodoc-process-docstring", _filter_docstring, priority=900)
 

@@ -17,10 +17,13 @@ from sphinx_npu.project.resolver import Location
 
 
 class InputChecksums:
+    """Compares the files that each page was read from with their checksums of that time."""
+
     def __init__(self) -> None:
         self._checksum = cache(file_checksum)
 
     def changed_pages(self, app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+        """Return the pages whose files have changed, or whose links now lead elsewhere."""
         _added, _changed, removed = changes
         self._checksum.cache_clear()
         domain = NpuDomain.of(env)
@@ -37,6 +40,7 @@ class InputChecksums:
         ]
 
     def record(self, app: Sphinx, env: BuildEnvironment) -> None:
+        """Record the checksums for each page that was just read."""
         for page, record in NpuDomain.of(env).pages.items():
             record.inputs = record.inputs or self._inputs(env, page)
 
@@ -48,5 +52,5 @@ class InputChecksums:
 
 
 def state_of(place: Location) -> tuple[bool, str | None]:
-    """Whether anything lies where a link leads, and the page that it stands for."""
+    """Return whether a file lies where a link leads, and the page that it stands for."""
     return exists(place.file), place.page

@@ -19,7 +19,7 @@ _ANCHOR_OR_COMMENT = re.compile(r"</?(?:a|span)\b[^<>]*>|<!--.*?-->", re.DOTALL)
 
 
 def _children(build: Build, page: str) -> tuple[list[str], list[str]]:
-    """The pages below it, and after the root page the front page of the other edition."""
+    """Return the pages below it, and after the root page the front page of the other edition."""
     navigation = build.tree.navigation
     if navigation is None or page not in navigation.places:
         return [], []
@@ -28,7 +28,7 @@ def _children(build: Build, page: str) -> tuple[list[str], list[str]]:
 
 
 def place_of(build: Build, page: str) -> str:
-    """All that a page's doctree takes from the navigation and from its counterpart."""
+    """Return a digest of what a page's doctree takes from the navigation and its language."""
     entry = build.tree.navigation and build.tree.navigation.places.get(page)
     is_menu = page in build.sources.pages and build.tree.prunes(page)
     of_page = build.generated.get(page), build.language_of(page)
@@ -36,12 +36,14 @@ def place_of(build: Build, page: str) -> str:
 
 
 def moved_pages(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+    """Return the pages whose place in the navigation has changed."""
     domain = NpuDomain.of(env)
     pages = domain.pages.items()
     return [page for page, record in pages if record.place != place_of(domain.build, page)]
 
 
 def add_toctree(app: Sphinx, doctree: nodes.document) -> None:
+    """Append a toctree of the pages below this one. It is hidden unless the page is blank."""
     domain, page = NpuDomain.of(app.env), app.env.docname
     build, own = domain.build, list(doctree.findall(addnodes.toctree))
     domain.pages[page].place, domain.pages[page].has_toctree = place_of(build, page), bool(own)
@@ -64,7 +66,7 @@ def add_toctree(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _is_blank(node: nodes.Node) -> bool:
-    """Whether a reader would find nothing but its title. A generated front page is such a one."""
+    """Return whether a page shows nothing but its title, as a generated front page does."""
     if isinstance(node, nodes.document | nodes.section | nodes.paragraph | nodes.compound):
         is_subsection = isinstance(node, nodes.section) and isinstance(node.parent, nodes.section)
         is_label = "npu-labels" in node["classes"]
@@ -94,7 +96,7 @@ def _other_root(app: Sphinx) -> str | None:
 
 
 def note_navigation(app: Sphinx, env: BuildEnvironment) -> None:
-    """Beside toctrees, we show the pages that the root's do not reach, and the other edition."""
+    """Choose the sidebar. To toctrees it adds the pages that they miss, and the other edition."""
     build, root = NpuDomain.of(env).build, app.config.root_doc
     build.navigation = build.tree.navigation
     if build.navigation:
@@ -121,7 +123,7 @@ def note_navigation(app: Sphinx, env: BuildEnvironment) -> None:
 
 
 def _from_toctrees(env: BuildEnvironment, page: str, seen: set[str]) -> Entry:
-    """With the pages below it that are not yet `seen`."""
+    """Return a page's entry, with the pages below it that are not yet `seen`."""
     entries = [Entry("", page)]
     seen.add(page)
     for entry in entries:

@@ -22,6 +22,7 @@ from sphinx_npu.site.events import Remark, send
 
 
 def setup_reuse(app: Sphinx) -> None:
+    """Connect the handler that turns sharing on, where a build can use it."""
     # Private. A setting, so that doctrees with gaps are read again once nothing fills them.
     app.add_config_value("npu_has_gaps", False, "env")
     app.connect("config-inited", _start, priority=970)
@@ -43,7 +44,7 @@ def _confirm(app: Sphinx) -> None:
 
 
 def _is_safe(app: Sphinx) -> bool:
-    """Says why not."""
+    """Return why this build cannot share pages with other products, or None if it can."""
     reason = None
     if any(Path(app.srcdir, folder).exists() for folder in app.config.locale_dirs):
         reason = "the project has message catalogs"

@@ -23,11 +23,11 @@ EDGE = "\0"
 
 
 class gap(nodes.General, nodes.Element):
-    """Empty on disk. Its words are indexed apart from those of the page."""
+    """The place of a product's own notice or statement. It is empty in the pickled doctree."""
 
 
 class Warnings(logging.Handler):
-    """Notes whether Sphinx has warned. A product that took the page would not repeat it."""
+    """Notes whether Sphinx has warned of a page, which a product that took it would not repeat."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
@@ -42,6 +42,7 @@ class Warnings(logging.Handler):
 
 
 def setup_gaps(app: Sphinx) -> None:
+    """Connect the handlers that cut the gaps and fill them."""
     warnings = Warnings()
     app.add_node(gap, html=(_write_edge, _write_edge))
     app.add_post_transform(FillGaps)
@@ -84,7 +85,7 @@ def _is_notice(node: nodes.Node) -> bool:
 
 
 def _take(parent: nodes.Element, children: list[nodes.Node]) -> list[nodes.Node]:
-    """Returns copies, which do not bring their document into the pickled environment."""
+    """Remove the children, and return copies that do not bring their document into a pickle."""
     for child in children:
         parent.remove(child)
     copies = [child.deepcopy() for child in children]
@@ -94,7 +95,7 @@ def _take(parent: nodes.Element, children: list[nodes.Node]) -> list[nodes.Node]
 
 
 def _drop_old_fillings(app: Sphinx, env: BuildEnvironment, unread: list[str]) -> None:
-    """A filling goes with the last page that has it, so none outlives a change of settings."""
+    """Drop each filling that no kept page has, so that none outlives a change of settings."""
     domain = NpuDomain.of(env)
     kept = {domain.pages[page].filling for page in domain.pages.keys() - {*unread}}
     for filling in domain.fillings.keys() - kept:
@@ -102,6 +103,8 @@ def _drop_old_fillings(app: Sphinx, env: BuildEnvironment, unread: list[str]) ->
 
 
 class FillGaps(SphinxPostTransform):
+    """Puts the product's own notice and statement into a page's gaps."""
+
     default_priority = 0
 
     def run(self, **kwargs: Any) -> None:

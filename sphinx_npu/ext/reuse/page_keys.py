@@ -41,7 +41,7 @@ class PageKey:
 
 
 def key_of(app: Sphinx, page: str, filtered: Filtered) -> PageKey | None:
-    """None for a page that each product must read for itself."""
+    """Return a page's key, or None if each product must read the page for itself."""
     build = NpuDomain.of(app.env).build
     tree = build.tree
     if not build.shares_pages or page in build.generated or build.index.apis(page):
@@ -80,7 +80,7 @@ def _is_plain(text: str, config: Config) -> bool:
 
 
 def settings_of(config: Config) -> str:
-    """A digest of the settings that two products must share."""
+    """Return a digest of the settings that two products must share."""
     return digest(
         *(
             (each.name, sorted(each.value) if isinstance(each.value, Set) else each.value)

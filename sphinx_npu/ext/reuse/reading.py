@@ -31,6 +31,7 @@ class _Finished(NamedTuple):
 
 
 def setup_reading(app: Sphinx) -> None:
+    """Connect the handlers that take pages from finished products, and offer ours."""
     taken: list[str] = []
     app.connect("env-before-read-docs", lambda *event: taken.extend(_take(*event)), priority=990)
     app.connect("env-updated", lambda app, env: taken)
@@ -45,7 +46,7 @@ def _note_finished(app: Sphinx, exception: Exception | None) -> None:
 
 
 def _take(app: Sphinx, env: BuildEnvironment, unread: list[str]) -> list[str]:
-    """Returns the pages that were taken, which leave `unread`."""
+    """Take the pages that a finished product read alike out of `unread`, and return them."""
     domain, settings = NpuDomain.of(env), settings_of(app.config)
     names = (("finished", each.id, settings) for each in domain.build.target.catalog.products)
     others: list[_Finished] = list(filter(None, map(sharing.run_cache().load, names)))
@@ -80,7 +81,7 @@ def _keys(app: Sphinx, pages: list[str]) -> Iterator[tuple[str, PageKey]]:
 
 
 def _merge(app: Sphinx, doctrees: Path, pages: dict[str, PageKey]) -> bool:
-    """False if the other product's files are damaged."""
+    """Copy pages from another product's doctrees. Return False if its files are damaged."""
     env, domain = app.env, NpuDomain.of(app.env)
     names = [ENV_PICKLE_FILENAME, *(f"{page}.doctree" for page in pages)]
     if not all(is_whole_pickle(doctrees / name) for name in names):

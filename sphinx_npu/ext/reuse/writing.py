@@ -32,7 +32,7 @@ _FROM_THE_DOCTREE = ("metatags", "has_maths_elements", "toc")
 
 @dataclass
 class Part:
-    """What a page holds around its gaps, or what fills them."""
+    """The HTML and the search words of a page around its gaps, or of what fills them."""
 
     words: WordStore
     #: As the search shows it.
@@ -43,6 +43,7 @@ class Part:
 
 
 def setup_writing(app: Sphinx) -> None:
+    """Replace the `html` and `dirhtml` builders by ones that reuse bodies."""
     app.add_builder(ReusingBuilder, override=True)
     app.add_builder(ReusingDirectoryBuilder, override=True)
     app.connect("write-started", _note_needs)
@@ -54,6 +55,8 @@ def _note_needs(app: Sphinx, builder: object) -> None:
 
 
 class ReusingBuilder(StandaloneHTMLBuilder):
+    """Writes a page from another product's rendered body where it can, and else in full."""
+
     needs_doctrees = False
 
     def init(self) -> None:
@@ -136,7 +139,7 @@ class ReusingBuilder(StandaloneHTMLBuilder):
         self.warnings.forget()
 
     def _key(self, page: str) -> tuple[object, ...]:
-        """All that the body of a page is made from. Empty if that is not known."""
+        """Return a key for all that a page's body is made from, or () if that is not known."""
         return self._keys.get(page, ())
 
     @cached_property

@@ -37,7 +37,7 @@ class AddressTransform(SphinxTransform):
         self.sources, self.is_forge = self.build.sources, self.config.npu_forge
 
     def _locate(self, address: str) -> Location:
-        """Also has the page read again when what lies there changes."""
+        """Resolve an address, and have the page read again when what lies there changes."""
         place = self.sources.resolver.link(self.env.docname, address)
         # In a forge tree, a link to a page is read alike whether or not the page exists.
         is_steady = self.is_forge and place.name and self.sources.syntax_of(place.file)
@@ -57,6 +57,8 @@ class AddressTransform(SphinxTransform):
 
 
 class ResolveAddresses(AddressTransform):
+    """Points links and pictures at pages, downloads or the forge, and reports dead ones."""
+
     default_priority = 150  # Before anything else looks at links.
 
     def apply(self, **kwargs: Any) -> None:
@@ -101,7 +103,7 @@ class ResolveAddresses(AddressTransform):
             node.replace_self(self._file_link(node, address, place))
 
     def _web_link(self, node: nodes.Element, address: str) -> None:
-        """One to a page of our own repository stays in the site, and so with the product."""
+        """Keep a link to our own repository's page in the site, and so with the product."""
         if not (place := self.sources.resolver.link(self.env.docname, address)).is_own:
             return
         if place.page not in self.build.tree.withheld:
@@ -163,7 +165,7 @@ class ResolveAddresses(AddressTransform):
 
 
 def _may_be_download(link: nodes.Element, file: Path) -> bool:
-    """Sphinx fails on a download in a heading, once that is in a table of contents."""
+    """Return whether a link may become a download. Sphinx fails on one in a heading."""
     while isinstance(link, nodes.Inline):
         link = link.parent
     return file.suffix.lower() in ATTACHMENTS and not isinstance(link, nodes.title)
@@ -175,11 +177,12 @@ def _stand_in(node: nodes.image, address: str) -> nodes.inline:
 
 
 def is_in_output(address: str) -> bool:
-    """Whether raw HTML names a file as it will lie in the output, as ordinary projects do."""
+    """Return whether raw HTML names a file by its place in the output, as in `_static/a.png`."""
     return address.startswith("/") or not {"_static", "_images"}.isdisjoint(address.split("/"))
 
 
 def report_pointers(app: Sphinx, env: BuildEnvironment) -> None:
+    """Report the pictures that are Git LFS pointers, in one finding."""
     domain = NpuDomain.of(env)
     uses = (use for record in domain.pages.values() for use in record.pointers)
     domain.build.findings += pointer_findings(uses)

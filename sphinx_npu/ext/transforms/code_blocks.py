@@ -28,11 +28,13 @@ _DIAGRAM = "npu_diagram"
 
 
 def add_lexers() -> None:
+    """Register the languages that Pygments lacks."""
     for name, lexer in _LEXERS.items():
         compat.add_default_lexer(name, lexer)
 
 
 def prepare_blocks(app: Sphinx, doctree: nodes.document) -> None:
+    """Choose each code block's lexer, and draw the Mermaid diagrams."""
     forge = app.config.npu_forge
     for block in doctree.findall(nodes.literal_block):
         language = block.get("language", "").lower()
@@ -60,7 +62,7 @@ def _has_lexer(language: str) -> bool:
 
 
 class ShowDiagrams(SphinxPostTransform):
-    """The other builders show a diagram's source."""
+    """Replaces each Mermaid block by its picture in HTML. Other builders show its source."""
 
     default_priority = 100
     formats = ("html",)

@@ -17,11 +17,12 @@ from sphinx_npu.filter.audiences import Audience
 
 
 def drop_false_duplicates(app: Sphinx) -> None:
+    """Silence Sphinx's warnings of names that no reader sees defined twice."""
     compat.filter_warnings(partial(_keep_warning, app), first=True)
 
 
 def _keep_warning(app: Sphinx, record: LogRecord) -> bool:
-    """Sphinx holds back the warnings of the reading phase until every page is known."""
+    """Return False for a false duplicate. Sphinx holds warnings back until all pages are read."""
     if not (message := compat.duplicate_warning(record)):
         return True
     label = compat.duplicate_label(message)

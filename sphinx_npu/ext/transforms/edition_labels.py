@@ -49,7 +49,7 @@ def register_labels(app: Sphinx, env: BuildEnvironment) -> None:
 
 
 def is_once_in_each_edition(domain: NpuDomain, name: str) -> bool:
-    """Whether a label is defined several times only because each edition has it."""
+    """Return whether a label is defined several times only because each edition has it."""
     pages = (page for page, record in domain.pages.items() if name in record.labels)
     return list(Counter(_suffix(domain, page) for page in pages).values()) == [1, 1]
 
@@ -59,14 +59,14 @@ def _standard(env: BuildEnvironment) -> StandardDomain:
 
 
 def _suffix(domain: NpuDomain, page: str) -> str:
-    """Empty for a page of the main edition."""
+    """Return the suffix of a page's labels, such as `@en`, or "" in the main edition."""
     sources = domain.build.sources
     is_other = sources.is_bilingual and sources.editions.of(page) != sources.editions.main
     return f"@{sources.editions.of(page)}" if is_other else ""
 
 
 class PreferOwnLabels(SphinxPostTransform):
-    """Point each reference to the label of its page's edition."""
+    """Points each reference to the label of its page's edition."""
 
     default_priority = 6  # After our resolver, and before MyST's and Sphinx's.
 

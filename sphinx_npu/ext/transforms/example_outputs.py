@@ -24,7 +24,10 @@ def outputs_of(build: Build, page: str) -> list[Output]:
 
 
 def show_outputs(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """A builder of one file gives the doctree of all pages, so blocks are known by their code."""
+    """Insert each example's output below it.
+
+    A builder of one file gives the doctree of all pages, so blocks are known by their code.
+    """
     build = NpuDomain.of(app.env).build
     pages = [docname, *(each["docname"] for each in doctree.findall(addnodes.start_of_file))]
     by_code: dict[str, list[Output]] = {}

@@ -36,7 +36,7 @@ class FigureCount:
 
 
 class DropUnshownNumbers(SphinxPostTransform):
-    """Drop the `numref`s that the builder leaves out, whose figures may have no number."""
+    """Drops the `numref`s that the builder leaves out, whose figures may have no number."""
 
     default_priority = 7  # Before Sphinx resolves them.
 

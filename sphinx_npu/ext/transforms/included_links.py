@@ -16,6 +16,8 @@ from sphinx_npu.markdown.renderer import ALIASES
 
 
 class LinkIncludedFiles(AddressTransform):
+    """Points each link to an included file at that file's part of the page."""
+
     default_priority = 140  # Before addresses are looked for among the files.
 
     def apply(self, **kwargs: Any) -> None:

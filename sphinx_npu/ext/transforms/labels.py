@@ -39,7 +39,7 @@ def _labelled_reading(transform: SphinxTransform) -> Reading | None:
 
 
 class CleanAttributes(SphinxTransform):
-    """Only text may hold the marks. Translations are looked up by `rawsource`."""
+    """Takes the phrase marks out of attributes, and out of `rawsource`, a translation's key."""
 
     default_priority = 1
 
@@ -55,6 +55,8 @@ class CleanAttributes(SphinxTransform):
 
 
 class LabelPassages(SphinxTransform):
+    """Takes the phrase marks out of the text, and labels what only some readers get."""
+
     # After targets have given their ids to the next node, which must not be a label.
     default_priority = 300
 
@@ -155,11 +157,11 @@ class _Labeller:
             previous = audience
 
     def _says_nothing(self, audience: Audience, context: Audience) -> bool:
-        """Whether its label would only tell of products that are not published."""
+        """Return whether its label would only tell of products that are not published."""
         return not (self._shown(audience, context)[0] or audience.needs - context.needs)
 
     def _shown(self, audience: Audience, context: Audience) -> tuple[list[Product], bool]:
-        """The products that a label names, and whether it names those that lack the text."""
+        """Return the products that a label names, and whether it names those that lack the text."""
         lacking = context.products - audience.products
         is_inverse = 0 < len(lacking) <= 2 and len(audience.products) > 5
         ids = (lacking if is_inverse else audience.products) & self.published
@@ -168,7 +170,7 @@ class _Labeller:
         ], is_inverse
 
     def _stands_together(self, node: nodes.Element, audience: Audience) -> bool:
-        """Whether one label says more than those of its children would."""
+        """Return whether one label says more than those of its children would."""
         if isinstance(node, _FRAMES):
             return False
         parts = list(node.findall(nodes.row)) if isinstance(node, nodes.table) else node.children
@@ -204,7 +206,7 @@ class _Labeller:
         parent[:] = children
 
     def _names(self, node: nodes.Element, audience: Audience) -> bool:
-        """Whether it names its products itself, as a support list or a product cell does."""
+        """Return whether it names its products itself, as a support list or a product cell does."""
         catalog, text = self.build.target.catalog, node.astext()
         if audience.needs or len(text) > 400 or {*catalog.named_in(text)} != audience.products:
             return False
@@ -262,7 +264,7 @@ def _attach(label: nodes.inline, node: nodes.Element) -> None:
 
 
 def put_at_top(document: nodes.document, node: nodes.Element) -> None:
-    """Under the page's title, if it starts with one."""
+    """Insert a node under the page's title, or first if the page does not start with one."""
     first = next((child for child in document.children if not isinstance(child, _UNSEEN)), None)
     if isinstance(first, nodes.section):
         first.insert(1, node)

@@ -16,6 +16,8 @@ _VERBATIM = nodes.FixedTextElement | nodes.literal | nodes.math
 
 
 class JoinLines(SphinxTransform):
+    """Removes the line breaks that stand between Chinese characters."""
+
     default_priority = 310  # After the marks of the labels are gone.
 
     def apply(self, **kwargs: Any) -> None:

@@ -24,6 +24,7 @@ _FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
 
 
 def choose_renderer(app: Sphinx, config: Config) -> None:
+    """Render math as MathML in a forge tree, unless the settings choose otherwise."""
     names = (name for name in ("html_math_renderer", "mathjax_path") if compat.is_set(config, name))
     if uses_mathml(config.npu_forge, config.extensions, {name: config[name] for name in names}):
         config.html_math_renderer = RENDERER
@@ -33,6 +34,7 @@ def choose_renderer(app: Sphinx, config: Config) -> None:
 
 
 def check_formulas(app: Sphinx, doctree: nodes.document) -> None:
+    """Report the formulas that cannot be converted to MathML."""
     if app.config.html_math_renderer != RENDERER:
         return
     locator = Locator(app.env)
@@ -44,7 +46,7 @@ def check_formulas(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def copy_font(app: Sphinx, exception: Exception | None) -> None:
-    """Without a math font, a browser cannot stretch a brace or enlarge a sum."""
+    """Copy the math font, without which a browser cannot stretch a brace or enlarge a sum."""
     has_formulas = any(record.has_formulas for record in NpuDomain.of(app.env).pages.values())
     if has_formulas and not exception and app.builder.name in {*SITE_BUILDERS, "singlehtml"}:
         shutil.copyfile(

@@ -32,7 +32,7 @@ _PICTURE = re.compile(r"<(/?)picture\b", re.IGNORECASE)
 
 
 class FindMedia(AddressTransform):
-    """Look for the files, and have Sphinx keep track of them."""
+    """Looks for the files that raw HTML shows, and has Sphinx keep track of them."""
 
     default_priority = 145  # While a picture still has its tag.
 
@@ -78,7 +78,7 @@ class FindMedia(AddressTransform):
 
 
 class AddressMedia(SphinxPostTransform):
-    """Write the addresses of the copies into the HTML."""
+    """Writes the addresses of the copies into the HTML."""
 
     default_priority = 100
     formats = ("html",)
@@ -114,7 +114,7 @@ def _addresses(html: str) -> Iterator[tuple[re.Match[str], tuple[int, int]]]:
 
 
 def _edited(text: str, edits: dict[tuple[int, int], str]) -> str:
-    """With each range replaced. One that lies within another is left out."""
+    """Return the text with each range replaced. One that lies within another is left out."""
     parts, reached = [], 0
     for start, end in sorted(edits):
         if start >= reached:

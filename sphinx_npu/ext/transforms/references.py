@@ -27,7 +27,7 @@ from sphinx_npu.markdown.renderer import ALIASES
 
 @dataclass(frozen=True)
 class Resolution:
-    """What a link becomes. Without a page, plain text."""
+    """What a link becomes: a link to a page and an anchor, or without a page, plain text."""
 
     page: str | None = None
     anchor: str = ""
@@ -40,7 +40,7 @@ class Resolution:
 
 
 class UnlinkWhileReading(SphinxTransform):
-    """The two kinds of link that are resolved within one page: `name_`, and downloads."""
+    """Makes plain text of the `name_` references and downloads that lead to withheld text."""
 
     default_priority = 200  # Before docutils resolves references.
 
@@ -62,6 +62,8 @@ class UnlinkWhileReading(SphinxTransform):
 
 
 class ResolveLinks(SphinxPostTransform):
+    """Resolves the links to our anchors, and makes plain text of those that lead nowhere."""
+
     default_priority = 5  # Before MyST's resolver and Sphinx's.
 
     def run(self, **kwargs: Any) -> None:
@@ -81,7 +83,7 @@ class ResolveLinks(SphinxPostTransform):
                 parent[place] = replacement
 
     def _is_left_to_myst(self, node: nodes.Element, result: Resolution) -> bool:
-        """MyST also finds its own slugs and labels, and gives an empty link their title."""
+        """Return whether MyST finds the target too, and so can give an empty link its title."""
         if OURS in node.attributes or result.fault or result.page is None:
             return False
         slugs = self.env.metadata[result.page].get("myst_slugs", {})
@@ -102,13 +104,14 @@ class ResolveLinks(SphinxPostTransform):
 
 
 def as_plain_text(link: nodes.Element, title: str | None = None) -> nodes.inline:
-    """A link's own text, or else the title, or else its address."""
+    """Return a link's own text, or else the title, or else its address."""
     if link.get("refexplicit") and link[0].children:
         return nodes.inline("", "", *link[0].children)
     return nodes.inline("", _written(link) if title is None else title)
 
 
 def destination_of(node: nodes.Element, origin: str, nitpicky: bool) -> Destination | None:
+    """Return where a cross-reference may lead, or None if nobody would report it missing."""
     kind, target, is_ours = node.get("reftype"), node.get("reftarget", ""), OURS in node.attributes
     if kind == "myst" and node.get("refdomain") == "doc":
         return Destination(target, node.get("reftargetid"), is_ours=is_ours)
@@ -124,7 +127,7 @@ def destination_of(node: nodes.Element, origin: str, nitpicky: bool) -> Destinat
 
 
 def resolve(env: BuildEnvironment, destination: Destination, origin: str) -> Resolution | None:
-    """Find it among what was read, or else ask the index why not. None leaves it to Sphinx."""
+    """Find a destination among the pages, or else why it is missing. None leaves it to Sphinx."""
     domain = NpuDomain.of(env)
     page, anchor, name = destination.page, destination.anchor, destination.name
     if destination.is_ours and name and (found := domain.pages[origin].anchors.get(name)):
@@ -169,7 +172,7 @@ def _resolve_anchor(
 
 
 def _is_hidden(fault: Fault | None) -> bool:
-    """Whether the source has it, but for no product of this build."""
+    """Return whether the source has it, but for no product of this build."""
     return fault == FILTERED
 
 
@@ -187,6 +190,7 @@ def _written(node: nodes.Element) -> str:
 
 
 def record_anchors(app: Sphinx, doctree: nodes.document) -> None:
+    """Record the id that each name after a `#` stands for in this page."""
     ids: dict[str, str] = {}
     aliases: dict[str, str] = {}
     for node in doctree.findall(nodes.Element):
@@ -199,6 +203,7 @@ def record_anchors(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def record_links(app: Sphinx, doctree: nodes.document) -> None:
+    """Record the page's links, which are checked once every page is read."""
     locator = Locator(app.env)
     for node in doctree.findall(addnodes.pending_xref):
         if destination := destination_of(node, app.env.docname, app.config.nitpicky):
@@ -207,6 +212,7 @@ def record_links(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def check_links(app: Sphinx, env: BuildEnvironment) -> None:
+    """Report each recorded link that leads nowhere for the target."""
     domain = NpuDomain.of(env)
     build = domain.build
     build.objects = sorted(

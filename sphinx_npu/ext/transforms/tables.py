@@ -25,6 +25,7 @@ def _our_tables(doctree: nodes.document) -> Iterator[nodes.table]:
 
 
 def classify_cells(app: Sphinx, doctree: nodes.document) -> None:
+    """Give wide tables and long cells the classes by which the style sheet sizes them."""
     for table in doctree.findall(nodes.table):
         if app.config.npu_forge and "npu-table" not in table["classes"]:
             table["classes"].append("npu-table")
@@ -37,7 +38,7 @@ def classify_cells(app: Sphinx, doctree: nodes.document) -> None:
 
 
 class FitTablesToPage(SphinxPostTransform):
-    """Paper cannot scroll: share its width by content, and let a tall table break."""
+    """Shares a printed table's width by its content, and lets a tall table break."""
 
     default_priority = 300
     formats = ("latex",)
@@ -71,7 +72,7 @@ class FitTablesToPage(SphinxPostTransform):
 
 
 class FlattenNestedTables(SphinxPostTransform):
-    """These writers cannot put a table in a table, so each inner row becomes a paragraph."""
+    """Makes a paragraph of each row of an inner table, for writers that cannot nest tables."""
 
     default_priority = 300
     formats = ("text", "man", "texinfo")
@@ -86,7 +87,7 @@ class FlattenNestedTables(SphinxPostTransform):
 
 
 def _widths(columns: list[list[str]], line: int) -> list[int]:
-    """Each gets room for its longest word, and prose gets the rest.
+    """Return column widths that give each its longest word, and prose the rest.
 
     A word that overflows is painted over, and BFLOAT16 without its end is another dtype.
     """

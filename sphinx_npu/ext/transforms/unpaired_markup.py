@@ -11,6 +11,7 @@ from sphinx_npu.findings import Code
 
 
 def report_unpaired(app: Sphinx, doctree: nodes.document) -> None:
+    """Report each `**` or `$$` that pairs with nothing, in a forge tree."""
     if not app.config.npu_forge:
         return
     locator = Locator(app.env)

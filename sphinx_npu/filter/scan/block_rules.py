@@ -34,7 +34,7 @@ _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
 def tokenize(text: str, seams: Set[int]) -> tuple[list[Token], set[int]]:
-    """The block tokens, and the seams at which a block would otherwise have run on."""
+    """Return the block tokens, and the seams at which a block would otherwise have run on."""
     lines = text.split("\n")
     fragile = {n for n in seams if 0 < n < len(lines) and _joins_early(lines[n - 1], lines[n])}
     tokens: list[Token] = []
@@ -48,7 +48,10 @@ def tokenize(text: str, seams: Set[int]) -> tuple[list[Token], set[int]]:
 
 
 def _joins_early(above: str, line: str) -> bool:
-    """The two ways of running on that markdown-it decides before it asks any other rule."""
+    """Return whether an alert or an underline would join the line above.
+
+    markdown-it decides these two before it asks any other rule.
+    """
     if _ALERT.match(line):
         return above.lstrip().startswith(">")
     return bool(above.strip() and _UNDERLINE.fullmatch(line)) and len(line.strip()) > 2
@@ -71,11 +74,12 @@ def _parser() -> MarkdownIt:
 
 
 def line_of(state: StateBlock, line: int) -> str:
+    """Return a line of the parser's source, without its indentation."""
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A pipe table, without the tokens of its cells, which would take half of the time."""
+    """Parse a pipe table, without the tokens of its cells, which would take half of the time."""
     if not (is_table := table(state, start, end, True)) or silent:
         return is_table
     outer, state.parentType = state.parentType, "table"
@@ -104,7 +108,7 @@ def _seam(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """An HTML block, which also ends at a seam where Markdown follows complete HTML."""
+    """Parse an HTML block, and end it at a seam where Markdown follows complete HTML."""
     if not html_block(state, start, end, silent):
         return False
     if not silent and not line_of(state, start).startswith("<!--"):
@@ -152,7 +156,7 @@ def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> boo
 
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A fence of backticks, tildes or colons. A directive's body is parsed as part of the page."""
+    """Parse a fence of backticks, tildes or colons, and a directive's body as part of the page."""
     only = _ONLY_FENCE.match(line_of(state, start))
     opening = only or _FENCE.match(line_of(state, start))
     if not opening or state.sCount[start] - state.blkIndent >= 4:

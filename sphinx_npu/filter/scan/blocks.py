@@ -12,6 +12,8 @@ from sphinx_npu.filter.draft import Range
 
 
 class Syntax(Enum):
+    """The markup language of a file or a block."""
+
     MARKDOWN = auto()
     RST = auto()
     #: Any other file, such as a program or a drawing. It is one block of code.
@@ -19,6 +21,8 @@ class Syntax(Enum):
 
 
 class Kind(Enum):
+    """What a block is."""
+
     PARAGRAPH = auto()
     HEADING = auto()
     LIST = auto()
@@ -62,7 +66,7 @@ ENTRY_PREFIX = re.compile(
 
 
 def option_of(directive: str, line: str) -> re.Match[str] | None:
-    """The option that a line of a directive gives, if it is one."""
+    """Return the option that a line of a directive gives, if it is one."""
     return None if directive == "toctree" and ENTRY_PREFIX.match(line) else OPTION.match(line)
 
 
@@ -74,6 +78,8 @@ class DirectiveOption:
 
 @dataclass(eq=False)
 class Block:
+    """A paragraph, list, table or other block, with its place in the source and its children."""
+
     kind: Kind
     syntax: Syntax
     #: One range, or one a line where other cells of a drawn table lie between.
@@ -104,11 +110,11 @@ class Block:
         return self.ranges[-1][1]
 
     def clip(self, start: int, end: int) -> list[Range]:
-        """The parts of a range that belong to this block."""
+        """Return the parts of a range that belong to this block."""
         return [(max(a, start), min(b, end)) for a, b in self.ranges if a < end and start < b]
 
     def excerpt(self, text: str) -> str:
-        """The source from `start` to `end`, with what is not this block's blanked."""
+        """Return the source from `start` to `end`, with what is not this block's blanked."""
         parts, position = [], self.start
         for start, end in self.ranges:
             parts += [" " * (start - position), text[start:end]]
@@ -118,13 +124,15 @@ class Block:
 
 @dataclass
 class Outline:
+    """The blocks that a parser found in a page."""
+
     blocks: list[Block]
     #: Of the seams given to the parser, those where only a blank line keeps two blocks apart.
     fragile_seams: set[int]
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Each block before its children, in the order of the source."""
+    """Yield each block before its children, in the order of the source."""
     stack = list(blocks)[::-1]
     while stack:
         block = stack.pop()
@@ -133,10 +141,12 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def leaves_of(blocks: list[Block]) -> list[Block]:
+    """Return the blocks that have no children, in the order of the source."""
     leaves = (block for block in walk(blocks) if not block.children)
     return sorted(leaves, key=lambda block: block.start)
 
 
 def leaf_at(leaves: list[Block], offset: int) -> Block | None:
+    """Return the block of `leaves_of` that holds an offset, if any."""
     index = bisect_right(leaves, offset, key=lambda block: block.start) - 1
     return leaves[index] if index >= 0 and offset < leaves[index].end else None

@@ -1,4 +1,4 @@
-"""Inline code and roles: the first hides markers, the second may be ours."""
+"""Find inline code, in which a marker may be only an example, and roles."""
 
 from __future__ import annotations
 
@@ -33,11 +33,12 @@ class CodeSpan:
 
 
 def without_escapes(markdown: str) -> str:
+    """Remove the backslashes that escape punctuation in Markdown."""
     return _ESCAPE.sub(r"\1", markdown)
 
 
 def code_spans(block: Block, text: str, offset: int) -> Iterator[CodeSpan]:
-    """The spans in `text`, a run of inline source that starts at `offset`."""
+    """Yield the spans in `text`, a run of inline source that starts at `offset`."""
     if "`" not in text:
         return
     if block.syntax is Syntax.RST:

@@ -18,6 +18,8 @@ _SLOPPY_ENTRY = re.compile(r"^npu[ \t]*[:：=](?P<value>.*)", re.IGNORECASE | re
 
 @dataclass
 class PageCondition:
+    """The condition of a whole page, and where it is written."""
+
     condition: str
     #: Its source, starting with the entry itself.
     ranges: list[Range]
@@ -25,6 +27,7 @@ class PageCondition:
 
 
 def page_condition(text: str, blocks: list[Block]) -> PageCondition | None:
+    """Return the condition in a page's front matter or its `:npu:` field, if it has one."""
     if blocks and blocks[0].kind is Kind.FRONT_MATTER:
         return _from_yaml(text, blocks[0])
     if blocks and blocks[0].syntax is Syntax.TEXT:

@@ -160,7 +160,7 @@ class _MarkdownReader:
             block.kind = Kind.CODE
 
     def _line(self, line: int, quotes: int, *, skip_space: bool = True) -> Range:
-        """A line of the source, without the marks of the quotes around it."""
+        """Return a line of the source, without the marks of the quotes around it."""
         start, end = self.lines.span(self.origins[line])
         for _ in range(quotes):
             start = _match_end(_QUOTE_MARK, self.masked, start)

@@ -67,6 +67,8 @@ _TAG_ID = "<cann-filter>"
 
 
 class Role(Enum):
+    """Whether a marker opens a span, ends one, or does neither."""
+
     OPEN = auto()
     END = auto()
     #: An `@ref` comment, where another tool pastes text, or an `npu-ignore`. It only vanishes.
@@ -75,6 +77,8 @@ class Role(Enum):
 
 @dataclass
 class Marker:
+    """A comment or a tag that opens or ends conditional text, and where it stands."""
+
     role: Role
     start: int
     end: int
@@ -100,13 +104,15 @@ class Marker:
 
     @property
     def may_be_prose(self) -> bool:
-        """Such as `<!-- end matter -->`: an ordinary comment, unless it closes something."""
+        """Whether it is an end such as `<!-- end matter -->`, which may be a plain comment."""
         ours = self.id == _TAG_ID or re.fullmatch(_NUMBERED, self.id)
         return self.role is Role.END and not ours
 
 
 @dataclass
 class Span:
+    """A pair of markers, whose condition governs the text between them."""
+
     opener: Marker
     #: None if it is never closed.
     closer: Marker | None = None
@@ -114,6 +120,8 @@ class Span:
 
 @dataclass
 class Pairing:
+    """The spans of a page, the ends that close nothing, and the ends that come too early."""
+
     spans: list[Span] = field(default_factory=list)
     strays: list[Marker] = field(default_factory=list)
     crossings: list[tuple[Marker, Marker]] = field(default_factory=list)
@@ -155,7 +163,7 @@ def _read(text: str, candidate: re.Match[str]) -> Marker | None:
 
 
 def _read_loose(text: str, start: int) -> Marker | None:
-    """One without quotes or an equals sign, unless it is a remark about an NPU."""
+    """Read a marker that lacks quotes or an equals sign. None for a remark about an NPU."""
     if not (match := _LOOSE.match(text, start)):
         return None
     try:
@@ -186,7 +194,7 @@ def _read_tag(text: str, start: int) -> Marker:
 
 
 def pair(markers: list[Marker]) -> Pairing:
-    """Pair by id. Where one of the two lacks an id, an end closes the innermost span."""
+    """Pair markers by id. Where one of the two lacks an id, an end closes the innermost span."""
     result = Pairing()
     stack: list[Span] = []
     by_id: dict[str, list[Span]] = defaultdict(list)

@@ -36,6 +36,8 @@ _STRUCTURE = re.compile(r"^\s*(?:[-*+] |\d+[.)] |```|~~~|<[A-Za-z])|\|", re.MULT
 
 
 class Form(Enum):
+    """How a stretch of code is written."""
+
     FENCE = auto()
     INDENTED = auto()
     SPAN = auto()
@@ -43,6 +45,8 @@ class Form(Enum):
 
 
 class Quotation(NamedTuple):
+    """A stretch of a page that is code, and so may only show a marker."""
+
     start: int
     end: int
     form: Form
@@ -62,7 +66,7 @@ def quotation_at(quotations: Sequence[Quotation], offset: int) -> Quotation | No
 def find_quotations(
     blocks: list[Block], markers: list[Marker], text: str, masked: str, lines: Lines
 ) -> tuple[list[Quotation], list[CodeSpan]]:
-    """They come in order. The same pass finds our roles."""
+    """Return the stretches of code in the order of the page, and our roles."""
     everything, roles = list(walk(blocks)), []
     fences = (b for b in everything if b.kind is Kind.CODE and b.syntax is Syntax.MARKDOWN)
     last_unclosed = max((block.start for block in fences if not block.closing), default=-1)
@@ -86,6 +90,7 @@ def find_quotations(
 
 
 def spans_of_code(block: Block, text: str, lines: Lines) -> Iterator[CodeSpan]:
+    """Yield the inline code and the roles of one block."""
     for offset, run in _inline_runs(block, text, lines):
         yield from code_spans(block, run, offset)
 
@@ -124,7 +129,7 @@ def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: i
 
 
 def _indented(text: str, masked: str, start: int, end: int) -> Quotation:
-    """Text is often indented by mistake, so an example must be announced as one."""
+    """Make a quotation of indented code. It is an example only if the text above says so."""
     is_example = (
         bool(_ANNOUNCEMENT.search(text[max(start - 200, 0) : start].rstrip()))
         and bool(_CONDITION_ALONE.fullmatch(text[start:end].strip()))
@@ -134,7 +139,7 @@ def _indented(text: str, masked: str, start: int, end: int) -> Quotation:
 
 
 def _with_marker_lines(block: Block, masked: str, lines: Lines) -> Range:
-    """A code block with the marker lines at its edges, which the parser never saw."""
+    """Return a code block's range with the marker lines at its edges, which the parser skips."""
 
     def reach(offset: int, step: int) -> int:
         index = lines.index(offset)
@@ -153,7 +158,7 @@ def _with_marker_lines(block: Block, masked: str, lines: Lines) -> Range:
 def _bare_lines(
     markers: list[Marker], blocks: list[Block], masked: str, lines: Lines
 ) -> Iterator[Range]:
-    """Markers that make up a whole indented code block between two top-level blocks."""
+    """Yield the marker lines that form an indented code block between two top-level blocks."""
     starts = [block.start for block in blocks]
     for marker in markers:
         line = lines.index(marker.start)
@@ -172,7 +177,7 @@ def _bare_lines(
 
 
 def _inline_runs(block: Block, text: str, lines: Lines) -> Iterator[tuple[int, str]]:
-    """The stretches of a block within which backticks pair."""
+    """Yield the stretches of a block within which backticks pair."""
     if block.kind in {Kind.DIRECTIVE, Kind.CODE} and block.name:
         first = (block.inner, min(block.ranges[0][1], lines.around(block.inner)[1]))
         for start, end in (first, *(option.range for option in block.options.values())):

@@ -33,7 +33,7 @@ _UNFINISHED = re.compile(r"(?:^|[,，(]|\b(?:and|or|not))$")
 
 
 def parse(text: str, masked: str | None = None, seams: Set[int] = frozenset()) -> Outline:
-    """Read the blocks of `text`. The arguments are those of `markdown.parse`."""
+    """Read the blocks of `text`. The arguments are those of `markdown_blocks.parse`."""
     lines = Lines(text)
     return parse_lines(text, lines, [lines.span(index) for index in range(len(lines))], seams)
 
@@ -221,7 +221,7 @@ class _RstReader:
         return found
 
     def _indented_end(self, rows: list[Range], index: int) -> int:
-        """The index after the last indented row that follows `index`."""
+        """Return the index after the last indented row that follows `index`."""
         after = index + 1
         for later in range(index + 1, len(rows)):
             if self._content(rows[later]):

@@ -13,7 +13,7 @@ _SIMPLE_BORDER = re.compile(r"=+(?: +=+)+")
 
 
 def read(text: str, rows: list[Range], index: int) -> Block | None:
-    """The table that starts at `rows[index]`, with a child for each cell."""
+    """Return the table that starts at `rows[index]`, with a child for each cell."""
     top = text[slice(*rows[index])].rstrip()
     if not (_GRID_BORDER.fullmatch(top) or _SIMPLE_BORDER.fullmatch(top)):
         return None
@@ -62,7 +62,7 @@ def read(text: str, rows: list[Range], index: int) -> Block | None:
 
 
 def columns_of(text: str, line: Range, left: int, right: int | None) -> Range:
-    """The part of a line between two display columns."""
+    """Return the part of a line between two display columns."""
     start, end = line
     columns = list(accumulate(map(column_width, text[start:end]), initial=0))
 

@@ -40,7 +40,7 @@ PARSERS = {
 
 
 class Entry(NamedTuple):
-    """A line such as `:950: page`."""
+    """A line of a toctree or a list that starts with its condition, such as `:950: page`."""
 
     block: Block
     condition: Range
@@ -50,6 +50,8 @@ class Entry(NamedTuple):
 
 @dataclass
 class Scan:
+    """A page's blocks, with the markers, spans and roles that are meant and not just shown."""
+
     blocks: list[Block]
     quotations: list[Quotation] = field(default_factory=list)
     markers: list[Marker] = field(default_factory=list)
@@ -59,6 +61,7 @@ class Scan:
 
 
 def scan(text: str, syntax: Syntax, report: Report) -> Scan:
+    """Find a page's blocks and conditional markup, and report damaged or unpaired markers."""
     # Only a directive's blocks are changed by those who use them.
     is_constant = not _ONLY.search(text)
     result, faults = (_last_scan if is_constant else _shared_scan)(text, syntax)
@@ -120,7 +123,7 @@ class _Scanner:
         return code if code and column >= code.indent else None
 
     def _meant_markers(self) -> list[Marker]:
-        """A pair is an example only if both of its ends stand in one."""
+        """Return the markers that are not examples. A pair is one only if both its ends are."""
         groups: dict[Quotation | None, list[Marker]] = defaultdict(list)
         for marker in self.candidates:
             if self.text[marker.start - 1 : marker.start] != "\\":
@@ -141,13 +144,13 @@ class _Scanner:
         return sorted([*meant, *self._completing(meant, doubtful)], key=lambda m: m.start)
 
     def _is_meant_alone(self, marker: Marker, code: Quotation) -> bool:
-        """A program may hold the text of one in a string."""
+        """Return whether an unpaired marker in code counts. One in a program's string does not."""
         is_readable = marker.role is Role.END or marker.condition is not None
         is_quoted = self.text[marker.start - 1 : marker.start] in {*"\"'`"}
         return is_readable and not (code.is_example or code.form is Form.SPAN or is_quoted)
 
     def _completing(self, meant: list[Marker], doubtful: list[Marker]) -> Iterator[Marker]:
-        """The doubtful markers whose other end shows that they are meant too."""
+        """Yield the doubtful markers whose other end shows that they are meant too."""
         paired, waiting = _paired(meant) if doubtful else set(), {*map(id, doubtful)}
         rest = [*doubtful, *(m for m in meant if doubtful and id(m) not in paired)]
         for span in pair(sorted(rest, key=lambda marker: marker.start)).spans:
@@ -164,7 +167,7 @@ class _Scanner:
             marker.comment = lead.start("sign"), tail.end()
 
     def _spans_of_strays(self, pairing: Pairing) -> Iterator[Span]:
-        """The start of an end that has none may have been anywhere above it."""
+        """Yield a span for each end without a start, from as far above as it may have begun."""
         unclosed = min((s.opener.start for s in pairing.spans if not s.closer), default=inf)
         closers: dict[str, list[Marker]] = defaultdict(list)
         for closer in filter(None, (span.closer for span in pairing.spans)):
@@ -224,7 +227,7 @@ class _Scanner:
 
 
 def _paired(markers: list[Marker]) -> set[int]:
-    """The identities of those that have their other end among them."""
+    """Return the `id()` of each marker that has its other end among them."""
     return {
         id(m) for span in pair(markers).spans if span.closer for m in (span.opener, span.closer)
     }

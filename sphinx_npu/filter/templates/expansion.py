@@ -34,7 +34,7 @@ class Expansion:
 
 
 def expand_templates(text: str, syntax: Syntax, target: Target) -> Expansion:
-    """The text is the same for every product. The faults are those of the target."""
+    """Render a page's templates. The text is for every product; the faults are the target's."""
     if _NAME not in text:
         return Expansion(text)
     return _Expander(text, syntax, target).run()
@@ -101,7 +101,7 @@ class _Expander:
     def _results(
         self, block: Block, rows: range, margin: str, around: tuple[Condition, ...]
     ) -> dict[tuple[str, tuple[int, ...], tuple[Condition, ...]], list[str]]:
-        """The products of each result."""
+        """Render a template for every product, and map each result to its products."""
         # Imported late: few pages have a template.
         from sphinx_npu.filter.templates.sandbox import RenderError, render_branches
 
@@ -155,7 +155,7 @@ class _Expander:
 
 
 def _escaped(text: str, syntax: Syntax) -> str:
-    """Values are text: in prose their punctuation is escaped, and in code it needs no escape."""
+    """Escape the punctuation of the values in prose, so that they stay text. Code needs none."""
     from sphinx_npu.filter.templates.sandbox import VALUE
 
     # Letters stand in for the values, which must not change the structure.
@@ -184,7 +184,7 @@ def _escaped(text: str, syntax: Syntax) -> str:
 
 
 def _with_underlines(text: str) -> str:
-    """A value may make a title longer than the line under it."""
+    """Lengthen the lines under titles, since a value may have made a title longer."""
     title = re.compile(r"^(?:([=~^\"'*+#-])\1{3,}\n)?(\S.*)\n([=~^\"'*+#-])\3{3,}$", re.MULTILINE)
 
     def widened(match: re.Match[str]) -> str:

@@ -46,7 +46,7 @@ class RenderError(Exception):
 
 @dataclass(frozen=True)
 class Branch:
-    """One result, and what it takes for granted of the flags and versions that are open."""
+    """One result of a template, and what it assumes of the flags and versions that are open."""
 
     text: str
     #: The body's line for each of its lines.
@@ -55,7 +55,7 @@ class Branch:
 
 
 def render_branches(body: str, target: Target) -> list[Branch]:
-    """A question that the build leaves open is answered both ways. Raises `RenderError`."""
+    """Render a body once for each answer to its open conditions. Raise `RenderError`."""
     branches, waiting = [], [list[bool]()]
     while waiting:
         run = _Rendering(target, waiting.pop())
@@ -70,7 +70,7 @@ def render_branches(body: str, target: Target) -> list[Branch]:
 
 
 def _origins(text: str, marked: str) -> tuple[int, ...]:
-    """A filter may have moved the marks, and then every line is the first."""
+    """Return the body's line for each line of the result; all 1 if a filter moved the marks."""
     lines, origins = marked.split("\n"), [1]
     if len(lines) != text.count("\n") + 1:
         return (1,) * (text.count("\n") + 1)

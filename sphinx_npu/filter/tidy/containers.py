@@ -13,7 +13,7 @@ from sphinx_npu.filter.tidy.content import BREAK, is_invisible, says_something
 
 
 class State(IntEnum):
-    """A container's state is the highest of its children's."""
+    """What filtering did to a block. A container's state is the highest of its children's."""
 
     #: Never showed anything, like an anchor or a comment.
     NEUTRAL = 0
@@ -40,6 +40,7 @@ _ANY_TAG = re.compile(r"</?(?:t[dhr]|thead|tbody|table|details)\b[^<>]*>", re.IG
 
 
 def prune(draft: Draft, blocks: list[Block]) -> States:
+    """Hide the containers that lost all their content, and return each block's state."""
     states: States = {}
     for block in reversed(list(walk(blocks))):
         _drop_bare_terms(draft, block.children, states)
@@ -49,7 +50,7 @@ def prune(draft: Draft, blocks: list[Block]) -> States:
 
 
 def _drop_bare_terms(draft: Draft, blocks: list[Block], states: States) -> None:
-    """In reStructuredText, a term without its definition would take the next one."""
+    """Hide a reStructuredText term that lost its definition, or it would take the next one."""
     for term, definition in pairwise(blocks):
         kinds = term.syntax, term.kind, definition.kind, states[definition]
         if kinds == (Syntax.RST, Kind.PARAGRAPH, Kind.QUOTE, State.LOST) and (

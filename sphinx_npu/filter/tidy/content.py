@@ -21,14 +21,15 @@ _INVISIBLE = re.compile(
 
 
 def plain(view: str) -> str:
-    """The words of a view, without tags."""
+    """Return the words of a view, without tags."""
     return _FORMATTING.sub("", unmasked(view)).strip()
 
 
 def says_something(view: str) -> bool:
+    """Return whether masked text has more than tags, punctuation and joining words."""
     return not _NOTHING.fullmatch(plain(view))
 
 
 def is_invisible(view: str) -> bool:
-    """Only anchors and comments."""
+    """Return whether masked text has only anchors and comments."""
     return bool(_INVISIBLE.fullmatch(unmasked(view)))

@@ -24,6 +24,8 @@ _OTHER_HEADER = re.compile(
 
 @dataclass(eq=False)
 class Cell:
+    """A table cell's place in the grid, and its content before and after filtering."""
+
     #: The content with all products' text, and as it is now.
     before: str
     after: str
@@ -55,6 +57,8 @@ class Cell:
 
 @dataclass
 class Plan:
+    """The rows and columns to drop from a table."""
+
     rows: set[int] = field(default_factory=set)
     columns: set[int] = field(default_factory=set)
     whole_table: bool = False
@@ -64,7 +68,7 @@ class Plan:
 
 
 def plan(cells: list[Cell], header_rows: int, catalog: Catalog, gone: set[int]) -> Plan:
-    """`gone` are the rows that a span covers from end to end."""
+    """Decide which rows and columns to drop. `gone` are the rows that a span covers whole."""
     by_row: dict[int, list[Cell]] = defaultdict(list)
     for cell in cells:
         for row in cell.rows:

@@ -19,6 +19,7 @@ from sphinx_npu.products.catalog import Catalog
 
 
 def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
+    """Drop the rows and columns of HTML tables that filtering emptied, and mend the rest."""
     for table in html_tables(draft, blocks):
         view = draft.view(table.start, table.end)
         if HIDDEN in view and not draft.is_hidden(table.start):

@@ -30,6 +30,7 @@ class _Definition:
 
 
 def drop_unused(draft: Draft, blocks: list[Block]) -> None:
+    """Hide the link and substitution definitions that only hidden text uses."""
     front = _FrontMatter(draft, blocks)
     definitions = [*_of_markdown(draft, blocks), *_of_rst(draft, blocks), *front.substitutions()]
     if not definitions:
@@ -46,7 +47,7 @@ def drop_unused(draft: Draft, blocks: list[Block]) -> None:
 
 
 def substitution_use(name: str) -> str:
-    """A pattern for MyST's `{{ name }}`, in which any expression may stand."""
+    """Return a pattern for MyST's `{{ name }}`, in which any expression may stand."""
     return rf"\{{\{{(?:[^{{}}]|\{{[^{{}}]*\}})*?(?<![\w.]){re.escape(name)}(?!\w)"
 
 
@@ -96,7 +97,7 @@ class _FrontMatter:
             yield _Definition([span], re.compile("|".join(uses)))
 
     def drop_emptied(self) -> None:
-        """MyST refuses a key that has lost all of its entries."""
+        """Hide each key that has lost all of its entries, which MyST would refuse."""
         draft = self._draft
         for whole, entries in self._holders:
             if entries and not any(draft.result(*entry).strip() for entry in entries):
@@ -108,6 +109,7 @@ def _words(label: str) -> str:
 
 
 def markdown_definitions(draft: Draft, blocks: list[Block]) -> Iterator[re.Match[str]]:
+    """Yield each `[label]: address` of a page, with the groups `label` and `address`."""
     if "]:" not in draft.full:
         return
     leaves = leaves_of(blocks)

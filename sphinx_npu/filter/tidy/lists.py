@@ -14,6 +14,7 @@ _INDENT = re.compile(rf"(?:[ \t{MARKUP}]*>)*+(?P<spaces>[ \t{MARKUP}]*+)")
 
 
 def repair(draft: Draft, blocks: list[Block], states: States) -> None:
+    """Mend the bullets, the indentation and the numbers of the lists that lost text."""
     numbering = _Numbering(draft)
     has_sibling = False
     for block in _without_only(blocks):
@@ -31,13 +32,13 @@ def repair(draft: Draft, blocks: list[Block], states: States) -> None:
 
 
 def _without_only(blocks: list[Block]) -> Iterator[Block]:
-    """A list runs on through an `only` that is left for Sphinx to decide."""
+    """Yield the blocks with each `only` unwrapped, since a list runs on through one."""
     for block in blocks:
         yield from _without_only(block.children) if block.name == "only" else [block]
 
 
 def _mend_bullet(draft: Draft, item: Block, states: States, has_sibling: bool) -> bool:
-    """Returns whether the item keeps a bullet."""
+    """Restore, move or drop an item's bullet, and return whether the item keeps one."""
     line_end = draft.lines.around(item.start)[1]
     first_line = draft.view(item.inner, line_end)
     if unmasked(first_line).strip():

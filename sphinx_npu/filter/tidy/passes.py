@@ -20,6 +20,7 @@ from sphinx_npu.products.catalog import Catalog
 
 
 def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
+    """Run every repair on a draft, in order."""
     if HIDDEN in draft.view():
         prose.restore_frames(draft, blocks)
         prose.drop_emptied_wrappers(draft, blocks)

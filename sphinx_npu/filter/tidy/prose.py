@@ -64,7 +64,7 @@ def restore_frames(draft: Draft, blocks: list[Block]) -> None:
 
 
 def _frame_code(draft: Draft, block: Block, closing: int) -> None:
-    """A fence opens if any of its code is left, and goes if all of that is hidden."""
+    """Restore a fence's opening if any of its code is left, and hide it all if none is."""
     opening = draft.lines.around(block.start)
     start = max([opening[1], *(option.range[1] for option in block.options.values())])
     code = draft.view(start, draft.lines.around(closing)[0])
@@ -75,7 +75,7 @@ def _frame_code(draft: Draft, block: Block, closing: int) -> None:
 
 
 def _close_fence(draft: Draft, block: Block) -> None:
-    """A fence that only the end of its list item closed would run on past a cut."""
+    """Close a fence that only the end of its list item closed, or it would run past a cut."""
     fence = _FENCE.match(draft.text, block.start)
     if fence and _CUT_FOLLOWS.match(draft.full, block.end) and not draft.is_hidden(block.start):
         prefix = draft.full[draft.lines.around(block.start)[0] : block.start]
@@ -101,6 +101,7 @@ def drop_emptied_wrappers(draft: Draft, blocks: list[Block]) -> bool:
 
 
 def close_gaps(draft: Draft, blocks: list[Block]) -> None:
+    """Hide the breaks, separators and spaces that are left over around each cut."""
     for block in walk(blocks):
         if block.kind in _RUNNING_TEXT:
             for start, end in block.ranges:
@@ -113,7 +114,7 @@ def close_gaps(draft: Draft, blocks: list[Block]) -> None:
 def close_gaps_in(
     draft: Draft, start: int, end: int, edges: tuple[bool, bool] = (True, True)
 ) -> None:
-    """`edges` tells whether the range starts and ends its paragraph or cell."""
+    """Close the gaps in one range. `edges` tell if it starts and ends its paragraph or cell."""
     view = draft.view(start, end)
     if HIDDEN not in view:
         return
@@ -133,7 +134,7 @@ def close_gaps_in(
 
 
 def _glue_to_keep(glue: list[re.Match[str]], before: str, after: str) -> list[re.Match[str]]:
-    """Of the breaks on either side of a cut the longest run; of the separators the first."""
+    """Choose what stays around a cut: the longest run of breaks, and the first separator."""
     runs: list[list[re.Match[str]]] = [[]]
     for token in glue:
         if token.lastgroup is None:

@@ -8,6 +8,7 @@ from sphinx_npu.filter.tidy.containers import State, States
 
 
 def prune(draft: Draft, blocks: list[Block], states: States) -> None:
+    """Hide the headings whose sections were emptied, and the rules that now divide nothing."""
     title = next((b for b in blocks if b.kind is Kind.HEADING and states[b] is State.KEPT), None)
     # The next block that shows. Under a hidden heading, text joins the section above.
     following: Block | None = None
@@ -28,7 +29,7 @@ def prune(draft: Draft, blocks: list[Block], states: States) -> None:
 
 
 def _lost(blocks: list[Block], heading: int, states: States) -> bool:
-    """Whether the filter took something from the section, as the author wrote it."""
+    """Return whether the filter took something from the section, as the author wrote it."""
     for index in range(heading + 1, len(blocks)):
         if 0 < blocks[index].level <= blocks[heading].level:
             break
@@ -38,7 +39,7 @@ def _lost(blocks: list[Block], heading: int, states: States) -> bool:
 
 
 def _prune_rules(draft: Draft, blocks: list[Block], states: States) -> None:
-    """A rule must stand between two things."""
+    """Hide each horizontal rule that no longer stands between two blocks."""
     last: Block | None = None
     lost = False
     for block in blocks:

@@ -43,6 +43,8 @@ class Element:
 
 @dataclass
 class HtmlTable:
+    """Where an HTML table's rows and structural tags stand in the source."""
+
     start: int
     end: int = 0
     rows: list[Element] = field(default_factory=list)
@@ -54,6 +56,7 @@ class HtmlTable:
     in_head: bool = False
 
     def take(self, name: str, is_closing: bool, tag: Range) -> None:
+        """Add the next tag, and close the cell or the row that it ends."""
         here = (tag[0], tag[0])
         if self.cell:
             self.cell.closing = tag if is_closing and name in {"td", "th"} else here
@@ -81,7 +84,7 @@ class HtmlTable:
 
 
 def html_tables(draft: Draft, blocks: list[Block]) -> Iterator[HtmlTable]:
-    """Each closed table outside code, inner ones first."""
+    """Yield each closed table outside code, inner ones first."""
     if not _TAG.search(draft.full):
         return
     code = [block for block in walk(blocks) if block.kind in {Kind.CODE, Kind.INDENTED_CODE}]
@@ -128,12 +131,13 @@ def place(draft: Draft, rows: list[Element]) -> dict[grid.Cell, Element]:
 
 
 def pipe_lines(draft: Draft, table: Block) -> list[Range]:
-    """The header, the delimiter row and the body, without lines that hold only markers."""
+    """Return the header, the delimiter row and the body, without lines that hold only markers."""
     matches = (_ROW.match(draft.full, *line) for line in draft.lines.split(table.start, table.end))
     return [match.span("row") for match in matches if match]
 
 
 def pipe_cells(draft: Draft, line: Range) -> list[Range]:
+    """Return the range of each cell in a line of a pipe table."""
     start, end = line
     borders = [match.start() for match in CELL_BORDER.finditer(draft.full, start, end)]
     cells = [(a + 1, b) for a, b in pairwise([start - 1, *borders, end])]

@@ -13,6 +13,7 @@ from sphinx_npu.products.catalog import Catalog
 
 
 def tidy(draft: Draft, blocks: list[Block], catalog: Catalog) -> None:
+    """Drop the rows and columns that filtering emptied, and mend the rest."""
     for block in reversed(list(walk(blocks))):
         if block.kind is Kind.PIPE_TABLE:
             tidier = _tidy_pipe_table
@@ -53,7 +54,7 @@ def _tidy_pipe_table(draft: Draft, table: Block, catalog: Catalog) -> None:
 
 
 def _pipe_cells(draft: Draft, line: Range, width: int | None) -> list[Range]:
-    """A row's cells. Where it has too many, the hidden ones were alternatives to the others."""
+    """Return a row's cells. If it has too many, drop the hidden ones, which were alternatives."""
     cells = pipe_cells(draft, line)
     surplus = len(cells) - width if width else 0
     hidden = [cell for cell in cells if grid.Cell.read(draft, [cell]).emptied]

@@ -28,6 +28,8 @@ _LIST = re.compile(r"list of (\w+?)s?|list\[(\w+)\]|(\w+) list")
 
 
 class OptionError(ValueError):
+    """An option's definition, or a value for it, is wrong."""
+
     def __init__(self, message: str, line: int = 0) -> None:
         super().__init__(message)
         self.line = line
@@ -35,6 +37,8 @@ class OptionError(ValueError):
 
 @dataclass(frozen=True)
 class Option:
+    """A runtime option: its type, the values that it takes, and what it requires."""
+
     name: str
     type: str = "string"
     is_list: bool = False
@@ -47,7 +51,7 @@ class Option:
 
     @classmethod
     def read(cls, name: str, fields: Mapping[str, tuple[str, int]], line: int) -> Option:
-        """`fields` have their lines. Raises `OptionError`."""
+        """Make an option of a directive's fields, each with its line, or raise `OptionError`."""
         if not NAME.fullmatch(name):
             raise OptionError(f"{name!r} is no option's name", line)
         option = cls(name)
@@ -98,7 +102,7 @@ class Option:
         return f"list of {self.type}" if self.is_list else self.type
 
     def check(self, value: str) -> None:
-        """Raises `OptionError` with what the value should be."""
+        """Raise `OptionError` if the option does not take this value."""
         pattern, wanted = _TYPES[self.type]
         bounds = _RANGE.fullmatch(self.range)
         for item in map(str.strip, value.split(",") if self.is_list else [value]):
@@ -113,6 +117,7 @@ class Option:
                 raise OptionError(f"{item} is outside {self.range}")
 
     def means(self, value: str, other: str) -> bool:
+        """Return whether a value amounts to another, or as a list contains it."""
         if self.type == "bool":
             return (value.lower() in {"1", "true"}) == (other.lower() in {"1", "true"})
         return other in map(str.strip, value.split(",")) if self.is_list else value == other
@@ -132,11 +137,11 @@ class Definition:
 
 
 def plain(text: str) -> str:
-    """One line, with ASCII for the separators that a Chinese keyboard types."""
+    """Return text on one line, with ASCII for the separators that a Chinese keyboard types."""
     return " ".join(text.replace("；", ";").replace("＝", "=").split())
 
 
 def settings_of(text: str) -> list[tuple[str, str | None]]:
-    """The pairs of `A=1;B=true`. A name that stands alone has no value."""
+    """Return the pairs of `A=1;B=true`. A name that stands alone has no value."""
     parts = (part.partition("=") for part in plain(text).split(";") if part.strip())
     return [(name.strip(), value.strip() if sign else None) for name, sign, value in parts]

@@ -19,6 +19,8 @@ from sphinx_npu.project.sources import Sources
 
 @dataclass(frozen=True)
 class ExampleCheck:
+    """The result of checking the text of one `npu:option` role."""
+
     #: The products that have the options of the text.
     products: tuple[str, ...]
     #: Whether others see it too.
@@ -70,7 +72,7 @@ class Registry:
                 self._broken.add(mention.text)
 
     def findings(self, targets: Sequence[Target]) -> Iterator[Finding]:
-        """Of the definitions that these targets see."""
+        """Yield what is wrong in the definitions that these targets see."""
         for target in targets:
             for finding, product, around in self._faults:
                 if product == target.label and target.allows(around):
@@ -82,7 +84,7 @@ class Registry:
                     yield from self._wrong_requirements(target, definition)
 
     def unmatched(self, patterns: str, path: str, line: int) -> Iterator[Finding]:
-        """Of the argument of `npu:option-table`."""
+        """Yield a finding for each pattern of an `npu:option-table` that matches no option."""
         for pattern in patterns.replace(",", " ").split():
             if not fnmatch.filter([*self._names, *self._broken], pattern):
                 message = f"no option matches {pattern}{did_you_mean(pattern, self._names)}"
@@ -115,7 +117,7 @@ class Registry:
                 yield Finding(definition.path, line, Code.OPTION_DEFINITION, message)
 
     def _usable(self, target: Target, name: str, around: Sequence[Condition]) -> list[Option]:
-        """Several, where they differ between versions of which none is chosen."""
+        """Return a target's definitions of an option, one for each open version, or raise."""
         definitions = self._by_product[target.label].get(name, [])
         if usable := [d.option for d in definitions if target.allows([*around, *d.conditions])]:
             return usable
@@ -136,7 +138,7 @@ class Registry:
     def examine(
         self, text: str, audience: Sequence[Target], around: Sequence[Condition]
     ) -> ExampleCheck:
-        """The text of an `npu:option` role: one name, or an example such as `A=1;B=true`."""
+        """Check the text of an `npu:option` role: a name, or an example such as `A=1;B=true`."""
         pairs, text = settings_of(text), plain(text)
         is_name = len(pairs) == 1 and pairs[0][1] is None
         products, absent = [], []
@@ -195,7 +197,7 @@ class Registry:
         given: dict[str, str],
         around: Sequence[Condition],
     ) -> bool:
-        """An option that the example does not set has its default."""
+        """Return whether an example gives a required option a wanted value, or its default does."""
         try:
             options = self._usable(target, name, around)
         except _Unusable:
@@ -208,7 +210,7 @@ class Registry:
 
 
 def _accepting(options: list[Option], value: str) -> Option:
-    """The first that takes the value. Raises the last one's `OptionError`."""
+    """Return the first option that takes the value, or raise the last one's `OptionError`."""
     for option in options[:-1]:
         try:
             option.check(value)

@@ -20,6 +20,7 @@ _DECLARATION = re.compile(r"\s*<[!?]")
 
 
 def convert_block(md: MarkdownIt, env: EnvType, token: Token) -> list[Token]:
+    """Return the tokens for a block of raw HTML, or the block itself if MyST should have it."""
     html = tags.OPAQUE.sub("", token.content)
     if not html.strip() or _DECLARATION.match(html) or _is_left_to_myst(md, html):
         return [token]
@@ -31,13 +32,14 @@ def convert_block(md: MarkdownIt, env: EnvType, token: Token) -> list[Token]:
 
 
 def convert_inline(md: MarkdownIt, tokens: list[Token]) -> list[Token]:
+    """Return a run of inline tokens with its HTML tags turned into tokens."""
     writer = HtmlWriter(md, 0)
     writer.add_tokens(tokens)
     return TokenReader(md, writer).inlines()
 
 
 def _is_message(md: MarkdownIt) -> bool:
-    """Whether the project translates raw HTML, which is then looked up as it is written."""
+    """Return whether the project translates raw HTML, which is then looked up as it is written."""
     return "raw" in md.options["document"].settings.env.config.gettext_additional_targets
 
 

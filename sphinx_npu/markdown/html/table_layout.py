@@ -26,6 +26,7 @@ class TableRow:
 
 
 def table_group(rows: list[TableRow]) -> nodes.tgroup | None:
+    """Build the `tgroup` for the rows of an HTML table. None if it has no cell."""
     grid = _place(rows)
     # A row or a column in which no cell starts has no size in a browser, and breaks LaTeX.
     starts = {id(cell): place for place, cell in sorted(grid.items(), reverse=True)}
@@ -80,7 +81,7 @@ def _place(rows: list[TableRow]) -> dict[tuple[int, int], TableCell]:
 
 
 def _head_size(rows: list[TableRow], built: list[nodes.row]) -> int:
-    """How many rows make the head. It needs a body below it, and no cell may reach into that."""
+    """Count the rows of the head. It needs a body below it, and no cell may reach into that."""
     is_head = [row.in_head or all(cell.is_header for cell in row.cells) for row in rows]
     size = is_head.index(False) if False in is_head else int(len(rows) > 1)
     while any(

@@ -54,7 +54,7 @@ KNOWN = (
 
 
 def addresses(tag: re.Match[str]) -> Iterator[tuple[re.Match[str], tuple[int, int]]]:
-    """Where each address of a tag stands, after its attribute. A `srcset` may have several."""
+    """Yield each attribute that holds an address, and its range. A `srcset` may have several."""
     for attribute in _ADDRESS_ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
         value = attribute.span(attribute.lastindex or 0)
         if attribute["name"].lower() == "srcset":
@@ -65,7 +65,7 @@ def addresses(tag: re.Match[str]) -> Iterator[tuple[re.Match[str], tuple[int, in
 
 
 def needs_repair(html: str) -> bool:
-    """Whether a block of an ordinary project holds anything that stock MyST gets wrong."""
+    """Return whether a block of an ordinary project holds anything that stock MyST gets wrong."""
     for tag in TAG.finditer(html):
         name = tag["name"].lower()
         if name in {"table", "img", "term"} or (name not in KNOWN and "-" not in name):
@@ -76,12 +76,12 @@ def needs_repair(html: str) -> bool:
 
 
 def is_ours(attributes: str) -> bool:
-    """Whether an <a> links to a source page or is a mere anchor. Others already work."""
+    """Return whether an <a> links to a source page or is a mere anchor. Others already work."""
     return bool(_LINK_TO_PAGE.search(attributes) or _BARE_ANCHOR.fullmatch(attributes))
 
 
 def is_text(tag: re.Match[str], closed: set[str]) -> bool:
-    """`closed` holds the names of the closing tags nearby."""
+    """Return whether a tag is text, as `<half>` is. `closed` names the closing tags nearby."""
     name = tag["name"].lower()
     if tag["slash"] or name in closed or "=" in tag["attributes"]:
         return False

@@ -30,6 +30,8 @@ _READ_IN_FORGE = tags.FORMATTING | tags.LISTS | {"pre"}
 
 
 class HtmlWriter:
+    """Collects HTML in `parts`, and the tokens that its placeholders stand for in `stored`."""
+
     def __init__(self, md: MarkdownIt, line: int) -> None:
         self.md = md
         self.first_line = self.line = line
@@ -73,7 +75,7 @@ class HtmlWriter:
                 self._store(token)
 
     def _add_segment(self, text: str, env: EnvType) -> None:
-        """What lies between two block tags. Emphasis cannot reach across those."""
+        """Add the text between two block tags. Emphasis cannot reach across those."""
         is_content = self._in_cell or not self._tables
         if not _MAY_BE_MARKDOWN.search(text) and not _MARKDOWN_BLOCKS.search(text):
             self.parts.append(text)
@@ -115,7 +117,7 @@ class HtmlWriter:
             self._store(Token("html_inline", "", 0, content=tag[0]))
 
     def _is_read(self, name: str, tag: re.Match[str]) -> bool:
-        """Other tags pass through as they are, since they may be closed in another block."""
+        """Return whether a tag goes to the HTML parser. Others may close in a later block."""
         if name == "a":
             if tag["slash"]:
                 return self._anchors.pop() if self._anchors else False
@@ -153,7 +155,10 @@ def _inert(text: str) -> str:
 
 
 def _cautious(tokens: list[Token]) -> list[Token]:
-    """In raw HTML a forge shows stars as they are, so `(*_1, N, *_2)` was never emphasis."""
+    """Turn doubtful emphasis and links back into text, as in `(*_1, N, *_2)`.
+
+    In raw HTML a forge shows stars as they are, so the writer may not have meant them.
+    """
     openings: list[int] = []
     for index, token in enumerate(tokens):
         if token.type.startswith("math_"):

@@ -43,6 +43,8 @@ def _number(node: LexborNode, name: str, default: int = 1) -> int:
 
 
 class TokenReader:
+    """Parses what an `HtmlWriter` collected, and turns it into markdown-it tokens."""
+
     def __init__(self, md: MarkdownIt, writer: HtmlWriter) -> None:
         self.md = md
         self.stored = writer.stored
@@ -74,7 +76,7 @@ class TokenReader:
         return self.stored[index] if index < len(self.stored) else []
 
     def _flow(self, nodes: Iterable[LexborNode], wrapper: str = "paragraph") -> list[Token]:
-        """Blocks, with each run of text between them wrapped."""
+        """Return the tokens of blocks, with each run of text between them put in a `wrapper`."""
         tokens: list[Token] = []
         run: list[Token] = []
 
@@ -227,7 +229,7 @@ class TokenReader:
         return "".join(self._texts(node)).replace("\xa0", " ")
 
     def _texts(self, node: LexborNode) -> Iterator[str]:
-        """The text as typed: in code, what Markdown took for emphasis was none."""
+        """Yield the text as it was typed, with the stars that Markdown took for emphasis."""
         pending: list[LexborNode | str] = [node]
         while pending:
             child = pending.pop()
@@ -254,7 +256,7 @@ class TokenReader:
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:
-    """Without the white space that only indents the HTML."""
+    """Return the tokens without the white space that only indents the HTML."""
 
     def is_space(token: Token) -> bool:
         is_blank = token.type == "text" and not token.content.strip(" \t\n")

@@ -1,1 +1,1 @@
-"""markdown-it plugins, one kind of syntax each. `markdown.parser` lists them."""
+"""markdown-it plugins, one kind of syntax each. `markdown.dialect` lists them."""

@@ -38,7 +38,7 @@ def _mark_alerts(state: StateCore) -> None:
 
 
 def without_opening(message: str) -> str:
-    """The translation of an alert's first paragraph, without its `[!NOTE]`."""
+    """Return the translation of an alert's first paragraph, without its `[!NOTE]`."""
     opening = _OPENING.match(message)
     return (
         message[opening.start("title") :]

@@ -34,7 +34,7 @@ def plugin(md: MarkdownIt) -> None:
 
 
 def _html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """An HTML block that does not swallow the Markdown directly below it."""
+    """Parse an HTML block, and end it before the Markdown directly below it."""
     verbatim = _VERBATIM.match(line_of(state, start))
     if (
         verbatim
@@ -82,7 +82,7 @@ def _is_indented_markdown(code: str) -> bool:
 
 
 def _mended_table(text: str) -> str | None:
-    """A table whose rows start with two pipes, or whose second row has too many or few cells."""
+    """Mend a table whose rows start with `||`, or whose delimiter row has the wrong width."""
     if "|" not in text or not (found := _DELIMITER_ROW.search(text)) or not found.start():
         return None
     lines = text.split("\n")
@@ -110,7 +110,7 @@ def _note_footnotes(state: StateCore) -> None:
 
 
 def _drop_stray_closers(state: StateCore) -> None:
-    """One </div> too many would close a box of the theme."""
+    """Remove each `</div>` that closes nothing, since it would close a box of the theme."""
     options = state.md.options
 
     def balanced(tag: re.Match[str]) -> str:

@@ -27,6 +27,7 @@ _TEX = re.compile(r"[\\^_=<>{]")
 
 
 def plugin(md: MarkdownIt) -> None:
+    """Replace MyST's rules for dollar math by those of the forges."""
     md.disable(["math_block", "math_inline"], ignoreInvalid=True)
     md.block.ruler.before("lheading", "npu_math", _paragraph, {"alt": ["paragraph"]})
     md.inline.ruler.before("escape", "npu_math", _formula)
@@ -81,7 +82,7 @@ def _formula(state: StateInline, silent: bool) -> bool:
 
 
 def _is_formula(match: re.Match[str]) -> bool:
-    """As against "$5 and $10", or "$HOME/$USER"."""
+    """Return whether dollars enclose a formula, unlike "$5 and $10" or "$HOME/$USER"."""
     tex, after = match["tex"], match.string[match.end() : match.end() + 1]
     if tex is None:
         return True

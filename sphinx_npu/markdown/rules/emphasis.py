@@ -20,6 +20,7 @@ _ITALIC = re.compile(r"(?<![\w*)）])\*[^\s*，。、；：）][^*]*+(?<![\s（]
 
 
 def plugin(md: MarkdownIt) -> None:
+    """Let emphasis open and close between Chinese punctuation and a letter."""
     md.inline.ruler.at("emphasis", partial(_tokenize, emphasis.tokenize))
     md.inline.ruler.at("strikethrough", partial(_tokenize, strikethrough.tokenize))
 
@@ -41,7 +42,7 @@ def _tokenize(rule: Callable[[StateInline, bool], bool], state: StateInline, sil
 
 
 def _is_italic(text: str, start: int) -> bool:
-    """Whether an italic phrase starts there. `长度*（N+1）*宽度` is a product."""
+    """Return whether an italic phrase starts there. `长度*（N+1）*宽度` is a product."""
     phrase = _ITALIC.match(text, start) if start >= 0 else None
     return phrase is not None and (has_cjk(phrase[0]) or not re.search("[-+/]", phrase[0]))
 

@@ -23,7 +23,7 @@ def plugin(md: MarkdownIt) -> None:
 
 
 def _mark_folded(state: StateCore) -> None:
-    """A `<details>` that is never closed folds nothing beyond its section."""
+    """Mark the tokens in each `<details>`. One that is never closed marks none."""
     opened: list[int] = []
     for index, token in enumerate(state.tokens if _DETAILS.search(state.src) else ()):
         if token.type not in {"html_block", "inline"}:

@@ -38,7 +38,7 @@ def _carry_tags(state: StateCore) -> None:
 
 
 def _pairs(tokens: list[Token]) -> Iterator[tuple[re.Match[str], int, int]]:
-    """Each opening tag that a later block closes, with the indexes of the two blocks."""
+    """Yield each opening tag that a later block closes, with the indexes of the two blocks."""
     opened: dict[str, list[tuple[re.Match[str], int]]] = defaultdict(list)
     for index, token in enumerate(tokens):
         parts = (t.content for t in token.children or [token] if t.type.startswith("html_"))

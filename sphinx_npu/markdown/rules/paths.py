@@ -18,6 +18,7 @@ _DESTINATION = re.compile(
 
 
 def plugin(md: MarkdownIt) -> None:
+    """Let the address of a link or a picture hold spaces, and end in a size."""
     # Not by rewriting the paragraph, whose source is the key of its translation.
     md.helpers = SimpleNamespace(**vars(helpers) | {"parseLinkDestination": _destination})  # type: ignore[assignment]
 

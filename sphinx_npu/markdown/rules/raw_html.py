@@ -25,7 +25,7 @@ def plugin(md: MarkdownIt) -> None:
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A table runs to its closing tag, past blank lines and whatever its indentation."""
+    """Parse an HTML table up to its closing tag, past blank lines and at any indentation."""
     first = start
     while first + 1 < end and line_of(state, first) and _WRAPPER.fullmatch(line_of(state, first)):
         first += 1
@@ -49,7 +49,7 @@ def _opens_table(line: str) -> bool:
 
 
 def _table_end(state: StateBlock, start: int, end: int) -> int:
-    """A table that is never closed ends before the prose, where a browser would run on."""
+    """Return the line after a table. One that is never closed ends before the next prose."""
     depth, in_cell, in_fence = 0, False, False
     prose: int | None = None
     for line in range(start, end):

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 @dataclass(eq=False)
 class Entry:
+    """One line of the sidebar: a page, an outside link, a group or a caption."""
+
     #: Empty if the page's own is to be shown.
     title: str
     page: str | None = None
@@ -35,6 +37,8 @@ class Entry:
 
 @dataclass
 class Navigation:
+    """The sidebar of each edition, and the reading order that it gives."""
+
     #: For each language, its front page. The one that opens first comes first.
     roots: dict[str, Entry]
     #: The front pages that have no file, each with its title and its language.
@@ -54,7 +58,7 @@ class Navigation:
 
     @cached_property
     def next(self) -> dict[str, str]:
-        """In reading order, within each edition."""
+        """The page that follows each page in its edition's reading order."""
         return {
             page: following
             for root in self.roots.values()
@@ -74,7 +78,7 @@ class Navigation:
             yield from root.walk()
 
     def pages_under(self, entry: Entry) -> Iterator[str]:
-        """Those of a page's toctree. Groups and repeats give way to their children."""
+        """Yield the pages of an entry's toctree. Groups and repeats give way to their children."""
         for child in entry.children:
             if child.page and self.places[child.page] is child:
                 yield child.page

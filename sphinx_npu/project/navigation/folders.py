@@ -22,6 +22,8 @@ _TO_READ_FIRST = re.compile(r"docs?|quick[_-]?start|getting[_-]started")
 
 @dataclass(eq=False)
 class Folder:
+    """A folder of one edition, with its front page, its other pages and its subfolders."""
+
     #: From the root, without the language.
     path: str
     parent: Folder | None = field(default=None, repr=False)
@@ -58,6 +60,8 @@ class Folder:
 
 
 class Folders:
+    """The tree of folders that holds one edition's pages."""
+
     def __init__(self, editions: Editions, edition: str, pages: Iterable[str]) -> None:
         self._editions, self.edition = editions, edition
         self.by_path = {"": (root := Folder(""))}
@@ -81,7 +85,7 @@ class Folders:
         return self.by_path[path]
 
     def _choose_front(self, folder: Folder) -> None:
-        """Its README, or else the page that has its name, inside it or beside it."""
+        """Make a folder's README its front page, or else the page of its name, in or beside it."""
         own = [name for name in folder.pages if name.lower() == folder.name.lower()]
         choices = [(folder, name) for name in (*FRONT_PAGES, *own)]
         choices += [(folder.parent, folder.name)] if folder.parent else []
@@ -92,7 +96,7 @@ class Folders:
                 return
 
     def at(self, name: str) -> Folder | None:
-        """By its real path."""
+        """Return the folder at a real path, which may name the language."""
         mark = mark_of(f"{name}/index")
         if mark and mark.language != self.edition:
             return None
@@ -104,7 +108,7 @@ class Folders:
         return holder if holder.is_operator else None
 
     def generated_name(self, folder: Folder) -> str:
-        """The name of the front page that it lacks."""
+        """Return the docname for the front page that a folder lacks."""
         depth = len(folder.path.split("/")) if folder.path else 0
         page = next(folder.each_page())
         parts, neutral = page.split("/"), self._editions.neutral(page).split("/")
@@ -132,7 +136,7 @@ def _titles() -> dict[str, list[str]]:
 
 
 def natural_key(name: str) -> tuple[int, list[tuple[bool, int, str]]]:
-    """`2_` before `10_`, and `2_x` before `2-1_x`. A quick start is first, a licence last."""
+    """Return a key that sorts `2_` before `10_`, a quick start first and a licence last."""
     name = name.casefold()
     runs = enumerate(re.findall(r"([0-9]{1,18})|([^\W0-9_]+)", name))
     parts = [(bool(digits) != (at == 0), int(digits or 0), word) for at, (digits, word) in runs]

@@ -14,16 +14,17 @@ from sphinx_npu.project.navigation.menus import Menus
 
 
 class Listings:
-    """The lists that lead down from the front page decide first, and any other menu after them.
+    """Decides which pages a product loses because only hidden entries name them.
 
-    So a stray mention in a table never brings back a page that the table of contents hides.
+    The lists that lead down from the front page decide first, and any other menu after them. So a
+    stray mention in a table never brings back a page that the table of contents hides.
     """
 
     def __init__(self, menus: Menus) -> None:
         self._sources, self._menus, self._editions = menus.sources, menus, menus.sources.editions
 
     def hidden(self, target: Target, withheld: Set[str]) -> set[str]:
-        """Those that the target loses, if it lacks `withheld`."""
+        """Return the pages that the target loses, given that it lacks those in `withheld`."""
         hidden: set[str] = set()
         for edition, (menus, whole) in self._contents.items():
             lost = whole - self._reached(menus, target, withheld)
@@ -66,7 +67,10 @@ class Listings:
         return any(map(MAY_BE_CONDITIONAL.search, map(self._sources.text_of, self._all_menus)))
 
     def _may_name(self, edition: str, page: str) -> bool:
-        """A translated menu has no say over a page that is not translated."""
+        """Return whether an edition's menus decide for a page.
+
+        A translation's do only for its own.
+        """
         return edition in {self._editions.present[0], self._editions.of(page)}
 
     @cached_property

@@ -23,6 +23,8 @@ _FEW_OUTSIDE_LINKS = 3
 
 
 class MenuReader:
+    """Makes the sidebar's entries from one edition's menus, and notes which pages are placed."""
+
     def __init__(self, menus: Menus, target: Target, withheld: Set[str], edition: str) -> None:
         self._editions, self._menus = menus.sources.editions, menus
         self._target, self._withheld, self._edition = target, withheld, edition
@@ -54,7 +56,7 @@ class MenuReader:
         return root
 
     def add(self, page: str) -> Entry:
-        """An entry under the page's own title, with whatever new pages it lists."""
+        """Return an entry under the page's own title, with whatever new pages it lists."""
         self._leaves.append(entry := self.placed.setdefault(page, Entry("", page)))
         self._read_leaves()
         return entry
@@ -99,12 +101,12 @@ class MenuReader:
         return menu in self._menus.declared or outside <= max(_FEW_OUTSIDE_LINKS, own // 10)
 
     def _is_contents(self, menu: str) -> bool:
-        """Whether it is a table of contents, whose order is kept as it is."""
+        """Return whether it is a table of contents, whose order is kept as it is."""
         own, outside = self._count_links(menu)
         return own >= outside and self._menus.is_list(menu)
 
     def _links_of(self, menu: str) -> tuple[int, int]:
-        """How many items of its lists lead to pages, and how many elsewhere."""
+        """Count the items of a menu's lists that lead to pages, and those that lead elsewhere."""
         items = each_item(self._menus.items(menu, self._menus.everything))
         links = [i for i in items if i.kind is Kind.ITEM and (i.address or "#")[0] != "#"]
         own = sum(bool(self._menus.page_of(menu, item)) for item in links)
@@ -134,7 +136,7 @@ class MenuReader:
                 yield entry
 
     def _page(self, named: str, menu: str, item: Item) -> str | None:
-        """The page that an entry gets, if any."""
+        """Return the page that an entry gets, if any."""
         page = named if named in self._folders.of else self._editions.counterparts.get(named)
         if not page or page == menu or not self.is_visible(page):
             return None
@@ -148,7 +150,11 @@ class MenuReader:
         return book if book not in self.placed else None
 
     def _book_of(self, page: str, menu: str) -> str | None:
-        """A page is not taken out of its book: the menu gets the whole book, or nothing."""
+        """Return what a menu gets for a page: the page, the front page of its group, or nothing.
+
+        A page is not taken out of its operator's folder, or out of a folder whose front page lists
+        it.
+        """
         if self._menus.declared:
             return page
         own, here = self._folders.of[page], self._folders.of[menu]
@@ -168,7 +174,7 @@ class MenuReader:
         return book.front if book.front and self.is_visible(book.front) else page
 
     def _front(self, folder: Folder | None, menu: str, item: Item) -> str | None:
-        """For an entry that leads to a folder without a README."""
+        """Return the page for an entry that leads to a folder. It is generated if there is none."""
         if not folder or not self._menus.counts(menu, item, folder):
             return None
         if folder.front:

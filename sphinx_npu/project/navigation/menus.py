@@ -25,6 +25,8 @@ from sphinx_npu.project.resolver import FRONT_PAGES
 
 
 class Menus:
+    """Tells which pages are menus, and reads each of them once."""
+
     def __init__(self, sources: Pages) -> None:
         self.sources, layout = sources, sources.layout
         named = (sources.resolver.link("", name).page for name in layout.settings.nav)
@@ -43,7 +45,7 @@ class Menus:
 
     @cached_property
     def folders(self) -> dict[str, Folders]:
-        """By edition."""
+        """The folders of each edition."""
         editions, pages = self.sources.editions, self.sources.pages
         found = {
             each: Folders(editions, each, (page for page in pages if editions.of(page) == each))
@@ -71,7 +73,7 @@ class Menus:
         return {each: folders.top.front or home for each, folders in self.folders.items()}
 
     def first_menus(self, edition: str) -> list[str]:
-        """Those whose entries are the top of an edition's sidebar."""
+        """Return the menus whose entries are the top of an edition's sidebar."""
         editions = self.sources.editions
         twins = ((page, editions.counterparts.get(page)) for page in self.declared)
         declared = [p for pair in twins for p in pair if p and editions.of(p) == edition]
@@ -79,7 +81,7 @@ class Menus:
         return list(dict.fromkeys(declared)) or [self.fronts[edition]] * has_front
 
     def named_as_menus(self, edition: str) -> list[str]:
-        """Such as SUMMARY.md."""
+        """Return the lists of links that have a menu's name, such as SUMMARY.md."""
         pages = (page for page in self.folders[edition].of if not self.declared)
         neutral = self.sources.editions.neutral
         return [page for page in pages if MENU_NAME.fullmatch(neutral(page)) and self.is_list(page)]
@@ -91,13 +93,13 @@ class Menus:
         return posixpath.basename(self.sources.editions.neutral(page)) in FRONT_PAGES
 
     def is_contents(self, menu: str) -> bool:
-        """Whether it is little but a menu, and so means to be complete."""
+        """Return whether it is little but a menu, and so means to be complete."""
         text = self.sources.text_of(menu)
         is_whole = self.is_list(menu) or is_link_table(text) or TOCTREE.search(text)
         return bool(is_whole) or menu in self.declared
 
     def prunes_rows(self, menu: str) -> bool:
-        """Whether its tables are a table of contents. Other pages' tables say more than that."""
+        """Return whether a menu's tables are a table of contents, which loses withheld rows."""
         return self.is_automatic and (self.is_front(menu) or self.is_first(menu))
 
     def _is_list(self, page: str) -> bool:
@@ -116,7 +118,10 @@ class Menus:
         return is_link_table(text) or ("toctree" in text and bool(TOCTREE.search(text)))
 
     def _items(self, page: str, target: Target) -> tuple[Item, ...]:
-        """A menu is parsed once, since in a large tree that takes a second."""
+        """Return the items that a target sees.
+
+        A menu is parsed once, since that may take a second.
+        """
         text = self.sources.text_of(page)
         if target != self.everything and not MAY_BE_CONDITIONAL.search(text):
             return self.items(page, self.everything)
@@ -133,7 +138,7 @@ class Menus:
         return self.sources.resolver.link(menu, item.address).page if item.address else None
 
     def folder_named(self, menu: str, item: Item) -> Folder | None:
-        """The folder without a README to which an entry leads."""
+        """Return the folder without a README to which an entry leads."""
         if not item.address or item.address[0] == "#" or not self.is_automatic:
             return None
         place = self.sources.resolver.link(menu, item.address)
@@ -143,7 +148,7 @@ class Menus:
         return folder if folder and folder not in self.folder_of(menu).upward() else None
 
     def counts(self, menu: str, item: Item, folder: Folder) -> bool:
-        """Whether an entry for a page of that folder is navigation, and no mere mention."""
+        """Return whether an entry for a page of that folder is navigation, and no mere mention."""
         if self.is_first(menu) or item.kind is Kind.LINE:
             return item.kind is Kind.ITEM or self.is_automatic
         if item.kind is Kind.ITEM and self.is_list(menu):
@@ -151,7 +156,7 @@ class Menus:
         return self.is_automatic and self.folder_of(menu) in folder.upward()
 
     def listed(self, menu: str, target: Target) -> Iterator[str]:
-        """The pages that its entries name, without the links back to a front page above it."""
+        """Yield the pages that a menu names, without its links back to a front page above."""
         above = {folder.front for folder in self.folder_of(menu).upward()} | {menu}
         for item in each_item(self.items(menu, target)):
             if page := self.page_of(menu, item):

@@ -37,7 +37,7 @@ def navigation_of(
     target: Target,
     withheld: Set[str],
 ) -> Navigation:
-    """The sidebar of each edition. `site_name` gives an edition's title."""
+    """Build the sidebar of each edition. `site_name` gives an edition's title."""
     roots: dict[str, Entry] = {}
     generated: dict[str, tuple[str, str]] = {}
     by_folder: dict[str, list[str]] = defaultdict(list)
@@ -71,7 +71,7 @@ def navigation_of(
 
 
 def _open_with_pages(top: Entry) -> None:
-    """Outside links that a page's prose has before the first page of ours go to the end."""
+    """Move the outside links that come before the first page to the end."""
     for at, entry in enumerate(top.children):
         if any(inner.page for inner in entry.walk()):
             top.children = top.children[at:] + top.children[:at]
@@ -81,7 +81,7 @@ def _open_with_pages(top: Entry) -> None:
 
 
 def _unfolded(front: Entry) -> list[Entry]:
-    """It, and beside it the entries that it had."""
+    """Return a front page's entry followed by its children, which it gives up."""
     groups = (child.children if not child.page else [child] for child in front.children)
     entries = [front, *(entry for group in groups for entry in group)]
     front.children = []
@@ -127,7 +127,7 @@ class _Placer:
         root.children[at:at] = captions
 
     def _is_manual(self, entry: Entry) -> bool:
-        """Whether it is the front page of `docs`, which the root page has not listed."""
+        """Return whether it is the front page of `docs`, which the root page has not listed."""
         folder = self._folders.of.get(entry.page or "")
         is_front = folder and folder.front == entry.page
         return bool(folder and is_front and (folder in self._tops or self._is_docs(folder)))
@@ -144,7 +144,7 @@ class _Placer:
         return page not in self._reader.placed and self._reader.is_visible(page)
 
     def _in(self, folder: Folder) -> list[Entry]:
-        """Place what a folder holds. Returns the entries that its parent must take."""
+        """Place what a folder holds, and return the entries that its parent must take."""
         reader = self._reader
         front = folder.front or reader.generated.get(folder)
         has_front = bool(front and reader.is_visible(front))
@@ -176,7 +176,7 @@ class _Placer:
         return [page for page in pages if page != folder.front]
 
     def _contents(self, folder: Folder) -> list[tuple[str, Entry]]:
-        """The new entries, each with the name of its file or folder."""
+        """Return the new entries, each with the name of its file or folder."""
         reader = self._reader
         # Menus first, the longest before those that it may list.
         menus = {
@@ -217,7 +217,7 @@ class _Placer:
         *,
         is_before: bool = False,
     ) -> list[Entry]:
-        """Insert them where most of `listed` stand. Returns them if there is no such place."""
+        """Insert entries where most of `listed` stand. Return them if there is no such place."""
         wanted, everything = set(listed), (e for top in (self._root, *within) for e in top.walk())
         parents = Counter(
             entry for entry in everything for child in entry.children if child in wanted

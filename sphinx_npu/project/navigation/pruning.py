@@ -16,6 +16,7 @@ from sphinx_npu.project.menu_items import (
 
 
 def drop_list_items(draft: Draft, blocks: list[Block], is_gone: Callable[[Item], bool]) -> None:
+    """Hide each list item that starts with a link to a page that is gone."""
     for item in walk(blocks):
         first = item.children[0] if item.kind is Kind.ITEM and item.children else None
         text = draft.result(first.start, first.end).strip() if first else ""
@@ -26,7 +27,7 @@ def drop_list_items(draft: Draft, blocks: list[Block], is_gone: Callable[[Item],
 
 
 def drop_rows(draft: Draft, blocks: list[Block], is_gone: Callable[[Item], bool]) -> None:
-    """A row that also leads elsewhere only loses those links."""
+    """Hide each row whose links are all gone. Any other row only loses those links."""
     for row, cells in table_rows(draft, blocks):
         links = [
             (link, (start + first, start + last))

@@ -26,6 +26,8 @@ _INTERFACE = "sphinx"
 
 @dataclass
 class Catalogs:
+    """Rewrites the gettext catalogs of one export."""
+
     export: Export
     tree: ProductTree
     secrets: Secrets
@@ -45,7 +47,7 @@ class Catalogs:
         self.export.files[name] = buffer.getvalue()
 
     def _is_of_withheld_pages(self, name: str) -> bool:
-        """A catalog is named after a page, or after the top folder of its pages."""
+        """Return whether the page or the top folder that a catalog is named after is withheld."""
         stem = f"/{name.rpartition('.')[0]}"
         matching = [
             (len(domain), page not in self.tree.withheld)
@@ -71,7 +73,7 @@ class Catalogs:
         return catalog
 
     def _thin(self, catalog: Catalog, path: Path) -> bool:
-        """Returns whether any message is left. Comments go, since they may say anything."""
+        """Keep only the shown messages, without their comments, and return whether any is left."""
         catalog.header_comment, unknown = "", []
         for message in [each for each in catalog if each.id]:
             catalog.delete(message.id, message.context)
@@ -88,7 +90,7 @@ class Catalogs:
         return len(catalog) > 0
 
     def _keep(self, catalog: Catalog, message: Message) -> None:
-        """A translation may have conditions of its own."""
+        """Add a message with its translation filtered, unless it names another product."""
         strings = _forms(message.string)
         for syntax in (Syntax.MARKDOWN, Syntax.RST):
             strings = [select(each, syntax, self.tree.target, "").text for each in strings]
@@ -110,5 +112,5 @@ def _forms(text: str | tuple[str, ...] | list[str] | None) -> list[str]:
 
 
 def _squeezed(text: str) -> str:
-    """A message lacks the line breaks, the indentation and the quote marks of its paragraph."""
+    """Remove white space and quote marks, in which a message differs from its paragraph."""
     return re.sub(r"[\s>]+", "", text)

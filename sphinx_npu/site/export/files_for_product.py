@@ -24,6 +24,8 @@ from sphinx_npu.project.reading import file_text, is_utf8
 
 @dataclass
 class Export:
+    """The files that one product gets of a source tree, and those that it does not."""
+
     #: By path below the root: the content, or the file to copy.
     files: dict[str, bytes | Path] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
@@ -53,7 +55,7 @@ class Export:
 
 
 def page_text(index: PageIndex, page: str, text: str) -> Filtered:
-    """A page for the index's target, with its links to withheld pages as plain text."""
+    """Filter a page for the index's target, with its links to withheld pages as plain text."""
     tree, resolver = index.tree, index.sources.resolver
 
     def is_withheld(kind: LinkKind, address: str) -> bool:
@@ -76,6 +78,7 @@ def page_text(index: PageIndex, page: str, text: str) -> Filtered:
 
 
 def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
+    """Filter the pages among the files, and withhold the files that only hidden text uses."""
     sources, tree = index.sources, index.tree
     encoding = sources.project.encoding.removesuffix("-sig")  # Which would add a BOM.
     export = Export(findings=list(tree.findings))
@@ -125,7 +128,7 @@ def export_files(index: PageIndex, files: Sequence[Path]) -> Export:
 
 
 def named_files(index: PageIndex, page: str, file: Path, text: str | None = None) -> set[Path]:
-    """The real files, other than pages, that a part of a page names, or that other text does."""
+    """Return the real files, other than pages, that a file or `text` in its place names."""
     links = (link for link in index.record(file, text).links if link.kind is not LinkKind.LABEL)
     places = (
         index.sources.resolver.link(page, link.address)

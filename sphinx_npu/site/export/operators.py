@@ -23,6 +23,8 @@ def may_state(text: str) -> bool:
 
 
 class Operators:
+    """Describes a page's claims, entries and tables, loading the kernels on first use."""
+
     def __init__(self, sources: Sources) -> None:
         self._project = sources.project
 

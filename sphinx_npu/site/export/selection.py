@@ -25,7 +25,7 @@ _DERIVED_ROLE = re.compile(r"role(?:::|\})\s*([\w.:+-]+)\s*\(\s*npu:only\s*\)")
 
 
 def select_file(settings: Settings, path: Path) -> tuple[bytes | None, list[Finding]]:
-    """None if the file cannot be read."""
+    """Return one page for the target, or None if it cannot be read, and its findings."""
     is_below = settings.folder and path.is_relative_to(settings.folder)
     project = Project(settings, settings.folder if settings.folder and is_below else path.parent)
     sources = project.sources(project.pages_among([path]))
@@ -44,7 +44,7 @@ def select_file(settings: Settings, path: Path) -> tuple[bytes | None, list[Find
 
 
 def select_folder(settings: Settings, root: Path, output: Path) -> tuple[list[Finding], list[str]]:
-    """`output` is a folder or a `.zip`. Also gives the leftovers in the folder."""
+    """Write the target's tree to a folder or a `.zip`. Return the findings and the leftovers."""
     project, files = Project(settings, root), list(source_files(root, skip=output))
     index = PageIndex(project.sources(project.pages_among(files)), project.target)
     _refuse_derived_roles(settings, [p for p in files if p.suffix in {*project.syntaxes, ".inc"}])
@@ -58,7 +58,7 @@ def select_folder(settings: Settings, root: Path, output: Path) -> tuple[list[Fi
 
 
 def _refuse_derived_roles(settings: Settings, files: list[Path]) -> None:
-    """Only docutils knows such a role, so its text would be handed to every product."""
+    """Refuse a role derived from `npu:only`, whose text would be handed to every product."""
     texts = {str(path): text_of(path) for path in files}
     texts["rst_prolog"] = str(settings.values.get("rst_prolog"))
     for place, text in texts.items():
@@ -68,6 +68,7 @@ def _refuse_derived_roles(settings: Settings, files: list[Path]) -> None:
 
 
 def write_file(path: Path, content: bytes | Path) -> None:
+    """Write bytes or copy a file to a path, and make its folders."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, Path):
         shutil.copyfile(content, path)
@@ -76,7 +77,7 @@ def write_file(path: Path, content: bytes | Path) -> None:
 
 
 def _write_folder(export: Export, folder: Path, target: str) -> list[str]:
-    """Returns the leftovers of earlier selections."""
+    """Write an export to a folder, and return the leftovers of earlier ones."""
     folder.mkdir(parents=True, exist_ok=True)
     remove_partials(folder, "**/")
     manifest = Manifest.load(folder / OUTPUT)

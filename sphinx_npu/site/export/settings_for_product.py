@@ -75,7 +75,7 @@ class _Conf:
         self.settings |= thinned
 
     def _without_hidden_definitions(self) -> dict[str, object]:
-        """The settings that define substitutions, less those that only hidden text uses."""
+        """Return the settings that define substitutions, less those that only hidden text uses."""
         everything, shown = self.export.all_text, self.export.shown_text
         found: dict[str, object] = {}
         if isinstance(given := self.settings.get("myst_substitutions"), Mapping):
@@ -115,7 +115,7 @@ class _Conf:
         return "".join(f"{line}\n" for line in lines).encode()
 
     def _helpers(self, statements: list[ast.stmt]) -> set[str]:
-        """The variables, such as a table of chips, that only the private settings read."""
+        """Return the variables, such as a table of chips, that only the private settings read."""
         helpers: set[str] = set()
         while True:
             own = [
@@ -164,7 +164,7 @@ class _Conf:
         return self._cleaned(value, Syntax.RST if name.startswith("rst_") else Syntax.MARKDOWN)
 
     def _cleaned(self, value: object, syntax: Syntax) -> object:
-        """Raises `ValueError` if nothing of it can stay."""
+        """Return a value without its hidden parts, or raise `ValueError` if nothing can stay."""
         if isinstance(value, str):
             value = select(value, syntax, self.target, str(self.path)).text
             if self.secrets.named_by(value):
@@ -181,7 +181,7 @@ class _Conf:
 
 
 def _names(statement: ast.stmt, use: type[ast.expr_context] = ast.expr_context) -> set[str]:
-    """The variables that a statement uses in that way. Importing one stores it."""
+    """Return the variables that a statement uses in that way. Importing one stores it."""
     parts = list(ast.walk(statement))
     names = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, use)}
     imported = {part.asname or part.name for part in parts if isinstance(part, ast.alias)}

@@ -14,6 +14,8 @@ from sphinx_npu.site.report import Report
 
 
 class LiveView:
+    """Keeps one view of the preview built, and rewrites its saved pages at once."""
+
     def __init__(
         self,
         arguments: Callable[[], Sequence[str]],
@@ -22,7 +24,7 @@ class LiveView:
         on_change: Callable[[], None],
         say: Callable[[str], None],
     ) -> None:
-        """`arguments` gives those that make sphinx-build write `output`. `say` gets findings."""
+        """Take a source of sphinx-build's `arguments` for `output`. `say` gets the findings."""
         self.output, self._arguments, self._scratch = output, arguments, scratch
         self._on_change, self._say = on_change, say
         self._worker: Worker | None = None
@@ -47,7 +49,7 @@ class LiveView:
         return self._worker is not None
 
     def messages_of(self, name: str) -> list[Message]:
-        """Those about the page that an output file shows, and those about no page."""
+        """Return the messages about the page of an output file, and those about no page."""
         outputs = self._worker.outputs if self._worker else {}
         return [each for each in self.messages if outputs.get(each.path, name) == name]
 
@@ -92,7 +94,7 @@ class LiveView:
         self._on_change()
 
     async def _build(self, changed: set[str]) -> None:
-        """The earlier process writes saved pages until this one can."""
+        """Run a build in a new process, while the earlier one still writes saved pages."""
         try:
             arguments = self._arguments()
         except SettingError as error:

@@ -35,6 +35,7 @@ _FRESH = {"Cache-Control": "no-store"}
 
 
 def serve(invocation: Invocation, port: int, *, quiet: bool) -> None:
+    """Serve the preview on this machine's port, until it is interrupted."""
     try:
         listener = socket.create_server((_HOST, port))
     except (OSError, OverflowError) as error:
@@ -76,7 +77,7 @@ def _application(site: PreviewSite, address: str) -> Starlette:
 
 
 def _split(site: PreviewSite, path: str) -> tuple[str, str] | None:
-    """The product and the file."""
+    """Split a request's path into a view and a file. None if it names no file of a view."""
     view, slash, name = path.partition("/")
     name += "index.html" if not name or name.endswith("/") else ""
     is_inside = not name.startswith("/") and not {"..", ""} & {*name.replace("\\", "/").split("/")}
@@ -114,7 +115,7 @@ async def _respond(site: PreviewSite, path: str, query: str) -> Response:
 
 
 def _page(view: LiveView, name: str) -> bytes:
-    """Empty if there is none."""
+    """Return a page's newest HTML, or nothing if there is none."""
     with suppress(OSError, ValueError):
         return view.pages.get(name) or (view.output / name).read_bytes() if view.has_site else b""
     return b""

@@ -24,6 +24,8 @@ _MAX_RUNNING = 3
 
 
 class PreviewSite:
+    """Starts and stops the views of a preview, and tells them which files have changed."""
+
     def __init__(self, invocation: Invocation, scratch: Path) -> None:
         self._invocation, self._scratch = invocation, scratch
         project, self._wanted = invocation.views()
@@ -72,7 +74,7 @@ class PreviewSite:
         return LiveView(arguments, output, self._scratch, self._notify, say)
 
     def _arguments(self, name: str, output: Path) -> list[str]:
-        """Those of the next build, since a conf.py may have come or gone. Raises `SettingError`."""
+        """Return the next build's arguments, by the present conf.py, or raise `SettingError`."""
         if self._fault:
             raise self._fault
         invocation, tags = self._invocation, [name, *self._wanted.shared]
@@ -108,7 +110,7 @@ class PreviewSite:
         await asyncio.gather(*(view.stop() for view in self._views.values()))
 
     def directory(self) -> str:
-        """The switcher's script. A product that is not built yet is taken to have every page."""
+        """Return the switcher's script. A view that is not built is taken to have every page."""
         reports = {name: view.report for name, view in self._views.items() if view.report}
         if not reports:
             return ""

@@ -19,6 +19,8 @@ _MAX_LINE = 1 << 28
 
 
 class Worker:
+    """The sphinx-build process of one view, and the events that it has sent."""
+
     def __init__(self, process: asyncio.subprocess.Process, folder: Path) -> None:
         self._process, self._folder = process, folder
         self._one_at_a_time = asyncio.Lock()
@@ -30,7 +32,7 @@ class Worker:
 
     @classmethod
     async def start(cls, arguments: Sequence[str], scratch: Path) -> Worker:
-        """`arguments` are those of sphinx-build."""
+        """Start sphinx-build with these arguments."""
         folder = Path(tempfile.mkdtemp(dir=scratch))
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-uP", "-m", "sphinx", "--no-color", "-q"),
@@ -57,7 +59,7 @@ class Worker:
         return False
 
     async def write(self, file: str) -> bytes | None:
-        """The page of a saved file, as far as it can be made without a look at the others."""
+        """Return a saved file's page, as far as it can be made without a look at the others."""
         assert self._process.stdin is not None
         async with self._one_at_a_time:
             if self._process.returncode is not None or file not in self.outputs:
