@@ -12,7 +12,7 @@ from sphinx_npu.filter.marked import normalised
 from sphinx_npu.filter.marker_checks import repeated_ids
 from sphinx_npu.filter.scan.blocks import Kind, Syntax, walk
 from sphinx_npu.filter.scan.front_matter import page_condition
-from sphinx_npu.filter.scan.markers import Marker, Role, Span
+from sphinx_npu.filter.scan.markers import Marker, MarkerKind, Span
 from sphinx_npu.filter.scan.scanner import Scan, scan
 from sphinx_npu.filter.source_edits import edited, fresh_ids
 from sphinx_npu.filter.withhold import OPENING, Withholder, ignore
@@ -102,10 +102,10 @@ def _edits(
     else:
         suffix = f" {name}" * bool(name)
         opening, closing = f'<!-- npu="{condition}"{suffix} -->', f"<!-- end{suffix} -->"
-        if marker.role is Role.END and written and not span.opener.id:
+        if marker.role is MarkerKind.END and written and not span.opener.id:
             # It is the opener that lost the id.
             yield span.opener.start, span.opener.end, opening
-    yield marker.start, marker.end, opening if marker.role is Role.OPEN else closing
+    yield marker.start, marker.end, opening if marker.role is MarkerKind.OPEN else closing
 
 
 def _written_id(text: str, marker: Marker) -> re.Match[str] | None:

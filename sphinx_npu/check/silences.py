@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sphinx_npu.filter.draft import Lines
 from sphinx_npu.filter.marked import normalised
 from sphinx_npu.filter.scan.blocks import Kind, Syntax, walk
-from sphinx_npu.filter.scan.markers import Role
+from sphinx_npu.filter.scan.markers import MarkerKind
 from sphinx_npu.filter.scan.scanner import scan
 from sphinx_npu.filter.withhold import ignore
 
@@ -32,7 +32,7 @@ def silences(source: str, syntax: Syntax) -> Iterator[Silence]:
         return
     text = normalised(source, syntax)
     page, lines = scan(text, syntax, ignore), Lines(text)
-    comments = [(m.start, m.end) for m in page.markers if m.role is Role.SLOT]
+    comments = [(m.start, m.end) for m in page.markers if m.role is MarkerKind.SLOT]
     comments += [(b.start, b.end) for b in walk(page.blocks) if b.kind is Kind.COMMENT]
     for start, end in comments:
         if match := _SILENCE.search(text, start, end):

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from sphinx_npu.check.reports.terminal import Terminal
-from sphinx_npu.edit.plan import Plan
+from sphinx_npu.edit.plan import EditPlan
 from sphinx_npu.files import shown
 
 
@@ -14,7 +14,7 @@ def add_diff_option(parser: ArgumentParser) -> None:
     parser.add_argument("--diff", action="store_true", help="show the patch, and change nothing")
 
 
-def carry_out(plan: Plan, arguments: Namespace) -> int:
+def carry_out(plan: EditPlan, arguments: Namespace) -> int:
     if arguments.diff:
         patch = Terminal(sys.stdout).patch("".join(plan.patch()))
         sys.stdout.buffer.write(patch.encode("utf-8", "surrogateescape"))

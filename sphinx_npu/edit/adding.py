@@ -10,10 +10,10 @@ from itertools import product as combinations
 from sphinx_npu.edit.condition_text import joined
 from sphinx_npu.edit.facts import FactsElsewhere, stated, templates
 from sphinx_npu.edit.new_entries import NewEntry, Wrapping
-from sphinx_npu.edit.page import Form, Passage, WrittenPage, handles_of
-from sphinx_npu.edit.plan import Note, Plan, Rewrite
+from sphinx_npu.edit.page import ConditionForm, Passage, WrittenPage, handles_of
+from sphinx_npu.edit.plan import EditPlan, Note, Rewrite
 from sphinx_npu.edit.proof import HARM, Proof
-from sphinx_npu.edit.support_lists import Layout, support_sections
+from sphinx_npu.edit.support_lists import ListLayout, support_sections
 from sphinx_npu.edit.unedited import unedited
 from sphinx_npu.edit.uses import Uses
 from sphinx_npu.filter.draft import HIDDEN, with_masks
@@ -43,8 +43,8 @@ class Addition:
         self._proof = Proof(self.index, self.product.id)
         self._facts = FactsElsewhere(Uses(self.index, self._proof.includers), self.product.id)
 
-    def plan(self, pages: Sequence[str]) -> Plan:
-        sources, plan = self.index.sources, Plan()
+    def plan(self, pages: Sequence[str]) -> EditPlan:
+        sources, plan = self.index.sources, EditPlan()
         texts = self._with_conditions(pages, plan.notes) if self.like else {}
         for page in pages:
             path, old = sources.pages[page], sources.text_of(page)
@@ -141,7 +141,9 @@ class Addition:
             else:
                 written = page.text[slice(*passage.condition_range)]
                 is_first = self.order.index(new) < self.order.index(like.id)
-                separator = " or " if passage.form in {Form.STOCK, Form.ENTRY} else ","
+                separator = (
+                    " or " if passage.form in {ConditionForm.STOCK, ConditionForm.ENTRY} else ","
+                )
                 both = joined(
                     written, handles_of(like), new, is_first=is_first, separator=separator
                 )
@@ -173,7 +175,9 @@ class Addition:
         for page in texts:
             path = sources.pages[page]
             seen = {
-                link[3:4] + link[1:2] for link in before.record(path).links if new in link.products
+                (link.line, link.address)
+                for link in before.record(path).links
+                if new in link.products
             }
             for link in after.record(path).links if new in after.products_with(page) else ():
                 if new not in link.products or (link.line, link.address) in seen:
@@ -219,7 +223,7 @@ class Addition:
             for support in lists:
                 entry = NewEntry(page, support, self.product, self.like, self.order)
                 line = page.line(support.entries[0].whole[0])
-                if support.layout is Layout.OTHER:
+                if support.layout is ListLayout.OTHER:
                     notes.append((line, "left alone: this table has no plain row for each product"))
                 elif entry.offset is None:
                     notes.append((line, f"left alone: {self.product.id} does not see this list"))

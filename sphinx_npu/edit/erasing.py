@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sphinx_npu.edit.page import Form, Passage, WrittenPage
+from sphinx_npu.edit.page import ConditionForm, Passage, WrittenPage
 from sphinx_npu.filter.draft import Draft
 from sphinx_npu.filter.render import render
 from sphinx_npu.filter.scan.blocks import Block
@@ -38,7 +38,7 @@ class _Settler(Withholder):
         return any(at in self._shown for at in offsets) and super()._directive(block)
 
 
-def tidily(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replacement]:
+def settle_and_tidy(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replacement]:
     """Delete or unwrap passages as the filter does, with what that leaves empty."""
     draft, found = Draft(page.text), scan(page.text, page.syntax, ignore)
     offsets = {passage.offset: is_shown for passage, is_shown in shown.items()}
@@ -67,11 +67,11 @@ def tidily(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replace
             yield start, end, new
 
 
-def plainly(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replacement]:
+def settle_by_cutting(page: WrittenPage, shown: Mapping[Passage, bool]) -> Iterator[Replacement]:
     """Cut out just the passages or their markers, with the lines that they fill."""
     for passage, is_shown in shown.items():
         (start, end), (first, last) = passage.whole, passage.content
-        is_inline = passage.form in {Form.SPAN, Form.ROLE, Form.ENTRY}
+        is_inline = passage.form in {ConditionForm.SPAN, ConditionForm.ROLE, ConditionForm.ENTRY}
         for cut in [(start, first), (last, end)] * is_inline if is_shown else [(start, end)]:
             before, after = page.draft.lines.around(cut[0])[0], page.draft.lines.around(cut[1])[1]
             is_alone = not (page.text[before : cut[0]] + page.text[cut[1] : after]).strip(" \t>")

@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 
 from sphinx_npu.edit.cuts import cuts, reading
-from sphinx_npu.edit.page import Form, WrittenPage
-from sphinx_npu.edit.plan import Plan, Rewrite
+from sphinx_npu.edit.page import ConditionForm, WrittenPage
+from sphinx_npu.edit.plan import EditPlan, Rewrite
 from sphinx_npu.edit.products import product_named
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.notebook import is_notebook
@@ -34,7 +34,7 @@ class _Refusal(Exception):
     """The lines cannot be wrapped. The message says why."""
 
 
-def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) -> Plan:
+def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) -> EditPlan:
     """Plan to mark lines for the products, groups or flags that the options' tags name."""
     if not given.is_file():
         raise SettingError(f"{given}: no such file")
@@ -60,7 +60,7 @@ def plan_marking(given: Path, first: int, last: int, options: ProjectOptions) ->
         advice = ". Lines {}-{} would work".format(*lines) if lines else ""
         raise SettingError(f"{given}:{first}: {refusal}; nothing was written{advice}") from None
     rewrites = {path: Rewrite(old, new, project.encoding)} if new != old else {}
-    return Plan(rewrites, folders={path.parent})
+    return EditPlan(rewrites, folders={path.parent})
 
 
 @dataclass
@@ -190,7 +190,7 @@ def _is_marked(page: WrittenPage, first: int, last: int, products: Sequence[str]
         {(first - 1, last + 1), (first, last), (first, last + 2)},
     )
     return any(
-        each.form is Form.SPAN
+        each.form is ConditionForm.SPAN
         and (page.line(each.whole[0]), page.line(each.whole[1])) in places
         and _meaning(page, list(names(each.condition))) == wanted
         and page.seeing([each.condition]) == page.seeing([parse(",".join(products))])

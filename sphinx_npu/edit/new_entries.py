@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import cached_property
 
-from sphinx_npu.edit.page import Form, Passage, WrittenPage
-from sphinx_npu.edit.support_lists import Entry, Layout, SupportList
+from sphinx_npu.edit.page import ConditionForm, Passage, WrittenPage
+from sphinx_npu.edit.support_lists import ListLayout, SupportEntry, SupportList
 from sphinx_npu.filter.draft import Range, unmasked
 from sphinx_npu.filter.source_edits import Replacement
 from sphinx_npu.markdown.cjk import has_cjk
@@ -55,11 +55,11 @@ class NewEntry:
     order: Sequence[str]
 
     @cached_property
-    def _model(self) -> Entry | None:
+    def _model(self) -> SupportEntry | None:
         return self.support.entry_of(self.like.id) if self.like else None
 
     @cached_property
-    def _neighbour(self) -> tuple[Entry, bool]:
+    def _neighbour(self) -> tuple[SupportEntry, bool]:
         """The entry beside which the new one goes, and whether it goes before that."""
         entries, own = self.support.entries, self.order.index(self.product.id)
         ranks = [self.order.index(entry.products[0]) for entry in entries]
@@ -77,7 +77,7 @@ class NewEntry:
         first, last = passage.content
         rest = self.page.draft.full[first:start] + self.page.draft.full[end:last]
         return (
-            passage.form is Form.SPAN
+            passage.form is ConditionForm.SPAN
             and first <= start <= end <= last
             and not unmasked(rest).strip()
         )
@@ -109,17 +109,20 @@ class NewEntry:
     def _holds_only_entries(self, passage: Passage, start: int, end: int) -> bool:
         entries, full = self.support.entries, self.page.draft.full
         rest = full[start : entries[0].whole[0]] + full[entries[-1].whole[1] : end]
-        return passage.form is Form.SPAN and not unmasked(rest).strip()
+        return passage.form is ConditionForm.SPAN and not unmasked(rest).strip()
 
     @property
     def usual_wrapping(self) -> Wrapping:
         entry = self._neighbour[0]
         for passage in self.page.passages:
-            if passage.form is Form.SPAN and entry.whole[0] <= passage.offset < entry.name[1]:
+            if (
+                passage.form is ConditionForm.SPAN
+                and entry.whole[0] <= passage.offset < entry.name[1]
+            ):
                 before = self.page.text[entry.whole[0] : passage.offset]
                 return Wrapping.INSIDE if before.strip() else Wrapping.AROUND
         is_marked = any(self._is_around(passage, *entry.whole) for passage in self.page.passages)
-        is_plain_row = self.support.layout is Layout.PIPE_TABLE and not is_marked
+        is_plain_row = self.support.layout is ListLayout.PIPE_TABLE and not is_marked
         return Wrapping.INSIDE if is_plain_row else Wrapping.LINES
 
     @property
@@ -142,7 +145,7 @@ class NewEntry:
         indent = _INDENT.findall(text[line : neighbour.name[0]])[0]
         head, body, tail = self._parts()
         is_on_lines = self.offset in self.page.draft.lines.around(self.offset)
-        if self.support.layout is Layout.HTML_TABLE and is_on_lines:
+        if self.support.layout is ListLayout.HTML_TABLE and is_on_lines:
             head = indent + head
         if wrapping is Wrapping.INSIDE:
             new = f"{head}{opener}{body}{closer}{tail}"
@@ -178,7 +181,7 @@ class NewEntry:
             span = pattern.verdict
             fields[span] = self._plain(*span) if is_copied else self._styled(span, verdict)
         elif pattern.remarks or not is_supported:  # A bare name says that it is supported.
-            if self.support.layout is Layout.LIST:
+            if self.support.layout is ListLayout.LIST:
                 fields[pattern.name] += ("：" if has_cjk(verdict) else ": ") + verdict
             elif (span := max(fields)) != pattern.name:
                 fields[span] = self._styled(span, verdict)
@@ -191,11 +194,11 @@ class NewEntry:
             self._plain(pattern.whole[0], spans[0][0]),
             self._plain(spans[-1][1], pattern.whole[1]),
         )
-        tail = tail if self.support.layout is not Layout.LIST else ""
+        tail = tail if self.support.layout is not ListLayout.LIST else ""
         before, after = body[: len(body) - len(body.lstrip())], body[len(body.rstrip()) :]
         return head + before, body.strip(), after + tail
 
-    def _is_plain_verdict(self, entry: Entry) -> bool:
+    def _is_plain_verdict(self, entry: SupportEntry) -> bool:
         """Return whether it says yes or no, without a remark, a link or a further condition."""
         text = self.page.draft.full[slice(*entry.verdict)] if entry.verdict else ""
         return bool(self._verdict_word(entry)) and not _REMARK.search(text.strip("\1 \t"))
@@ -227,7 +230,7 @@ class NewEntry:
         whole = (name for name in self.product.names if 3 * len(name) > 2 * len(usual))
         return max([usual, *whole], key=likeness)
 
-    def _verdict_word(self, entry: Entry) -> str:
+    def _verdict_word(self, entry: SupportEntry) -> str:
         word = words(self._plain(*entry.verdict)).rstrip("。.;") if entry.verdict else ""
         return word if any(word in pair for pair in _VERDICTS) else ""
 

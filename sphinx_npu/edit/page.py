@@ -23,7 +23,7 @@ from sphinx_npu.products.target import Target, products_seeing
 _KEY = re.compile(r"npu(?:[-_]?type)?|:products:", re.IGNORECASE)
 
 
-class Form(Enum):
+class ConditionForm(Enum):
     """How a condition is written."""
 
     SPAN = auto()
@@ -41,7 +41,7 @@ class Form(Enum):
 class Passage:
     """Some text under a condition."""
 
-    form: Form
+    form: ConditionForm
     #: Where the filter reports the condition.
     offset: int
     condition: Condition
@@ -55,7 +55,7 @@ class Passage:
 
     def holds(self, other: Passage) -> bool:
         is_inside = self.content[0] <= other.whole[0] and other.whole[1] <= self.content[1]
-        return is_inside and other is not self and other.form is not Form.PAGE
+        return is_inside and other is not self and other.form is not ConditionForm.PAGE
 
 
 def handles_of(product: Product) -> set[str]:
@@ -98,9 +98,11 @@ class WrittenPage:
         for form, offset, text, *ranges in self._written():
             with suppress(ConditionError):
                 found.append(Passage(form, offset, parse(text), *ranges))
-        return sorted(found, key=lambda passage: (passage.form is not Form.PAGE, passage.offset))
+        return sorted(
+            found, key=lambda passage: (passage.form is not ConditionForm.PAGE, passage.offset)
+        )
 
-    def _written(self) -> Iterator[tuple[Form, int, str, Range, Range, Range]]:
+    def _written(self) -> Iterator[tuple[ConditionForm, int, str, Range, Range, Range]]:
         text, page = self.text, scan(self.text, self.syntax, ignore)
 
         def place(written: str, start: int, end: int) -> Range:
@@ -118,13 +120,13 @@ class WrittenPage:
                     (opener.end, closer.start),
                 )
                 whole = opener.start, closer.end
-                yield Form.SPAN, opener.start, opener.condition, where, content, whole
+                yield ConditionForm.SPAN, opener.start, opener.condition, where, content, whole
         for role in page.roles:
             if role.role == "npu:only" and (parts := ONLY_ROLE.fullmatch(role.content)):
                 start, (first, last) = role.content_start, parts.span("condition")
                 where, content = (start + first, start + last), (start, start + parts.end("text"))
                 yield (
-                    Form.ROLE,
+                    ConditionForm.ROLE,
                     role.start,
                     parts["condition"],
                     where,
@@ -133,7 +135,7 @@ class WrittenPage:
                 )
         for line, where, inner in page.entries:
             content, whole = (inner, line.end), (line.start, line.end)
-            yield Form.ENTRY, line.start, text[slice(*where)], where, content, whole
+            yield ConditionForm.ENTRY, line.start, text[slice(*where)], where, content, whole
         for block in (each for each in walk(page.blocks) if each.kind is Kind.DIRECTIVE):
             whole, line_end = (block.start, block.end), self.draft.lines.around(block.start)[1]
             is_stock = block.name == "only" and names_a_product(block.argument, self.marked.target)
@@ -143,15 +145,15 @@ class WrittenPage:
                     (first, first + len(block.argument)) if first >= 0 else (block.inner, line_end)
                 )
                 content = line_end, block.closing[0] if block.closing else block.end
-                form = Form.STOCK if is_stock else Form.DIRECTIVE
+                form = ConditionForm.STOCK if is_stock else ConditionForm.DIRECTIVE
                 yield form, block.start, block.argument, where, content, whole
             elif block.name == "npu:option" and (option := block.options.get("products")):
                 where = place(option.value, *option.range)
-                yield Form.OPTION, option.range[0], option.value, where, whole, whole
+                yield ConditionForm.OPTION, option.range[0], option.value, where, whole, whole
         if own := page_condition(text, page.blocks):
             (start, end), everything = own.ranges[0], (0, len(text))
             yield (
-                Form.PAGE,
+                ConditionForm.PAGE,
                 start,
                 own.condition,
                 place(own.condition.strip(), start, end),

@@ -36,7 +36,7 @@ class Note(NamedTuple):
 
 
 @dataclass
-class Plan:
+class EditPlan:
     """The files that a command would rewrite, and the notes on what it leaves alone."""
 
     rewrites: dict[Path, Rewrite] = field(default_factory=dict)

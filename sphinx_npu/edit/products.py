@@ -10,7 +10,7 @@ from sphinx_npu import sharing
 from sphinx_npu.check.rules.names import product_order
 from sphinx_npu.edit.adding import Addition
 from sphinx_npu.edit.page import handles_of
-from sphinx_npu.edit.plan import Note, Plan
+from sphinx_npu.edit.plan import EditPlan, Note
 from sphinx_npu.edit.removing import Removal
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import Finding
@@ -23,7 +23,7 @@ from sphinx_npu.project.reading import Unreadable, is_utf8
 from sphinx_npu.project.sources import Project
 
 #: Plans for one project, from its index and the pages to edit.
-_Planner = Callable[[PageIndex, list[str]], Plan]
+_Planner = Callable[[PageIndex, list[str]], EditPlan]
 
 
 def product_named(catalog: Catalog, name: str) -> Product:
@@ -36,10 +36,10 @@ def product_named(catalog: Catalog, name: str) -> Product:
 
 def plan_addition(
     paths: Sequence[Path], options: ProjectOptions, name: str, like: str | None
-) -> Plan:
+) -> EditPlan:
     """Plan `product add` for the pages at these paths."""
 
-    def plan(index: PageIndex, pages: list[str]) -> Plan:
+    def plan(index: PageIndex, pages: list[str]) -> EditPlan:
         catalog, setting = (
             index.target.catalog,
             index.sources.project.settings.values["npu_product_order"],
@@ -59,18 +59,20 @@ def plan_addition(
     return _planned(paths, options, plan, like or name)
 
 
-def plan_removal(paths: Sequence[Path], options: ProjectOptions, name: str) -> Plan:
+def plan_removal(paths: Sequence[Path], options: ProjectOptions, name: str) -> EditPlan:
     """Plan `product remove` for the pages at these paths."""
 
-    def plan(index: PageIndex, pages: list[str]) -> Plan:
+    def plan(index: PageIndex, pages: list[str]) -> EditPlan:
         return Removal(index, product_named(index.target.catalog, name)).plan(pages)
 
     return _planned(paths, options, plan, name)
 
 
-def _planned(paths: Sequence[Path], options: ProjectOptions, planner: _Planner, named: str) -> Plan:
+def _planned(
+    paths: Sequence[Path], options: ProjectOptions, planner: _Planner, named: str
+) -> EditPlan:
     """Join the plans of all projects. `named`, whose conditions are edited, may be retired."""
-    whole = Plan()
+    whole = EditPlan()
 
     def unreadable(finding: Finding) -> None:
         whole.notes.append(Note(Path(finding.path), finding.line, finding.message, is_failure=True))
@@ -107,7 +109,7 @@ def _editable(
     given: dict[str, Path],
     handles: set[str],
     unreadable: Callable[[Finding], None],
-    plan: Plan,
+    plan: EditPlan,
 ) -> Iterator[str]:
     real: set[Path] = set()
     for page, path in given.items():

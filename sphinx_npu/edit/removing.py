@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sphinx_npu.edit.condition_text import shortened, without
-from sphinx_npu.edit.erasing import plainly, tidily
-from sphinx_npu.edit.page import Form, Passage, WrittenPage, handles_of
-from sphinx_npu.edit.plan import Note, Plan, Rewrite
+from sphinx_npu.edit.erasing import settle_and_tidy, settle_by_cutting
+from sphinx_npu.edit.page import ConditionForm, Passage, WrittenPage, handles_of
+from sphinx_npu.edit.plan import EditPlan, Note, Rewrite
 from sphinx_npu.edit.proof import HARM, Proof
 from sphinx_npu.edit.unedited import unedited
 from sphinx_npu.edit.uses import Uses
@@ -36,8 +36,8 @@ class Removal:
         self.sources, self.proof = self.index.sources, Proof(self.index, self.product.id)
         self.uses = Uses(self.index, self.proof.includers)
 
-    def plan(self, pages: Sequence[str]) -> Plan:
-        sources, plan = self.sources, Plan()
+    def plan(self, pages: Sequence[str]) -> EditPlan:
+        sources, plan = self.sources, EditPlan()
         own = {p for p in sources.pages if self.index.products_with(p) == {self.product.id}}
         kept = own.difference(pages)
         waiting = [page for page in pages if page not in own]
@@ -69,11 +69,11 @@ class Removal:
         uses = self.uses.in_page(page, path, self.sources.text_of(page)) if pages else ()
         return {line for line, file in uses if file in paths and file != path}
 
-    def _needed(self, doomed: set[str], kept: set[str], plan: Plan) -> dict[str, str]:
+    def _needed(self, to_delete: set[str], kept: set[str], plan: EditPlan) -> dict[str, str]:
         """Map each of the pages that must stay to the cause."""
         sources = self.sources
-        found = dict.fromkeys(doomed & {sources.root_page}, "it is the root page")
-        names = {sources.pages[page]: page for page in doomed}
+        found = dict.fromkeys(to_delete & {sources.root_page}, "it is the root page")
+        names = {sources.pages[page]: page for page in to_delete}
         for used, path, line in self.uses.find(names, plan.texts | dict.fromkeys(names)):
             found.setdefault(names[used], f"{shown(str(path))}:{line} uses it")
         other_root = sources.project.other_root
@@ -85,7 +85,7 @@ class Removal:
                 found.setdefault(page, f"its counterpart {shown(str(other))} is in another tree")
         return found
 
-    def _edit(self, name: str, kept: set[str], plan: Plan) -> Iterator[Note]:
+    def _edit(self, name: str, kept: set[str], plan: EditPlan) -> Iterator[Note]:
         path, old = self.sources.pages[name], self.sources.text_of(name)
         words = {*handles_of(self.product), *self.index.target.catalog.groups}
         is_named = any(word in old.casefold() for word in words)
@@ -150,7 +150,11 @@ class Removal:
                 found = {p: is_shown for p, is_shown in found.items() if not passage.holds(p)}
                 found[passage] = False
                 gone.append(passage.whole)
-        return {p: is_shown for p, is_shown in found.items() if is_shown or p.form is not Form.PAGE}
+        return {
+            p: is_shown
+            for p, is_shown in found.items()
+            if is_shown or p.form is not ConditionForm.PAGE
+        }
 
     def _proven(
         self, name: str, page: WrittenPage, settled: dict[Passage, bool]
@@ -160,7 +164,7 @@ class Removal:
         If that does harm, it is the page as it was, with the objection.
         """
         objections = []
-        for settle in (tidily, plainly):
+        for settle in (settle_and_tidy, settle_by_cutting):
             text = page.edited(settle(page, settled)) if settled else page.source
             rest = WrittenPage(text, page.syntax, page.catalog) if settled else page
             new = rest.edited(self._shortenings(rest))
@@ -184,7 +188,7 @@ class Removal:
             if not isinstance(rest, bool) and not is_left:
                 yield *passage.condition_range, shortened(written, rest, handles)
 
-    def _unused_files(self, plan: Plan) -> list[Note]:
+    def _unused_files(self, plan: EditPlan) -> list[Note]:
         """Note the files that look unused now. None is deleted, since we cannot know every use."""
         sources, texts = self.sources, plan.texts
         lost = {

@@ -20,7 +20,7 @@ _ROW_START = re.compile(r"<tr\b", re.IGNORECASE)
 _ROW_END = re.compile(r"</tr\s*>", re.IGNORECASE)
 
 
-class Layout(Enum):
+class ListLayout(Enum):
     """How a support list is written."""
 
     LIST = auto()
@@ -31,7 +31,7 @@ class Layout(Enum):
 
 
 @dataclass
-class Entry:
+class SupportEntry:
     """One item or row of a support list, with the ranges of its fields."""
 
     products: list[str]
@@ -48,12 +48,12 @@ class Entry:
 class SupportList:
     """One list or table of a support section."""
 
-    layout: Layout
+    layout: ListLayout
     #: Where the heading of its section starts.
     section: int
-    entries: list[Entry]
+    entries: list[SupportEntry]
 
-    def entry_of(self, product: str) -> Entry | None:
+    def entry_of(self, product: str) -> SupportEntry | None:
         """Return a product's entry. Of several, as for two kinds of core, one that supports it."""
         own = [entry for entry in self.entries if product in entry.products]
         return max(own, key=lambda entry: entry.is_supported, default=None)
@@ -104,8 +104,8 @@ def _lists(document: Document) -> Iterator[SupportList]:
                 )
                 name = start, colon.start() if colon else end
                 told = (colon.end(), whole[1]) if colon else None
-                entries.append(Entry(products, is_supported(verdict), whole, name, told))
-            yield SupportList(Layout.LIST, section(items[0].start), entries)
+                entries.append(SupportEntry(products, is_supported(verdict), whole, name, told))
+            yield SupportList(ListLayout.LIST, section(items[0].start), entries)
     for table in document.tables:
         if any(row.start in stated for row in table.rows):
             yield _table(document, table, stated, section(table.start))
@@ -116,7 +116,7 @@ def _table(
 ) -> SupportList:
     text = document.draft.full
     is_html = text[table.start : table.start + 6].lower() == "<table"
-    found = SupportList(Layout.HTML_TABLE if is_html else Layout.PIPE_TABLE, section, [])
+    found = SupportList(ListLayout.HTML_TABLE if is_html else ListLayout.PIPE_TABLE, section, [])
     for row in (row for row in table.rows if row.start in stated):
         (products, verdict), cells = stated[row.start], sorted({*row.cells.values()})
         whole = document.draft.lines.around(row.start)
@@ -127,9 +127,9 @@ def _table(
         name = next((c for c in cells if document.catalog.named_in(document.words(c))), None)
         told = next((c for c in cells if name and c > name and is_verdict(document.words(c))), None)
         if not name or row.lacks_tag or "rowspan" in text[table.start : table.end].lower():
-            found.layout = Layout.OTHER
+            found.layout = ListLayout.OTHER
         remarks = [cell for cell in cells if cell not in {name, told}]
         found.entries.append(
-            Entry(products, is_supported(verdict), whole, name or whole, told, remarks)
+            SupportEntry(products, is_supported(verdict), whole, name or whole, told, remarks)
         )
     return found

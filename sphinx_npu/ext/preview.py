@@ -20,7 +20,7 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.site.events import Ready, Written, send
 
 
-def stay(app: Sphinx, exception: Exception | None) -> None:
+def serve_rebuild_requests(app: Sphinx, exception: Exception | None) -> None:
     """After the build, write each page that standard input names in JSON, until it ends."""
     builder, build = app.builder, NpuDomain.of(app.env).build
     if exception or not (

@@ -25,8 +25,8 @@ from sphinx_npu.ledger import Ledger, Record
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.project.navigation.entries import Entry, Navigation
-from sphinx_npu.project.product_tree import Filtered, Place, ProductTree
+from sphinx_npu.project.navigation.entries import Entry, GeneratedPage, Navigation
+from sphinx_npu.project.product_tree import Filtered, PlacedMention, ProductTree
 from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.site.templating import Templates
 from sphinx_npu.unread import Unread
@@ -54,7 +54,7 @@ class Label(NamedTuple):
     title: str | None
 
 
-class Branch(NamedTuple):
+class SidebarBranch(NamedTuple):
     """The children of an entry of the sidebar."""
 
     name: str
@@ -130,7 +130,7 @@ class PageState:
     """What reading a page recorded. It is pickled with the environment."""
 
     findings: list[Finding] = field(default_factory=list)
-    #: In a pickled environment, the key under which `ext.redaction` keeps the private findings.
+    #: In a pickled environment, the cache key of the findings that `ext.output.redaction` took.
     set_aside: str = ""
     #: The checksum of each file that it was read from.
     inputs: dict[str, str] = field(default_factory=dict)
@@ -194,9 +194,9 @@ class Reading:
     #: The author's file for each filtered copy.
     originals: dict[Path, Path] = field(default_factory=dict)
     #: The page's mentions by their text, and as each product sees them. Made on first use.
-    mentions: dict[tuple[Topic, str], list[Place]] | None = None
-    seen_by: dict[str, set[Place]] = field(default_factory=dict)
-    claimed: set[Place] = field(default_factory=set)
+    mentions: dict[tuple[Topic, str], list[PlacedMention]] | None = None
+    seen_by: dict[str, set[PlacedMention]] = field(default_factory=dict)
+    claimed: set[PlacedMention] = field(default_factory=set)
     #: The labels of its Markdown footnotes, and its link definitions, for its translations.
     footnotes: set[str] = field(default_factory=set)
     link_definitions: dict[str, object] = field(default_factory=dict)
@@ -263,7 +263,7 @@ class Build:
     #: Beside toctrees, the pages that none of them lists.
     unlisted: Navigation | None = None
     #: Of a sidebar that is too large to be shown whole, what lies below each entry.
-    branches: dict[Entry, Branch] = field(default_factory=dict)
+    branches: dict[Entry, SidebarBranch] = field(default_factory=dict)
     #: In a site of two languages, the first page of each. The root page comes first.
     fronts: dict[str, str] = field(default_factory=dict)
     reading: Reading | None = None
@@ -306,12 +306,12 @@ class Build:
     def language_of(self, page: str) -> str:
         if generated := self.generated.get(page):
             return (
-                locale_of(generated[1], self.target.language)
+                locale_of(generated.edition, self.target.language)
                 if self.sources.is_bilingual
                 else self.target.language
             )
         return self.sources.language(page) if page in self.sources.pages else self.target.language
 
     @property
-    def generated(self) -> dict[str, tuple[str, str]]:
+    def generated(self) -> dict[str, GeneratedPage]:
         return self.tree.navigation.generated if self.tree.navigation else {}

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from sphinx_npu.filter.draft import HIDDEN, MARKUP, Draft, Range
 from sphinx_npu.filter.scan.blocks import Block, Kind, leaf_at, leaves_of
+from sphinx_npu.filter.withhold import Governed
 from sphinx_npu.products import conditions
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
@@ -66,9 +67,7 @@ class Audiences:
     def everyone(self) -> Audience:
         return Audience(frozenset(target.label for target in self.targets))
 
-    def note(
-        self, path: str, draft: Draft, blocks: list[Block], governed: list[tuple[Range, str, bool]]
-    ) -> None:
+    def note(self, path: str, draft: Draft, blocks: list[Block], governed: list[Governed]) -> None:
         """Record who sees each conditional range of a tidied draft, and mark the phrases."""
         view = draft.view()
         leaves = leaves_of(blocks)

@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 from sphinx_npu.filter.marked import Marked
-from sphinx_npu.filter.scan.markers import Marker, Role, Span
+from sphinx_npu.filter.scan.markers import Marker, MarkerKind, Span
 from sphinx_npu.findings import Code
 from sphinx_npu.products import conditions
 from sphinx_npu.products.conditions import Condition
@@ -50,7 +50,7 @@ def repeated_ids(spans: list[Span]) -> Iterator[tuple[Marker, Span]]:
 def _check_slots(page: Marked) -> None:
     """Report two `@ref` comments with one address, which get the same text pasted in."""
     first: dict[str, Marker] = {}
-    for marker in (each for each in page.scan.markers if each.role is Role.SLOT):
+    for marker in (each for each in page.scan.markers if each.role is MarkerKind.SLOT):
         address = _SLOT_ADDRESS.search(page.draft.text, marker.start, marker.end)
         if address and (other := first.setdefault(address[1], marker)) is not marker:
             message = f"{address[2]} is also the id of the @ref on line {page.line_at(other.start)}"
@@ -62,7 +62,7 @@ def _check_reach(page: Marked) -> None:
     # What follows an unclosed marker lies inside it only by that mistake, which is reported.
     unclosed = (span.opener.start for span in page.scan.spans if span.closer is None)
     last = min(unclosed, default=len(page.draft.text))
-    written = [each for each in page.withholder.written if each[1] < each[2]]
+    written = [(at, a, b, text) for at, a, b, text in page.withholder.written if a < b]
     around = page.withholder.conditions_at(start for _, start, _, _ in written)
     starts = sorted(start for _, start, _, _ in written)
     for offset, start, end, text in written:

@@ -15,7 +15,7 @@ _BULLET_ITEM = re.compile(r"[-*+] +\S")
 
 
 @dataclass
-class _Output:
+class _KeptLines:
     lines: list[str] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
     #: Lines that now touch a line from which the source kept them apart.
@@ -38,14 +38,14 @@ def render(draft: Draft, blocks: list[Block], syntax: Syntax) -> tuple[str, list
     return "\n".join(lines), numbers
 
 
-def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Output:
+def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _KeptLines:
     @cache
     def paragraph_of() -> dict[int, Block]:
         index, paragraphs = draft.lines.index, (b for b in walk(blocks) if b.kind is Kind.PARAGRAPH)
         return {n: b for b in paragraphs for n in range(index(b.start), index(b.end) + 1)}
 
     filler = " \t\n>" if syntax is Syntax.MARKDOWN else " \t\n"
-    output, after_cut = _Output(), False
+    output, after_cut = _KeptLines(), False
     edited = draft.edited_lines()
     for index, untouched in enumerate(draft.text.split("\n")):
         if not after_cut and index not in edited:

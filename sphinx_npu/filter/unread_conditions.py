@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from sphinx_npu.filter.draft import MARKUP, unmasked, with_masks
 from sphinx_npu.filter.scan.blocks import Block, Kind, leaf_at, leaves_of, walk
-from sphinx_npu.filter.scan.quoting import Form, quotation_at
+from sphinx_npu.filter.scan.quoting import CodeForm, quotation_at
 from sphinx_npu.filter.scan.scanner import Scan
 from sphinx_npu.filter.withhold import Withholder
 from sphinx_npu.findings import Code
@@ -74,7 +74,7 @@ _TEMPLATE_FORM = "put it in a `npu:template` directive"
 _PAGE_FORM = "write `npu: 910b` in front matter on the first line, or `:npu: 910b` above the title"
 
 
-class _Slip(NamedTuple):
+class _UnreadCondition(NamedTuple):
     """Something that looks like a condition, and that the filter did not read as one."""
 
     start: int
@@ -92,32 +92,38 @@ def withhold_unread(
 ) -> None:
     """Report each unread condition and hide its text, since nobody can say whom it is for."""
     draft = withholder.draft
-    slips = sorted(_Slips(withholder, scan).find(empty_directives)) if withholder.shows_page else []
-    for slip in slips:
-        written = " ".join(unmasked(draft.text[slip.start : slip.end]).split())[:60]
-        first, last = (draft.lines.index(at) + 1 for at in (slip.text[0], slip.text[1] - 1))
+    found = (
+        sorted(_UnreadFinder(withholder, scan).find(empty_directives))
+        if withholder.shows_page
+        else []
+    )
+    for unread in found:
+        written = " ".join(unmasked(draft.text[unread.start : unread.end]).split())[:60]
+        first, last = (draft.lines.index(at) + 1 for at in (unread.text[0], unread.text[1] - 1))
         lines = f"line {first} is" if first == last else f"lines {first}-{last} are"
-        message = f"{written!r} is not read as a condition, so {lines} withheld; {slip.advice}"
-        report(slip.start, Code.MARKER_LEFTOVER, message, slip.end)
-        withholder.hidden.append(slip.text)
-        draft.hide(*slip.text)
+        message = f"{written!r} is not read as a condition, so {lines} withheld; {unread.advice}"
+        report(unread.start, Code.MARKER_LEFTOVER, message, unread.end)
+        withholder.hidden.append(unread.text)
+        draft.hide(*unread.text)
 
 
-class _Slips:
+class _UnreadFinder:
     def __init__(self, withholder: Withholder, scan: Scan) -> None:
         self.draft, self.scan, self.catalog = withholder.draft, scan, withholder.target.catalog
         self.text = self.draft.full
 
-    def find(self, empty_directives: Sequence[Block]) -> Iterator[_Slip]:
+    def find(self, empty_directives: Sequence[Block]) -> Iterator[_UnreadCondition]:
         """Yield the unread conditions. One in hidden text is left to the products that see it."""
         is_hidden, last = self.draft.is_hidden, len(self.text.rstrip(f" \n{MARKUP}"))
         for block in empty_directives:
             if block.end < last and not (block.start and is_hidden(block.start - 1)):
                 advice = "indent its text under the directive"
-                yield _Slip(block.start, block.end, (block.start, len(self.text)), advice)
-        yield from (slip for slip in self._in_text() if not is_hidden(slip.start))
+                yield _UnreadCondition(
+                    block.start, block.end, (block.start, len(self.text)), advice
+                )
+        yield from (unread for unread in self._in_text() if not is_hidden(unread.start))
 
-    def _in_text(self) -> Iterator[_Slip]:
+    def _in_text(self) -> Iterator[_UnreadCondition]:
         lower = self.text.lower()  # The patterns have no fixed start, and so search slowly.
         may_open, may_name = _MAY_OPEN.search(lower), "only" in lower or _MAY_NAME.search(lower)
         examples = [(each.start, each.end) for each in self.scan.quotations if each.is_example]
@@ -132,9 +138,9 @@ class _Slips:
         for match in _PAGE_CONDITION.finditer(self.text) if "npu" in self.text else ():
             is_prose = quotation_at(self.scan.quotations, match.start("entry")) is None
             if is_prose and _names_product(match["condition"], self.catalog):
-                yield _Slip(*match.span("entry"), (0, len(self.text)), _PAGE_FORM)
+                yield _UnreadCondition(*match.span("entry"), (0, len(self.text)), _PAGE_FORM)
 
-    def _markers(self, opener: re.Pattern[str] | None) -> Iterator[_Slip]:
+    def _markers(self, opener: re.Pattern[str] | None) -> Iterator[_UnreadCondition]:
         matches = [*(opener.finditer(self.text) if opener else ()), *_COMMENT.finditer(self.text)]
         closers = list(_CLOSER.finditer(self.text)) if matches else []
         closers_of = defaultdict(list)
@@ -154,27 +160,29 @@ class _Slips:
             )
             if end or is_plain:
                 start = match.start()
-                yield _Slip(start, match.end(), (start, end or len(self.text)), _MARKER_FORM)
+                yield _UnreadCondition(
+                    start, match.end(), (start, end or len(self.text)), _MARKER_FORM
+                )
 
-    def _of_other_tools(self) -> Iterator[_Slip]:
+    def _of_other_tools(self) -> Iterator[_UnreadCondition]:
         """Yield the conditions of other tools: an `else`, an attribute, and bare Jinja."""
         text = self.text
         for match in _ELSE.finditer(text):
             spans = (s for s in reversed(self.scan.spans) if s.opener.end <= match.start())
             ends = (s.closer.start for s in spans if s.closer and match.end() <= s.closer.start)
             if end := next(ends, None):
-                yield _Slip(*match.span(), (match.start(), end), _ELSE_FORM)
+                yield _UnreadCondition(*match.span(), (match.start(), end), _ELSE_FORM)
         for match in _ATTRIBUTE.finditer(text):
             is_prose = quotation_at(self.scan.quotations, match.start()) is None
             if is_prose and _names_product(match["condition"], self.catalog):
                 last = text.rfind(f"</{match['tag']}>", match.end())
                 end = len(text) if last < 0 else last + len(match["tag"]) + 3
-                yield _Slip(*match.span(), (match.start(), end), _MARKER_FORM)
+                yield _UnreadCondition(*match.span(), (match.start(), end), _MARKER_FORM)
         if test := _JINJA.search(text):
             end = max((each.end() for each in _JINJA_END.finditer(text, test.end())), default=0)
-            yield _Slip(*test.span(), (test.start(), end or len(text)), _TEMPLATE_FORM)
+            yield _UnreadCondition(*test.span(), (test.start(), end or len(text)), _TEMPLATE_FORM)
 
-    def _directives(self) -> Iterator[_Slip]:
+    def _directives(self) -> Iterator[_UnreadCondition]:
         for match in _DIRECTIVE.finditer(self.text):
             name = (match["braced"] or match["colons"] or "").lower()
             if not (
@@ -183,11 +191,11 @@ class _Slips:
             ):
                 continue
             if role := _ROLE_TEXT.match(self.draft.text, match.end()):
-                yield _Slip(*match.span(), (match.start(), role.end()), _ROLE_FORM)
+                yield _UnreadCondition(*match.span(), (match.start(), role.end()), _ROLE_FORM)
             else:
-                yield _Slip(*match.span(), self._reach(match.start()), _DIRECTIVE_FORM)
+                yield _UnreadCondition(*match.span(), self._reach(match.start()), _DIRECTIVE_FORM)
 
-    def _misspelt_roles(self) -> Iterator[_Slip]:
+    def _misspelt_roles(self) -> Iterator[_UnreadCondition]:
         full = self.draft.full
         for end in _ANY_ROLE_END.finditer(full):
             tick = full.rfind("`", max(end.start() - 2000, 0), end.start())
@@ -198,14 +206,14 @@ class _Slips:
                 or full.endswith(("{only}", ":only:"), 0, tick)
             )
             if is_near and _names_product(end["condition"], self.catalog):
-                yield _Slip(start, tick, (start, end.end()), _ROLE_FORM)
+                yield _UnreadCondition(start, tick, (start, end.end()), _ROLE_FORM)
 
-    def _misspelt_directives(self) -> Iterator[_Slip]:
+    def _misspelt_directives(self) -> Iterator[_UnreadCondition]:
         for line in _ANY_DIRECTIVE.finditer(self.text):
             words = re.findall(r"[A-Za-z0-9_]+", line[0])
             name = "".join(w for w in words if not (self.catalog.knows(w) or w in KEYWORDS))
             if any(map(self.catalog.members, words)) and _resembles(name, "npuonly", "only"):
-                yield _Slip(*line.span(), self._reach(line.start()), _DIRECTIVE_FORM)
+                yield _UnreadCondition(*line.span(), self._reach(line.start()), _DIRECTIVE_FORM)
 
     def _reach(self, offset: int) -> tuple[int, int]:
         """Return the range of the directive at an offset, or else of the rest of code or page."""
@@ -215,7 +223,7 @@ class _Slips:
                 return block.start, block.end
         code = quotation_at(self.scan.quotations, offset)
         leaf = leaf_at(leaves_of(self.scan.blocks), offset)
-        is_closed = code and code.form is Form.FENCE and not code.doubt and leaf
+        is_closed = code and code.form is CodeForm.FENCE and not code.doubt and leaf
         return offset, leaf.end if leaf and is_closed else len(self.text)
 
 

@@ -6,13 +6,14 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from sphinx_npu.filter.draft import Draft, Range
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.scan.code_spans import CodeSpan
 from sphinx_npu.filter.scan.front_matter import PageCondition, page_condition
 from sphinx_npu.filter.scan.markers import Report
-from sphinx_npu.filter.scan.scanner import MAX_NESTING, Entry, Scan
+from sphinx_npu.filter.scan.scanner import MAX_NESTING, PrefixedEntry, Scan
 from sphinx_npu.findings import Code
 from sphinx_npu.products.conditions import (
     KEYWORDS,
@@ -86,6 +87,15 @@ def as_text(text: str, block: Block) -> str:
     return escaped.replace("|", "\\|") if block.kind is Kind.PIPE_TABLE else escaped
 
 
+class Governed(NamedTuple):
+    """A stretch of text under a condition."""
+
+    range: Range
+    condition: str
+    #: Whether the condition may name Sphinx's tags.
+    with_tags: bool
+
+
 class Withholder:
     """Decides the conditions of one draft for a target, and records what each governs."""
 
@@ -96,8 +106,7 @@ class Withholder:
         self.hidden: list[Range] = []
         #: The text of every span and role, shown or not.
         self.conditional: list[Range] = []
-        #: Each stretch of text under a condition, and whether that may name Sphinx's tags.
-        self.governed: list[tuple[Range, str, bool]] = []
+        self.governed: list[Governed] = []
         #: Each span, role and directive: its own offset, the range of its text, and its condition.
         self.written: list[tuple[int, int, int, str]] = []
         #: The directives of reStructuredText that have no body.
@@ -157,12 +166,12 @@ class Withholder:
     def conditions_at(self, offsets: Iterable[int]) -> dict[int, tuple[Condition, ...]]:
         """Map each offset to the conditions that it stands under, without Sphinx's tags."""
         waiting = sorted(self.governed, reverse=True)
-        around: list[tuple[Range, str, bool]] = []
+        around: list[Governed] = []
         found = {}
         for offset in sorted(offsets):
-            while waiting and waiting[-1][0][0] <= offset:
+            while waiting and waiting[-1].range[0] <= offset:
                 around.append(waiting.pop())
-            around = [each for each in around if offset < each[0][1]]
+            around = [each for each in around if offset < each.range[1]]
             conditions = (self._without_tags(text, with_tags) for _, text, with_tags in around)
             found[offset] = tuple(dict.fromkeys(filter(None, conditions)))
         return found
@@ -181,7 +190,7 @@ class Withholder:
     def _shows(self, condition: str | None, offset: int, text: Range) -> bool:
         if condition is None:
             return False
-        self.governed.append((text, condition, False))
+        self.governed.append(Governed(text, condition, False))
         self.written.append((offset, *text, condition))
         return self._decide(condition, offset) is True
 
@@ -210,7 +219,7 @@ class Withholder:
             else:
                 self.draft.insert(offset, "\\")
 
-    def _entry(self, entry: Entry) -> None:
+    def _entry(self, entry: PrefixedEntry) -> None:
         block, condition = entry.block, self.draft.text[slice(*entry.condition)]
         shown = self._decide_with_tags(block, condition)
         if not isinstance(shown, bool):
@@ -227,7 +236,7 @@ class Withholder:
         return self._decide(condition, block.start, with_tags=True)
 
     def _note(self, block: Block, condition: str, *, with_tags: bool) -> None:
-        self.governed += [(text, condition, with_tags) for text in block.ranges]
+        self.governed += [Governed(text, condition, with_tags) for text in block.ranges]
         self.written.append((block.start, block.start, block.end, condition))
 
     def _splice(self, blocks: list[Block], depth: int = 0) -> list[Block]:
@@ -279,7 +288,7 @@ class Withholder:
         shown = True
         if products := block.options.get("products"):
             shown = self._decide(products.value, products.range[0]) is True
-            self.governed += [(text, products.value, False) for text in block.ranges]
+            self.governed += [Governed(text, products.value, False) for text in block.ranges]
             self.draft.erase(*products.range)
         if since := block.options.get("since"):
             condition = since_condition(since.value)

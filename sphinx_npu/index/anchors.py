@@ -51,7 +51,7 @@ def global_names(text: str) -> Iterator[tuple[str, int]]:
         yield from ((term[2], term.start(2)) for term in terms)
 
 
-def normalised(name: str) -> str:
+def label_key(name: str) -> str:
     """Return a label in lower case and with single spaces, as docutils compares it."""
     return " ".join(name.lower().split())
 

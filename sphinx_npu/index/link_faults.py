@@ -17,7 +17,7 @@ from sphinx_npu.markdown.urls import is_remote
 from sphinx_npu.project.resolver import Location
 
 
-class Fault(NamedTuple):
+class LinkFault(NamedTuple):
     """Why a link or a picture leads nowhere, for some products or for all."""
 
     code: Code
@@ -30,11 +30,11 @@ class Fault(NamedTuple):
         return f"{noun} {unquote(address)[:200]!r} {self.reason} {products}".rstrip()
 
 
-NO_PAGE = Fault(Code.LINK_MISSING, "leads to no page")
-NO_ANCHOR = Fault(Code.LINK_ANCHOR, "names an anchor that the page lacks")
-FILTERED = Fault(Code.LINK_FILTERED, "leads to text that is not for")
+NO_PAGE = LinkFault(Code.LINK_MISSING, "leads to no page")
+NO_ANCHOR = LinkFault(Code.LINK_ANCHOR, "names an anchor that the page lacks")
+FILTERED = LinkFault(Code.LINK_FILTERED, "leads to text that is not for")
 _LFS_POINTER = b"version https://git-lfs"
-_OUTSIDE = Fault(Code.LINK_PICTURE, "lies outside the source tree, and is not copied")
+_OUTSIDE = LinkFault(Code.LINK_PICTURE, "lies outside the source tree, and is not copied")
 
 
 class LinkJudge:
@@ -45,7 +45,7 @@ class LinkJudge:
         self._parts = cache(lambda page: list(index.parts(page)))
         self._addresses = cache(lambda path: {link.address for link in index.record(path).links})
 
-    def of_link(self, kind: LinkKind, address: str, origin: str) -> Fault | None:
+    def of_link(self, kind: LinkKind, address: str, origin: str) -> LinkFault | None:
         """Return the fault of a link of any kind. `origin` is the page in which it stands."""
         # In an ordinary project, raw HTML may name a file as it will lie in the output.
         if kind is LinkKind.OTHER or (kind is LinkKind.MEDIA and not self.project.is_forge):
@@ -58,7 +58,7 @@ class LinkJudge:
         if is_remote(address) and not place.is_own:
             return None
         if kind not in {LinkKind.LINK, LinkKind.DOC}:
-            return None if exists(place.file) else Fault(Code.LINK_MISSING, "leads to no file")
+            return None if exists(place.file) else LinkFault(Code.LINK_MISSING, "leads to no file")
         if included := self._included_by_any_part(origin, address):
             return self.of_included(origin, included, place.anchor)
         if place.page:
@@ -80,7 +80,7 @@ class LinkJudge:
         is_pattern = self.project.is_forge and has_placeholder(unquote(address))
         return frozenset() if is_pattern else self.index.products
 
-    def cause(self, fault: Fault, address: str, origin: str) -> str:
+    def cause(self, fault: LinkFault, address: str, origin: str) -> str:
         """Return a key that the dead links to one target share, however they spell it."""
         place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
         if fault.code not in {Code.LINK_ANCHOR, Code.LINK_FILTERED}:
@@ -101,14 +101,14 @@ class LinkJudge:
         found = (p for name in named for p in parts if name in {str(p), str(p.with_suffix(""))})
         return next(found, None)
 
-    def of_included(self, page: str, file: Path, anchor: str) -> Fault | None:
+    def of_included(self, page: str, file: Path, anchor: str) -> LinkFault | None:
         """Return the fault of a link to a file that the page includes."""
         if anchor:
             return self.of_anchor(page, anchor)
         having = (products for path, products in self._parts(page) if path == file)
         return self._unless_all(frozenset().union(*having))
 
-    def of_page(self, page: str, anchor: str) -> Fault | None:
+    def of_page(self, page: str, anchor: str) -> LinkFault | None:
         having = self.index.products_with(page)
         fault = self.of_anchor(page, anchor)
         if fault == NO_ANCHOR and having:
@@ -120,11 +120,11 @@ class LinkJudge:
             having |= {product for product in trees if page in trees[product].unsupported}
         return self._unless_all(having)
 
-    def of_anchor(self, page: str | Path, anchor: str) -> Fault | None:
+    def of_anchor(self, page: str | Path, anchor: str) -> LinkFault | None:
         having = self._products_with_anchor(page, anchor) if anchor else self.index.products
         return NO_ANCHOR if having is None else self._unless_all(having)
 
-    def of_name(self, name: str, origin: str) -> tuple[str | None, Fault | None]:
+    def of_name(self, name: str, origin: str) -> tuple[str | None, LinkFault | None]:
         """Return the page that defines a label, and the fault of a link to it.
 
         An unknown name has neither, since it may be another project's.
@@ -139,7 +139,7 @@ class LinkJudge:
         )
         return (pages[-1], self._unless_all(frozenset().union(*having))) if pages else (None, None)
 
-    def of_file(self, place: Location) -> Fault | None:
+    def of_file(self, place: Location) -> LinkFault | None:
         """Return the fault of a link that leads to no page of the project."""
         repository, is_source = self.project.repository, self.sources.syntax_of(place.file)
         if exists(place.file):
@@ -151,10 +151,10 @@ class LinkJudge:
         # A copy of the docs alone lacks every other file, and a build makes some of its own.
         is_inside = self.project.is_forge and place.file.is_relative_to(repository.root)
         if is_inside and repository.is_whole and not _lies_in_empty_folder(place.file):
-            return Fault(Code.LINK_MISSING, "leads to no file in the repository")
+            return LinkFault(Code.LINK_MISSING, "leads to no file in the repository")
         return None
 
-    def of_picture(self, address: str, origin: str) -> tuple[Location, Fault | None]:
+    def of_picture(self, address: str, origin: str) -> tuple[Location, LinkFault | None]:
         """Return a picture's place and its fault. Its name may itself hold a `%` or a `#`."""
         places = [self.sources.resolver.link(origin, each) for each in (address, quote(address))]
         found = next((place for place in places if os.path.isfile(place.file)), None)  # noqa: PTH113
@@ -163,7 +163,7 @@ class LinkJudge:
             return place, None
         if not self.is_inside(place):
             return place, _OUTSIDE
-        return place, None if found else Fault(Code.LINK_PICTURE, "is missing")
+        return place, None if found else LinkFault(Code.LINK_PICTURE, "is missing")
 
     def is_inside(self, place: Location) -> bool:
         """Return whether a file lies in the source tree, once symbolic links are followed."""
@@ -185,12 +185,12 @@ class LinkJudge:
         ]
         return frozenset().union(*found) if found else None
 
-    def _unless_all(self, having: frozenset[str]) -> Fault | None:
+    def _unless_all(self, having: frozenset[str]) -> LinkFault | None:
         return None if having >= self.index.products else FILTERED._replace(keeping=having)
 
 
 def exists(file: Path) -> bool:
-    """Return whether a file exists, even if its name is too long for the system."""
+    """Return whether a file exists. A name that is too long gives False, and no error."""
     return os.path.exists(file)  # noqa: PTH110 (pathlib raises for a long name)
 
 

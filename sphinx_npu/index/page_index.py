@@ -63,7 +63,8 @@ class PageIndex:
             fields = self.sources.project.cache.load(key) or {}
             scan = partial(self._scan, path, text)
             self._records[path, text] = key, PageRecord(text, scan, fields)
-        return self._records[path, text][1]
+        _, record = self._records[path, text]
+        return record
 
     def save(self) -> None:
         """Store the records that gained a field in the cache."""

@@ -29,7 +29,7 @@ class Api(NamedTuple):
     support: dict[str, bool]
 
 
-class _Section(NamedTuple):
+class _ApiSection(NamedTuple):
     start: int
     end: int
     title: str
@@ -44,7 +44,7 @@ def apis_of(text: str, catalog: Catalog) -> list[Api]:
     ]
 
 
-def _sections(text: str, catalog: Catalog) -> Iterator[_Section]:
+def _sections(text: str, catalog: Catalog) -> Iterator[_ApiSection]:
     headings = list(headings_of(text)) if len(sections_of(text)) > 1 else []
     ends = [
         next(
@@ -61,7 +61,7 @@ def _sections(text: str, catalog: Catalog) -> Iterator[_Section]:
     apis = [index for index in stated if index or ends[0] < len(text)]
     for index in apis if len(stated) > 1 else ():
         if support := support_of(stated[index], catalog):
-            yield _Section(headings[index].start, ends[index], headings[index].title, support)
+            yield _ApiSection(headings[index].start, ends[index], headings[index].title, support)
 
 
 def drop_apis(draft: Draft, blocks: list[Block], target: Target) -> None:

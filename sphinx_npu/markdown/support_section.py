@@ -45,7 +45,7 @@ _PLATFORMS = re.compile("平台|platform", re.IGNORECASE)
 _HOW = "write a line such as `- NAME：支持` for each product"
 
 
-class Section(NamedTuple):
+class SupportSection(NamedTuple):
     """Where a support section stands in a page."""
 
     start: int
@@ -56,7 +56,7 @@ class Section(NamedTuple):
     is_readable: bool = True
 
 
-class Support(NamedTuple):
+class StatedSupport(NamedTuple):
     """What one support section says of each product, and what of it we could not read."""
 
     #: A product that is not named is absent.
@@ -105,15 +105,15 @@ def _is_aside(text: str, offset: int) -> bool:
 
 
 @lru_cache(maxsize=1 << 13)  # Every page is asked for the published products, and again later.
-def sections_of(text: str) -> list[Section]:
+def sections_of(text: str) -> list[SupportSection]:
     """Find a page's support sections, without parsing it."""
     if not _MAY_STATE.search(text):
         return []
-    headings, found = list(headings_of(text)), list[Section]()
+    headings, found = list(headings_of(text)), list[SupportSection]()
     for index, (start, level, title) in enumerate(headings):
         if HEADING.search(title) and not (found and start < found[-1].end):
             end = next((h.start for h in headings[index + 1 :] if h.level <= level), len(text))
-            found.append(Section(start, text.index(title, start) + len(title), end))
+            found.append(SupportSection(start, text.index(title, start) + len(title), end))
     labels = [
         label
         for label in _LABEL.finditer(text)
@@ -125,7 +125,9 @@ def sections_of(text: str) -> list[Section]:
         following = _NEXT_LABEL.search(text, label.end())
         is_under_title = all(each.start > label.start() for each in headings[1:])
         is_own = is_under_title and len(found) + len(labels) == 1 and not label["bullet"]
-        found.append(Section(*label.span(), following.start() if following else len(text), is_own))
+        found.append(
+            SupportSection(*label.span(), following.start() if following else len(text), is_own)
+        )
     return found
 
 
@@ -138,7 +140,7 @@ def _is_in_fence(text: str, offset: int) -> bool:
     return len(_FENCE.findall(text, 0, offset)) % 2 == 1
 
 
-def _read(section: str, catalog: Catalog) -> Support:
+def _read(section: str, catalog: Catalog) -> StatedSupport:
     """Read one section. Its ids and anchors are made alike first, so that pages share a result."""
     numbers: dict[str, int] = {}
     section = _ID.sub(lambda id_: f" id{numbers.setdefault(id_[0], len(numbers) + 1)}", section)
@@ -146,7 +148,7 @@ def _read(section: str, catalog: Catalog) -> Support:
 
 
 @lru_cache(maxsize=1024)
-def _read_once(section: str, catalog: Catalog) -> Support:
+def _read_once(section: str, catalog: Catalog) -> StatedSupport:
     document = Document(section, Target(catalog).each_product())
     found, stated = _entries(document), read_support(document)
     unclear = (each for each in found if isinstance(each, Unclear))
@@ -158,7 +160,7 @@ def _read_once(section: str, catalog: Catalog) -> Support:
     ]
     if not found:
         unread = [Fault(1, f"this support section states no product that is known; {_HOW}")]
-    return Support(stated, unread)
+    return StatedSupport(stated, unread)
 
 
 def read_support(document: Document) -> dict[str, bool]:

@@ -154,7 +154,7 @@ def _of_text(
     )
     if is_name or is_listed:
         verdict = verdict or (below if is_verdict(below) else "")
-        yield from _settled(document, name, verdict, span, offset)
+        yield from _statement_of(document, name, verdict, span, offset)
     elif products and (_YES.search(text) or (not is_remark and (is_short or _NO.search(text)))):
         message = f"cannot tell what this says of {', '.join(products)}; write `NAME：支持`"
         yield Unclear(products, message, offset)
@@ -168,7 +168,7 @@ def _of_table(document: Document, table: Table) -> Iterator[Statement | Unclear]
         for row, cells in rows:
             for title, cell in zip(table.header, cells, strict=False):
                 if named_in(title) or _ENDS_IN_VERDICT.fullmatch(cell):
-                    yield from _settled(document, title, cell or "-", None, row.start)
+                    yield from _statement_of(document, title, cell or "-", None, row.start)
         return
     told = (i for i, title in enumerate(table.header) if i and _VERDICT_HEADER.search(title))
     others = {i for i, title in enumerate(table.header) if _OTHER_QUESTION.search(title)} | {0}
@@ -193,10 +193,10 @@ def _of_row(
         verdict = "".join(cells[column : column + 1]) or "-"
     name = cells[first] if cells else ""
     if _MODEL.search(name) or catalog.named_in(name) or (name and _IS_BARE(verdict)):
-        yield from _settled(document, name, verdict, row.cells.get(first), row.start)
+        yield from _statement_of(document, name, verdict, row.cells.get(first), row.start)
 
 
-def _settled(
+def _statement_of(
     document: Document, name: str, verdict: str, span: Range | None, offset: int
 ) -> Iterator[Statement | Unclear]:
     """Yield the statement that a name and a verdict make, or why they make none."""

@@ -110,10 +110,10 @@ class Catalog:
             raise SettingError("npu_products retires every product")
         for name, members in items("npu_groups", groups):
             self._add_group(name, words(f"npu_groups[{name!r}]", members))
-        self.flags = frozenset(self._unused("npu_flags", f) for f in words("npu_flags", flags))
+        self.flags = frozenset(self._new_key("npu_flags", f) for f in words("npu_flags", flags))
         for where, setting in (("NPU_SDK", os.environ.get("NPU_SDK")), ("npu_sdk", sdks)):
             for name, version in _versions(where, setting):
-                key = name.casefold() if name.casefold() == "cann" else self._unused(where, name)
+                key = name.casefold() if name.casefold() == "cann" else self._new_key(where, name)
                 self.sdks[key] = version or self.sdks.get(key)
 
     @property
@@ -267,7 +267,7 @@ class Catalog:
         self._products[product.id] = product = replace(product, **changes)
         for handle in product.handles:
             if self.members(handle) != frozenset({product.id}):
-                self._members[self._unused(where, handle)] = frozenset({product.id})
+                self._members[self._new_key(where, handle)] = frozenset({product.id})
 
     def _add_group(self, name: str, members: list[str]) -> None:
         ids: set[str] = set()
@@ -275,10 +275,10 @@ class Catalog:
             if (found := self.members(member)) is None:
                 raise SettingError(f"npu_groups[{name!r}]: {self.describe_unknown(member)}")
             ids |= found
-        self._members[self._unused("npu_groups", name)] = frozenset(ids)
+        self._members[self._new_key("npu_groups", name)] = frozenset(ids)
         self.groups.append(name.casefold())
 
-    def _unused(self, where: str, name: str) -> str:
+    def _new_key(self, where: str, name: str) -> str:
         """Return the key of a new name. Raise `SettingError` if it is invalid or taken."""
         key = name.casefold()
         if not NAME.fullmatch(name) or key in KEYWORDS or key == ALL:

@@ -70,7 +70,7 @@ def html_templates(project: Project) -> Iterator[Path]:
         yield from ((project.settings.folder or project.root) / entry).rglob("*.html")
 
 
-def is_template(path: Path) -> bool:
+def is_static_template(path: Path) -> bool:
     """Return whether Sphinx renders a static file, so that it never lies in the output as it is."""
     return path.name.endswith(("_t", ".jinja"))
 

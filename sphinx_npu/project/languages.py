@@ -31,7 +31,7 @@ _CHINESE_TITLE = re.compile(r"\A[\s\ufeff]*(?:#+ )?[^\n]*[\u4e00-\u9fff]")
 _HEAD, _SAMPLE = 20_000, 40
 
 
-class Mark(NamedTuple):
+class LanguageMark(NamedTuple):
     """The language that a page's name gives, by a folder or by a suffix."""
 
     language: str
@@ -44,7 +44,7 @@ def language_of_folder(name: str) -> str | None:
     return _NAMED.get(name.lower())
 
 
-def mark_of(page: str) -> Mark | None:
+def mark_of(page: str) -> LanguageMark | None:
     """Return the language in a name such as `docs/en/a` or `a_en`. The innermost folder counts."""
     *folders, name = page.split("/")
     suffix = _SUFFIX.search(name)
@@ -52,8 +52,10 @@ def mark_of(page: str) -> Mark | None:
         if language := language_of_folder(folders[index]):
             is_repeated = suffix and _NAMED[suffix[1].lower()] == language
             stem = name[: suffix.start()] if suffix and is_repeated else name
-            return Mark(language, "/".join([*folders[:index], *folders[index + 1 :], stem]), True)
-    return suffix and Mark(_NAMED[suffix[1].lower()], page[: -len(suffix[0])], False)
+            return LanguageMark(
+                language, "/".join([*folders[:index], *folders[index + 1 :], stem]), True
+            )
+    return suffix and LanguageMark(_NAMED[suffix[1].lower()], page[: -len(suffix[0])], False)
 
 
 def other_names(page: str) -> Iterator[str]:
@@ -125,7 +127,7 @@ class Editions:
             if twin and page not in self.counterparts:
                 self.counterparts |= {page: twin, twin: page}
 
-    def _holds(self, page: str, mark: Mark) -> bool:
+    def _holds(self, page: str, mark: LanguageMark) -> bool:
         """Return whether a page is in the language of its name, since `_en` may mean "enable"."""
         if mark.is_folder:
             return True
@@ -133,7 +135,7 @@ class Editions:
         has_twin = any(name in self._pages for name in other_names(page))
         return found == mark.language or (found is None and has_twin)
 
-    def _may_pair(self, mark: Mark, name: str) -> bool:
+    def _may_pair(self, mark: LanguageMark, name: str) -> bool:
         if name in self._marks:
             return self._marks[name].language != mark.language
         return language_of_text(self._text_of(name), plainly=True) != mark.language

@@ -18,7 +18,7 @@ from sphinx_npu.filter.tidy.table_source import html_tables, pipe_cells, pipe_li
 TOCTREE = re.compile(r"^[ \t>]*(?:[`~:]{3,}\s*\{toctree\}|\.\. toctree::|:toctree:)", re.MULTILINE)
 MENU_NAME = re.compile(r"(?:.*/)?(?:_?sidebar|summary|toc|menu(?:[_-].*)?|.*[_-]menu)", re.I)
 _LINK_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+[^\w\[<]*(?:\[|<a\s)")
-#: Looser than Markdown, so that a hidden entry with a slip in it still hides its page.
+#: Looser than Markdown, so that a hidden entry with a typo in it still hides its page.
 _LINK = (
     r"(?:\[(?P<text>(?:\\.|\[[^\]]*\]|[^\]\\])*)\]"
     r"\(\s*(?:<(?P<bracketed>[^>]*)>|(?P<bare>(?:\\.|\([^()]*\)|(?! ')[^()\"])*))[^()]*\)?"
@@ -39,20 +39,20 @@ _LEAST_ROWS = 5
 
 
 @dataclass(frozen=True)
-class Item:
+class MenuItem:
     """An entry of a menu as it is written: its title, its address and those below it."""
 
     title: str
     #: None for an item that only names a group.
     address: str | None
-    children: tuple[Item, ...] = ()
+    children: tuple[MenuItem, ...] = ()
     #: For `[text][label]`, until the address is looked up.
     label: str = field(default="", kw_only=True)
     #: What it is written as: an item of a list, a cell, a heading, a paragraph or a toctree's line.
     kind: Kind = Kind.ITEM
 
 
-def each_item(items: Iterable[Item]) -> Iterator[Item]:
+def each_item(items: Iterable[MenuItem]) -> Iterator[MenuItem]:
     for item in items:
         yield item
         yield from each_item(item.children)
@@ -76,7 +76,7 @@ def is_link_table(text: str) -> bool:
     return len(_LINK_CELL.findall(text)) >= max(_LEAST_ROWS, len(_ROW.findall(text)) / 2)
 
 
-def read_items(draft: Draft, blocks: list[Block], view: str) -> tuple[Item, ...]:
+def read_items(draft: Draft, blocks: list[Block], view: str) -> tuple[MenuItem, ...]:
     """Return a menu's items in order, each under its heading. `view` is its masked text."""
     found = [(block.start, item) for block in blocks for item in _of_block(block, view)]
     for (start, _), cells in table_rows(draft, blocks):
@@ -85,22 +85,22 @@ def read_items(draft: Draft, blocks: list[Block], view: str) -> tuple[Item, ...]
     for entry in toctree_entries(draft, blocks):
         if text := unmasked(view[entry.line.start : entry.line.end]).strip():
             title = text.rpartition("<")[0].strip()
-            found.append((entry.line.start, Item(title, entry.target, kind=Kind.LINE)))
-    sections: list[tuple[Item | None, list[Item]]] = [(None, [])]
+            found.append((entry.line.start, MenuItem(title, entry.target, kind=Kind.LINE)))
+    sections: list[tuple[MenuItem | None, list[MenuItem]]] = [(None, [])]
     title_block = next((b for b in blocks if b.kind is Kind.HEADING and b.level == 1), None)
     for start, item in sorted(found, key=lambda each: each[0]):
         if item.kind is not Kind.HEADING:
             sections[-1][1].append(item)
         else:
             sections.append((None if title_block and start == title_block.start else item, []))
-    items: list[Item] = []
+    items: list[MenuItem] = []
     for heading, below in sections:
         is_group = heading and (heading.address or heading.label or below)
         items += [replace(heading, children=tuple(below))] if heading and is_group else below
     return tuple(with_address(item, draft.text) for item in items)
 
 
-def with_address(item: Item, page: str) -> Item:
+def with_address(item: MenuItem, page: str) -> MenuItem:
     """Return an item with the addresses that the page's link definitions give its labels."""
     address = _definitions(page).get(item.label) if item.label else item.address
     children = tuple(with_address(child, page) for child in item.children)
@@ -112,10 +112,10 @@ def _definitions(page: str) -> dict[str, str]:
     return {label.casefold(): address for label, address in _DEFINITION.findall(page)}
 
 
-def _of_block(block: Block, view: str) -> Sequence[Item]:
+def _of_block(block: Block, view: str) -> Sequence[MenuItem]:
     if block.kind is Kind.HEADING:
         text = unmasked(view[block.inner : block.end]).partition("\n")[0]
-        item = leading_link(text) or Item(_DECORATION.sub("", plain_title(text)), None)
+        item = leading_link(text) or MenuItem(_DECORATION.sub("", plain_title(text)), None)
         return [replace(item, kind=Kind.HEADING)] if item.title else []
     if block.kind is Kind.PARAGRAPH:
         links = list(cell_links(text := view[block.start : block.end]))
@@ -132,7 +132,7 @@ def table_rows(draft: Draft, blocks: list[Block]) -> Iterator[tuple[Range, list[
         yield from ((row.whole, [cell.content for cell in row.cells]) for row in html.rows)
 
 
-def cell_links(view: str) -> Iterator[tuple[Item, Range]]:
+def cell_links(view: str) -> Iterator[tuple[MenuItem, Range]]:
     """Yield the links with which a cell starts, each with a range that takes in its separator."""
     position = 0
     while link := _NEXT_LINK.match(view, position):
@@ -142,12 +142,12 @@ def cell_links(view: str) -> Iterator[tuple[Item, Range]]:
             yield item, link.span()
 
 
-def _list_items(blocks: Sequence[Block], view: str) -> tuple[Item, ...]:
+def _list_items(blocks: Sequence[Block], view: str) -> tuple[MenuItem, ...]:
     """Return the items that start with a link, and those that group such items.
 
     The children of a hidden item move up.
     """
-    items: list[Item] = []
+    items: list[MenuItem] = []
     for block in blocks:
         children = _list_items(block.children, view) if block.children else ()
         if block.kind is Kind.ITEM:
@@ -161,36 +161,36 @@ def _list_items(blocks: Sequence[Block], view: str) -> tuple[Item, ...]:
 
 
 @lru_cache(maxsize=1 << 14)
-def leading_link(text: str) -> Item | None:
+def leading_link(text: str) -> MenuItem | None:
     """Return the link with which a list item's text starts."""
     link = _LEADING_LINK.match(text)
     return link and _item_of(link, Kind.ITEM)
 
 
-def labelled_link(text: str) -> Item | None:
+def labelled_link(text: str) -> MenuItem | None:
     """Return the link in text such as `入门：[指南](guide.md)`, with the label as its title."""
     if link := _LABELLED_LINK.fullmatch(text):
         return replace(_item_of(link, Kind.PARAGRAPH), title=plain_title(link["lead"]))
     return None
 
 
-def _item_of(link: re.Match[str], kind: Kind) -> Item:
+def _item_of(link: re.Match[str], kind: Kind) -> MenuItem:
     if link["named"]:
         label = unmasked(link["label"] or link["named"]).casefold()
-        return Item(plain_title(unmasked(link["named"])), None, kind=kind, label=label)
+        return MenuItem(plain_title(unmasked(link["named"])), None, kind=kind, label=label)
     address = unmasked(link["bracketed"] or link["bare"] or link["href"] or "")
     title = plain_title(unmasked(link["text"] or link["inner"] or ""))
-    return Item(title, unescape(without_escapes(address.strip())), kind=kind)
+    return MenuItem(title, unescape(without_escapes(address.strip())), kind=kind)
 
 
-def _items(text: str, children: tuple[Item, ...]) -> Sequence[Item]:
+def _items(text: str, children: tuple[MenuItem, ...]) -> Sequence[MenuItem]:
     if link := leading_link(text):
         return [replace(link, children=children)]
     if not children and (link := labelled_link(text)):
         return [link]
     title = plain_title(text.partition("\n")[0]).rstrip(":：")
     is_group = children and 0 < len(title) <= _MAX_GROUP_TITLE
-    return [Item(title, None, children)] if is_group else children
+    return [MenuItem(title, None, children)] if is_group else children
 
 
 def plain_title(text: str) -> str:

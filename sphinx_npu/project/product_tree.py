@@ -27,7 +27,7 @@ from sphinx_npu.filter.select import Editor, Selection, select
 from sphinx_npu.findings import Finding
 from sphinx_npu.markdown.api_sections import Api, drop_apis
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.menu_items import Item, with_address
+from sphinx_npu.project.menu_items import MenuItem, with_address
 from sphinx_npu.project.navigation import pruning
 from sphinx_npu.project.navigation.entries import Navigation
 from sphinx_npu.project.navigation.placement import navigation_of
@@ -38,7 +38,7 @@ _MAX_INCLUDE_DEPTH = 20
 
 
 @dataclass(frozen=True)
-class Place:
+class PlacedMention:
     """A mention, once for each time that its file is included."""
 
     path: Path
@@ -52,7 +52,7 @@ class Filtered:
     """A page for one target, with the files that it includes."""
 
     files: dict[Path, Selection] = field(default_factory=dict)
-    mentions: list[Place] = field(default_factory=list)
+    mentions: list[PlacedMention] = field(default_factory=list)
     #: The pages that its toctrees and includes name, and whether the target sees that.
     edges: list[tuple[str, bool]] = field(default_factory=list)
     #: Who sees what, if that was asked for, and the files and lines that include each file.
@@ -266,7 +266,9 @@ class _PageWalk:
             target = replace(target, language=self.sources.language(self.page))
         selection = select(text, syntax, target, str(path), editor, audiences, **self.options)
         self.result.files[self.open.pop()] = selection
-        self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]
+        self.result.mentions += [
+            PlacedMention(path, m, tuple(self.route)) for m in selection.mentions
+        ]
         return selection
 
     def _drop_entries(self, draft: Draft, blocks: list[Block]) -> None:
@@ -279,7 +281,7 @@ class _PageWalk:
     def _drop_menu_entries(self, draft: Draft, blocks: list[Block]) -> None:
         menus, withheld = self.sources.menus, self.tree.withheld
 
-        def is_gone(item: Item) -> bool:
+        def is_gone(item: MenuItem) -> bool:
             item = with_address(item, draft.text)
             if folder := menus.folder_named(self.page, item):
                 return withheld.issuperset(folder.each_page())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 JSON_VERSION = 1
 
 
-class Row(NamedTuple):
+class FinderRow(NamedTuple):
     """A page with a support section, or one API of a page of many."""
 
     title: str
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
 
 def context(
-    products: Sequence[tuple[str, str]], rows: Sequence[Row], json_url: str
+    products: Sequence[tuple[str, str]], rows: Sequence[FinderRow], json_url: str
 ) -> dict[str, object]:
     """Return the context of the finder's template. `products` are pairs of id and name."""
     return {
@@ -37,7 +37,7 @@ def context(
     }
 
 
-def as_json(products: Sequence[tuple[str, str]], rows: Sequence[Row]) -> str:
+def as_json(products: Sequence[tuple[str, str]], rows: Sequence[FinderRow]) -> str:
     """Return the finder's data as JSON, with a line for each operator, to suit `diff`."""
     ids = [id_ for id_, _ in products]
     entries = (

@@ -45,7 +45,7 @@ def run_jobs(
     try:
         started = {
             job.view: pool.submit(_run, job, environment, running, progress)
-            for job in _apart(jobs, at_once)
+            for job in _in_sharing_order(jobs, at_once)
         }
         return [started[job.view].result() for job in jobs]
     finally:
@@ -57,7 +57,7 @@ def run_jobs(
         shutil.rmtree(shared, ignore_errors=True)
 
 
-def _apart(jobs: Sequence[Job], at_once: int) -> list[Job]:
+def _in_sharing_order(jobs: Sequence[Job], at_once: int) -> list[Job]:
     """Order the jobs so that like products run in turn, and so can share pages."""
     each = -(-len(jobs) // at_once)
     return [job for turn in range(each) for job in jobs[turn::each]]

@@ -13,7 +13,7 @@ from sphinx_npu.products.catalog import ALL
 from sphinx_npu.project.languages import NAMES, edition_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
 from sphinx_npu.site import finder
-from sphinx_npu.site.finder import Row
+from sphinx_npu.site.finder import FinderRow
 from sphinx_npu.site.report import Report, file_name
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
 from sphinx_npu.site.templating import STATIC, STYLES, Templates, llms_text, translator
@@ -115,7 +115,7 @@ class RootFiles:
         found = {_edition(report, edition)["summary"] for report in self._products or self._reports}
         return found.pop() if len(found) == 1 else ""
 
-    def _finder(self, name: str, edition: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
+    def _finder(self, name: str, edition: str, rows: list[FinderRow]) -> Iterator[tuple[str, str]]:
         """Yield the finder's page and JSON, for a site without the all-products view."""
         products = [(report.id, _edition(report, edition)["name"]) for report in self._products]
         data, title = (
@@ -126,7 +126,7 @@ class RootFiles:
         yield name, self._page(MATRIX, edition, "support", context)
         yield data, finder.as_json(products, rows)
 
-    def _finder_rows(self, edition: str) -> list[Row]:
+    def _finder_rows(self, edition: str) -> list[FinderRow]:
         reports, rows = self._products, []
         pairs = {
             original: page for report in reports for page, original in report.translations.items()
@@ -176,7 +176,7 @@ def _view(report: Report) -> View:
     return View(report.id, report.name, f"{quote(report.id)}/", home(""), report.pages, editions)
 
 
-def _rows(report: Report, page: str) -> dict[str, Row]:
+def _rows(report: Report, page: str) -> dict[str, FinderRow]:
     """Return a product's finder row for a page, or for each of its APIs, by anchor."""
     if page not in report.support:
         return {}
@@ -185,7 +185,7 @@ def _rows(report: Report, page: str) -> dict[str, Row]:
     rows = {}
     for name, anchor, says in report.apis.get(page) or [(title, "", report.support[page])]:
         own = f"{uri}#{quote(anchor)}" if anchor else uri
-        rows[anchor] = Row(
+        rows[anchor] = FinderRow(
             name, page, f"{quote(report.id)}/{own}", own, category, [says], [dtypes if says else []]
         )
     return rows

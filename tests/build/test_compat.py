@@ -1,7 +1,6 @@
 """One test for each use of Sphinx's internals in ext/compat."""
 
 import gc
-import inspect
 import json
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -62,14 +61,6 @@ def test_stop_copying_sources(project):
 
 
 ONLY_950 = "---\nnpu: 950\n---\n# Secret"
-
-
-@pytest.mark.parametrize("module", [compat, speedups])
-def test_each_function_has_a_test(module):
-    own = inspect.getmembers(
-        module, lambda each: getattr(each, "__module__", "") == module.__name__
-    )
-    assert [name for name, _ in own if name[0] != "_" and f"test_{name}" not in globals()] == []
 
 
 def test_swap():

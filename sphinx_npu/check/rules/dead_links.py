@@ -13,7 +13,7 @@ from sphinx_npu.project.copied_files import filtered_copy
 
 
 class LinkRules:
-    """Checks the links of pages, and the files that they have copied."""
+    """Checks the links of pages, and the files that a build copies for them."""
 
     def __init__(self, index: PageIndex) -> None:
         self.index, self.sources, self.judge = index, index.sources, LinkJudge(index)

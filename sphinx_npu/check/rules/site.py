@@ -14,7 +14,7 @@ from sphinx_npu.project.copied_files import (
     filtered_copy,
     html_files,
     html_templates,
-    is_template,
+    is_static_template,
     unfilterable,
 )
 from sphinx_npu.project.layout import COVERAGE, MATRIX
@@ -104,7 +104,7 @@ def _of_html_files(index: PageIndex) -> Iterator[Finding]:
     for path in sorted(templates.union(html_files(project))):
         content, findings = filtered_copy(path, index.sources, index.target)
         yield from findings
-        if content is not None and (path in templates or is_template(path)):
+        if content is not None and (path in templates or is_static_template(path)):
             yield unfilterable(path)
 
 

@@ -9,7 +9,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import Build, Reading, Use
 from sphinx_npu.filter.mentions import Topic
-from sphinx_npu.project.product_tree import Place
+from sphinx_npu.project.product_tree import PlacedMention
 
 #: The attribute by which a placeholder node finds its use: its page, and its number there.
 USE = "npu_use"
@@ -54,7 +54,9 @@ def keep_use(env: BuildEnvironment, use: Use) -> tuple[str, int]:
     return env.docname, len(uses) - 1
 
 
-def _find_place(reading: Reading, topic: Topic, text: str, path: Path, line: int) -> Place | None:
+def _find_place(
+    reading: Reading, topic: Topic, text: str, path: Path, line: int
+) -> PlacedMention | None:
     """Find a use among the page's mentions, since parsers only know its paragraph's line."""
     if reading.mentions is None:
         reading.mentions = {}
@@ -75,7 +77,7 @@ def _squeezed(text: str) -> str:
     return "".join(text.replace("\\", "").split())
 
 
-def _sees(build: Build, reading: Reading, product: str, place: Place) -> bool:
+def _sees(build: Build, reading: Reading, product: str, place: PlacedMention) -> bool:
     if product not in reading.seen_by:
         source = reading.filtered.files[build.sources.pages[reading.docname]].source
         filtered = build.index.product_trees[product].page(reading.docname, source)

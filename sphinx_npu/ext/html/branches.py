@@ -15,12 +15,12 @@ from sphinx_npu.digests import digest
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html.sidebar import Sidebar
 from sphinx_npu.ext.page_language import for_page, for_site
-from sphinx_npu.ext.state import SITE_BUILDERS, Branch, Build
+from sphinx_npu.ext.state import SITE_BUILDERS, Build, SidebarBranch
 
 FOLDER = "_sidebar/"
 
 
-def files(build: Build) -> dict[str, Branch]:
+def files(build: Build) -> dict[str, SidebarBranch]:
     """Map the name of each branch's script to that branch."""
     return {f"{FOLDER}{branch.name}.js": branch for branch in build.branches.values()}
 
@@ -38,7 +38,7 @@ def note_branches(app: Sphinx, env: object) -> None:
             # From the leaves up, since a branch holds the names of those below it.
             for entry in [] if sidebar.is_whole else reversed([*root.walk()]):
                 if items := [sidebar.closed_item(child) for child in entry.children]:
-                    build.branches[entry] = Branch(digest(items)[:12], items)
+                    build.branches[entry] = SidebarBranch(digest(items)[:12], items)
     for_site(app)
 
 

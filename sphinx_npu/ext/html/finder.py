@@ -20,7 +20,7 @@ from sphinx_npu.ext.state import SITE_BUILDERS, Build
 from sphinx_npu.project.languages import edition_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
 from sphinx_npu.site import finder
-from sphinx_npu.site.finder import Row
+from sphinx_npu.site.finder import FinderRow
 
 
 def has_finder(app: Sphinx) -> bool:
@@ -47,7 +47,7 @@ def finder_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
             yield name, {"title": str(_("Find an operator")), "body": body}, "page.html"
 
 
-def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iterator[Row]:
+def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iterator[FinderRow]:
     domain = NpuDomain.of(app.env)
     for page, category in categories(app, pages).items():
         record, url = domain.pages[page], app.builder.get_relative_uri(name, page)
@@ -61,7 +61,7 @@ def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iter
             ]
             fragment = f"#{quote(anchor)}" if anchor else ""
             uri = app.builder.get_target_uri(page) + fragment
-            yield Row(title, page, url + fragment, uri, category, support, dtypes)
+            yield FinderRow(title, page, url + fragment, uri, category, support, dtypes)
 
 
 def dtypes_of(build: Build, page: str, product: str) -> list[str]:

@@ -119,9 +119,9 @@ def write_root_redirect(app: Sphinx, exception: Exception | None) -> None:
     if exception or builder.name not in {"html", "dirhtml", "singlehtml"}:
         return
     assert isinstance(builder, StandaloneHTMLBuilder)
-    door = Path(app.outdir, "index.html")
-    if door.exists() and _SIGNATURE.encode() not in door.read_bytes():
+    index_file = Path(app.outdir, "index.html")
+    if index_file.exists() and _SIGNATURE.encode() not in index_file.read_bytes():
         return
     root = Path(builder.get_outfilename(app.config.root_doc)).relative_to(app.outdir)
     url, title = quote(root.as_posix()), escape(str(app.config.html_title))
-    door.write_text(_REDIRECT.format(signature=_SIGNATURE, url=url, title=title), "utf-8")
+    index_file.write_text(_REDIRECT.format(signature=_SIGNATURE, url=url, title=title), "utf-8")

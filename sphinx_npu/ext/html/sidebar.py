@@ -78,7 +78,7 @@ def _sidebar_of(app: Sphinx, page: str) -> Sidebar | None:
     return Sidebar(app, build.navigation, root, page) if root else None
 
 
-def show_furo_the_outline(
+def give_furo_outline(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
     """Have the sidebar give Furo only its outline, without the closed entries.

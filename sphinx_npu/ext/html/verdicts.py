@@ -89,7 +89,7 @@ def _of_page(build: Build, page: str) -> CheckedPage | None:
     return None if has_roles else build.checked.get(str(build.sources.pages.get(page)))
 
 
-def state_of(build: Build, page: str) -> str:
+def checks_digest(build: Build, page: str) -> str:
     """Return a digest of all that a page shows of the checks."""
     return digest(_of_page(build, page), refusals_of(build, page))
 

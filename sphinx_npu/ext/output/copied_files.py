@@ -20,7 +20,7 @@ from sphinx_npu.project.copied_files import (
     filtered_copy,
     html_files,
     html_templates,
-    is_template,
+    is_static_template,
     unfilterable,
 )
 
@@ -49,7 +49,7 @@ class CopiedFiles:
             if content is None:
                 continue
             # These never lie in the output folder as they are.
-            if path in parsed or is_template(path) or app.builder.name == "epub":
+            if path in parsed or is_static_template(path) or app.builder.name == "epub":
                 stop(str(unfilterable(path)), status=1)
             self._filtered.setdefault(path.stat().st_size, {})[checksum(path)] = content
 

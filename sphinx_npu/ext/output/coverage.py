@@ -24,7 +24,7 @@ from sphinx_npu.site.reasons import reason_in
 _JSON = f"{COVERAGE}.json"
 
 
-class _Row(NamedTuple):
+class _CoverageRow(NamedTuple):
     id: str
     title: str
     file: str
@@ -69,12 +69,12 @@ def _context(app: Sphinx, name: str) -> dict[str, object]:
     }
 
 
-def _row(app: Sphinx, name: str, path: str, checked: CheckedPage) -> _Row:
+def _row(app: Sphinx, name: str, path: str, checked: CheckedPage) -> _CoverageRow:
     domain, file = NpuDomain.of(app.env), _name(app, path)
     page = domain.build.sources.resolver.page_at(Path(path).resolve())
     counts = Counter(record.verdict for record in checked.records)
     is_page = page is not None and page in app.env.titles
-    return _Row(
+    return _CoverageRow(
         id=details_id(app, path),
         title=clean_astext(app.env.titles[page]) if page and is_page else Path(file).name,
         file=file,

@@ -26,7 +26,7 @@ from sphinx_npu.digests import checksum, digest, file_checksum
 from sphinx_npu.ext import compat
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html import branches, page_text
-from sphinx_npu.ext.html.verdicts import state_of
+from sphinx_npu.ext.html.verdicts import checks_digest
 from sphinx_npu.ext.transforms.example_outputs import outputs_of
 from sphinx_npu.files import remove_partials
 from sphinx_npu.manifest import OUTPUT, PENDING, Leftovers, Manifest
@@ -155,7 +155,11 @@ def _taken_by(page: str, domain: NpuDomain) -> str:
     outcomes = [build.outcomes[use] for use in record.uses]
     dead = sorted(build.dead_links.get(page, ()))
     return digest(
-        _outlines(domain, linked), outcomes, dead, state_of(build, page), outputs_of(build, page)
+        _outlines(domain, linked),
+        outcomes,
+        dead,
+        checks_digest(build, page),
+        outputs_of(build, page),
     )
 
 

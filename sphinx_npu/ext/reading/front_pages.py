@@ -29,7 +29,7 @@ def add_pages(
 def supply_text(app: Sphinx, docname: str, text: list[str]) -> None:
     """Give a generated front page its title. Its toctree comes later, as every page's does."""
     if generated := NpuDomain.of(app.env).build.generated.get(docname):
-        text[0] = f"# {as_markdown(generated[0])}\n"
+        text[0] = f"# {as_markdown(generated.title)}\n"
 
 
 def name_files(app: Sphinx, env: BuildEnvironment) -> None:

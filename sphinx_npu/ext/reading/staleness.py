@@ -36,7 +36,7 @@ class InputChecksums:
             page
             for page, record in domain.pages.items()
             if record.inputs != now.get(page)
-            or any(state_of(link(page, a)) != old for a, old in record.addresses.items())
+            or any(link_state(link(page, a)) != old for a, old in record.addresses.items())
         ]
 
     def record(self, app: Sphinx, env: BuildEnvironment) -> None:
@@ -51,6 +51,6 @@ class InputChecksums:
         return {name: self._checksum(name) for name in map(str, names)}
 
 
-def state_of(place: Location) -> tuple[bool, str | None]:
+def link_state(place: Location) -> tuple[bool, str | None]:
     """Return whether a file lies where a link leads, and the page that it stands for."""
     return exists(place.file), place.page

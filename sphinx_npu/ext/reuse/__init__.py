@@ -30,7 +30,7 @@ def setup_reuse(app: Sphinx) -> None:
 
 def _start(app: Sphinx, config: Config) -> None:
     is_wanted = sharing.folder() and config.npu_target and config.npu_share is not False
-    config.npu_has_gaps = bool(is_wanted) and _is_safe(app)
+    config.npu_has_gaps = bool(is_wanted) and _may_share(app)
     if config.npu_has_gaps:
         setup_gaps(app)
         setup_reading(app)
@@ -40,20 +40,24 @@ def _start(app: Sphinx, config: Config) -> None:
 
 
 def _confirm(app: Sphinx) -> None:
-    NpuDomain.of(app.env).build.shares_pages = app.builder.name in SITE_BUILDERS and _is_safe(app)
+    NpuDomain.of(app.env).build.shares_pages = app.builder.name in SITE_BUILDERS and _may_share(app)
 
 
-def _is_safe(app: Sphinx) -> bool:
+def _may_share(app: Sphinx) -> bool:
+    """Return whether this build can share pages, and tell the user why if it cannot."""
+    if obstacle := sharing_obstacle(app):
+        send(Remark(f"pages are not shared between products: {obstacle}"))
+    return obstacle is None
+
+
+def sharing_obstacle(app: Sphinx) -> str | None:
     """Return why this build cannot share pages with other products, or None if it can."""
-    reason = None
     if any(Path(app.srcdir, folder).exists() for folder in app.config.locale_dirs):
-        reason = "the project has message catalogs"
-    elif app.parallel > 1:
-        reason = "Sphinx reads in parallel"
-    elif not app.config.npu_share and (
+        return "the project has message catalogs"
+    if app.parallel > 1:
+        return "Sphinx reads in parallel"
+    if not app.config.npu_share and (
         code := foreign_code.in_bodies(app) or foreign_code.in_frames(app)
     ):
-        reason = f"{code}; if it treats all products alike, set npu_share = True"
-    if reason:
-        send(Remark(f"pages are not shared between products: {reason}"))
-    return reason is None
+        return f"{code}; if it treats all products alike, set npu_share = True"
+    return None

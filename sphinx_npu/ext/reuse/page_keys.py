@@ -79,7 +79,7 @@ def _is_plain(text: str, config: Config) -> bool:
     return not has_markup and not any(label_places(text))
 
 
-def settings_of(config: Config) -> str:
+def settings_digest(config: Config) -> str:
     """Return a digest of the settings that two products must share."""
     return digest(
         *(

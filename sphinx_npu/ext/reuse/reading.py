@@ -17,7 +17,7 @@ from sphinx_npu.ext.html.support_notices import support_shown
 from sphinx_npu.ext.progress_events import with_progress
 from sphinx_npu.ext.reading.damaged_doctrees import is_whole_pickle
 from sphinx_npu.ext.reading.source_text import filter_page, keep_source
-from sphinx_npu.ext.reuse.page_keys import PageKey, key_of, settings_of
+from sphinx_npu.ext.reuse.page_keys import PageKey, key_of, settings_digest
 
 #: Loading an environment takes as long as reading about this share of its pages.
 _WORTH_LOADING = 0.01
@@ -41,13 +41,13 @@ def setup_reading(app: Sphinx) -> None:
 def _note_finished(app: Sphinx, exception: Exception | None) -> None:
     if not exception and NpuDomain.of(app.env).build.shares_pages:
         keys = {page: state.key for page, state in NpuDomain.of(app.env).pages.items() if state.key}
-        name = "finished", app.config.npu_target, settings_of(app.config)
+        name = "finished", app.config.npu_target, settings_digest(app.config)
         sharing.run_cache().store(name, _Finished(Path(app.doctreedir), keys))
 
 
 def _take(app: Sphinx, env: BuildEnvironment, unread: list[str]) -> list[str]:
     """Take the pages that a finished product read alike out of `unread`, and return them."""
-    domain, settings = NpuDomain.of(env), settings_of(app.config)
+    domain, settings = NpuDomain.of(env), settings_digest(app.config)
     names = (("finished", each.id, settings) for each in domain.build.target.catalog.products)
     others: list[_Finished] = list(filter(None, map(sharing.run_cache().load, names)))
     least = _WORTH_LOADING * len(env.found_docs)

@@ -22,7 +22,7 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.html.verdicts import failures_of
 from sphinx_npu.ext.progress_events import with_progress
 from sphinx_npu.ext.reuse.gaps import EDGE, Warnings, gap
-from sphinx_npu.ext.reuse.page_keys import settings_of
+from sphinx_npu.ext.reuse.page_keys import settings_digest
 from sphinx_npu.ext.transforms.example_outputs import outputs_of
 from sphinx_npu.ext.transforms.references import resolve
 
@@ -31,7 +31,7 @@ _FROM_THE_DOCTREE = ("metatags", "has_maths_elements", "toc")
 
 
 @dataclass
-class Part:
+class RenderedFragment:
     """The HTML and the search words of a page around its gaps, or of what fills them."""
 
     words: WordStore
@@ -62,9 +62,9 @@ class ReusingBuilder(StandaloneHTMLBuilder):
     def init(self) -> None:
         super().init()
         self.warnings = Warnings()
-        self.fillings: dict[str, Part] = {}
+        self.fillings: dict[str, RenderedFragment] = {}
         #: The parts of the page that is being written in full.
-        self.parts: tuple[Part, Part] | None = None
+        self.parts: tuple[RenderedFragment, RenderedFragment] | None = None
 
     def write_documents(self, docnames: Set[str]) -> None:
         records = NpuDomain.of(self.env).pages
@@ -83,7 +83,7 @@ class ReusingBuilder(StandaloneHTMLBuilder):
             super().write_documents(pages)
 
     def _write_from_parts(self, page: str) -> bool:
-        own: Part | None = sharing.run_cache().load(self._key(page))
+        own: RenderedFragment | None = sharing.run_cache().load(self._key(page))
         filling = self.fillings.get(NpuDomain.of(self.env).pages[page].filling)
         if own is None or filling is None:
             return False
@@ -106,7 +106,9 @@ class ReusingBuilder(StandaloneHTMLBuilder):
         inside = nodes.container("", *(child.deepcopy() for _, filled in gaps for child in filled))
         for each, _ in gaps:
             each.children = []
-        own, filling = (Part(compat.words_of(self.indexer, node)) for node in (doctree, inside))
+        own, filling = (
+            RenderedFragment(compat.words_of(self.indexer, node)) for node in (doctree, inside)
+        )
         for each, filled in gaps:
             each.children = filled
         addresses = (image["uri"] for image in doctree.findall(nodes.image))
@@ -114,7 +116,7 @@ class ReusingBuilder(StandaloneHTMLBuilder):
         own.title, self.parts = title, (own, filling)
         return self._index(pagename, own, filling)
 
-    def _index(self, page: str, own: Part, filling: Part) -> None:
+    def _index(self, page: str, own: RenderedFragment, filling: RenderedFragment) -> None:
         around, inside = own.words, filling.words
         # The only title in a gap is the notice's, which stands right under the page's.
         titles = [*around.titles[:1], *inside.titles, *around.titles[1:]]
@@ -144,7 +146,7 @@ class ReusingBuilder(StandaloneHTMLBuilder):
 
     @cached_property
     def _keys(self) -> dict[str, tuple[object, ...]]:
-        env, settings = self.env, settings_of(self.config)
+        env, settings = self.env, settings_digest(self.config)
         titles = {page: digest(title.pformat()) for page, title in env.titles.items()}
         pictures = defaultdict(list)
         for file, (pages, name) in sorted(env.images.items()):

@@ -15,9 +15,9 @@ from sphinx.transforms import SphinxTransform
 from sphinx_npu.check.rules.site import ATTACHMENTS, pointer_findings
 from sphinx_npu.ext.domain import NpuDomain, _
 from sphinx_npu.ext.reading.locating import Locator
-from sphinx_npu.ext.reading.staleness import state_of
+from sphinx_npu.ext.reading.staleness import link_state
 from sphinx_npu.files import sphinx_path
-from sphinx_npu.index.link_faults import Fault, exists, is_bare_word, is_lfs_pointer
+from sphinx_npu.index.link_faults import LinkFault, exists, is_bare_word, is_lfs_pointer
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.markdown.renderer import ADDRESS, RAW_TAG
 from sphinx_npu.markdown.urls import is_remote
@@ -42,10 +42,10 @@ class AddressTransform(SphinxTransform):
         # In a forge tree, a link to a page is read alike whether or not the page exists.
         is_steady = self.is_forge and place.name and self.sources.syntax_of(place.file)
         if not is_steady and place.page not in self.build.tree.withheld:
-            self.locator.record.addresses[address.partition("#")[0]] = state_of(place)
+            self.locator.record.addresses[address.partition("#")[0]] = link_state(place)
         return place
 
-    def _report(self, node: nodes.Element, address: str, fault: Fault) -> None:
+    def _report(self, node: nodes.Element, address: str, fault: LinkFault) -> None:
         place, page, judge = self.locator.link(node, address), self.env.docname, self.build.judge
         if judge.concerned(fault.code, address, page):
             cause = judge.cause(fault, address, page)
@@ -107,7 +107,7 @@ class ResolveAddresses(AddressTransform):
         if not (place := self.sources.resolver.link(self.env.docname, address)).is_own:
             return
         if place.page not in self.build.tree.withheld:
-            self.locator.record.addresses[address.partition("#")[0]] = state_of(place)
+            self.locator.record.addresses[address.partition("#")[0]] = link_state(place)
         if place.page and self.is_forge:
             link = addnodes.pending_xref(refdoc=self.env.docname, reftype="myst", refexplicit=True)
             link.source, link.line = node.source, node.line

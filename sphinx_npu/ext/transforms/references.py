@@ -20,8 +20,8 @@ from sphinx_npu.ext.reading.locating import Locator
 from sphinx_npu.ext.state import Destination, LinkUse
 from sphinx_npu.ext.transforms.addresses import OURS
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.index.anchors import bare, last_name, normalised
-from sphinx_npu.index.link_faults import FILTERED, NO_ANCHOR, NO_PAGE, Fault
+from sphinx_npu.index.anchors import bare, label_key, last_name
+from sphinx_npu.index.link_faults import FILTERED, NO_ANCHOR, NO_PAGE, LinkFault
 from sphinx_npu.markdown.renderer import ALIASES
 
 
@@ -31,7 +31,7 @@ class Resolution:
 
     page: str | None = None
     anchor: str = ""
-    fault: Fault | None = None
+    fault: LinkFault | None = None
 
     def message(self, written: str, product: str) -> str:
         assert self.fault is not None
@@ -89,7 +89,7 @@ class ResolveLinks(SphinxPostTransform):
         slugs = self.env.metadata[result.page].get("myst_slugs", {})
         written = node.get("reftargetid") or ""
         is_slug = written in slugs and slugs[written][1] == result.anchor
-        is_label = normalised(written) in NpuDomain.of(self.env).build.visible_names
+        is_label = label_key(written) in NpuDomain.of(self.env).build.visible_names
         return is_slug or "reflocalid" in node or (is_label and not node.get("refexplicit"))
 
     def _replacement(self, node: nodes.Element, origin: str, result: Resolution) -> nodes.Element:
@@ -132,7 +132,7 @@ def resolve(env: BuildEnvironment, destination: Destination, origin: str) -> Res
     page, anchor, name = destination.page, destination.anchor, destination.name
     if destination.is_ours and name and (found := domain.pages[origin].anchors.get(name)):
         return Resolution(origin, found)
-    if name and normalised(name) in domain.build.visible_names:
+    if name and label_key(name) in domain.build.visible_names:
         return None
     if page in domain.build.tree.withheld:
         return Resolution(fault=FILTERED)
@@ -171,7 +171,7 @@ def _resolve_anchor(
     return Resolution(fallback, fault=NO_ANCHOR)
 
 
-def _is_hidden(fault: Fault | None) -> bool:
+def _is_hidden(fault: LinkFault | None) -> bool:
     """Return whether the source has it, but for no product of this build."""
     return fault == FILTERED
 
@@ -219,7 +219,7 @@ def check_links(app: Sphinx, env: BuildEnvironment) -> None:
         (d.name, *item) for d in env.domains.values() for item in d.get_objects()
     )
     names = {name for _, name, *_ in build.objects} - env.all_docs.keys()
-    build.visible_names = {normalised(n) for name in names for n in (name, last_name(name))}
+    build.visible_names = {label_key(n) for name in names for n in (name, last_name(name))}
 
     build.dead_links, build.bare_anchors = {}, {}
     for origin, record in domain.pages.items():

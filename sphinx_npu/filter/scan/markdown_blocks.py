@@ -65,7 +65,7 @@ def parse(text: str, masked: str | None = None, seams: Set[int] = frozenset()) -
 
 
 @dataclass
-class _Open:
+class _OpenBlock:
     block: Block | None
     first_line: int
     quotes: int
@@ -99,21 +99,21 @@ class _MarkdownReader:
         tokens, fragile = block_rules.tokenize("\n".join(self.parsed), seams)
         self.fragile = {self.origins[line] for line in fragile}
         root = Block(Kind.QUOTE, Syntax.MARKDOWN, [(0, len(self.masked))])
-        stack = [_Open(root, -1, 0)]
+        stack = [_OpenBlock(root, -1, 0)]
         for token in tokens:
             if token.nesting < 0:
                 stack.pop()
                 continue
-            parent, opened = stack[-1], _Open(None, -1, 0)
+            parent, opened = stack[-1], _OpenBlock(None, -1, 0)
             if parent.block and token.map and token.type in _KINDS:
                 block = self._block(token, token.map[0], token.map[1], parent)
                 parent.block.children.append(block)
-                opened = _Open(block, token.map[0], parent.quotes + (block.kind is Kind.QUOTE))
+                opened = _OpenBlock(block, token.map[0], parent.quotes + (block.kind is Kind.QUOTE))
             if token.nesting > 0:
                 stack.append(opened)
         return Outline(root.children, self.fragile)
 
-    def _block(self, token: Token, first: int, after: int, parent: _Open) -> Block:
+    def _block(self, token: Token, first: int, after: int, parent: _OpenBlock) -> Block:
         assert parent.block is not None
         kind = _KINDS[token.type]
         last = min(after, len(self.parsed)) - 1

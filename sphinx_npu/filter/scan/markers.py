@@ -66,7 +66,7 @@ _TAG_CONDITION = re.compile(
 _TAG_ID = "<cann-filter>"
 
 
-class Role(Enum):
+class MarkerKind(Enum):
     """Whether a marker opens a span, ends one, or does neither."""
 
     OPEN = auto()
@@ -79,7 +79,7 @@ class Role(Enum):
 class Marker:
     """A comment or a tag that opens or ends conditional text, and where it stands."""
 
-    role: Role
+    role: MarkerKind
     start: int
     end: int
     id: str = ""
@@ -106,7 +106,7 @@ class Marker:
     def may_be_prose(self) -> bool:
         """Whether it is an end such as `<!-- end matter -->`, which may be a plain comment."""
         ours = self.id == _TAG_ID or re.fullmatch(_NUMBERED, self.id)
-        return self.role is Role.END and not ours
+        return self.role is MarkerKind.END and not ours
 
 
 @dataclass
@@ -128,7 +128,7 @@ class Pairing:
 
 
 def find_markers(text: str) -> Iterator[Marker]:
-    """Everything that looks like a marker, whether or not it stands in code."""
+    """Yield everything that looks like a marker, whether or not it stands in code."""
     position = 0
     while first := _FIRST.search(text, position):
         candidate = _CANDIDATE.match(text, first.start())
@@ -147,19 +147,21 @@ def _read(text: str, candidate: re.Match[str]) -> Marker | None:
         if not match:
             return None
         damaged = _is_damaged(candidate, match) or bool(match["slash"])
-        return Marker(Role.END, start, match.end(), (match["id"] or "").lower(), damaged=damaged)
+        return Marker(
+            MarkerKind.END, start, match.end(), (match["id"] or "").lower(), damaged=damaged
+        )
     if candidate["loose"]:
         return _read_loose(text, start)
     if candidate["open"] and (match := _QUOTED.match(text, start) or _UNQUOTED.match(text, start)):
         damaged = _is_damaged(candidate, match) or match.re is _UNQUOTED or not match["sign"]
         marker_id = (match["id"] or "").lower()
-        return Marker(Role.OPEN, start, match.end(), marker_id, match["condition"], damaged)
+        return Marker(MarkerKind.OPEN, start, match.end(), marker_id, match["condition"], damaged)
     comment = _COMMENT.match(text, start)
     end = comment.end() if comment else candidate.end()
     if candidate["slot"]:
-        return Marker(Role.SLOT, start, end) if text.endswith("-->", 0, end) else None
+        return Marker(MarkerKind.SLOT, start, end) if text.endswith("-->", 0, end) else None
     numbered = re.search(rf"\b(?:{_NUMBERED})", text[start:end], re.IGNORECASE)
-    return Marker(Role.OPEN, start, end, numbered[0].lower() if numbered else "")
+    return Marker(MarkerKind.OPEN, start, end, numbered[0].lower() if numbered else "")
 
 
 def _read_loose(text: str, start: int) -> Marker | None:
@@ -173,7 +175,7 @@ def _read_loose(text: str, start: int) -> Marker | None:
             return None
     is_tentative = not re.search(r"\d", match[0])
     marker_id, condition = (match["id"] or "").lower(), match["condition"]
-    return Marker(Role.OPEN, start, match.end(), marker_id, condition, True, is_tentative)
+    return Marker(MarkerKind.OPEN, start, match.end(), marker_id, condition, True, is_tentative)
 
 
 def _is_damaged(candidate: re.Match[str], match: re.Match[str]) -> bool:
@@ -185,12 +187,14 @@ def _read_tag(text: str, start: int) -> Marker:
     assert tag is not None
     if tag["slash"]:
         end = tag.end() if tag["stop"] else tag.start("attributes")
-        return Marker(Role.END, start, end, _TAG_ID, damaged=not tag["stop"])
+        return Marker(MarkerKind.END, start, end, _TAG_ID, damaged=not tag["stop"])
     attribute = _TAG_CONDITION.search(text, tag.start("attributes"), tag.end("attributes"))
     if not attribute:
-        return Marker(Role.OPEN, start, tag.end(), _TAG_ID)
+        return Marker(MarkerKind.OPEN, start, tag.end(), _TAG_ID)
     end = tag.end() if tag["stop"] else attribute.end()
-    return Marker(Role.OPEN, start, end, _TAG_ID, attribute[1] or attribute[2], not tag["stop"])
+    return Marker(
+        MarkerKind.OPEN, start, end, _TAG_ID, attribute[1] or attribute[2], not tag["stop"]
+    )
 
 
 def pair(markers: list[Marker]) -> Pairing:
@@ -198,13 +202,13 @@ def pair(markers: list[Marker]) -> Pairing:
     result = Pairing()
     stack: list[Span] = []
     by_id: dict[str, list[Span]] = defaultdict(list)
-    ends_to_come = Counter(marker.id for marker in markers if marker.role is Role.END)
+    ends_to_come = Counter(marker.id for marker in markers if marker.role is MarkerKind.END)
     for marker in markers:
-        if marker.role is Role.OPEN:
+        if marker.role is MarkerKind.OPEN:
             span = Span(marker)
             for spans in (result.spans, stack, by_id[marker.id]):
                 spans.append(span)
-        elif marker.role is Role.END:
+        elif marker.role is MarkerKind.END:
             ends_to_come[marker.id] -= 1
             if by_id[marker.id]:
                 span = by_id[marker.id].pop()

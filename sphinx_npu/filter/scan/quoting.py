@@ -35,7 +35,7 @@ _ANNOUNCEMENT = re.compile(
 _STRUCTURE = re.compile(r"^\s*(?:[-*+] |\d+[.)] |```|~~~|<[A-Za-z])|\|", re.MULTILINE)
 
 
-class Form(Enum):
+class CodeForm(Enum):
     """How a stretch of code is written."""
 
     FENCE = auto()
@@ -49,7 +49,7 @@ class Quotation(NamedTuple):
 
     start: int
     end: int
-    form: Form
+    form: CodeForm
     #: Whether a condition in it is evidently shown, and not meant.
     is_example: bool
     #: Why it may be code only by mistake.
@@ -77,7 +77,7 @@ def find_quotations(
         elif block.kind is Kind.INDENTED_CODE:
             found.append(_indented(text, masked, *_with_marker_lines(block, masked, lines)))
         for name in _LANDMARKS & block.options.keys():
-            found.append(Quotation(*block.options[name].range, Form.LANDMARK, is_example=True))
+            found.append(Quotation(*block.options[name].range, CodeForm.LANDMARK, is_example=True))
         for span in spans_of_code(block, text, lines):
             if span.role.startswith("npu:"):
                 roles.append(span)
@@ -98,14 +98,14 @@ def spans_of_code(block: Block, text: str, lines: Lines) -> Iterator[CodeSpan]:
 def _of_span(span: CodeSpan) -> Quotation:
     is_deliberate = span.content_start - span.start > 1 or span.block.syntax is Syntax.RST
     if _CONDITION_ALONE.fullmatch(span.content) or (is_deliberate and not span.role):
-        return Quotation(span.start, span.end, Form.SPAN, is_example=True)
+        return Quotation(span.start, span.end, CodeForm.SPAN, is_example=True)
     doubt = "" if span.role else "a code span, perhaps of a stray backtick"
-    return Quotation(span.start, span.end, Form.SPAN, False, doubt)
+    return Quotation(span.start, span.end, CodeForm.SPAN, False, doubt)
 
 
 def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: int) -> Quotation:
     if block.syntax is Syntax.TEXT:
-        return Quotation(block.start, block.end, Form.FENCE, is_example=False)
+        return Quotation(block.start, block.end, CodeForm.FENCE, is_example=False)
     # A directive's caption is no code.
     options = (option.range[1] for option in block.options.values())
     start = max([lines.around(block.start)[1], *options]) if block.name else block.start
@@ -123,9 +123,9 @@ def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: i
         if block.closing is None or is_inside_out:
             end = block.end if block.closing else _with_marker_lines(block, masked, lines)[1]
             doubt = "a fence that is not closed"
-            return Quotation(start, end, Form.FENCE, False, doubt, block.indent)
+            return Quotation(start, end, CodeForm.FENCE, False, doubt, block.indent)
     is_example = is_shown and bool(EXAMPLE_LANGUAGES.fullmatch(language))
-    return Quotation(start, block.end, Form.FENCE, is_example, "", block.indent)
+    return Quotation(start, block.end, CodeForm.FENCE, is_example, "", block.indent)
 
 
 def _indented(text: str, masked: str, start: int, end: int) -> Quotation:
@@ -135,7 +135,7 @@ def _indented(text: str, masked: str, start: int, end: int) -> Quotation:
         and bool(_CONDITION_ALONE.fullmatch(text[start:end].strip()))
         and not _STRUCTURE.search(unmasked(masked[start:end]))
     )
-    return Quotation(start, end, Form.INDENTED, is_example, "text that is indented as code")
+    return Quotation(start, end, CodeForm.INDENTED, is_example, "text that is indented as code")
 
 
 def _with_marker_lines(block: Block, masked: str, lines: Lines) -> Range:

@@ -15,8 +15,16 @@ from sphinx_npu.filter.draft import MARKUP, Lines, Range, with_masks
 from sphinx_npu.filter.scan import markdown_blocks, rst_blocks
 from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX, Block, Kind, Outline, Syntax, walk
 from sphinx_npu.filter.scan.code_spans import CodeSpan
-from sphinx_npu.filter.scan.markers import Marker, Pairing, Report, Role, Span, find_markers, pair
-from sphinx_npu.filter.scan.quoting import Form, Quotation, find_quotations, quotation_at
+from sphinx_npu.filter.scan.markers import (
+    Marker,
+    MarkerKind,
+    Pairing,
+    Report,
+    Span,
+    find_markers,
+    pair,
+)
+from sphinx_npu.filter.scan.quoting import CodeForm, Quotation, find_quotations, quotation_at
 from sphinx_npu.findings import Code
 from sphinx_npu.sharing import shared
 
@@ -39,7 +47,7 @@ PARSERS = {
 }
 
 
-class Entry(NamedTuple):
+class PrefixedEntry(NamedTuple):
     """A line of a toctree or a list that starts with its condition, such as `:950: page`."""
 
     block: Block
@@ -57,7 +65,7 @@ class Scan:
     markers: list[Marker] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     roles: list[CodeSpan] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PrefixedEntry] = field(default_factory=list)
 
 
 def scan(text: str, syntax: Syntax, report: Report) -> Scan:
@@ -132,7 +140,7 @@ class _Scanner:
         for code, markers in groups.items():
             paired = _paired(markers) if code else set()
             for marker in markers:
-                if code and (marker.role is Role.SLOT or code.form is Form.LANDMARK):
+                if code and (marker.role is MarkerKind.SLOT or code.form is CodeForm.LANDMARK):
                     continue
                 if code and id(marker) in paired:
                     meant += [marker] * (not code.is_example)
@@ -145,9 +153,9 @@ class _Scanner:
 
     def _is_meant_alone(self, marker: Marker, code: Quotation) -> bool:
         """Return whether an unpaired marker in code counts. One in a program's string does not."""
-        is_readable = marker.role is Role.END or marker.condition is not None
+        is_readable = marker.role is MarkerKind.END or marker.condition is not None
         is_quoted = self.text[marker.start - 1 : marker.start] in {*"\"'`"}
-        return is_readable and not (code.is_example or code.form is Form.SPAN or is_quoted)
+        return is_readable and not (code.is_example or code.form is CodeForm.SPAN or is_quoted)
 
     def _completing(self, meant: list[Marker], doubtful: list[Marker]) -> Iterator[Marker]:
         """Yield the doubtful markers whose other end shows that they are meant too."""
@@ -156,8 +164,8 @@ class _Scanner:
         for span in pair(sorted(rest, key=lambda marker: marker.start)).spans:
             first, last = self.code.get(id(span.opener)), self.code.get(id(span.closer))
             # An example of an end must not close a real span too early.
-            is_end_shown = last and last.is_example and last.form is not Form.INDENTED
-            is_apart = first and last and Form.SPAN not in {first.form, last.form}
+            is_end_shown = last and last.is_example and last.form is not CodeForm.INDENTED
+            is_apart = first and last and CodeForm.SPAN not in {first.form, last.form}
             if span.closer and (not is_end_shown or (is_apart and id(span.opener) in waiting)):
                 yield from (m for m in (span.opener, span.closer) if id(m) in waiting)
 
@@ -181,7 +189,7 @@ class _Scanner:
             if stray.start < unclosed:
                 line = self.lines.index(start) + 1
                 message += f"; the text from line {line} to here is withheld"
-                yield Span(Marker(Role.OPEN, start, start), stray)
+                yield Span(Marker(MarkerKind.OPEN, start, start), stray)
             self.report(stray.start, Code.MARKER_STRAY_END, message)
 
     def _report_spans(self, pairing: Pairing) -> None:
@@ -189,7 +197,7 @@ class _Scanner:
             self._report_span(span)
         for marker in (each for each in self.result.markers if each.damaged):
             meant = marker.ending
-            if marker.role is Role.OPEN:
+            if marker.role is MarkerKind.OPEN:
                 meant = f'the start of a span for "{marker.condition}"'
             source = " ".join(self.text[marker.start : marker.end].split())
             message = f"damaged marker {source} read as {meant}"
@@ -210,14 +218,14 @@ class _Scanner:
             message = 'unreadable marker; write <!-- npu="910b" id1 -->. Its text is withheld'
             self.report(opener.start, Code.MARKER_UNREADABLE, message)
         elif span.closer is None:
-            shown = (m for m in self.candidates if id(m) in self.code and m.role is Role.END)
+            shown = (m for m in self.candidates if id(m) in self.code and m.role is MarkerKind.END)
             ends = [m.start for m in shown if m.id == opener.id and m.start > opener.start]
             hint = f" (the one on line {self.lines.index(ends[0]) + 1} is in code)" if ends else ""
             message = f"no {opener.ending} closes this marker{hint}"
             message += "; the rest of the page is withheld" + f". {_HOW_TO_SHOW}" * bool(first)
             self.report(opener.start, Code.MARKER_UNCLOSED, message)
         # One end that is merely indented too far needs no remark.
-        elif first and (last or first.form is not Form.INDENTED):
+        elif first and (last or first.form is not CodeForm.INDENTED):
             self._report_doubt(opener, first)
 
     def _report_doubt(self, opener: Marker, code: Quotation) -> None:
@@ -233,13 +241,13 @@ def _paired(markers: list[Marker]) -> set[int]:
     }
 
 
-def _entries(blocks: list[Block], text: str) -> Iterator[Entry]:
+def _entries(blocks: list[Block], text: str) -> Iterator[PrefixedEntry]:
     for directive in walk(blocks) if "toctree" in text or "list::" in text else ():
         if directive.kind is Kind.DIRECTIVE and directive.name in {"toctree", "list"}:
             for block in walk(directive.children):
                 is_line = block.kind in {Kind.LINE, Kind.ITEM}
                 if is_line and (prefix := ENTRY_PREFIX.match(text, block.start, block.end)):
-                    yield Entry(block, prefix.span("condition"), prefix.end())
+                    yield PrefixedEntry(block, prefix.span("condition"), prefix.end())
 
 
 def _first_too_deep(pairing: Pairing) -> Marker | None:
@@ -266,7 +274,7 @@ def _adopt_lost_openers(result: Scan, pairing: Pairing, text: str) -> None:
             line_start = text.rfind("\n", 0, match.start()) + 1
             start = max(line_start, text.rfind("<", line_start, match.start()))
             if text[start - 1 : start] != "`" or text[match.end() : match.end() + 1] != "`":
-                opener = Marker(Role.OPEN, start, match.end(), stray.id)
+                opener = Marker(MarkerKind.OPEN, start, match.end(), stray.id)
                 result.markers.append(opener)
                 pairing.spans.append(Span(opener, stray))
                 pairing.strays.remove(stray)

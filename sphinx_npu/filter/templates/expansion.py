@@ -37,10 +37,10 @@ def expand_templates(text: str, syntax: Syntax, target: Target) -> Expansion:
     """Render a page's templates. The text is for every product; the faults are the target's."""
     if _NAME not in text:
         return Expansion(text)
-    return _Expander(text, syntax, target).run()
+    return _TemplateExpander(text, syntax, target).run()
 
 
-class _Expander:
+class _TemplateExpander:
     def __init__(self, text: str, syntax: Syntax, target: Target) -> None:
         self.target = target
         self.draft = Draft(text)
@@ -59,7 +59,7 @@ class _Expander:
                 self._fault(first, "a template cannot stand in another, or in a drawn table")
                 continue
             lines += zip(source[reached:first], range(reached + 1, first + 1), strict=True)
-            lines += self._replacement(templates[offset], source, around)
+            lines += self._replacement(templates[offset], around)
             reached = last + 1
         lines += zip(source[reached:], range(reached + 1, len(source) + 1), strict=True)
         return Expansion("\n".join(line for line, _ in lines), [n for _, n in lines], self.faults)
@@ -68,7 +68,7 @@ class _Expander:
         self.faults.append((index + 1, code, message))
 
     def _replacement(
-        self, block: Block, source: list[str], around: tuple[Condition, ...]
+        self, block: Block, around: tuple[Condition, ...]
     ) -> Iterator[tuple[str, int]]:
         lines, is_rst = self.draft.lines, block.syntax is Syntax.RST
         first, last = lines.index(block.start), lines.index(block.end)

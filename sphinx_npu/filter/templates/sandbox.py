@@ -45,7 +45,7 @@ class RenderError(Exception):
 
 
 @dataclass(frozen=True)
-class Branch:
+class TemplateResult:
     """One result of a template, and what it assumes of the flags and versions that are open."""
 
     text: str
@@ -54,7 +54,7 @@ class Branch:
     needs: tuple[Condition, ...]
 
 
-def render_branches(body: str, target: Target) -> list[Branch]:
+def render_branches(body: str, target: Target) -> list[TemplateResult]:
     """Render a body once for each answer to its open conditions. Raise `RenderError`."""
     branches, waiting = [], [list[bool]()]
     while waiting:
@@ -62,7 +62,7 @@ def render_branches(body: str, target: Target) -> list[Branch]:
         given = len(run.answers)
         text = run.render(body, marks_lines=False)
         marked = _Rendering(target, run.answers).render(body, marks_lines=True)
-        branches.append(Branch(text, _origins(text, marked), tuple(run.needs)))
+        branches.append(TemplateResult(text, _origins(text, marked), tuple(run.needs)))
         waiting += [[*run.answers[:index], False] for index in range(given, len(run.answers))]
         if len(branches) > MAX_BRANCHES:
             raise RenderError(f"its open conditions give more than {MAX_BRANCHES} results", 1)

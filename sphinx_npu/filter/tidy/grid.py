@@ -23,7 +23,7 @@ _OTHER_HEADER = re.compile(
 
 
 @dataclass(eq=False)
-class Cell:
+class GridCell:
     """A table cell's place in the grid, and its content before and after filtering."""
 
     #: The content with all products' text, and as it is now.
@@ -37,7 +37,7 @@ class Cell:
     column_count: int = 1
 
     @classmethod
-    def read(cls, draft: Draft, ranges: list[Range], row: int = 0, column: int = 0) -> Cell:
+    def read(cls, draft: Draft, ranges: list[Range], row: int = 0, column: int = 0) -> GridCell:
         after = draft.view_of(ranges)
         before = "\n".join(draft.full[start:end] for start, end in ranges)
         return cls(before, after, HIDDEN in after, row, column)
@@ -56,24 +56,24 @@ class Cell:
 
 
 @dataclass
-class Plan:
+class Drops:
     """The rows and columns to drop from a table."""
 
     rows: set[int] = field(default_factory=set)
     columns: set[int] = field(default_factory=set)
     whole_table: bool = False
 
-    def drops(self, cell: Cell) -> bool:
+    def drops(self, cell: GridCell) -> bool:
         return self.rows.issuperset(cell.rows) or self.columns.issuperset(cell.columns)
 
 
-def plan(cells: list[Cell], header_rows: int, catalog: Catalog, gone: set[int]) -> Plan:
+def plan(cells: list[GridCell], header_rows: int, catalog: Catalog, gone: set[int]) -> Drops:
     """Decide which rows and columns to drop. `gone` are the rows that a span covers whole."""
-    by_row: dict[int, list[Cell]] = defaultdict(list)
+    by_row: dict[int, list[GridCell]] = defaultdict(list)
     for cell in cells:
         for row in cell.rows:
             by_row[row].append(cell)
-    result = Plan(rows=set(gone))
+    result = Drops(rows=set(gone))
     headers: dict[int, str] = {}
     for row in set(range(header_rows)) - gone:
         for cell in by_row[row]:
@@ -91,7 +91,7 @@ def plan(cells: list[Cell], header_rows: int, catalog: Catalog, gone: set[int]) 
 
 
 def _row_goes(
-    row: int, cells: list[Cell], plan: Plan, headers: dict[int, str], catalog: Catalog
+    row: int, cells: list[GridCell], plan: Drops, headers: dict[int, str], catalog: Catalog
 ) -> bool:
     live = [cell for cell in cells if not plan.columns.issuperset(cell.columns)]
     emptied = [cell for cell in live if cell.emptied]
@@ -107,7 +107,7 @@ def _row_goes(
     )
 
 
-def _is_product_cell(cell: Cell, header: str, catalog: Catalog) -> bool:
+def _is_product_cell(cell: GridCell, header: str, catalog: Catalog) -> bool:
     if _PRODUCT_HEADER.fullmatch(re.sub(r"[\W_]", "", header)):
         return True
     return not _OTHER_HEADER.search(header) and catalog.is_product_list(plain(cell.before))

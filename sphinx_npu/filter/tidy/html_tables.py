@@ -49,11 +49,11 @@ def _tidy_table(draft: Draft, table: HtmlTable, catalog: Catalog) -> None:
     moved = [cell for cell in cells if cell.row in plan.rows and not plan.drops(cell)]
     for cell in moved:
         # Its own row goes, so it starts in the next one that it covers.
-        heir = next(row for row in cell.rows if row not in plan.rows)
-        later = [e for c, e in cells.items() if c.row == heir and c.column > cell.column]
+        next_row = next(row for row in cell.rows if row not in plan.rows)
+        later = [e for c, e in cells.items() if c.row == next_row and c.column > cell.column]
         offsets = [element.opening[0] for element in later if not _is_gone(draft, element)]
         source = " ".join(draft.result(*cells[cell].whole).split())
-        draft.insert(offsets[0] if offsets else rows[heir].closing[0], source)
+        draft.insert(offsets[0] if offsets else rows[next_row].closing[0], source)
     for index, row in enumerate(rows):
         if index in plan.rows:
             draft.hide(*row.whole)
@@ -62,7 +62,7 @@ def _tidy_table(draft: Draft, table: HtmlTable, catalog: Catalog) -> None:
             draft.restore(*row.closing)
 
 
-def _keep_cell(draft: Draft, cell: grid.Cell, element: Element, plan: grid.Plan) -> None:
+def _keep_cell(draft: Draft, cell: grid.GridCell, element: Element, plan: grid.Drops) -> None:
     if draft.is_hidden(element.opening[0]):
         line_start = draft.lines.around(element.opening[0])[0]
         if not draft.full[line_start : element.opening[0]].strip(" \t>"):
@@ -78,11 +78,11 @@ def _keep_cell(draft: Draft, cell: grid.Cell, element: Element, plan: grid.Plan)
             draft.replace(*match.span(1), str(len(set(covered) - dropped)))
 
 
-def _widths(cells: dict[grid.Cell, Element]) -> Counter[int]:
+def _widths(cells: dict[grid.GridCell, Element]) -> Counter[int]:
     return Counter(row for cell in cells for row in cell.rows for _ in cell.columns)
 
 
-def _is_rectangular(cells: dict[grid.Cell, Element]) -> bool:
+def _is_rectangular(cells: dict[grid.GridCell, Element]) -> bool:
     return len(set(_widths(cells).values())) <= 1
 
 

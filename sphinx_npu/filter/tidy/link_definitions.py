@@ -20,7 +20,7 @@ _SUBSTITUTION = re.compile(r"\.\. +\|(?P<label>[^|]+)\|")
 
 
 @dataclass(frozen=True)
-class _Definition:
+class _DroppableDefinition:
     ranges: list[Range]
     #: Matches a use of it.
     use: re.Pattern[str]
@@ -90,11 +90,11 @@ class _FrontMatter:
                 self._read(value, key.value, span)
         self._holders.append((whole, spans))
 
-    def substitutions(self) -> Iterator[_Definition]:
+    def substitutions(self) -> Iterator[_DroppableDefinition]:
         for name, span in self._entries:
             anchors = re.findall(r"\s&([\w-]+)", self._draft.text[slice(*span)])
             uses = [substitution_use(name), *(rf"\s\*{anchor}\b" for anchor in anchors)]
-            yield _Definition([span], re.compile("|".join(uses)))
+            yield _DroppableDefinition([span], re.compile("|".join(uses)))
 
     def drop_emptied(self) -> None:
         """Hide each key that has lost all of its entries, which MyST would refuse."""
@@ -120,13 +120,13 @@ def markdown_definitions(draft: Draft, blocks: list[Block]) -> Iterator[re.Match
             yield match
 
 
-def _of_markdown(draft: Draft, blocks: list[Block]) -> Iterator[_Definition]:
+def _of_markdown(draft: Draft, blocks: list[Block]) -> Iterator[_DroppableDefinition]:
     for match in markdown_definitions(draft, blocks):
         use = re.compile(rf"\[\s*{_words(match['label'])}\s*\](?![:(])", re.IGNORECASE)
-        yield _Definition([match.span()], use)
+        yield _DroppableDefinition([match.span()], use)
 
 
-def _of_rst(draft: Draft, blocks: list[Block]) -> Iterator[_Definition]:
+def _of_rst(draft: Draft, blocks: list[Block]) -> Iterator[_DroppableDefinition]:
     for block in walk(blocks) if ".. " in draft.full else ():
         if block.syntax is not Syntax.RST:
             continue
@@ -137,4 +137,4 @@ def _of_rst(draft: Draft, blocks: list[Block]) -> Iterator[_Definition]:
         else:
             continue
         if block.kind in {Kind.LABEL, Kind.DIRECTIVE}:
-            yield _Definition(block.ranges, re.compile(use, re.IGNORECASE))
+            yield _DroppableDefinition(block.ranges, re.compile(use, re.IGNORECASE))

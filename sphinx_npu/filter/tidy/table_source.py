@@ -109,7 +109,7 @@ def span_attribute(draft: Draft, cell: Element, name: str) -> re.Match[str] | No
     return _SPANS[name].search(draft.full, *cell.opening) if has_attributes else None
 
 
-def place(draft: Draft, rows: list[Element]) -> dict[grid.Cell, Element]:
+def place(draft: Draft, rows: list[Element]) -> dict[grid.GridCell, Element]:
     """Put each cell where a browser would."""
     cells = {}
     taken: set[tuple[int, int]] = set()
@@ -118,7 +118,7 @@ def place(draft: Draft, rows: list[Element]) -> dict[grid.Cell, Element]:
         for element in row.cells:
             while (index, column) in taken:
                 column += 1
-            cell = grid.Cell.read(draft, [element.content], index, column)
+            cell = grid.GridCell.read(draft, [element.content], index, column)
             cell.cut |= draft.is_hidden(element.opening[0])
             down, across = (span_attribute(draft, element, n) for n in ("rowspan", "colspan"))
             if down:  # 0 means to the end of the head or the body.

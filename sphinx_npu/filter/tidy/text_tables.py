@@ -36,7 +36,7 @@ def _tidy_pipe_table(draft: Draft, table: Block, catalog: Catalog) -> None:
     gone = {row for row in gone if HIDDEN in draft.view(*lines[row])}
     rows = [_pipe_cells(draft, line, width) for line in lines]
     cells = [
-        grid.Cell.read(draft, [cell], row, column)
+        grid.GridCell.read(draft, [cell], row, column)
         for row, ranges in enumerate(rows)
         for column, cell in enumerate(ranges[:width])
     ]
@@ -57,7 +57,7 @@ def _pipe_cells(draft: Draft, line: Range, width: int | None) -> list[Range]:
     """Return a row's cells. If it has too many, drop the hidden ones, which were alternatives."""
     cells = pipe_cells(draft, line)
     surplus = len(cells) - width if width else 0
-    hidden = [cell for cell in cells if grid.Cell.read(draft, [cell]).emptied]
+    hidden = [cell for cell in cells if grid.GridCell.read(draft, [cell]).emptied]
     alternatives = set(hidden[: max(surplus, 0)])
     draft.hide_all((a, min(b + 1, line[1])) for a, b in alternatives)
     return [cell for cell in cells if cell not in alternatives]
@@ -94,12 +94,12 @@ def _tidy_list_table(draft: Draft, table: Block, catalog: Catalog) -> None:
     gone = {index for index, row in enumerate(rows) if draft.is_hidden(row.start)}
     items = [list_table_rows(row) for row in rows]
     width = max((sum(not draft.is_hidden(item.start) for item in row) for row in items), default=0)
-    cells: dict[grid.Cell, Block] = {}
+    cells: dict[grid.GridCell, Block] = {}
     for index, row in enumerate(items):
         alternatives = [item for item in row if draft.is_hidden(item.start)]
         alternatives = alternatives[: max(len(row) - width, 0)]
         for column, item in enumerate(item for item in row if item not in alternatives):
-            cells[grid.Cell.read(draft, item.clip(item.inner, item.end), index, column)] = item
+            cells[grid.GridCell.read(draft, item.clip(item.inner, item.end), index, column)] = item
     header = table.options.get("header-rows")
     header_rows = int(header.value) if header and header.value.isdecimal() else 0
     plan = grid.plan(list(cells), min(header_rows, len(rows)), catalog, gone)
@@ -122,9 +122,9 @@ def _tidy_list_table(draft: Draft, table: Block, catalog: Catalog) -> None:
 
 
 def _tidy_drawn_table(draft: Draft, table: Block, catalog: Catalog) -> None:
-    cells: dict[grid.Cell, Block] = {}
+    cells: dict[grid.GridCell, Block] = {}
     for block in table.children:
-        cell = grid.Cell.read(draft, block.ranges)
+        cell = grid.GridCell.read(draft, block.ranges)
         cell.row, cell.column, cell.row_count, cell.column_count = block.place
         cells[cell] = block
     plan = grid.plan(list(cells), table.header_rows, catalog, set())
@@ -146,7 +146,7 @@ def _tidy_drawn_table(draft: Draft, table: Block, catalog: Catalog) -> None:
 
 
 def _drop_drawn_columns(
-    draft: Draft, table: Block, cells: dict[grid.Cell, Block], columns: set[int]
+    draft: Draft, table: Block, cells: dict[grid.GridCell, Block], columns: set[int]
 ) -> None:
     top = draft.text[slice(*table.ranges[0])]
     extents = [match.span() for match in re.finditer(r"-+\+|=+ *", top)]

@@ -124,7 +124,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Definition:
+class OptionDefinition:
     """An option, and where it stands."""
 
     option: Option

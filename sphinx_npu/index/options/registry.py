@@ -10,7 +10,13 @@ from dataclasses import dataclass, replace
 from sphinx_npu.filter.directive_files import MAY_REFER
 from sphinx_npu.filter.mentions import Topic
 from sphinx_npu.findings import Code, Finding, did_you_mean
-from sphinx_npu.index.options.option import Definition, Option, OptionError, plain, settings_of
+from sphinx_npu.index.options.option import (
+    Option,
+    OptionDefinition,
+    OptionError,
+    plain,
+    settings_of,
+)
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.product_tree import ProductTree
@@ -28,7 +34,7 @@ class ExampleCheck:
     problems: tuple[tuple[Code, str], ...]
 
 
-class _Unusable(Exception):
+class _MissingOption(Exception):
     """The product or the version lacks an option."""
 
 
@@ -36,7 +42,7 @@ class Registry:
     """Holds the options of every product and version, so that it can tell absent from unknown."""
 
     def __init__(self, sources: Sources, target: Target) -> None:
-        self._by_product: dict[str, dict[str, list[Definition]]] = {}
+        self._by_product: dict[str, dict[str, list[OptionDefinition]]] = {}
         #: What is wrong in the definitions, and for which products and versions.
         self._faults: list[tuple[Finding, str, tuple[Condition, ...]]] = []
         #: Options whose definition is wrong, which is all that needs saying of them.
@@ -53,7 +59,7 @@ class Registry:
                         known[definition.option.name].append(definition)
         self._names = sorted({name for known in self._by_product.values() for name in known})
 
-    def _definitions(self, tree: ProductTree, texts: dict[str, str]) -> Iterator[Definition]:
+    def _definitions(self, tree: ProductTree, texts: dict[str, str]) -> Iterator[OptionDefinition]:
         places = (
             (str(place.path), place.mention)
             for page, text in texts.items()
@@ -63,7 +69,7 @@ class Registry:
         )
         for path, mention in dict.fromkeys(places):
             try:
-                yield Definition(
+                yield OptionDefinition(
                     Option.read(mention.text, mention.options, mention.line), path, mention
                 )
             except OptionError as error:
@@ -91,7 +97,7 @@ class Registry:
                 yield Finding(path, line, Code.OPTION_UNKNOWN, message)
 
     def _repeats(
-        self, target: Target, definition: Definition, earlier: list[Definition]
+        self, target: Target, definition: OptionDefinition, earlier: list[OptionDefinition]
     ) -> Iterator[Finding]:
         for other in earlier:
             if target.allows([*definition.conditions, *other.conditions]):
@@ -103,7 +109,9 @@ class Registry:
                 )
                 return
 
-    def _wrong_requirements(self, target: Target, definition: Definition) -> Iterator[Finding]:
+    def _wrong_requirements(
+        self, target: Target, definition: OptionDefinition
+    ) -> Iterator[Finding]:
         for name, values in definition.option.requires:
             if name in self._broken:
                 continue
@@ -111,7 +119,7 @@ class Registry:
                 options = self._usable(target, name, definition.conditions)
                 for value in values:
                     _accepting(options, value)
-            except (OptionError, _Unusable) as error:
+            except (OptionError, _MissingOption) as error:
                 message = f"{definition.option.name} requires {name}, but {error}"
                 line = definition.mention.options["requires"][1]
                 yield Finding(definition.path, line, Code.OPTION_DEFINITION, message)
@@ -127,13 +135,15 @@ class Registry:
                 for c in definitions[0].conditions
             )
             wanted = " and ".join(str(need) for need in needs if not isinstance(need, bool))
-            raise _Unusable(f"{name} needs {wanted}")
+            raise _MissingOption(f"{name} needs {wanted}")
         if name not in (names := self._names):
             longer = (
                 f"; did you mean {n}?" for n in names if n.upper().endswith(f"_{name.upper()}")
             )
-            raise _Unusable(f"there is no option {name}{next(longer, did_you_mean(name, names))}")
-        raise _Unusable(f"{target.label} has no option {name}")
+            raise _MissingOption(
+                f"there is no option {name}{next(longer, did_you_mean(name, names))}"
+            )
+        raise _MissingOption(f"{target.label} has no option {name}")
 
     def examine(
         self, text: str, audience: Sequence[Target], around: Sequence[Condition]
@@ -147,7 +157,7 @@ class Registry:
             try:
                 names = [name for name, _ in pairs if name not in self._broken]
                 options = {name: self._usable(target, name, around) for name in names}
-            except _Unusable as error:
+            except _MissingOption as error:
                 absent.append(str(error))
                 continue
             products.append(target.label)
@@ -200,7 +210,7 @@ class Registry:
         """Return whether an example gives a required option a wanted value, or its default does."""
         try:
             options = self._usable(target, name, around)
-        except _Unusable:
+        except _MissingOption:
             return name in self._broken
         settings = [(option, given.get(name, option.default)) for option in options]
         return any(

@@ -90,7 +90,7 @@ class HtmlWriter:
         else:
             source = _CODE_ELEMENT.sub(lambda code: code[1] + _inert(code[2]), text)
             [inline] = self.md.parseInline(source, {**env, "npu_in_html": True})
-            self.add_tokens(_cautious(inline.children or []))
+            self.add_tokens(_without_doubtful_markup(inline.children or []))
         self.line += text.count("\n")
 
     def _add_plain(self, text: str) -> None:
@@ -154,7 +154,7 @@ def _inert(text: str) -> str:
     return re.sub(r"[*_`$\[\\~]", lambda match: f"&#{ord(match[0])};", text)
 
 
-def _cautious(tokens: list[Token]) -> list[Token]:
+def _without_doubtful_markup(tokens: list[Token]) -> list[Token]:
     """Turn doubtful emphasis and links back into text, as in `(*_1, N, *_2)`.
 
     In raw HTML a forge shows stars as they are, so the writer may not have meant them.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 
 @dataclass(eq=False)
@@ -35,15 +36,21 @@ class Entry:
             stack += entry.children[::-1]
 
 
+class GeneratedPage(NamedTuple):
+    """A front page that has no file."""
+
+    title: str
+    edition: str
+
+
 @dataclass
 class Navigation:
     """The sidebar of each edition, and the reading order that it gives."""
 
     #: For each language, its front page. The one that opens first comes first.
     roots: dict[str, Entry]
-    #: The front pages that have no file, each with its title and its language.
-    generated: dict[str, tuple[str, str]] = field(default_factory=dict)
-    #: The counterparts of those, and of the front pages that the other edition has to generate.
+    generated: dict[str, GeneratedPage] = field(default_factory=dict)
+    #: The counterpart of each front page of a folder that both editions have, generated or not.
     twin_fronts: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.menu_items import Item
+from sphinx_npu.project.menu_items import MenuItem
 from sphinx_npu.project.navigation.menus import Menus
 
 
@@ -99,7 +99,7 @@ class Listings:
         return reached - {*menus}
 
 
-def _of_lists(items: Iterable[Item]) -> Iterator[Item]:
+def _of_lists(items: Iterable[MenuItem]) -> Iterator[MenuItem]:
     for item in items:
         if item.kind is Kind.ITEM:
             yield item

@@ -9,7 +9,7 @@ from functools import cache
 
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.menu_items import Item, each_item
+from sphinx_npu.project.menu_items import MenuItem, each_item
 from sphinx_npu.project.navigation.entries import Entry
 from sphinx_npu.project.navigation.folders import Folder
 from sphinx_npu.project.navigation.menus import Menus
@@ -66,7 +66,7 @@ class MenuReader:
             page
             for page in self.listed(menu)
             if page in self._folders.of and page not in self.placed and self.is_visible(page)
-            if self._book_of(page, menu) == page
+            if self._page_or_its_front(page, menu) == page
         ]
 
     def _read_leaves(self) -> None:
@@ -113,7 +113,7 @@ class MenuReader:
         return own, len(links) - own
 
     def _entries(
-        self, items: Sequence[Item], menu: str, vague: Set[str], with_outside: bool
+        self, items: Sequence[MenuItem], menu: str, vague: Set[str], with_outside: bool
     ) -> Iterator[Entry]:
         for item in items:
             named, folder = self._menus.page_of(menu, item), self._menus.folder_named(menu, item)
@@ -135,7 +135,7 @@ class MenuReader:
                 entry.is_caption = item.kind is Kind.HEADING and not page
                 yield entry
 
-    def _page(self, named: str, menu: str, item: Item) -> str | None:
+    def _page(self, named: str, menu: str, item: MenuItem) -> str | None:
         """Return the page that an entry gets, if any."""
         page = named if named in self._folders.of else self._editions.counterparts.get(named)
         if not page or page == menu or not self.is_visible(page):
@@ -146,10 +146,14 @@ class MenuReader:
         if is_contents and page == named and (self._menus.declared or self._is_contents(menu)):
             return page
         is_above = any(page == folder.front for folder in self._folders.of[menu].upward())
-        book = None if is_above and not self._menus.is_first(menu) else self._book_of(page, menu)
+        book = (
+            None
+            if is_above and not self._menus.is_first(menu)
+            else self._page_or_its_front(page, menu)
+        )
         return book if book not in self.placed else None
 
-    def _book_of(self, page: str, menu: str) -> str | None:
+    def _page_or_its_front(self, page: str, menu: str) -> str | None:
         """Return what a menu gets for a page: the page, the front page of its group, or nothing.
 
         A page is not taken out of its operator's folder, or out of a folder whose front page lists
@@ -173,7 +177,7 @@ class MenuReader:
             return None
         return book.front if book.front and self.is_visible(book.front) else page
 
-    def _front(self, folder: Folder | None, menu: str, item: Item) -> str | None:
+    def _front(self, folder: Folder | None, menu: str, item: MenuItem) -> str | None:
         """Return the page for an entry that leads to a folder. It is generated if there is none."""
         if not folder or not self._menus.counts(menu, item, folder):
             return None

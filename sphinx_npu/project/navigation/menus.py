@@ -13,7 +13,7 @@ from sphinx_npu.products.target import Target
 from sphinx_npu.project.menu_items import (
     MENU_NAME,
     TOCTREE,
-    Item,
+    MenuItem,
     each_item,
     is_link_list,
     is_link_table,
@@ -117,7 +117,7 @@ class Menus:
             return bool(folder.pages or folder.folders)
         return is_link_table(text) or ("toctree" in text and bool(TOCTREE.search(text)))
 
-    def _items(self, page: str, target: Target) -> tuple[Item, ...]:
+    def _items(self, page: str, target: Target) -> tuple[MenuItem, ...]:
         """Return the items that a target sees.
 
         A menu is parsed once, since that may take a second.
@@ -126,7 +126,7 @@ class Menus:
         if target != self.everything and not MAY_BE_CONDITIONAL.search(text):
             return self.items(page, self.everything)
 
-        def read() -> tuple[Item, ...]:
+        def read() -> tuple[MenuItem, ...]:
             if page not in self._marked:
                 self._marked[page] = Marked(text, Syntax.MARKDOWN, self.everything, page)
             marked = self._marked[page]
@@ -134,10 +134,10 @@ class Menus:
 
         return self.sources.layout.cache.get(("menu", text, target.fingerprint), read)
 
-    def page_of(self, menu: str, item: Item) -> str | None:
+    def page_of(self, menu: str, item: MenuItem) -> str | None:
         return self.sources.resolver.link(menu, item.address).page if item.address else None
 
-    def folder_named(self, menu: str, item: Item) -> Folder | None:
+    def folder_named(self, menu: str, item: MenuItem) -> Folder | None:
         """Return the folder without a README to which an entry leads."""
         if not item.address or item.address[0] == "#" or not self.is_automatic:
             return None
@@ -147,7 +147,7 @@ class Menus:
         folder = self.folders[self.sources.editions.of(menu)].at(place.name)
         return folder if folder and folder not in self.folder_of(menu).upward() else None
 
-    def counts(self, menu: str, item: Item, folder: Folder) -> bool:
+    def counts(self, menu: str, item: MenuItem, folder: Folder) -> bool:
         """Return whether an entry for a page of that folder is navigation, and no mere mention."""
         if self.is_first(menu) or item.kind is Kind.LINE:
             return item.kind is Kind.ITEM or self.is_automatic

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence, Set
 
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import EN
-from sphinx_npu.project.navigation.entries import Entry, Navigation
+from sphinx_npu.project.navigation.entries import Entry, GeneratedPage, Navigation
 from sphinx_npu.project.navigation.folders import (
     DOC_FOLDERS,
     Folder,
@@ -39,7 +39,7 @@ def navigation_of(
 ) -> Navigation:
     """Build the sidebar of each edition. `site_name` gives an edition's title."""
     roots: dict[str, Entry] = {}
-    generated: dict[str, tuple[str, str]] = {}
+    generated: dict[str, GeneratedPage] = {}
     by_folder: dict[str, list[str]] = defaultdict(list)
     fronts = menus.fronts
     if root_page not in fronts.values():  # A build has other pages than we had found.
@@ -57,12 +57,10 @@ def navigation_of(
         if not (menus.declared or menus.is_list(front)):
             _open_with_pages(root)
         if front not in menus.sources.pages:
-            generated[front] = site_name(edition), edition
+            generated[front] = GeneratedPage(site_name(edition), edition)
         for folder, name in reader.generated.items():
-            generated[name] = (
-                reader.placed[name].title or folder_title(folder.name, edition),
-                edition,
-            )
+            title = reader.placed[name].title or folder_title(folder.name, edition)
+            generated[name] = GeneratedPage(title, edition)
         for folder in folders.top.walk():
             if (page := folder.front or reader.generated.get(folder)) and page in reader.placed:
                 by_folder[folder.path].append(page)
@@ -104,7 +102,7 @@ class _Placer:
             for menu in self._menus.named_as_menus(self._edition)
             if self._is_waiting(menu) and len(reader.would_take(menu)) > 1
         ]
-        rest += self._in(self._folders.top)
+        rest += self._place_folder(self._folders.top)
         manual = next((entry for entry in rest if self._is_manual(entry)), None)
         rest = [entry for entry in rest if entry is not manual]
         of_operators = [entry for entry in rest if entry in self._of_operators]
@@ -143,7 +141,7 @@ class _Placer:
     def _is_waiting(self, page: str) -> bool:
         return page not in self._reader.placed and self._reader.is_visible(page)
 
-    def _in(self, folder: Folder) -> list[Entry]:
+    def _place_folder(self, folder: Folder) -> list[Entry]:
         """Place what a folder holds, and return the entries that its parent must take."""
         reader = self._reader
         front = folder.front or reader.generated.get(folder)
@@ -189,7 +187,7 @@ class _Placer:
             if self._is_waiting(page)
         ]
         for name in sorted(folder.folders, key=natural_key):
-            entries = self._in(inner := folder.folders[name])
+            entries = self._place_folder(inner := folder.folders[name])
             named += [(name, entry) for entry in entries]
             if folder in self._tops and self._has_operators(inner):
                 self._of_operators.update(entries)

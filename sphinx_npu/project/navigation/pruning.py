@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sphinx_npu.filter.draft import Draft
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
 from sphinx_npu.project.menu_items import (
-    Item,
+    MenuItem,
     cell_links,
     labelled_link,
     leading_link,
@@ -15,7 +15,7 @@ from sphinx_npu.project.menu_items import (
 )
 
 
-def drop_list_items(draft: Draft, blocks: list[Block], is_gone: Callable[[Item], bool]) -> None:
+def drop_list_items(draft: Draft, blocks: list[Block], is_gone: Callable[[MenuItem], bool]) -> None:
     """Hide each list item that starts with a link to a page that is gone."""
     for item in walk(blocks):
         first = item.children[0] if item.kind is Kind.ITEM and item.children else None
@@ -26,7 +26,7 @@ def drop_list_items(draft: Draft, blocks: list[Block], is_gone: Callable[[Item],
                 draft.hide_all([] if child.kind is Kind.LIST else child.ranges)
 
 
-def drop_rows(draft: Draft, blocks: list[Block], is_gone: Callable[[Item], bool]) -> None:
+def drop_rows(draft: Draft, blocks: list[Block], is_gone: Callable[[MenuItem], bool]) -> None:
     """Hide each row whose links are all gone. Any other row only loses those links."""
     for row, cells in table_rows(draft, blocks):
         links = [

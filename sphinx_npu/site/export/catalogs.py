@@ -36,7 +36,7 @@ class Catalogs:
         """Rewrite a catalog, or leave it out if none of it is for the product."""
         is_compiled = path.suffix.lower() == ".mo"
         catalog = None if self._is_of_withheld_pages(name) else self._read(path, is_compiled)
-        if catalog is None or not self._thin(catalog, path):
+        if catalog is None or not self._keep_shown(catalog, path):
             del self.export.files[name]
             self.export.withheld.append(name)
             return
@@ -72,7 +72,7 @@ class Catalogs:
             catalog.creation_date = datetime.fromtimestamp(0, UTC)
         return catalog
 
-    def _thin(self, catalog: Catalog, path: Path) -> bool:
+    def _keep_shown(self, catalog: Catalog, path: Path) -> bool:
         """Keep only the shown messages, without their comments, and return whether any is left."""
         catalog.header_comment, unknown = "", []
         for message in [each for each in catalog if each.id]:

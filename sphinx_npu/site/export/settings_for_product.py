@@ -99,8 +99,8 @@ class _Conf:
 
     def redacted(self) -> bytes | Path:
         statements = ast.parse(self.path.read_bytes()).body
-        telling = [statement for statement in statements if self._tells(statement)]
-        if not telling and not self.secrets.product_in(text_of(self.path)):
+        revealing = [statement for statement in statements if self._has_secrets(statement)]
+        if not revealing and not self.secrets.product_in(text_of(self.path)):
             return self.path
         helpers = self._helpers(statements)
         lines = []
@@ -108,7 +108,7 @@ class _Conf:
             is_helper = (
                 isinstance(statement, ast.Assign) and _names(statement, ast.Store) <= helpers
             )
-            if statement in telling:
+            if statement in revealing:
                 lines += self._replacements(statement, helpers)
             elif not (is_helper and _names(statement, ast.Store)):
                 lines.append(ast.unparse(statement))  # Without comments, which may say anything.
@@ -130,7 +130,7 @@ class _Conf:
                 return helpers
             helpers |= more
 
-    def _tells(self, statement: ast.stmt) -> bool:
+    def _has_secrets(self, statement: ast.stmt) -> bool:
         texts = [part.value for part in ast.walk(statement) if isinstance(part, ast.Constant)]
         return bool(
             self.private & _names(statement)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site.events import Message, Step
-from sphinx_npu.site.preview.worker import Worker
+from sphinx_npu.site.preview.worker import ViewProcess
 from sphinx_npu.site.report import Report
 
 
@@ -27,7 +27,7 @@ class LiveView:
         """Take a source of sphinx-build's `arguments` for `output`. `say` gets the findings."""
         self.output, self._arguments, self._scratch = output, arguments, scratch
         self._on_change, self._say = on_change, say
-        self._worker: Worker | None = None
+        self._worker: ViewProcess | None = None
         self._building: asyncio.Task[None] | None = None
         #: The files that have changed since the running build began.
         self._saved: set[str] = set()
@@ -101,7 +101,7 @@ class LiveView:
             self.failure = str(error)
             self._say(self.failure)
             return
-        worker: Worker | None = await Worker.start(arguments, self._scratch)
+        worker: ViewProcess | None = await ViewProcess.start(arguments, self._scratch)
         assert worker is not None
         try:
             is_built = await worker.build(self._note_step)
@@ -121,7 +121,7 @@ class LiveView:
         if not self.has_site:
             self._on_change()
 
-    def _note_messages(self, worker: Worker, changed: set[str], *, is_built: bool) -> None:
+    def _note_messages(self, worker: ViewProcess, changed: set[str], *, is_built: bool) -> None:
         for message in dict.fromkeys(m for m in worker.messages if m not in self.messages):
             self._say(message.text)
         if worker.log.strip():

@@ -30,7 +30,7 @@ from sphinx_npu.site.switcher_data import DIRECTORY
 _HOST = "127.0.0.1"
 _SCRIPT = Path(__file__).with_name("preview.js")
 #: A request for a product that is being built waits this many seconds, and then shows progress.
-_PATIENCE = 15
+_WAIT_SECONDS = 15
 _FRESH = {"Cache-Control": "no-store"}
 
 
@@ -96,7 +96,7 @@ async def _respond(site: PreviewSite, path: str, query: str) -> Response:
         return RedirectResponse(f"/{quote(whole)}" + f"?{query}" * bool(query))
     view, name = await site.view(place[0]), place[1]
     if view.step and not view.has_site:
-        await asyncio.wait([view.start()], timeout=_PATIENCE)
+        await asyncio.wait([view.start()], timeout=_WAIT_SECONDS)
     file = view.output / name
     if PurePosixPath(name).suffix != ".html":
         if view.has_site and file.is_dir():

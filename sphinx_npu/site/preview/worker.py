@@ -18,7 +18,7 @@ from sphinx_npu.site.events import Event, Message, Ready, Step, Written, receive
 _MAX_LINE = 1 << 28
 
 
-class Worker:
+class ViewProcess:
     """The sphinx-build process of one view, and the events that it has sent."""
 
     def __init__(self, process: asyncio.subprocess.Process, folder: Path) -> None:
@@ -31,7 +31,7 @@ class Worker:
         self.log = ""
 
     @classmethod
-    async def start(cls, arguments: Sequence[str], scratch: Path) -> Worker:
+    async def start(cls, arguments: Sequence[str], scratch: Path) -> ViewProcess:
         """Start sphinx-build with these arguments."""
         folder = Path(tempfile.mkdtemp(dir=scratch))
         process = await asyncio.create_subprocess_exec(
