@@ -15,7 +15,7 @@ _BULLET_ITEM = re.compile(r"[-*+] +\S")
 
 
 @dataclass
-class _Output:
+class _KeptLines:
     lines: list[str] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
     #: Lines that now touch a line from which the source kept them apart.
@@ -23,7 +23,7 @@ class _Output:
 
 
 def render(draft: Draft, blocks: list[Block], syntax: Syntax) -> tuple[str, list[int]]:
-    """The text, and the source's line number for each of its lines."""
+    """Return the text, and the source's line number for each of its lines."""
     output = _surviving_lines(draft, blocks, syntax)
     fragile = set()
     if output.seams:
@@ -38,14 +38,14 @@ def render(draft: Draft, blocks: list[Block], syntax: Syntax) -> tuple[str, list
     return "\n".join(lines), numbers
 
 
-def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Output:
+def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _KeptLines:
     @cache
     def paragraph_of() -> dict[int, Block]:
         index, paragraphs = draft.lines.index, (b for b in walk(blocks) if b.kind is Kind.PARAGRAPH)
         return {n: b for b in paragraphs for n in range(index(b.start), index(b.end) + 1)}
 
     filler = " \t\n>" if syntax is Syntax.MARKDOWN else " \t\n"
-    output, after_cut = _Output(), False
+    output, after_cut = _KeptLines(), False
     edited = draft.edited_lines()
     for index, untouched in enumerate(draft.text.split("\n")):
         if not after_cut and index not in edited:
@@ -78,7 +78,7 @@ def _surviving_lines(draft: Draft, blocks: list[Block], syntax: Syntax) -> _Outp
 
 
 def _blank_between(above: str, below: str) -> str:
-    """A blank line inside the quotes that both lines are in."""
+    """Return a blank line that stays inside the quotes that both lines are in."""
     marks = [match[0] for line in (above, below) if (match := _QUOTE_MARKS.match(line))]
     if below[len(marks[1]) :].lstrip().startswith("[!"):
         return marks[1].rpartition(">")[0].rstrip()

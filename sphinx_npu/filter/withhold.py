@@ -6,13 +6,14 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from sphinx_npu.filter.draft import Draft, Range
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.scan.code_spans import CodeSpan
 from sphinx_npu.filter.scan.front_matter import PageCondition, page_condition
 from sphinx_npu.filter.scan.markers import Report
-from sphinx_npu.filter.scan.scanner import MAX_NESTING, Entry, Scan
+from sphinx_npu.filter.scan.scanner import MAX_NESTING, PrefixedEntry, Scan
 from sphinx_npu.findings import Code
 from sphinx_npu.products.conditions import (
     KEYWORDS,
@@ -45,13 +46,13 @@ _SPECIAL = {
 
 
 def ignore(offset: int, code: Code, message: str) -> None:
-    """The `Report` of a reader that leaves findings to the filter."""
+    """Discard a finding. It is the `Report` of a reader that leaves findings to the filter."""
 
 
 def decide(
     text: str, target: Target, offset: int, report: Report, *, with_tags: bool = False
 ) -> bool | Condition:
-    """Whether the target sees text under this condition. What cannot be read is not shown."""
+    """Return whether the target sees text under a condition. An unreadable one hides it."""
     try:
         condition = parse(text)
     except ConditionError as error:
@@ -64,14 +65,14 @@ def decide(
 
 
 def since_condition(text: str) -> str:
-    """`cann>=8.0` for `CANN 8.0`, and for `8.0`."""
+    """Turn the value of `:since:` into a condition: `CANN 8.0` and `8.0` give `cann>=8.0`."""
     parts = re.fullmatch(r"\s*(?:(?!v\d)([^\W\d][\w-]*+)\s*(?:>=|≥)?\s*)?(.*)", text, re.DOTALL)
     assert parts is not None
     return f"{parts[1] or 'cann'}>={parts[2]}"
 
 
 def names_a_product(expression: str, target: Target) -> bool:
-    """Whether the argument of Sphinx's own `only` is ours to decide."""
+    """Return whether the argument of Sphinx's own `only` is ours to decide."""
     return bool(_RELATION.search(expression)) or any(
         target.catalog.knows(name) or target.unknown_names(name, with_tags=True)
         for name in NAME.findall(expression)
@@ -79,14 +80,25 @@ def names_a_product(expression: str, target: Target) -> bool:
 
 
 def as_text(text: str, block: Block) -> str:
-    """Source that shows the text as it is, where it stands in a block."""
+    """Escape text so that it is shown as it is, where it stands in a block."""
     if block.kind is Kind.HTML:
         return re.sub(r"[*_`$\[\\~]", lambda char: f"&#{ord(char[0])};", html.escape(text))
     escaped = _SPECIAL[block.syntax].sub(r"\\\g<0>", text)
     return escaped.replace("|", "\\|") if block.kind is Kind.PIPE_TABLE else escaped
 
 
+class Governed(NamedTuple):
+    """A stretch of text under a condition."""
+
+    range: Range
+    condition: str
+    #: Whether the condition may name Sphinx's tags.
+    with_tags: bool
+
+
 class Withholder:
+    """Decides the conditions of one draft for a target, and records what each governs."""
+
     def __init__(self, draft: Draft, target: Target, report: Report) -> None:
         self.draft = draft
         self.target = target
@@ -94,8 +106,7 @@ class Withholder:
         self.hidden: list[Range] = []
         #: The text of every span and role, shown or not.
         self.conditional: list[Range] = []
-        #: Each stretch of text under a condition, and whether that may name Sphinx's tags.
-        self.governed: list[tuple[Range, str, bool]] = []
+        self.governed: list[Governed] = []
         #: Each span, role and directive: its own offset, the range of its text, and its condition.
         self.written: list[tuple[int, int, int, str]] = []
         #: The directives of reStructuredText that have no body.
@@ -105,7 +116,7 @@ class Withholder:
         self.used_tags = False
 
     def apply(self, scan: Scan) -> list[Block]:
-        """Returns the blocks, with the content of our directives spliced into their parents."""
+        """Mask the draft, and return its blocks with our directives replaced by their content."""
         for marker in scan.markers:
             self.draft.erase(*marker.comment or (marker.start, marker.end))
         for span in scan.spans:
@@ -135,7 +146,7 @@ class Withholder:
         return blocks
 
     def unseen_by(self, target: Target) -> Iterator[Range]:
-        """The stretches whose conditions no single product of an all-products view meets."""
+        """Yield the stretches whose conditions no single product of an all-products view meets."""
         edges = {edge for span, _, _ in self.governed for edge in span}
         for (start, around), (end, _) in pairwise(self.conditions_at(edges).items()):
             if len(around) > 1 and not products_seeing(target, around):
@@ -153,14 +164,14 @@ class Withholder:
             self.draft.erase(start, end)
 
     def conditions_at(self, offsets: Iterable[int]) -> dict[int, tuple[Condition, ...]]:
-        """The conditions that each offset stands under. Those of Sphinx's tags are left out."""
+        """Map each offset to the conditions that it stands under, without Sphinx's tags."""
         waiting = sorted(self.governed, reverse=True)
-        around: list[tuple[Range, str, bool]] = []
+        around: list[Governed] = []
         found = {}
         for offset in sorted(offsets):
-            while waiting and waiting[-1][0][0] <= offset:
+            while waiting and waiting[-1].range[0] <= offset:
                 around.append(waiting.pop())
-            around = [each for each in around if offset < each[0][1]]
+            around = [each for each in around if offset < each.range[1]]
             conditions = (self._without_tags(text, with_tags) for _, text, with_tags in around)
             found[offset] = tuple(dict.fromkeys(filter(None, conditions)))
         return found
@@ -179,7 +190,7 @@ class Withholder:
     def _shows(self, condition: str | None, offset: int, text: Range) -> bool:
         if condition is None:
             return False
-        self.governed.append((text, condition, False))
+        self.governed.append(Governed(text, condition, False))
         self.written.append((offset, *text, condition))
         return self._decide(condition, offset) is True
 
@@ -208,7 +219,7 @@ class Withholder:
             else:
                 self.draft.insert(offset, "\\")
 
-    def _entry(self, entry: Entry) -> None:
+    def _entry(self, entry: PrefixedEntry) -> None:
         block, condition = entry.block, self.draft.text[slice(*entry.condition)]
         shown = self._decide_with_tags(block, condition)
         if not isinstance(shown, bool):
@@ -225,7 +236,7 @@ class Withholder:
         return self._decide(condition, block.start, with_tags=True)
 
     def _note(self, block: Block, condition: str, *, with_tags: bool) -> None:
-        self.governed += [(text, condition, with_tags) for text in block.ranges]
+        self.governed += [Governed(text, condition, with_tags) for text in block.ranges]
         self.written.append((block.start, block.start, block.end, condition))
 
     def _splice(self, blocks: list[Block], depth: int = 0) -> list[Block]:
@@ -273,11 +284,11 @@ class Withholder:
         return True
 
     def _option(self, block: Block) -> None:
-        """An option's entry is for its products alone, and from its first version on."""
+        """Hide an `npu:option` entry from other products, and from versions before `:since:`."""
         shown = True
         if products := block.options.get("products"):
             shown = self._decide(products.value, products.range[0]) is True
-            self.governed += [(text, products.value, False) for text in block.ranges]
+            self.governed += [Governed(text, products.value, False) for text in block.ranges]
             self.draft.erase(*products.range)
         if since := block.options.get("since"):
             condition = since_condition(since.value)

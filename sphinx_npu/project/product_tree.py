@@ -1,4 +1,4 @@
-"""A folder of pages: what the filter can only decide by looking at more than one file."""
+"""Filter what takes more than one file: which pages exist, toctree entries and includes."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from sphinx_npu.filter.select import Editor, Selection, select
 from sphinx_npu.findings import Finding
 from sphinx_npu.markdown.api_sections import Api, drop_apis
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.menu_items import Item, with_address
+from sphinx_npu.project.menu_items import MenuItem, with_address
 from sphinx_npu.project.navigation import pruning
 from sphinx_npu.project.navigation.entries import Navigation
 from sphinx_npu.project.navigation.placement import navigation_of
@@ -38,7 +38,7 @@ _MAX_INCLUDE_DEPTH = 20
 
 
 @dataclass(frozen=True)
-class Place:
+class PlacedMention:
     """A mention, once for each time that its file is included."""
 
     path: Path
@@ -52,7 +52,7 @@ class Filtered:
     """A page for one target, with the files that it includes."""
 
     files: dict[Path, Selection] = field(default_factory=dict)
-    mentions: list[Place] = field(default_factory=list)
+    mentions: list[PlacedMention] = field(default_factory=list)
     #: The pages that its toctrees and includes name, and whether the target sees that.
     edges: list[tuple[str, bool]] = field(default_factory=list)
     #: Who sees what, if that was asked for, and the files and lines that include each file.
@@ -77,6 +77,8 @@ Relocate = Callable[[Path, Selection], Path]
 
 
 class ProductTree:
+    """The pages that exist for one target, and each one's filtered text."""
+
     def __init__(self, sources: Sources, target: Target) -> None:
         self.sources = sources
         self.target = target
@@ -94,7 +96,7 @@ class ProductTree:
 
     @cached_property
     def navigation(self) -> Navigation | None:
-        """None where toctrees give it."""
+        """The sidebar that the menus give. None where toctrees give it."""
         menus, project = self.sources.menus, self.sources.project
         if not menus.are_used:
             return None
@@ -108,7 +110,7 @@ class ProductTree:
         return {each.label: ProductTree(self.sources, each) for each in self.target.each_product()}
 
     def target_of(self, page: str) -> Target:
-        """The target, narrowed to the published products that have the page."""
+        """Return the target, narrowed to the published products that have the page."""
         if self.target.product or not self.target.published or not self._is_settled:
             return self.target
         return self.target.within(
@@ -116,11 +118,11 @@ class ProductTree:
         )
 
     def prunes(self, page: str) -> bool:
-        """Whether it is a menu, whose entries for withheld pages are dropped."""
+        """Return whether it is a menu, whose entries for withheld pages are dropped."""
         return bool(self.withheld) and self.sources.menus.is_menu(page)
 
     def lacking_apis(self, page: str) -> list[Api]:
-        """Those that are left out of a page of many, because they do not support the product."""
+        """Return the APIs that are left out of a page, since the product lacks them."""
         if not self.sources.project.settings.excludes_unsupported:
             return []
         ids = [each.label for each in self.target.each_product()]
@@ -138,7 +140,7 @@ class ProductTree:
         with_rules: bool = False,
         stands_alone: bool = False,
     ) -> Filtered:
-        """`editor` is applied to the page after the tree's own edits."""
+        """Filter a page and the files that it includes. `editor` runs after the tree's edits."""
         path = self.sources.pages[page]
         walk = _PageWalk(self, page, relocate, stands_alone=stands_alone, with_rules=with_rules)
         if with_audiences:
@@ -186,7 +188,7 @@ class ProductTree:
             self.findings += surveyed[page].findings
 
     def _unlisted(self, withheld: set[str], surveyed: dict[str, Filtered]) -> set[str]:
-        """The pages that only hidden entries name, and their counterparts."""
+        """Return the pages that only hidden entries name, and their counterparts."""
         sources, editions = self.sources, self.sources.editions
         hidden = self._with_unreached(set(withheld), surveyed) - withheld
         if sources.menus.are_used:
@@ -264,7 +266,9 @@ class _PageWalk:
             target = replace(target, language=self.sources.language(self.page))
         selection = select(text, syntax, target, str(path), editor, audiences, **self.options)
         self.result.files[self.open.pop()] = selection
-        self.result.mentions += [Place(path, m, tuple(self.route)) for m in selection.mentions]
+        self.result.mentions += [
+            PlacedMention(path, m, tuple(self.route)) for m in selection.mentions
+        ]
         return selection
 
     def _drop_entries(self, draft: Draft, blocks: list[Block]) -> None:
@@ -277,7 +281,7 @@ class _PageWalk:
     def _drop_menu_entries(self, draft: Draft, blocks: list[Block]) -> None:
         menus, withheld = self.sources.menus, self.tree.withheld
 
-        def is_gone(item: Item) -> bool:
+        def is_gone(item: MenuItem) -> bool:
             item = with_address(item, draft.text)
             if folder := menus.folder_named(self.page, item):
                 return withheld.issuperset(folder.each_page())

@@ -66,7 +66,9 @@ _TAG_CONDITION = re.compile(
 _TAG_ID = "<cann-filter>"
 
 
-class Role(Enum):
+class MarkerKind(Enum):
+    """Whether a marker opens a span, ends one, or does neither."""
+
     OPEN = auto()
     END = auto()
     #: An `@ref` comment, where another tool pastes text, or an `npu-ignore`. It only vanishes.
@@ -75,7 +77,9 @@ class Role(Enum):
 
 @dataclass
 class Marker:
-    role: Role
+    """A comment or a tag that opens or ends conditional text, and where it stands."""
+
+    role: MarkerKind
     start: int
     end: int
     id: str = ""
@@ -100,13 +104,15 @@ class Marker:
 
     @property
     def may_be_prose(self) -> bool:
-        """Such as `<!-- end matter -->`: an ordinary comment, unless it closes something."""
+        """Whether it is an end such as `<!-- end matter -->`, which may be a plain comment."""
         ours = self.id == _TAG_ID or re.fullmatch(_NUMBERED, self.id)
-        return self.role is Role.END and not ours
+        return self.role is MarkerKind.END and not ours
 
 
 @dataclass
 class Span:
+    """A pair of markers, whose condition governs the text between them."""
+
     opener: Marker
     #: None if it is never closed.
     closer: Marker | None = None
@@ -114,13 +120,15 @@ class Span:
 
 @dataclass
 class Pairing:
+    """The spans of a page, the ends that close nothing, and the ends that come too early."""
+
     spans: list[Span] = field(default_factory=list)
     strays: list[Marker] = field(default_factory=list)
     crossings: list[tuple[Marker, Marker]] = field(default_factory=list)
 
 
 def find_markers(text: str) -> Iterator[Marker]:
-    """Everything that looks like a marker, whether or not it stands in code."""
+    """Yield everything that looks like a marker, whether or not it stands in code."""
     position = 0
     while first := _FIRST.search(text, position):
         candidate = _CANDIDATE.match(text, first.start())
@@ -139,23 +147,25 @@ def _read(text: str, candidate: re.Match[str]) -> Marker | None:
         if not match:
             return None
         damaged = _is_damaged(candidate, match) or bool(match["slash"])
-        return Marker(Role.END, start, match.end(), (match["id"] or "").lower(), damaged=damaged)
+        return Marker(
+            MarkerKind.END, start, match.end(), (match["id"] or "").lower(), damaged=damaged
+        )
     if candidate["loose"]:
         return _read_loose(text, start)
     if candidate["open"] and (match := _QUOTED.match(text, start) or _UNQUOTED.match(text, start)):
         damaged = _is_damaged(candidate, match) or match.re is _UNQUOTED or not match["sign"]
         marker_id = (match["id"] or "").lower()
-        return Marker(Role.OPEN, start, match.end(), marker_id, match["condition"], damaged)
+        return Marker(MarkerKind.OPEN, start, match.end(), marker_id, match["condition"], damaged)
     comment = _COMMENT.match(text, start)
     end = comment.end() if comment else candidate.end()
     if candidate["slot"]:
-        return Marker(Role.SLOT, start, end) if text.endswith("-->", 0, end) else None
+        return Marker(MarkerKind.SLOT, start, end) if text.endswith("-->", 0, end) else None
     numbered = re.search(rf"\b(?:{_NUMBERED})", text[start:end], re.IGNORECASE)
-    return Marker(Role.OPEN, start, end, numbered[0].lower() if numbered else "")
+    return Marker(MarkerKind.OPEN, start, end, numbered[0].lower() if numbered else "")
 
 
 def _read_loose(text: str, start: int) -> Marker | None:
-    """One without quotes or an equals sign, unless it is a remark about an NPU."""
+    """Read a marker that lacks quotes or an equals sign. None for a remark about an NPU."""
     if not (match := _LOOSE.match(text, start)):
         return None
     try:
@@ -165,7 +175,7 @@ def _read_loose(text: str, start: int) -> Marker | None:
             return None
     is_tentative = not re.search(r"\d", match[0])
     marker_id, condition = (match["id"] or "").lower(), match["condition"]
-    return Marker(Role.OPEN, start, match.end(), marker_id, condition, True, is_tentative)
+    return Marker(MarkerKind.OPEN, start, match.end(), marker_id, condition, True, is_tentative)
 
 
 def _is_damaged(candidate: re.Match[str], match: re.Match[str]) -> bool:
@@ -177,26 +187,28 @@ def _read_tag(text: str, start: int) -> Marker:
     assert tag is not None
     if tag["slash"]:
         end = tag.end() if tag["stop"] else tag.start("attributes")
-        return Marker(Role.END, start, end, _TAG_ID, damaged=not tag["stop"])
+        return Marker(MarkerKind.END, start, end, _TAG_ID, damaged=not tag["stop"])
     attribute = _TAG_CONDITION.search(text, tag.start("attributes"), tag.end("attributes"))
     if not attribute:
-        return Marker(Role.OPEN, start, tag.end(), _TAG_ID)
+        return Marker(MarkerKind.OPEN, start, tag.end(), _TAG_ID)
     end = tag.end() if tag["stop"] else attribute.end()
-    return Marker(Role.OPEN, start, end, _TAG_ID, attribute[1] or attribute[2], not tag["stop"])
+    return Marker(
+        MarkerKind.OPEN, start, end, _TAG_ID, attribute[1] or attribute[2], not tag["stop"]
+    )
 
 
 def pair(markers: list[Marker]) -> Pairing:
-    """Pair by id. Where one of the two lacks an id, an end closes the innermost span."""
+    """Pair markers by id. Where one of the two lacks an id, an end closes the innermost span."""
     result = Pairing()
     stack: list[Span] = []
     by_id: dict[str, list[Span]] = defaultdict(list)
-    ends_to_come = Counter(marker.id for marker in markers if marker.role is Role.END)
+    ends_to_come = Counter(marker.id for marker in markers if marker.role is MarkerKind.END)
     for marker in markers:
-        if marker.role is Role.OPEN:
+        if marker.role is MarkerKind.OPEN:
             span = Span(marker)
             for spans in (result.spans, stack, by_id[marker.id]):
                 spans.append(span)
-        elif marker.role is Role.END:
+        elif marker.role is MarkerKind.END:
             ends_to_come[marker.id] -= 1
             if by_id[marker.id]:
                 span = by_id[marker.id].pop()

@@ -10,7 +10,13 @@ from dataclasses import dataclass, replace
 from sphinx_npu.filter.directive_files import MAY_REFER
 from sphinx_npu.filter.mentions import Topic
 from sphinx_npu.findings import Code, Finding, did_you_mean
-from sphinx_npu.index.options.option import Definition, Option, OptionError, plain, settings_of
+from sphinx_npu.index.options.option import (
+    Option,
+    OptionDefinition,
+    OptionError,
+    plain,
+    settings_of,
+)
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.product_tree import ProductTree
@@ -19,6 +25,8 @@ from sphinx_npu.project.sources import Sources
 
 @dataclass(frozen=True)
 class ExampleCheck:
+    """The result of checking the text of one `npu:option` role."""
+
     #: The products that have the options of the text.
     products: tuple[str, ...]
     #: Whether others see it too.
@@ -26,7 +34,7 @@ class ExampleCheck:
     problems: tuple[tuple[Code, str], ...]
 
 
-class _Unusable(Exception):
+class _MissingOption(Exception):
     """The product or the version lacks an option."""
 
 
@@ -34,7 +42,7 @@ class Registry:
     """Holds the options of every product and version, so that it can tell absent from unknown."""
 
     def __init__(self, sources: Sources, target: Target) -> None:
-        self._by_product: dict[str, dict[str, list[Definition]]] = {}
+        self._by_product: dict[str, dict[str, list[OptionDefinition]]] = {}
         #: What is wrong in the definitions, and for which products and versions.
         self._faults: list[tuple[Finding, str, tuple[Condition, ...]]] = []
         #: Options whose definition is wrong, which is all that needs saying of them.
@@ -51,7 +59,7 @@ class Registry:
                         known[definition.option.name].append(definition)
         self._names = sorted({name for known in self._by_product.values() for name in known})
 
-    def _definitions(self, tree: ProductTree, texts: dict[str, str]) -> Iterator[Definition]:
+    def _definitions(self, tree: ProductTree, texts: dict[str, str]) -> Iterator[OptionDefinition]:
         places = (
             (str(place.path), place.mention)
             for page, text in texts.items()
@@ -61,7 +69,7 @@ class Registry:
         )
         for path, mention in dict.fromkeys(places):
             try:
-                yield Definition(
+                yield OptionDefinition(
                     Option.read(mention.text, mention.options, mention.line), path, mention
                 )
             except OptionError as error:
@@ -70,7 +78,7 @@ class Registry:
                 self._broken.add(mention.text)
 
     def findings(self, targets: Sequence[Target]) -> Iterator[Finding]:
-        """Of the definitions that these targets see."""
+        """Yield what is wrong in the definitions that these targets see."""
         for target in targets:
             for finding, product, around in self._faults:
                 if product == target.label and target.allows(around):
@@ -82,14 +90,14 @@ class Registry:
                     yield from self._wrong_requirements(target, definition)
 
     def unmatched(self, patterns: str, path: str, line: int) -> Iterator[Finding]:
-        """Of the argument of `npu:option-table`."""
+        """Yield a finding for each pattern of an `npu:option-table` that matches no option."""
         for pattern in patterns.replace(",", " ").split():
             if not fnmatch.filter([*self._names, *self._broken], pattern):
                 message = f"no option matches {pattern}{did_you_mean(pattern, self._names)}"
                 yield Finding(path, line, Code.OPTION_UNKNOWN, message)
 
     def _repeats(
-        self, target: Target, definition: Definition, earlier: list[Definition]
+        self, target: Target, definition: OptionDefinition, earlier: list[OptionDefinition]
     ) -> Iterator[Finding]:
         for other in earlier:
             if target.allows([*definition.conditions, *other.conditions]):
@@ -101,7 +109,9 @@ class Registry:
                 )
                 return
 
-    def _wrong_requirements(self, target: Target, definition: Definition) -> Iterator[Finding]:
+    def _wrong_requirements(
+        self, target: Target, definition: OptionDefinition
+    ) -> Iterator[Finding]:
         for name, values in definition.option.requires:
             if name in self._broken:
                 continue
@@ -109,13 +119,13 @@ class Registry:
                 options = self._usable(target, name, definition.conditions)
                 for value in values:
                     _accepting(options, value)
-            except (OptionError, _Unusable) as error:
+            except (OptionError, _MissingOption) as error:
                 message = f"{definition.option.name} requires {name}, but {error}"
                 line = definition.mention.options["requires"][1]
                 yield Finding(definition.path, line, Code.OPTION_DEFINITION, message)
 
     def _usable(self, target: Target, name: str, around: Sequence[Condition]) -> list[Option]:
-        """Several, where they differ between versions of which none is chosen."""
+        """Return a target's definitions of an option, one for each open version, or raise."""
         definitions = self._by_product[target.label].get(name, [])
         if usable := [d.option for d in definitions if target.allows([*around, *d.conditions])]:
             return usable
@@ -125,18 +135,20 @@ class Registry:
                 for c in definitions[0].conditions
             )
             wanted = " and ".join(str(need) for need in needs if not isinstance(need, bool))
-            raise _Unusable(f"{name} needs {wanted}")
+            raise _MissingOption(f"{name} needs {wanted}")
         if name not in (names := self._names):
             longer = (
                 f"; did you mean {n}?" for n in names if n.upper().endswith(f"_{name.upper()}")
             )
-            raise _Unusable(f"there is no option {name}{next(longer, did_you_mean(name, names))}")
-        raise _Unusable(f"{target.label} has no option {name}")
+            raise _MissingOption(
+                f"there is no option {name}{next(longer, did_you_mean(name, names))}"
+            )
+        raise _MissingOption(f"{target.label} has no option {name}")
 
     def examine(
         self, text: str, audience: Sequence[Target], around: Sequence[Condition]
     ) -> ExampleCheck:
-        """The text of an `npu:option` role: one name, or an example such as `A=1;B=true`."""
+        """Check the text of an `npu:option` role: a name, or an example such as `A=1;B=true`."""
         pairs, text = settings_of(text), plain(text)
         is_name = len(pairs) == 1 and pairs[0][1] is None
         products, absent = [], []
@@ -145,7 +157,7 @@ class Registry:
             try:
                 names = [name for name, _ in pairs if name not in self._broken]
                 options = {name: self._usable(target, name, around) for name in names}
-            except _Unusable as error:
+            except _MissingOption as error:
                 absent.append(str(error))
                 continue
             products.append(target.label)
@@ -195,10 +207,10 @@ class Registry:
         given: dict[str, str],
         around: Sequence[Condition],
     ) -> bool:
-        """An option that the example does not set has its default."""
+        """Return whether an example gives a required option a wanted value, or its default does."""
         try:
             options = self._usable(target, name, around)
-        except _Unusable:
+        except _MissingOption:
             return name in self._broken
         settings = [(option, given.get(name, option.default)) for option in options]
         return any(
@@ -208,7 +220,7 @@ class Registry:
 
 
 def _accepting(options: list[Option], value: str) -> Option:
-    """The first that takes the value. Raises the last one's `OptionError`."""
+    """Return the first option that takes the value, or raise the last one's `OptionError`."""
     for option in options[:-1]:
         try:
             option.check(value)

@@ -18,7 +18,9 @@ from sphinx_npu.site.events import Event, Message, Ready, Step, Written, receive
 _MAX_LINE = 1 << 28
 
 
-class Worker:
+class ViewProcess:
+    """The sphinx-build process of one view, and the events that it has sent."""
+
     def __init__(self, process: asyncio.subprocess.Process, folder: Path) -> None:
         self._process, self._folder = process, folder
         self._one_at_a_time = asyncio.Lock()
@@ -29,8 +31,8 @@ class Worker:
         self.log = ""
 
     @classmethod
-    async def start(cls, arguments: Sequence[str], scratch: Path) -> Worker:
-        """`arguments` are those of sphinx-build."""
+    async def start(cls, arguments: Sequence[str], scratch: Path) -> ViewProcess:
+        """Start sphinx-build with these arguments."""
         folder = Path(tempfile.mkdtemp(dir=scratch))
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-uP", "-m", "sphinx", "--no-color", "-q"),
@@ -57,7 +59,7 @@ class Worker:
         return False
 
     async def write(self, file: str) -> bytes | None:
-        """The page of a saved file, as far as it can be made without a look at the others."""
+        """Return a saved file's page, as far as it can be made without a look at the others."""
         assert self._process.stdin is not None
         async with self._one_at_a_time:
             if self._process.returncode is not None or file not in self.outputs:
