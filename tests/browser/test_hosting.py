@@ -1,15 +1,15 @@
 """`sphinx-npu init`, and the commands that Read the Docs runs from its files."""
 
 import os
-import re
 import shlex
 import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 import yaml
-from helpers import ROOT, Project, contents, npu, served
+from helpers import Project, contents, npu, served
 from playwright.sync_api import expect
 
 FOLDER = "docs $(exit 1) `x`"
@@ -41,7 +41,8 @@ def read_the_docs(repository, output, **variables):
         "READTHEDOCS_LANGUAGE": "zh-cn",
         "READTHEDOCS_VERSION": "v2",
         "READTHEDOCS_CANONICAL_URL": "https://docs.example/zh-cn/v2/",
-        **variables,
+        # It stores them quoted for a shell.
+        **{name: shlex.quote(value) for name, value in variables.items()},
     }
 
     def run(command, cwd=repository):
@@ -137,19 +138,35 @@ def test_wrong_addresses(project, sites):
     assert (built.status, "npu_sites" in built.stderr) == (2, True)
 
 
-def test_the_manuals_workflow_runs(repository):
-    manual = (ROOT / "docs/hosting.md").read_text()
-    jobs = yaml.safe_load(re.search(r"```yaml\n(on:.*?)```", manual, re.DOTALL)[1])["jobs"]
-    (repository / FOLDER).rename(repository / "docs")
+def test_a_products_name_arrives_quoted(repository, tmp_path):
+    npu("init", FOLDER, "--subprojects", cwd=repository)
+    _, done = read_the_docs(repository, tmp_path, NPU_TARGET="Atlas A2 训练系列产品")
+    assert done.returncode == 0, done.stderr
+    assert "building for 910b" in done.stdout
 
-    def command(job):
-        [line] = (step["run"] for step in jobs[job]["steps"] if "sphinx-npu" in step.get("run", ""))
-        return line
 
-    for product in jobs["build"]["strategy"]["matrix"]["product"][:2]:
-        line = command("build").replace("${{ matrix.product }}", str(product))
-        assert npu(*shlex.split(line)[1:], cwd=repository).returncode == 0
-        (repository / "parts").mkdir(exist_ok=True)
-        (repository / "part").rename(repository / "parts" / f"part-{product}")
-    assert npu(*shlex.split(command("assemble"))[1:], cwd=repository).returncode == 0
-    assert {"950/q.html", "910b/p.html", "index.html"} <= contents(repository / "site").keys()
+def test_its_own_search_indexes_no_products_pages(repository):
+    npu("init", FOLDER, cwd=repository)
+    ignored = yaml.safe_load((repository / ".readthedocs.yaml").read_text())["search"]["ignore"]
+    for page in "p.html", "all/p.html", "950/a/q.html":
+        assert any(fnmatch(page, pattern) for pattern in ignored)
+
+
+def test_an_existing_project_gets_its_theme_installed(repository, tmp_path):
+    conf = 'import sphinx_absent\nhtml_theme = "sphinx_rtd_theme"'
+    (repository / FOLDER / "conf.py").write_text(conf)
+    assert npu("init", FOLDER, "--requirement", "ours", cwd=repository).returncode == 0
+    installed, _ = read_the_docs(repository, tmp_path)
+    assert installed == "ours sphinx-absent sphinx-rtd-theme"
+
+
+@pytest.mark.parametrize("pattern", ["*.png", "*.bin"])
+def test_git_lfs_is_fetched_if_a_file_is_in_it(repository, pattern):
+    (repository / ".gitattributes").write_text(f"{pattern} filter=lfs")
+    (repository / "a.png").write_text("version https://git-lfs.github.com/spec/v1")
+    subprocess.run(["git", "add", "."], cwd=repository, check=True)
+    npu("init", FOLDER, "--ci", "github", cwd=repository)
+    jobs = yaml.safe_load((repository / ".readthedocs.yaml").read_text())["build"]["jobs"]
+    workflow = (repository / ".github/workflows/sphinx-npu.yml").read_text()
+    assert ("post_checkout" in jobs) == (pattern == "*.png")
+    assert ("lfs: true" in workflow) == (pattern == "*.png")

@@ -75,11 +75,26 @@ def test_each_page_has_its_own_language(project, language):
 def test_the_switch_leads_to_the_counterpart_or_says_that_there_is_none(project):
     built = project.write(TREE).build("-W", "-t", "A3")
     links = html(built, "docs/zh/setup").select("[hreflang]")
-    assert {(link["hreflang"], link["href"]) for link in links} == {("en", "../en/setup.html")}
+    assert {(link["hreflang"], link["href"]) for link in links} == {
+        ("en", "../en/setup.html"),
+        ("zh-CN", "#"),
+    }
     assert html(built, "README_en").select_one("a[hreflang=zh-CN]")["href"] == "README.html"
     assert not html(built, "docs/zh/api").select("[hreflang]")
     assert built.text("docs/zh/api").startswith("本页没有英文版。 English home")
     assert built.text("docs/en/extra").startswith("This page has no Chinese version.")
+
+
+def test_search_engines_get_the_whole_address_of_each_edition(project):
+    site, base = project.root / "site", "https://docs.example/v1/"
+    project.write(TREE, f"html_baseurl = '{base}'")
+    assert main(["build", "-q", "-j1", "-t", "A3", "-t", "950", str(project.src), str(site)]) == 0
+    pairs = [(f"{view}/docs/zh/setup.html", f"{view}/docs/en/setup.html") for view in ("A3", "950")]
+    for chinese, english in [*pairs, ("", "index-en.html")]:
+        for page in chinese or "index.html", english:
+            head = BeautifulSoup((site / page).read_text("utf-8"), "html.parser").head
+            links = {link["hreflang"]: link["href"] for link in head.select("link[hreflang]")}
+            assert links == {"zh-CN": base + chinese, "en": base + english}
 
 
 def test_a_counterpart_is_withheld_with_its_page(project):

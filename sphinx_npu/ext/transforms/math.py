@@ -21,6 +21,7 @@ from sphinx_npu.markdown.formulas import FormulaError, math_font, mathml
 
 
 def choose_renderer(app: Sphinx, config: Config) -> None:
+    """Render math as MathML in a forge tree, unless the settings choose otherwise."""
     names = (name for name in ("html_math_renderer", "mathjax_path") if compat.is_set(config, name))
     if uses_mathml(config.npu_forge, config.extensions, {name: config[name] for name in names}):
         config.html_math_renderer = RENDERER
@@ -30,6 +31,7 @@ def choose_renderer(app: Sphinx, config: Config) -> None:
 
 
 def check_formulas(app: Sphinx, doctree: nodes.document) -> None:
+    """Report the formulas that cannot be converted to MathML."""
     if app.config.html_math_renderer != RENDERER:
         return
     locator = Locator(app.env)
@@ -41,7 +43,7 @@ def check_formulas(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def copy_font(app: Sphinx, exception: Exception | None) -> None:
-    """Without a math font, a browser cannot stretch a brace or enlarge a sum."""
+    """Copy the math font, without which a browser cannot stretch a brace or enlarge a sum."""
     has_formulas = any(record.has_formulas for record in NpuDomain.of(app.env).pages.values())
     if has_formulas and not exception and app.builder.name in {*SITE_BUILDERS, "singlehtml"}:
         font = math_font()

@@ -20,18 +20,18 @@ from sphinx_npu.ext.reading.locating import Locator
 from sphinx_npu.ext.state import Destination, LinkUse
 from sphinx_npu.ext.transforms.addresses import OURS
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.index.anchors import bare, last_name, normalised
-from sphinx_npu.index.link_faults import FILTERED, NO_ANCHOR, NO_PAGE, Fault
+from sphinx_npu.index.anchors import bare, label_key, last_name
+from sphinx_npu.index.link_faults import FILTERED, NO_ANCHOR, NO_PAGE, LinkFault
 from sphinx_npu.markdown.renderer import ALIASES
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """What a link becomes. Without a page, plain text."""
+    """What a link becomes: a link to a page and an anchor, or without a page, plain text."""
 
     page: str | None = None
     anchor: str = ""
-    fault: Fault | None = None
+    fault: LinkFault | None = None
 
     def message(self, written: str, product: str) -> str:
         assert self.fault is not None
@@ -40,7 +40,7 @@ class Resolution:
 
 
 class UnlinkWhileReading(SphinxTransform):
-    """The two kinds of link that are resolved within one page: `name_`, and downloads."""
+    """Makes plain text of the `name_` references and downloads that lead to withheld text."""
 
     default_priority = 200  # Before docutils resolves references.
 
@@ -62,6 +62,8 @@ class UnlinkWhileReading(SphinxTransform):
 
 
 class ResolveLinks(SphinxPostTransform):
+    """Resolves the links to our anchors, and makes plain text of those that lead nowhere."""
+
     default_priority = 5  # Before MyST's resolver and Sphinx's.
 
     def run(self, **kwargs: Any) -> None:
@@ -81,13 +83,13 @@ class ResolveLinks(SphinxPostTransform):
                 parent[place] = replacement
 
     def _is_left_to_myst(self, node: nodes.Element, result: Resolution) -> bool:
-        """MyST also finds its own slugs and labels, and gives an empty link their title."""
+        """Return whether MyST finds the target too, and so can give an empty link its title."""
         if OURS in node.attributes or result.fault or result.page is None:
             return False
         slugs = self.env.metadata[result.page].get("myst_slugs", {})
         written = node.get("reftargetid") or ""
         is_slug = written in slugs and slugs[written][1] == result.anchor
-        is_label = normalised(written) in NpuDomain.of(self.env).build.visible_names
+        is_label = label_key(written) in NpuDomain.of(self.env).build.visible_names
         return is_slug or "reflocalid" in node or (is_label and not node.get("refexplicit"))
 
     def _replacement(self, node: nodes.Element, origin: str, result: Resolution) -> nodes.Element:
@@ -102,13 +104,14 @@ class ResolveLinks(SphinxPostTransform):
 
 
 def as_plain_text(link: nodes.Element, title: str | None = None) -> nodes.inline:
-    """A link's own text, or else the title, or else its address."""
+    """Return a link's own text, or else the title, or else its address."""
     if link.get("refexplicit") and link[0].children:
         return nodes.inline("", "", *link[0].children)
     return nodes.inline("", _written(link) if title is None else title)
 
 
 def destination_of(node: nodes.Element, origin: str, nitpicky: bool) -> Destination | None:
+    """Return where a cross-reference may lead, or None if nobody would report it missing."""
     kind, target, is_ours = node.get("reftype"), node.get("reftarget", ""), OURS in node.attributes
     if kind == "myst" and node.get("refdomain") == "doc":
         return Destination(target, node.get("reftargetid"), is_ours=is_ours)
@@ -124,12 +127,12 @@ def destination_of(node: nodes.Element, origin: str, nitpicky: bool) -> Destinat
 
 
 def resolve(env: BuildEnvironment, destination: Destination, origin: str) -> Resolution | None:
-    """Find it among what was read, or else ask the index why not. None leaves it to Sphinx."""
+    """Find a destination among the pages, or else why it is missing. None leaves it to Sphinx."""
     domain = NpuDomain.of(env)
     page, anchor, name = destination.page, destination.anchor, destination.name
     if destination.is_ours and name and (found := domain.pages[origin].anchors.get(name)):
         return Resolution(origin, found)
-    if name and normalised(name) in domain.build.visible_names:
+    if name and label_key(name) in domain.build.visible_names:
         return None
     if page in domain.build.tree.withheld:
         return Resolution(fault=FILTERED)
@@ -168,8 +171,8 @@ def _resolve_anchor(
     return Resolution(fallback, fault=NO_ANCHOR)
 
 
-def _is_hidden(fault: Fault | None) -> bool:
-    """Whether the source has it, but for no product of this build."""
+def _is_hidden(fault: LinkFault | None) -> bool:
+    """Return whether the source has it, but for no product of this build."""
     return fault == FILTERED
 
 
@@ -187,6 +190,7 @@ def _written(node: nodes.Element) -> str:
 
 
 def record_anchors(app: Sphinx, doctree: nodes.document) -> None:
+    """Record the id that each name after a `#` stands for in this page."""
     ids: dict[str, str] = {}
     aliases: dict[str, str] = {}
     for node in doctree.findall(nodes.Element):
@@ -199,6 +203,7 @@ def record_anchors(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def record_links(app: Sphinx, doctree: nodes.document) -> None:
+    """Record the page's links, which are checked once every page is read."""
     locator = Locator(app.env)
     for node in doctree.findall(addnodes.pending_xref):
         if destination := destination_of(node, app.env.docname, app.config.nitpicky):
@@ -207,13 +212,14 @@ def record_links(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def check_links(app: Sphinx, env: BuildEnvironment) -> None:
+    """Report each recorded link that leads nowhere for the target."""
     domain = NpuDomain.of(env)
     build = domain.build
     build.objects = sorted(
         (d.name, *item) for d in env.domains.values() for item in d.get_objects()
     )
     names = {name for _, name, *_ in build.objects} - env.all_docs.keys()
-    build.visible_names = {normalised(n) for name in names for n in (name, last_name(name))}
+    build.visible_names = {label_key(n) for name in names for n in (name, last_name(name))}
 
     build.dead_links, build.bare_anchors = {}, {}
     for origin, record in domain.pages.items():

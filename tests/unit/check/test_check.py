@@ -266,6 +266,18 @@ def test_formats_for_machines(project):
     }
 
 
+@pytest.mark.parametrize("start", ["docs", "other", ".."])
+def test_github_gets_paths_from_the_top_of_the_repository(project, start):
+    project.write({"docs/a.md": "# T\n\n[a](no.md)\n", "other/x.txt": ""})
+    subprocess.run(["git", "init", "-q", project.src], check=True)
+    options = "check", project.src / "docs/a.md", "--format"
+    assert "file=docs/a.md," in npu(*options, "github", cwd=project.src / start).stdout
+    [run] = json.loads(npu(*options, "sarif", cwd=project.src / start).stdout)["runs"]
+    [place] = run["results"][0]["locations"]
+    assert place["physicalLocation"]["artifactLocation"] == {"uri": "docs/a.md"}
+    assert run["tool"]["driver"]["rules"][0]["fullDescription"]["text"]
+
+
 def test_a_baseline_accepts_old_findings_wherever_they_move(project, check):
     old = DAMAGED + "\n{npu:only}`x <910b and>`\n\n[a](no.md)\n"
     project.write({"index.md": old, "other.md": "[b](none.md)"})
