@@ -71,7 +71,7 @@ def find_dependencies(conf: Path, root: Path, requirement: str | None) -> Depend
     elif files:
         found.files = [file.relative_to(root).as_posix() for file in files]
     else:
-        found.packages = lines
+        found.packages += lines
 
     modules = list(dict.fromkeys(_named_in(conf)))
     is_package = "project" in pyproject or (root / "setup.py").is_file()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import contents, npu
+from helpers import commit, contents, npu
 
 from sphinx_npu.site.workflows import PATHS
 
@@ -29,13 +29,7 @@ TREE = {
 
 
 def git(folder, *arguments):
-    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
-
-
-def commit_all(folder):
-    git(folder, "add", "-A")
-    git(folder, "commit", "-qm", "Edit")
+    return subprocess.check_output(["git", *arguments], cwd=folder, text=True).strip()
 
 
 @pytest.fixture
@@ -48,8 +42,14 @@ def repository(project):
 def init(repository, service, *options):
     done = npu("init", FOLDER, "--ci", service, *options, cwd=repository)
     assert done.returncode == 0, done.stderr
-    commit_all(repository)
+    commit(repository)
     return yaml.safe_load((repository / PATHS[service]).read_text("utf-8"))
+
+
+def products_of(job):
+    if "parallel" in job:
+        return job["parallel"]["matrix"][0]["PRODUCT"]
+    return job["strategy"]["matrix"]["product"] if "strategy" in job else [""]
 
 
 @dataclass
@@ -70,10 +70,7 @@ class Pipeline:
         jobs = workflow.get("jobs", workflow)
         for name, job in ((n, j) for n, j in jobs.items() if re.search("|".join(names), n)):
             run_job = self._gitlab_job if self.service == "gitlab" else self._actions_job
-            matrix = job.get("strategy", {}).get("matrix", {}).get("product")
-            for product in matrix or job.get("parallel", {}).get("matrix", [{}])[0].get(
-                "PRODUCT", [""]
-            ):
+            for product in products_of(job):
                 folder = self.repository.parent / "job"
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir()
@@ -82,9 +79,8 @@ class Pipeline:
         return self
 
     def _clone(self, folder, *, has_history):
-        git(
-            folder, "clone", "-q", *["--depth=1"] * (not has_history), self.repository.as_uri(), "."
-        )
+        depth = [] if has_history else ["--depth=1"]
+        git(folder, "clone", "-q", *depth, self.repository.as_uri(), ".")
 
     def _shell(self, script, folder, variables):
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -136,9 +132,7 @@ class Pipeline:
         variables = {
             "PRODUCT": product,
             "SPHINX_NPU_REQUIREMENT": REQUIREMENT,
-            "CI_MERGE_REQUEST_DIFF_BASE_SHA": git(
-                self.repository, "merge-base", BRANCH, "HEAD"
-            ).strip(),
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": git(self.repository, "merge-base", BRANCH, "HEAD"),
         }
         passed = self._shell("\n".join(job["before_script"] + job["script"]), folder, variables)
         if passed or job["artifacts"].get("when") == "always":
@@ -146,7 +140,8 @@ class Pipeline:
             if kept.is_dir():
                 shutil.copytree(kept, self.artifacts / kept.name, dirs_exist_ok=True)
             else:
-                shutil.move(kept, self.artifacts.mkdir() or self.artifacts)
+                self.artifacts.mkdir()
+                shutil.move(kept, self.artifacts)
         return passed
 
 
@@ -195,7 +190,7 @@ def test_a_pull_request_fails_for_its_own_fault_alone(repository, service, added
     git(repository, "switch", "-qc", "topic")
     page = repository / FOLDER / "p.md"
     page.write_text(page.read_text().replace("for A2", f"for A2 {added}"))
-    commit_all(repository)
+    commit(repository)
     pipeline = Pipeline(repository, service).run(workflow, "check")
     assert pipeline.passed == {"check": passes}, pipeline.log
     assert f"<-r><{FOLDER}/requirements.txt><{REQUIREMENT}>" in pipeline.log
@@ -229,7 +224,7 @@ def test_a_job_for_each_product_gives_one_site(repository, service):
 
 def test_by_default_every_published_product_gets_a_job(repository):
     job = init(repository, "github", "--per-product")["jobs"]["build"]
-    assert job["strategy"]["matrix"]["product"] == ["all", "950", "910b", "310p"]
+    assert products_of(job) == ["all", "950", "910b", "310p"]
 
 
 def test_an_existing_workflow_is_kept_and_ours_is_shown(repository):
