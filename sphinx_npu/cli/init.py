@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from textwrap import indent
@@ -13,6 +12,7 @@ from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.project.history import git
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.project.repository import Repository
+from sphinx_npu.project.settings import Settings
 from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 from sphinx_npu.site import readthedocs, workflows
@@ -57,13 +57,18 @@ def run(arguments: Namespace) -> int:
     repository = Repository.around(source, "")
     is_below = source.is_relative_to(Path.cwd())
     root = repository.root if repository.is_checkout else Path.cwd() if is_below else source
-    conf = ProjectOptions().site_of(source)[1] or source / "conf.py"
-    views, published = _views(arguments, source)
+    options = ProjectOptions(arguments.tag)
+    lists_views = arguments.subprojects or arguments.per_product
+    pages, found = options.site_of(source)
+    settings = _load(options, found, is_needed=lists_views)
+    conf, views = found or source / "conf.py", Views.read(arguments.tag, settings)
+    if arguments.subprojects and views.shared:
+        raise SettingError(f"-t {views.shared[0]}: Read the Docs' own command takes no tags")
+    published = site_products(views, source, Project(settings, pages)) if lists_views else []
     each_view = views.named or [ALL, *published]
     dependencies = find_dependencies(conf, root, arguments.requirement)
     folder = f"./{relative_path(source, root)}".removesuffix("/.")
     has_lfs = repository.is_checkout and bool(git(root, "ls-files", ":(attr:filter=lfs)"))
-    has_examples = re.search(r"^npu_examples *= *True", text_of(conf), re.MULTILINE)
 
     # Every text is made before any is written, so that an error leaves nothing half done.
     paths = [root / name for name in _READTHEDOCS_NAMES]
@@ -74,7 +79,7 @@ def run(arguments: Namespace) -> int:
             dependencies,
             arguments.tag,
             has_subprojects=arguments.subprojects,
-            has_examples=bool(arguments.examples or has_examples),
+            has_examples=arguments.examples or settings.examples,
             has_lfs=has_lfs,
         )
     }
@@ -87,8 +92,8 @@ def run(arguments: Namespace) -> int:
             views=each_view if arguments.per_product else [],
             has_lfs=has_lfs,
         )
-    settings = readthedocs.sites_setting(each_view) if arguments.subprojects else ""
-    _write_conf(conf, settings + (readthedocs.EXAMPLES if arguments.examples else ""))
+    sites = readthedocs.sites_setting(each_view) if arguments.subprojects else ""
+    _write_conf(conf, settings, sites + (readthedocs.EXAMPLES if arguments.examples else ""))
     for path, text in files.items():
         if not _write(path, text) and text_of(path) != text:
             print(f"  take what you need from this:\n\n{indent(text, '    ')}")
@@ -104,17 +109,15 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _views(arguments: Namespace, source: Path) -> tuple[Views, list[str]]:
-    """What `-t` names, and the site's products. conf.py runs only if an option needs them."""
-    if not (arguments.tag or arguments.subprojects or arguments.per_product):
-        return Views([], []), []
-    options = ProjectOptions(arguments.tag)
-    pages, conf = options.site_of(source)
-    project = Project(options.load(conf, [ALL]), pages)
-    wanted = Views.read(arguments.tag, project.settings)
-    if arguments.subprojects and wanted.shared:
-        raise SettingError(f"-t {wanted.shared[0]}: Read the Docs' own command takes no tags")
-    return wanted, site_products(wanted, source, project)
+def _load(options: ProjectOptions, conf: Path | None, *, is_needed: bool) -> Settings:
+    """Read the settings. conf.py may import what only the host will install."""
+    try:
+        return options.load(conf, [ALL])
+    except SettingError as error:
+        if is_needed or not isinstance(error.__context__, ImportError):
+            raise
+        print(f"{conf} cannot be run here, so its settings are not read: {error.__context__}")
+        return options.load(None, [ALL])
 
 
 def _build_options(arguments: Namespace, views: Views) -> list[str]:
@@ -127,11 +130,11 @@ def _build_options(arguments: Namespace, views: Views) -> list[str]:
     return options
 
 
-def _write_conf(conf: Path, settings: str) -> None:
-    if not _write(conf, readthedocs.CONF + settings):
-        if not re.search(r"""["']sphinx_npu["']""", text_of(conf)):
-            print('  add "sphinx_npu" to its extensions')
-        print(settings, end="")
+def _write_conf(conf: Path, settings: Settings, more: str) -> None:
+    if not _write(conf, readthedocs.CONF + more):
+        if "sphinx_npu" not in settings.listed("extensions"):
+            print('  add "sphinx_npu" to its extensions, unless it is there')
+        print(more, end="")
 
 
 def _write(path: Path, text: str) -> bool:
