@@ -67,6 +67,7 @@ for name, kernel in load_kernels([], Path()).builtin.items():
 
 myst_substitutions = {
     "operators": table(["Family", "Operators"], [[f, ", ".join(n)] for f, n in families.items()]),
+    "operators_zh": table(["类别", "算子"], [[f, "、".join(n)] for f, n in families.items()]),
     "codes": table(["Code", "Bad", "Good"], list(map(code_row, Code))),
     "products_zh": table(
         ["ID", "别名", "名称"],
