@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -93,6 +94,8 @@ def run(arguments: Namespace) -> int:
             has_lfs=has_lfs,
         )
     sites = readthedocs.sites_setting(each_view) if arguments.subprojects else ""
+    if sites and ALL in views.named and views.products:
+        sites += f"npu_publish = {json.dumps(views.products)}\n"
     _write_conf(conf, settings, sites + (readthedocs.EXAMPLES if arguments.examples else ""))
     for path, text in files.items():
         if not _write(path, text) and text_of(path) != text:

@@ -138,6 +138,13 @@ def test_wrong_addresses(project, sites):
     assert (built.status, "npu_sites" in built.stderr) == (2, True)
 
 
+def test_the_all_products_subproject_holds_only_the_named_products(repository, tmp_path):
+    npu("init", FOLDER, "--subprojects", "-t", "950", "-t", "all", cwd=repository)
+    _, done = read_the_docs(repository, tmp_path, NPU_TARGET="all")
+    assert done.returncode == 0, done.stderr
+    assert "for A2" not in (tmp_path / "html/p.html").read_text("utf-8")
+
+
 def test_a_products_name_arrives_quoted(repository, tmp_path):
     npu("init", FOLDER, "--subprojects", cwd=repository)
     _, done = read_the_docs(repository, tmp_path, NPU_TARGET="Atlas A2 训练系列产品")
