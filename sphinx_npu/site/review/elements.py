@@ -22,6 +22,10 @@ from sphinx_npu.site.review.page_html import DISPLAY_FORMULA, INLINE_FORMULA, pa
 LINE, LINK, ABSENT_PICTURE, SOURCE = "line", "link", "picture", "source"
 FORMULAS = {INLINE_FORMULA, DISPLAY_FORMULA}
 HEADINGS = {f"h{level}" for level in range(1, 7)}
+#: These are written as another tag, with their own as its class. A page's headings are no part of
+#: the report's outline.
+_STYLED = dict.fromkeys([LINE, LINK, ABSENT_PICTURE, SOURCE, *FORMULAS], "span")
+_STYLED |= dict.fromkeys(HEADINGS, "p")
 _BLOCKS = (tags.BLOCKS - {"div", "center", "col", "colgroup"}) | {DISPLAY_FORMULA}
 _KEPT = _BLOCKS | (tags.FORMATTING - {"del", "strike", "tt"}) | {"br", "u", "small", "q"}
 #: `del` and `ins` are our marks, and a fold of the page's would hide them.
@@ -32,6 +36,7 @@ _UNWRAPPED = {"a", "span", "font", "term", "abbr", "big", "mark", "wbr", "col", 
 _NUMBERS = "rowspan", "colspan", "start"
 _EMBEDDED = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[\w+/=]+")
 _MAX_DEPTH = 60
+_SHORT_TEXT = 200
 
 #: Gives the `data:` address of a page's picture, or nothing.
 Embed: TypeAlias = Callable[[str], str]
@@ -60,6 +65,15 @@ def text_of(node: Node) -> str:
     return node if isinstance(node, str) else " ".join(map(text_of, node.children))
 
 
+def is_block(node: Node) -> bool:
+    return isinstance(node, Element) and (node.tag in _BLOCKS or node.tag == LINE)
+
+
+def is_long(nodes: Iterable[Node]) -> bool:
+    """Whether they have enough text to be worth folding."""
+    return sum(len(text_of(node)) for node in nodes) > _SHORT_TEXT
+
+
 def descendants(node: Node) -> Iterator[Element]:
     """The element itself, and all within it."""
     if isinstance(node, Element):
@@ -82,7 +96,7 @@ def as_html(node: Node, mark: str = "") -> str:
     if isinstance(node, str):
         html = escape(node)
     elif node.tag in FORMULAS:
-        html = _formula(text_of(node), display=node.tag == DISPLAY_FORMULA)
+        html = wrapped(node, _formula(text_of(node), display=node.tag == DISPLAY_FORMULA))
     elif node.children or node.tag in {"td", "th"}:
         return wrapped(node, "".join(as_html(child, mark) for child in node.children))
     else:
@@ -93,21 +107,19 @@ def as_html(node: Node, mark: str = "") -> str:
 def wrapped(element: Element, content: str) -> str:
     """The element's tags around other HTML."""
     tag, attributes = element.tag, dict(element.attributes)
-    if tag in {LINE, LINK, ABSENT_PICTURE, SOURCE}:
-        tag, attributes["class"] = "span", f"{tag} {attributes.get('class', '')}".strip()
-    elif tag in HEADINGS:  # They are no part of the report's outline.
-        tag, attributes["class"] = "p", f"{tag} {attributes.get('class', '')}".strip()
+    if tag in _STYLED:
+        tag, attributes["class"] = _STYLED[tag], f"{tag} {attributes.get('class', '')}".strip()
+    if element.tag in {"table", DISPLAY_FORMULA}:  # It may scroll, by keyboard too.
+        attributes["tabindex"] = "0"
     opening = "".join([tag, *(f' {name}="{escape(value)}"' for name, value in attributes.items())])
-    html = f"<{opening}>" if tag in {"br", "hr", "img"} else f"<{opening}>{content}</{tag}>"
-    return f'<div class="wide" tabindex="0">{html}</div>' if tag == "table" else html
+    return f"<{opening}>" if tag in {"br", "hr", "img"} else f"<{opening}>{content}</{tag}>"
 
 
 def _formula(tex: str, *, display: bool) -> str:
     try:
-        html = mathml(tex, display=display)
+        return mathml(tex, display=display)
     except FormulaError:
         return f"<code>{escape(tex)}</code>"
-    return f'<span class="wide" tabindex="0">{html}</span>' if display else html
 
 
 def _encodable(text: str) -> str:
@@ -120,7 +132,7 @@ def _children(parent: LexborNode, embed: Embed, depth: int) -> tuple[Node, ...]:
     for is_text, group in groupby(found, lambda node: isinstance(node, str)):
         run = list(group)
         nodes += [re.sub(r"[ \t\n]+", " ", "".join(map(text_of, run)))] if is_text else run
-    has_blocks = any(map(_is_block, nodes))
+    has_blocks = any(map(is_block, nodes))
     return tuple(node for node in nodes if node != " " or not has_blocks)
 
 
@@ -156,15 +168,11 @@ def _picture(address: str, alt: str, embed: Embed) -> Element:
     return Element(ABSENT_PICTURE, (name,))
 
 
-def _is_block(node: Node) -> bool:
-    return isinstance(node, Element) and node.tag in _BLOCKS
-
-
 def _as_blocks(nodes: Iterable[Node]) -> Iterator[Element]:
     """With each run of text as a paragraph."""
-    for is_block, group in groupby(nodes, _is_block):
+    for are_blocks, group in groupby(nodes, is_block):
         run = tuple(group)
-        if is_block:
+        if are_blocks:
             yield from (node for node in run if isinstance(node, Element))
         elif run != (" ",):
             yield Element("p", run)

@@ -12,6 +12,8 @@ from sphinx_npu.site.review.elements import (
     Node,
     as_html,
     descendants,
+    is_block,
+    is_long,
     text_of,
     wrapped,
 )
@@ -19,7 +21,7 @@ from sphinx_npu.site.review.sequences import WORD, stretches, word_stretches
 
 #: None on the side that lacks it.
 Pair: TypeAlias = tuple[Node | None, Node | None]
-#: The class of a row, an item or a line that is unchanged and far from any change.
+#: The class of what is unchanged within a changed block, and hidden at first.
 FAR = "far"
 _CONTEXT, _MIN_FOLDED = 2, 4
 #: How many elements are tried as an element's new version, and the share of words that it needs.
@@ -101,19 +103,27 @@ def _new_version(old: Node, candidates: Sequence[Node]) -> int | None:
 
 
 def _can_fold(element: Element) -> bool:
-    """Hiding would renumber the items of a numbered list, and shift cells that span rows."""
-    is_series = element.tag in {"pre", "ul", "tbody"} and not _has_text(element.children)
-    return is_series and not any("rowspan" in dict(e.attributes) for e in descendants(element))
+    """Hiding a row would shift the cells that span rows."""
+    if element.tag == "tbody":
+        return not any("rowspan" in dict(each.attributes) for each in descendants(element))
+    return element.tag in {"pre", "ul", "ol", "li", "blockquote"}
 
 
 def _folded(children: list[Pair]) -> Iterator[Pair]:
-    """The first always stays, since it may be a table's head."""
+    """Give long unchanged runs the class `FAR`, but keep what is short beside a change."""
     changed = (index for index, (old, new) in enumerate(children) if old != new)
+    # The first may be a table's head, or say what an item is about.
     near = {0, *(index + step for index in changed for step in range(-_CONTEXT, _CONTEXT + 1))}
-    for is_near, indexes in groupby(range(len(children)), near.__contains__):
+
+    def is_far(index: int) -> bool:
+        old, new = children[index]
+        if old is None or old != new or not is_block(old):
+            return False
+        return index not in near or is_long([old])
+
+    for may_fold, indexes in groupby(range(len(children)), is_far):
         run = [children[index] for index in indexes]
-        for old, new in run:
-            if is_near or len(run) < _MIN_FOLDED or not isinstance(old, Element):
-                yield old, new
-            else:
-                yield _with_class(old, FAR), _with_class(old, FAR)
+        blocks = [old for old, _ in run if isinstance(old, Element)]
+        if may_fold and (len(blocks) >= _MIN_FOLDED or is_long(blocks)):
+            run = [(_with_class(block, FAR), _with_class(block, FAR)) for block in blocks]
+        yield from run

@@ -21,8 +21,8 @@ from sphinx_npu.site.review.elements import (
     as_html,
     code_block,
     descendants,
+    is_long,
     markdown_blocks,
-    text_of,
     without_pictures,
 )
 from sphinx_npu.site.review.marking import FAR, Pair, marked, pairs
@@ -32,8 +32,8 @@ from sphinx_npu.site.templating import Templates, translator
 
 #: Once the pages have this many characters of HTML, further folded text is only counted.
 _MAX_SIZE = 10_000_000
-#: Unchanged text of more characters is folded. Tables of more columns need the whole width.
-_SHORT_TEXT, _NARROW_TABLE = 200, 4
+#: Tables of more columns need the whole width.
+_NARROW_TABLE = 4
 
 
 class Unchanged(NamedTuple):
@@ -127,7 +127,7 @@ class _Pages:
         return Changed(old, new, is_wide, f'{FAR}">' in old)
 
     def _unchanged(self, blocks: Sequence[Node]) -> Unchanged:
-        if sum(len(text_of(block)) for block in blocks) <= _SHORT_TEXT:
+        if not is_long(blocks):
             return Unchanged(self._counted([as_html(block) for block in blocks]), 0)
         shown = blocks if self._size < _MAX_SIZE else []
         return Unchanged(self._counted([as_html(without_pictures(b)) for b in shown]), len(blocks))

@@ -43,6 +43,7 @@ class Entry:
             return ""
         edits = (edit_of(change) for change in self.changes if change.name == self.pages[0])
         found = list(dict.fromkeys(replacement for edit in edits for replacement in edit))
+        found.sort(key=lambda replacement: "".join(replacement).isspace())
         quoted = [f"{_quoted(old)} → {_quoted(new)}" for old, new in found[:_QUOTED]]
         return ", ".join(quoted + ["…"] * (len(found) > _QUOTED))
 

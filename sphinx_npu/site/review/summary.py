@@ -14,8 +14,12 @@ _MAX_SIZE = 60_000
 _MAX_PAGES, _MAX_MESSAGE = 50, 1000
 _MARKUP = r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])"
 #: A forge makes a mention, a link or an emoji of these even after a backslash, but not in code.
-_ACTIVE = r"(?a:[\w.+-]{0,64}@[\w./-]*|[#!]\d+|\w{1,20}://[\w./%?=#-]*|www\.[\w./-]*|:[a-z_]+:)+"
+_ACTIVE = (
+    r"(?a:[\w.+-]{0,64}@[\w./-]*|(?:[#!]|GH-)\d+|\w{1,20}://[\w./%?=#-]*|www\.[\w./-]*|:[a-z_]+:)+"
+)
 _SPECIAL = re.compile(f"({_ACTIVE})|{_MARKUP}")
+#: A message has its code in backticks already.
+_SPECIAL_IN_MESSAGE = re.compile(f"`([^`]+)`|{_SPECIAL.pattern}")
 
 
 def summary(report: Report, *, with_patches: bool) -> str:
@@ -52,7 +56,8 @@ def _products(report: Report, _: Translate) -> str:
 def _finding(finding: Finding, _: Translate) -> str:
     message = finding.message[:_MAX_MESSAGE] + "…" * (len(finding.message) > _MAX_MESSAGE)
     place = _escaped(f"{finding.path}:{finding.line}")
-    return f"- **{severity_of(finding, _)}** {place}: {_escaped(message)} `{finding.code.slug}`\n"
+    text = _escaped(message, _SPECIAL_IN_MESSAGE)
+    return f"- **{severity_of(finding, _)}** {place}: {text} (`{finding.code.slug}`)\n"
 
 
 def _row(report: Report, entry: Entry, _: Translate) -> str:
@@ -86,6 +91,7 @@ def _size(text: str) -> int:
     return len(text.encode("utf-8", "replace"))
 
 
-def _escaped(text: str) -> str:
+def _escaped(text: str, special: re.Pattern[str] = _SPECIAL) -> str:
     """Markdown for one line or cell that shows the text, and notifies nobody."""
-    return _SPECIAL.sub(lambda m: f"`{m[0]}`" if m[1] else f"\\{m[0]}", " ".join(text.split()))
+    line = " ".join(text.split())
+    return special.sub(lambda m: f"`{m[m.lastindex]}`" if m.lastindex else f"\\{m[0]}", line)

@@ -1,10 +1,23 @@
 """`sphinx-npu diff`, between products and between commits."""
 
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from helpers import PNG, commit, contents, edited, npu
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from sphinx_npu.findings import Code, Finding
+from sphinx_npu.site.export.changes import Change
+from sphinx_npu.site.review.report import Report, entries_of
+from sphinx_npu.site.review.summary import summary
+
+GLU = Path(__file__).parents[2] / "fixtures/glu"
+GLU_PAGE, GLU_HEADER = "docs/aclnnGlu.md", "op_api/aclnn_glu.h"
 PAGE = '# P\n\nAll.\n\n<!-- npu="910b" id1 -->\nOld. ![](a.png)\n<!-- end id1 -->\n'
 CONF = 'npu_products = {"A3": {"values": {"cores": 8}}}'
 FILES = {
@@ -99,3 +112,109 @@ def test_a_range_of_commits_needs_no_checkout(project, diff):
     assert "git knows no such commit" in diff("--since", f"{second}..nope", status=2)
     assert "has no such page" in diff("--since", f"{second}^!", "gone", status=2)
     assert contents(project.src) == before
+
+
+def test_one_edit_to_many_pages_is_one_entry(project, diff):
+    pages = {f"p{n:02}.md": f"# P{n}\n\nOperator {n} takes FLOAT.\n" for n in range(30)}
+    marked = '# M\n\n<!-- npu="950" id1 -->\nIt takes FLOAT.\n<!-- end id1 -->\n'
+    project.write(pages | {"marked.md": marked, "other.md": "# O\n\nIt takes FLOAT.\n"})
+    commit(project.root)
+    project.write({name: text.replace("FLOAT", "HALF") for name, text in pages.items()})
+    project.write(
+        {"marked.md": marked.replace("FLOAT", "HALF"), "other.md": "# O\n\nIt takes INT8.\n"}
+    )
+    assert diff("--since", "HEAD") == (
+        "marked.md: changed for 950\nother.md: changed for all products\n"
+        "30 pages: changed for all products: “FLOAT” → “HALF”\n"
+        + "".join(f"  {name}\n" for name in pages)
+    )
+    row = f"| **30 pages** {', '.join(pages)} | changed for all products: “FLOAT” → “HALF” |\n"
+    assert row in diff("--since", "HEAD", "--format", "markdown")
+
+
+def test_an_entrys_patches_leave_out_only_repeats(project, diff):
+    texts = {
+        "x.md": "# X\n\nSame old.\n",
+        "y.md": "# Y\n\nSame old.\n",
+        "z.md": "# Z\n\nOwn old.\n",
+    }
+    project.write(texts)
+    commit(project.root)
+    project.write({name: text.replace("old", "new") for name, text in texts.items()})
+    patch = diff("--since", "HEAD", "--patch")
+    assert patch.startswith("3 pages: ")
+    assert patch.count("+Same new.") == 1
+    assert patch.count("+Own new.") == 1
+
+
+@pytest.mark.parametrize("is_range", [False, True])
+def test_a_header_a_page_and_a_marker_show_and_nothing_older(project, diff, is_range):
+    glu = {f"glu/{name}": (GLU / name).read_text("utf-8") for name in (GLU_PAGE, GLU_HEADER)}
+    project.write(glu | {"old.md": "# Old\n\n[Broken long ago](nowhere.md)\n"})
+    base = commit(project.root)
+    header = glu[f"glu/{GLU_HEADER}"].replace("int64_t dim", "int32_t dim")
+    marker = edited(PAGE, ('"910b"', '"910b,950"'))
+    project.write({f"glu/{GLU_HEADER}": header, "part.txt": "Reworded.\n", "a_|b.md": marker})
+    since = f"{base}..{commit(project.root)}" if is_range else base
+    if is_range:
+        project.write({"old.md": "# Old\n\n[Not committed](nothing.md)\n"})
+    file = project.root / "new/diff.html"
+    summary = diff("--since", since, "--format", "markdown", "--html", file, "-D", "language=en")
+    [finding] = [line for line in summary.splitlines() if line.startswith("- ")]
+    assert finding.startswith(f"- **warning** src/glu/{GLU_PAGE}:")
+    assert "`int32_t dim`" in finding
+    assert summary.endswith(
+        "| --- |\n| a\\_\\|b.md | changed for 950 |\n| plain.md | changed for all products |\n"
+    )
+    assert "950 (2), " in summary
+    html = BeautifulSoup(file.read_text("utf-8"), "html.parser")
+    [item] = html.select(".findings li")
+    assert "int32_t dim" in item.text
+    assert [h.text for h in html.select("h3")] == [
+        "a_|b.md changed for 950",
+        "plain.md changed for all products",
+    ]
+    assert "nowhere" not in summary + html.text
+
+
+def test_the_summary_is_in_the_projects_language(project, diff):
+    project.write({"a_|b.md": edited(PAGE, ("Old", "New"))})
+    summary = diff("--since", "HEAD", "--format", "markdown", "-D", "language=zh_CN")
+    assert summary.startswith("受影响的产品（括号内为页数）：910b (1)\n\n不受影响：950、A3\n")
+    assert summary.endswith("| 修改（910b） |\n")
+
+
+def report_of(texts, messages):
+    changes = {Change(name, "Old\n", text): ["950"] for name, text in texts.items()}
+    findings = [Finding("p.md", 1, Code.LINK_MISSING, message) for message in messages]
+    return Report(entries_of(changes, ["950"]), {"950": "950"}, "en", findings=findings)
+
+
+def test_a_long_summary_fits_a_comment_and_counts_the_rest():
+    texts = {f"{'目录' * 20}/{n}.md": f"New{n}\n" for n in range(2000)}
+    text = summary(report_of(texts, ["问题" * 5000] * 500), with_patches=True)
+    assert len(text.encode()) < 65_536
+    items, rows = text.count("\n- **"), text.count(".md | ")
+    assert min(items, rows) > 5
+    assert f"\nFindings left out for lack of room: {500 - items}.\n" in text
+    assert f"\nRows left out for lack of room: {2000 - rows}.\n" in text
+    assert f"\nPatches left out for lack of room: {2000 - text.count('```diff')}.\n" in text
+
+
+PIECES = ["@team", "#12", "<b>", "<!--", "[a](b)", "![", "http://h.example", "www.h.example"]
+PIECES += [":x:", "&amp;", "```", "~~", "$x$", "__", "a", "字", *"`|\\*_ \n"]
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join))
+def test_a_summary_shows_names_messages_and_page_text_as_text(text):
+    report = report_of({f"a{text}.md": f"x{text}\n", "b.md": f"x{text}\n"}, [f"x{text}x"])
+    tokens = MarkdownIt("gfm-like").parse(summary(report, with_patches=True))
+    inlines = [token.children for token in tokens if token.children]
+    kinds = {child.type for children in inlines for child in children}
+    assert kinds <= {"text", "code_inline", "strong_open", "strong_close"}
+    assert [token.type for token in tokens].count("td_open") == 2
+    assert [token.type for token in tokens].count("fence") == 1
+    prose = [c.content for children in inlines for c in children if c.type == "text"]
+    assert not re.search("@|#1", " ".join(prose))
+    shown = ["".join(child.content for child in children) for children in inlines]
+    assert f"2 pages {' '.join(f'a{text}.md'.split())}, b.md" in shown
