@@ -134,8 +134,8 @@ def test_what_is_unchanged_unfolds_by_keyboard(page, entry):
     hidden = [
         blur.get_by_text("A paragraph that stays"),
         blur.locator(".new td", has_text="第3个"),
-        blur.locator(".new .line", has_text="line3 "),
-        blur.locator(".new li", has_text="Step 5 "),
+        blur.locator(".new .line", has_text="line3 ="),
+        blur.locator(".new li", has_text="Step 5 of"),
     ]
     expect(blur.locator(".new th").first).to_be_visible()
     expect(blur.locator(".new td", has_text="第9个")).to_be_visible()

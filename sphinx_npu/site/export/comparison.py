@@ -122,6 +122,8 @@ class Comparison:
                 restated = self._restated(operators, old, new, stating)
                 for change in (pictured | restated | altered).values():
                     found[change].append(view)
+                for index in filter(None, (old, new)):
+                    index.save()
         return found
 
     def _pages_with_operators(self) -> set[str]:

@@ -101,7 +101,8 @@ class Report:
             old_name = "/dev/null" if change.old is None else f"{old_side}/{change.name}"
             new_name = "/dev/null" if change.new is None else f"{new_side}/{change.name}"
             patch = unified_diff(*change.texts, old_name, new_name)
-            lines = tuple(line for line in patch.split("\n")[2:] if line.startswith(("+", "-")))
+            hunks = patch.partition("\n@@ ")[2]
+            lines = tuple(line for line in hunks.split("\n") if line.startswith(("+", "-")))
             if first_pages.setdefault(lines, change.name) == change.name:
                 found.append((change.name, products * (products != entry.products), patch))
         return found

@@ -162,7 +162,7 @@ def test_a_header_a_page_and_a_marker_show_and_nothing_older(project, diff, is_r
     summary = diff("--since", since, "--format", "markdown", "--html", file, "-D", "language=en")
     [finding] = [line for line in summary.splitlines() if line.startswith("- ")]
     assert finding.startswith(f"- **warning** src/glu/{GLU_PAGE}:")
-    assert "`int32_t dim`" in finding
+    assert "`const int32_t dim`" in finding
     assert summary.endswith(
         "| --- |\n| a\\_\\|b.md | changed for 950 |\n| plain.md | changed for all products |\n"
     )
@@ -208,13 +208,13 @@ PIECES += [":x:", "&amp;", "```", "~~", "$x$", "__", "a", "字", *"`|\\*_ \n"]
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join))
 def test_a_summary_shows_names_messages_and_page_text_as_text(text):
     report = report_of({f"a{text}.md": f"x{text}\n", "b.md": f"x{text}\n"}, [f"x{text}x"])
-    tokens = MarkdownIt("gfm-like").parse(summary(report, with_patches=True))
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(summary(report, with_patches=True))
     inlines = [token.children for token in tokens if token.children]
     kinds = {child.type for children in inlines for child in children}
     assert kinds <= {"text", "code_inline", "strong_open", "strong_close"}
     assert [token.type for token in tokens].count("td_open") == 2
     assert [token.type for token in tokens].count("fence") == 1
     prose = [c.content for children in inlines for c in children if c.type == "text"]
-    assert not re.search("@|#1", " ".join(prose))
+    assert not re.search(r"@|#1|://|www\.|:x:", " ".join(prose))
     shown = ["".join(child.content for child in children) for children in inlines]
     assert f"2 pages {' '.join(f'a{text}.md'.split())}, b.md" in shown
