@@ -122,6 +122,7 @@ _POST_TRANSFORMS = (
 
 
 def setup_extension(app: Sphinx) -> None:
+    """Register the settings, the domain and the transforms, and connect the handlers."""
     source_parser.add_parser(app)
     code_blocks.add_lexers()
     app.add_message_catalog("sphinx_npu", LOCALES)
@@ -233,7 +234,7 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("html-page-context", page_text.write_text, FIRST)
     app.connect("html-page-context", editions.set_frame, FIRST)
     app.connect("html-page-context", sidebar.replace_toctree, EARLY)
-    app.connect("html-page-context", sidebar.show_furo_the_outline, FURO - 1)
+    app.connect("html-page-context", sidebar.give_furo_outline, FURO - 1)
     app.connect("html-page-context", finder.link_finder)
     app.connect("html-page-context", product_notes.annotate)
     app.connect("html-page-context", verdicts.add_summary)
@@ -261,5 +262,5 @@ def setup_extension(app: Sphinx) -> None:
     app.connect("build-finished", output.record, LATE)
     app.connect("build-finished", reporting.give_account, LATE)
     app.connect("build-finished", shortcuts.uninstall, LAST)
-    app.connect("build-finished", preview.stay, LAST)
+    app.connect("build-finished", preview.serve_rebuild_requests, LAST)
     setup_reuse(app)

@@ -45,7 +45,9 @@ _PLATFORMS = re.compile("平台|platform", re.IGNORECASE)
 _HOW = "write a line such as `- NAME：支持` for each product"
 
 
-class Section(NamedTuple):
+class SupportSection(NamedTuple):
+    """Where a support section stands in a page."""
+
     start: int
     #: Where its heading ends.
     body: int
@@ -54,14 +56,16 @@ class Section(NamedTuple):
     is_readable: bool = True
 
 
-class Support(NamedTuple):
+class StatedSupport(NamedTuple):
+    """What one support section says of each product, and what of it we could not read."""
+
     #: A product that is not named is absent.
     stated: dict[str, bool]
     unread: list[Fault]
 
 
 def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
-    """What a page says of each product. None if it states nothing."""
+    """Return whether a page supports each product that it names. None if it states nothing."""
     stated: dict[str, bool] = {}
     for start, _, end, is_readable in sections_of(text):
         own = _read(text[start:end], catalog).stated if is_readable else {}
@@ -70,7 +74,7 @@ def support_of(text: str, catalog: Catalog) -> dict[str, bool] | None:
 
 
 def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fault]:
-    """What looks like a support section, or like a product in one, and is not understood."""
+    """Yield a fault for each support section, or product in one, that we cannot read."""
     sections = sections_of(text)
     for start, body, end, is_readable in sections:
         line = text.count("\n", 0, start) + 1
@@ -95,21 +99,21 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
 
 
 def _is_aside(text: str, offset: int) -> bool:
-    """Whether a line stands within a list far down a page, and so speaks of one point in it."""
+    """Return whether a line is in a list far down a page, and so speaks of only one point."""
     is_in_list = text.startswith((" ", "\t"), offset) or _LIST_LABEL.match(text, offset)
     return bool(is_in_list) and sum(each.start < offset for each in headings_of(text)) > 3
 
 
 @lru_cache(maxsize=1 << 13)  # Every page is asked for the published products, and again later.
-def sections_of(text: str) -> list[Section]:
-    """Find them without parsing the page."""
+def sections_of(text: str) -> list[SupportSection]:
+    """Find a page's support sections, without parsing it."""
     if not _MAY_STATE.search(text):
         return []
-    headings, found = list(headings_of(text)), list[Section]()
+    headings, found = list(headings_of(text)), list[SupportSection]()
     for index, (start, level, title) in enumerate(headings):
         if HEADING.search(title) and not (found and start < found[-1].end):
             end = next((h.start for h in headings[index + 1 :] if h.level <= level), len(text))
-            found.append(Section(start, text.index(title, start) + len(title), end))
+            found.append(SupportSection(start, text.index(title, start) + len(title), end))
     labels = [
         label
         for label in _LABEL.finditer(text)
@@ -121,7 +125,9 @@ def sections_of(text: str) -> list[Section]:
         following = _NEXT_LABEL.search(text, label.end())
         is_under_title = all(each.start > label.start() for each in headings[1:])
         is_own = is_under_title and len(found) + len(labels) == 1 and not label["bullet"]
-        found.append(Section(*label.span(), following.start() if following else len(text), is_own))
+        found.append(
+            SupportSection(*label.span(), following.start() if following else len(text), is_own)
+        )
     return found
 
 
@@ -134,15 +140,15 @@ def _is_in_fence(text: str, offset: int) -> bool:
     return len(_FENCE.findall(text, 0, offset)) % 2 == 1
 
 
-def _read(section: str, catalog: Catalog) -> Support:
-    """Most pages of a tree have one of a few such sections, but for their ids and anchors."""
+def _read(section: str, catalog: Catalog) -> StatedSupport:
+    """Read one section. Its ids and anchors are made alike first, so that pages share a result."""
     numbers: dict[str, int] = {}
     section = _ID.sub(lambda id_: f" id{numbers.setdefault(id_[0], len(numbers) + 1)}", section)
     return _read_once(_ADDRESS.sub("a", section), catalog)
 
 
 @lru_cache(maxsize=1024)
-def _read_once(section: str, catalog: Catalog) -> Support:
+def _read_once(section: str, catalog: Catalog) -> StatedSupport:
     document = Document(section, Target(catalog).each_product())
     found, stated = _entries(document), read_support(document)
     unclear = (each for each in found if isinstance(each, Unclear))
@@ -154,11 +160,11 @@ def _read_once(section: str, catalog: Catalog) -> Support:
     ]
     if not found:
         unread = [Fault(1, f"this support section states no product that is known; {_HOW}")]
-    return Support(stated, unread)
+    return StatedSupport(stated, unread)
 
 
 def read_support(document: Document) -> dict[str, bool]:
-    """A product that the page does not name is absent. Any line that supports one wins."""
+    """Return whether a page supports each product that it names. Any line that says yes wins."""
     support: dict[str, bool] = {}
     for products, verdict, _ in statements(document):
         for product in products:
@@ -167,13 +173,13 @@ def read_support(document: Document) -> dict[str, bool]:
 
 
 def support_lines(document: Document) -> dict[str, int]:
-    """Where the page first names each product."""
+    """Return the line on which the support sections first name each product."""
     named = [(p, offset) for products, _, offset in statements(document) for p in products]
     return {product: document.line(offset) for product, offset in reversed(named)}
 
 
 def statements(document: Document) -> list[Statement]:
-    """Each item, row or line of the page's support sections that is understood."""
+    """Return each item, row or line of the page's support sections that is understood."""
     return [each for each in _entries(document) if isinstance(each, Statement)]
 
 

@@ -15,8 +15,16 @@ from sphinx_npu.filter.draft import MARKUP, Lines, Range, with_masks
 from sphinx_npu.filter.scan import markdown_blocks, rst_blocks
 from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX, Block, Kind, Outline, Syntax, walk
 from sphinx_npu.filter.scan.code_spans import CodeSpan
-from sphinx_npu.filter.scan.markers import Marker, Pairing, Report, Role, Span, find_markers, pair
-from sphinx_npu.filter.scan.quoting import Form, Quotation, find_quotations, quotation_at
+from sphinx_npu.filter.scan.markers import (
+    Marker,
+    MarkerKind,
+    Pairing,
+    Report,
+    Span,
+    find_markers,
+    pair,
+)
+from sphinx_npu.filter.scan.quoting import CodeForm, Quotation, find_quotations, quotation_at
 from sphinx_npu.findings import Code
 from sphinx_npu.sharing import shared
 
@@ -39,8 +47,8 @@ PARSERS = {
 }
 
 
-class Entry(NamedTuple):
-    """A line such as `:950: page`."""
+class PrefixedEntry(NamedTuple):
+    """A line of a toctree or a list that starts with its condition, such as `:950: page`."""
 
     block: Block
     condition: Range
@@ -50,15 +58,18 @@ class Entry(NamedTuple):
 
 @dataclass
 class Scan:
+    """A page's blocks, with the markers, spans and roles that are meant and not just shown."""
+
     blocks: list[Block]
     quotations: list[Quotation] = field(default_factory=list)
     markers: list[Marker] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     roles: list[CodeSpan] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PrefixedEntry] = field(default_factory=list)
 
 
 def scan(text: str, syntax: Syntax, report: Report) -> Scan:
+    """Find a page's blocks and conditional markup, and report damaged or unpaired markers."""
     # Only a directive's blocks are changed by those who use them.
     is_constant = not _ONLY.search(text)
     result, faults = (_last_scan if is_constant else _shared_scan)(text, syntax)
@@ -120,7 +131,7 @@ class _Scanner:
         return code if code and column >= code.indent else None
 
     def _meant_markers(self) -> list[Marker]:
-        """A pair is an example only if both of its ends stand in one."""
+        """Return the markers that are not examples. A pair is one only if both its ends are."""
         groups: dict[Quotation | None, list[Marker]] = defaultdict(list)
         for marker in self.candidates:
             if self.text[marker.start - 1 : marker.start] != "\\":
@@ -129,7 +140,7 @@ class _Scanner:
         for code, markers in groups.items():
             paired = _paired(markers) if code else set()
             for marker in markers:
-                if code and (marker.role is Role.SLOT or code.form is Form.LANDMARK):
+                if code and (marker.role is MarkerKind.SLOT or code.form is CodeForm.LANDMARK):
                     continue
                 if code and id(marker) in paired:
                     meant += [marker] * (not code.is_example)
@@ -141,20 +152,20 @@ class _Scanner:
         return sorted([*meant, *self._completing(meant, doubtful)], key=lambda m: m.start)
 
     def _is_meant_alone(self, marker: Marker, code: Quotation) -> bool:
-        """A program may hold the text of one in a string."""
-        is_readable = marker.role is Role.END or marker.condition is not None
+        """Return whether an unpaired marker in code counts. One in a program's string does not."""
+        is_readable = marker.role is MarkerKind.END or marker.condition is not None
         is_quoted = self.text[marker.start - 1 : marker.start] in {*"\"'`"}
-        return is_readable and not (code.is_example or code.form is Form.SPAN or is_quoted)
+        return is_readable and not (code.is_example or code.form is CodeForm.SPAN or is_quoted)
 
     def _completing(self, meant: list[Marker], doubtful: list[Marker]) -> Iterator[Marker]:
-        """The doubtful markers whose other end shows that they are meant too."""
+        """Yield the doubtful markers whose other end shows that they are meant too."""
         paired, waiting = _paired(meant) if doubtful else set(), {*map(id, doubtful)}
         rest = [*doubtful, *(m for m in meant if doubtful and id(m) not in paired)]
         for span in pair(sorted(rest, key=lambda marker: marker.start)).spans:
             first, last = self.code.get(id(span.opener)), self.code.get(id(span.closer))
             # An example of an end must not close a real span too early.
-            is_end_shown = last and last.is_example and last.form is not Form.INDENTED
-            is_apart = first and last and Form.SPAN not in {first.form, last.form}
+            is_end_shown = last and last.is_example and last.form is not CodeForm.INDENTED
+            is_apart = first and last and CodeForm.SPAN not in {first.form, last.form}
             if span.closer and (not is_end_shown or (is_apart and id(span.opener) in waiting)):
                 yield from (m for m in (span.opener, span.closer) if id(m) in waiting)
 
@@ -164,7 +175,7 @@ class _Scanner:
             marker.comment = lead.start("sign"), tail.end()
 
     def _spans_of_strays(self, pairing: Pairing) -> Iterator[Span]:
-        """The start of an end that has none may have been anywhere above it."""
+        """Yield a span for each end without a start, from as far above as it may have begun."""
         unclosed = min((s.opener.start for s in pairing.spans if not s.closer), default=inf)
         closers: dict[str, list[Marker]] = defaultdict(list)
         for closer in filter(None, (span.closer for span in pairing.spans)):
@@ -178,7 +189,7 @@ class _Scanner:
             if stray.start < unclosed:
                 line = self.lines.index(start) + 1
                 message += f"; the text from line {line} to here is withheld"
-                yield Span(Marker(Role.OPEN, start, start), stray)
+                yield Span(Marker(MarkerKind.OPEN, start, start), stray)
             self.report(stray.start, Code.MARKER_STRAY_END, message)
 
     def _report_spans(self, pairing: Pairing) -> None:
@@ -186,7 +197,7 @@ class _Scanner:
             self._report_span(span)
         for marker in (each for each in self.result.markers if each.damaged):
             meant = marker.ending
-            if marker.role is Role.OPEN:
+            if marker.role is MarkerKind.OPEN:
                 meant = f'the start of a span for "{marker.condition}"'
             source = " ".join(self.text[marker.start : marker.end].split())
             message = f"damaged marker {source} read as {meant}"
@@ -207,14 +218,14 @@ class _Scanner:
             message = 'unreadable marker; write <!-- npu="910b" id1 -->. Its text is withheld'
             self.report(opener.start, Code.MARKER_UNREADABLE, message)
         elif span.closer is None:
-            shown = (m for m in self.candidates if id(m) in self.code and m.role is Role.END)
+            shown = (m for m in self.candidates if id(m) in self.code and m.role is MarkerKind.END)
             ends = [m.start for m in shown if m.id == opener.id and m.start > opener.start]
             hint = f" (the one on line {self.lines.index(ends[0]) + 1} is in code)" if ends else ""
             message = f"no {opener.ending} closes this marker{hint}"
             message += "; the rest of the page is withheld" + f". {_HOW_TO_SHOW}" * bool(first)
             self.report(opener.start, Code.MARKER_UNCLOSED, message)
         # One end that is merely indented too far needs no remark.
-        elif first and (last or first.form is not Form.INDENTED):
+        elif first and (last or first.form is not CodeForm.INDENTED):
             self._report_doubt(opener, first)
 
     def _report_doubt(self, opener: Marker, code: Quotation) -> None:
@@ -224,19 +235,19 @@ class _Scanner:
 
 
 def _paired(markers: list[Marker]) -> set[int]:
-    """The identities of those that have their other end among them."""
+    """Return the `id()` of each marker that has its other end among them."""
     return {
         id(m) for span in pair(markers).spans if span.closer for m in (span.opener, span.closer)
     }
 
 
-def _entries(blocks: list[Block], text: str) -> Iterator[Entry]:
+def _entries(blocks: list[Block], text: str) -> Iterator[PrefixedEntry]:
     for directive in walk(blocks) if "toctree" in text or "list::" in text else ():
         if directive.kind is Kind.DIRECTIVE and directive.name in {"toctree", "list"}:
             for block in walk(directive.children):
                 is_line = block.kind in {Kind.LINE, Kind.ITEM}
                 if is_line and (prefix := ENTRY_PREFIX.match(text, block.start, block.end)):
-                    yield Entry(block, prefix.span("condition"), prefix.end())
+                    yield PrefixedEntry(block, prefix.span("condition"), prefix.end())
 
 
 def _first_too_deep(pairing: Pairing) -> Marker | None:
@@ -263,7 +274,7 @@ def _adopt_lost_openers(result: Scan, pairing: Pairing, text: str) -> None:
             line_start = text.rfind("\n", 0, match.start()) + 1
             start = max(line_start, text.rfind("<", line_start, match.start()))
             if text[start - 1 : start] != "`" or text[match.end() : match.end() + 1] != "`":
-                opener = Marker(Role.OPEN, start, match.end(), stray.id)
+                opener = Marker(MarkerKind.OPEN, start, match.end(), stray.id)
                 result.markers.append(opener)
                 pairing.spans.append(Span(opener, stray))
                 pairing.strays.remove(stray)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence, Set
 
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import EN
-from sphinx_npu.project.navigation.entries import Entry, Navigation
+from sphinx_npu.project.navigation.entries import Entry, GeneratedPage, Navigation
 from sphinx_npu.project.navigation.folders import (
     DOC_FOLDERS,
     Folder,
@@ -37,9 +37,9 @@ def navigation_of(
     target: Target,
     withheld: Set[str],
 ) -> Navigation:
-    """The sidebar of each edition. `site_name` gives an edition's title."""
+    """Build the sidebar of each edition. `site_name` gives an edition's title."""
     roots: dict[str, Entry] = {}
-    generated: dict[str, tuple[str, str]] = {}
+    generated: dict[str, GeneratedPage] = {}
     by_folder: dict[str, list[str]] = defaultdict(list)
     fronts = menus.fronts
     if root_page not in fronts.values():  # A build has other pages than we had found.
@@ -57,12 +57,10 @@ def navigation_of(
         if not (menus.declared or menus.is_list(front)):
             _open_with_pages(root)
         if front not in menus.sources.pages:
-            generated[front] = site_name(edition), edition
+            generated[front] = GeneratedPage(site_name(edition), edition)
         for folder, name in reader.generated.items():
-            generated[name] = (
-                reader.placed[name].title or folder_title(folder.name, edition),
-                edition,
-            )
+            title = reader.placed[name].title or folder_title(folder.name, edition)
+            generated[name] = GeneratedPage(title, edition)
         for folder in folders.top.walk():
             if (page := folder.front or reader.generated.get(folder)) and page in reader.placed:
                 by_folder[folder.path].append(page)
@@ -71,7 +69,7 @@ def navigation_of(
 
 
 def _open_with_pages(top: Entry) -> None:
-    """Outside links that a page's prose has before the first page of ours go to the end."""
+    """Move the outside links that come before the first page to the end."""
     for at, entry in enumerate(top.children):
         if any(inner.page for inner in entry.walk()):
             top.children = top.children[at:] + top.children[:at]
@@ -81,7 +79,7 @@ def _open_with_pages(top: Entry) -> None:
 
 
 def _unfolded(front: Entry) -> list[Entry]:
-    """It, and beside it the entries that it had."""
+    """Return a front page's entry followed by its children, which it gives up."""
     groups = (child.children if not child.page else [child] for child in front.children)
     entries = [front, *(entry for group in groups for entry in group)]
     front.children = []
@@ -104,7 +102,7 @@ class _Placer:
             for menu in self._menus.named_as_menus(self._edition)
             if self._is_waiting(menu) and len(reader.would_take(menu)) > 1
         ]
-        rest += self._in(self._folders.top)
+        rest += self._place_folder(self._folders.top)
         manual = next((entry for entry in rest if self._is_manual(entry)), None)
         rest = [entry for entry in rest if entry is not manual]
         of_operators = [entry for entry in rest if entry in self._of_operators]
@@ -127,7 +125,7 @@ class _Placer:
         root.children[at:at] = captions
 
     def _is_manual(self, entry: Entry) -> bool:
-        """Whether it is the front page of `docs`, which the root page has not listed."""
+        """Return whether it is the front page of `docs`, which the root page has not listed."""
         folder = self._folders.of.get(entry.page or "")
         is_front = folder and folder.front == entry.page
         return bool(folder and is_front and (folder in self._tops or self._is_docs(folder)))
@@ -143,8 +141,8 @@ class _Placer:
     def _is_waiting(self, page: str) -> bool:
         return page not in self._reader.placed and self._reader.is_visible(page)
 
-    def _in(self, folder: Folder) -> list[Entry]:
-        """Place what a folder holds. Returns the entries that its parent must take."""
+    def _place_folder(self, folder: Folder) -> list[Entry]:
+        """Place what a folder holds, and return the entries that its parent must take."""
         reader = self._reader
         front = folder.front or reader.generated.get(folder)
         has_front = bool(front and reader.is_visible(front))
@@ -176,7 +174,7 @@ class _Placer:
         return [page for page in pages if page != folder.front]
 
     def _contents(self, folder: Folder) -> list[tuple[str, Entry]]:
-        """The new entries, each with the name of its file or folder."""
+        """Return the new entries, each with the name of its file or folder."""
         reader = self._reader
         # Menus first, the longest before those that it may list.
         menus = {
@@ -189,7 +187,7 @@ class _Placer:
             if self._is_waiting(page)
         ]
         for name in sorted(folder.folders, key=natural_key):
-            entries = self._in(inner := folder.folders[name])
+            entries = self._place_folder(inner := folder.folders[name])
             named += [(name, entry) for entry in entries]
             if folder in self._tops and self._has_operators(inner):
                 self._of_operators.update(entries)
@@ -217,7 +215,7 @@ class _Placer:
         *,
         is_before: bool = False,
     ) -> list[Entry]:
-        """Insert them where most of `listed` stand. Returns them if there is no such place."""
+        """Insert entries where most of `listed` stand. Return them if there is no such place."""
         wanted, everything = set(listed), (e for top in (self._root, *within) for e in top.walk())
         parents = Counter(
             entry for entry in everything for child in entry.children if child in wanted
