@@ -1,5 +1,7 @@
 """The file of `sphinx-npu diff --html`, in Chromium."""
 
+from base64 import b64decode
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from helpers import PNG, Project, commit, edited, npu
@@ -194,6 +196,19 @@ def test_it_fits_the_window_and_axe_finds_no_fault(page, entry, width, scheme):
     is_white = page.evaluate("getComputedStyle(document.body).backgroundColor").count("255") == 3
     assert is_white == (scheme == "light")
     assert [each["id"] for each in Axe().run(page).response["violations"]] == []
+
+
+def test_a_range_shows_its_own_pictures_and_other_syntaxes_as_source(page, project):
+    first = {"index.md": "# T\n\n![](a.png)\n", "a.png": PNG, "b.rst": "B\n=\n\n*Old* text.\n"}
+    base = commit(project.write(first).root)
+    last = commit(project.write({"a.png": PNG + b"x", "b.rst": "B\n=\n\n*New* text.\n"}).root)
+    (project.src / "a.png").unlink()
+    file = project.root / "range.html"
+    assert npu("diff", "--since", f"{base}..{last}", "--html", file, project.src).returncode == 0
+    page.goto(file.as_uri())
+    expect(page.locator(".new .line", has=page.locator("ins"))).to_have_text("*New* text.")
+    shown = [page.locator(f"{mark} img").get_attribute("src") for mark in ("del", "ins")]
+    assert [b64decode(address.partition(",")[2]) for address in shown] == [PNG, PNG + b"x"]
 
 
 def test_two_products_stand_side_by_side(page, changed, tmp_path):

@@ -104,6 +104,10 @@ class Comparison:
                 workers.enter_context(closing(Operators(s))) for s in (before, self.sources)
             ]
             texts = self._texts(before) | self._texts(self.sources)
+            for page in texts.keys() - before.pages.keys():
+                file = self.sources.pages[page]
+                if file not in touched and not (root / file.relative_to(self.root)).exists():
+                    del texts[page]  # git ignores it, or it is a submodule's.
             edited = {
                 page
                 for page, text in texts.items()

@@ -64,6 +64,7 @@ def test_two_products(diff):
         ({"part.txt": "{npu:only}`New <950>`\n"}, "plain.md: changed for 950\n"),
         ({"a.png": PNG + b"x"}, "a_|b.md: changed for 910b\n"),
         ({"new.md": "---\nnpu: 310p\n---\n# N"}, "new.md: added for 310p\n"),
+        ({".gitignore": "made.md", "made.md": "# Generated"}, "No page differs.\n"),
         ({"conf.py": CONF.replace("8", "9")}, "whole.md: changed for A3\n"),
     ],
 )
@@ -208,7 +209,9 @@ PIECES += [":x:", "&amp;", "```", "~~", "$x$", "__", "a", "字", *"`|\\*_ \n"]
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join))
 def test_a_summary_shows_names_messages_and_page_text_as_text(text):
     report = report_of({f"a{text}.md": f"x{text}\n", "b.md": f"x{text}\n"}, [f"x{text}x"])
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(summary(report, with_patches=True))
+    tokens = (
+        MarkdownIt().enable(["table", "strikethrough"]).parse(summary(report, with_patches=True))
+    )
     inlines = [token.children for token in tokens if token.children]
     kinds = {child.type for children in inlines for child in children}
     assert kinds <= {"text", "code_inline", "strong_open", "strong_close"}
