@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from sphinx_npu.cli import main
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.site.export.changes import Change
+from sphinx_npu.site.review import rendered
 from sphinx_npu.site.review.report import Report, entries_of
 from sphinx_npu.site.review.summary import summary
 
@@ -221,3 +223,14 @@ def test_a_summary_shows_names_messages_and_page_text_as_text(text):
     assert not re.search(r"@|#1|://|www\.|:x:", " ".join(prose))
     shown = ["".join(child.content for child in children) for children in inlines]
     assert f"2 pages {' '.join(f'a{text}.md'.split())}, b.md" in shown
+
+
+def test_a_large_html_file_keeps_the_changes_and_counts_the_rest(project, diff, monkeypatch):
+    monkeypatch.setattr(rendered, "_MAX_SIZE", 0)
+    text = "# Long\n\n" + "Filler that stays.\n\n" * 20 + "{npu:only}`Own <950>` end.\n"
+    file = project.write({"long.md": text}).root / "diff.html"
+    assert main(["diff", "-t", "A3,950", "--html", str(file), str(project.src / "long.md")]) == 0
+    html = BeautifulSoup(file.read_text("utf-8"), "html.parser")
+    assert html.select_one("ins").text.strip() == "Own"
+    assert "Unchanged blocks left out for lack of room: 20." in html.text
+    assert "Filler" not in html.text
