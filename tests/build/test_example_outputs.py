@@ -21,6 +21,7 @@ def output(built):
 def test_the_output_stands_under_the_example(project):
     built = project.write(FRONT | runnable(), CONF).build("-W", "-t", "910b")
     assert built.status == 0
+    assert '"Step"' not in built.stdout
     assert output(built) == ["out[0] is 0.500000\nout[1] is 1.000000\n"]
     shown = built.soup(PAGE).select_one(".npu-output")
     assert "int main" in shown.find_previous_sibling().get_text()

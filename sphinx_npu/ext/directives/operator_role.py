@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -68,12 +69,13 @@ def check_operators(app: Sphinx, env: BuildEnvironment) -> None:
             statements.check_page(page)
             build.unread.update(statements.unread_prototypes(page))
             build.findings += unread_support(build.index, page)
-        statements.run_examples(pages, _with_progress)
+        statements.run_examples(pages, partial(_with_progress, app))
     build.findings += statements.ledger.findings
 
 
-def _with_progress(examples: list[str]) -> Iterable[str]:
-    steps = with_progress(examples, "running examples")
+def _with_progress(app: Sphinx, examples: list[str]) -> Iterable[str]:
+    is_in_site = app.config.npu_site_folder
+    steps = with_progress(examples, "running examples") if is_in_site else examples
     return status_iterator(
         steps, "running examples... ", length=len(examples), stringify_func=lambda _: ""
     )
