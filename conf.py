@@ -21,7 +21,8 @@ html_math_renderer = "npu-mathml"
 myst_enable_extensions = ["colon_fence", "substitution"]
 myst_heading_anchors = 3
 html_search_language = "zh"
-exclude_patterns = ["**/zh"]
+# An option is defined once in a site, so the Chinese example links to the English entries.
+exclude_patterns = ["**/zh/index.md", "**/zh/options.md"]
 
 npu_products = {
     "910b": {"values": {"package": "Ascend-hdk-910b-npu"}},
