@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from sphinx_npu.files import files_in, relative_path
+from sphinx_npu.manifest import OUTPUT, SITE
 from sphinx_npu.project.repository import Repository
 
 #: What lies below is built or fetched.
@@ -40,12 +41,13 @@ class Tree:
         return [folder, *folder.parents][: len(folder.parts) - len(self.root.parts) + 1]
 
     def is_made(self, path: Path) -> bool:
-        """Whether a build or a download makes it, to judge by its name or by what git ignores."""
+        """Whether a build or a download makes it, by its name, a manifest or `.gitignore`."""
         parts = relative_path(path, self.root).split("/")
+        is_output = any(os.path.lexists(path / name) for name in (OUTPUT, SITE))
+        if is_output or not _MADE.isdisjoint(parts):
+            return True
         # A pattern that ends in a slash matches an absent folder only through a file in it.
-        return not _MADE.isdisjoint(parts) or self.repository.ignores(
-            path if path.suffix else path / "a"
-        )
+        return self.repository.ignores(path if path.suffix else path / "a")
 
     def correction(self, path: str, folder: Path, *, is_include: bool, is_sure: bool) -> str | None:
         """For a path on a page in `folder`: None unless it plainly means a file that is gone.

@@ -129,6 +129,19 @@ def test_a_translation_beside_toctrees(project):
     assert html(built, "a_en").html["lang"] == "en"
 
 
+def test_a_translation_keeps_the_captions_and_titles_of_its_toctrees(project):
+    files = {
+        "index.md": "# 首页\n```{toctree}\na\n```",
+        "index_en.md": "# Home\n```{toctree}\n:caption: Start\n\nFirst <a_en>\n```",
+        "a.md": "# 甲",
+        "a_en.md": "# A",
+    }
+    built = project.write(files, 'language = "zh_CN"\nhtml_theme = "furo"').build("-W")
+    tree = html(built, "a_en").select_one(".sidebar-tree")
+    assert [caption.text for caption in tree.select(".caption-text")] == ["Start"]
+    assert [link.text for link in tree.select("a")] == ["First"]
+
+
 def test_a_new_counterpart_equals_a_clean_build(project):
     project.write({"README.md": "# 首页", "a.md": "# 甲"}).build()
     for step, files in enumerate(({"a_en.md": "# A"}, {"README_en.md": "# Home"})):

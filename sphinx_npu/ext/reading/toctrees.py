@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from docutils import nodes
 from sphinx import addnodes
@@ -115,6 +116,7 @@ def note_navigation(app: Sphinx, env: BuildEnvironment) -> None:
     is_bilingual, own = build.sources.is_bilingual, editions.of(root)
     others = [tree for tree in trees if is_bilingual and editions.of(str(tree.page)) != own]
     if others:
+        _add_captions(env, others[0])
         others[0].children += others[1:]
         build.navigation = Navigation({editions.of(str(others[0].page)): others[0]})
     if unlisted := [tree for tree in trees if tree not in others]:
@@ -133,3 +135,18 @@ def _from_toctrees(env: BuildEnvironment, page: str, seen: set[str]) -> Entry:
         entry.children = [Entry("", each) for each in pages]
         entries += entry.children
     return entries[0]
+
+
+def _add_captions(env: BuildEnvironment, root: Entry) -> None:
+    """Give the entries below a root page the captions and titles that its toctrees have."""
+    left, root.children = {entry.page: entry for entry in root.children}, []
+    for toctree in env.tocs[str(root.page)].findall(addnodes.toctree):
+        entries = [
+            replace(left.pop(page), title=title or "")
+            for title, page in toctree["entries"]
+            if page in left
+        ]
+        if entries and toctree.get("caption"):
+            entries = [Entry(toctree["caption"], is_caption=True, children=entries)]
+        root.children += entries
+    root.children += left.values()
