@@ -46,6 +46,14 @@ def no_ambient_target(monkeypatch):
     monkeypatch.delenv("NPU_TARGET", raising=False)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def english_messages():
+    """Whatever the developer's locale is."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LANGUAGE", "en")
+        yield
+
+
 @pytest.fixture
 def no_hifloat8(monkeypatch):
     """As without the extra."""

@@ -7,9 +7,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import chain
 from pathlib import Path
 
-from sphinx_npu.cli.options import add_sphinx_options, invocation
+from sphinx_npu.cli.options import add_language_option, add_sphinx_options, invocation
 from sphinx_npu.cores import cores
 from sphinx_npu.files import shown
+from sphinx_npu.messages import translated, translated_log
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site import summary
 from sphinx_npu.site.assembly import read_report, site_files
@@ -37,6 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-w", "--warning-file", type=Path, metavar="FILE", help="write findings here too"
     )
+    add_language_option(parser)
     add_sphinx_options(parser)
 
 
@@ -55,7 +57,10 @@ def run(arguments: Namespace) -> int:
         conf = shown(str(plan.root / "conf.py"))
         print(f"using {conf}; to build the pages outside its folder too, pass -C")
     for path, line, _, reason in plan.unread:
-        print(f"{shown(path)}:{line}: WARNING: {reason}", file=sys.stderr)
+        print(
+            f"{shown(path)}:{line}: WARNING: {translated(reason, arguments.language)}",
+            file=sys.stderr,
+        )
     plan.work.mkdir(parents=True, exist_ok=True)
     with exclusive(output), exclusive(plan.work):
         return _build(plan, output, arguments)
@@ -73,9 +78,8 @@ def _build(plan: SitePlan, output: Path, arguments: Namespace) -> int:
     if unwritten := next((each for each in results if each.status == WRITE_FAILED), None):
         print(f"sphinx-npu: {unwritten.messages[-1].text}; {output} is as it was", file=sys.stderr)
         return 1
-    findings = "".join(
-        f"{message}\n" for message in summary.merged_messages(results, plan.products)
-    )
+    messages = summary.merged_messages(results, plan.products)
+    findings = "".join(f"{translated_log(each, arguments.language)}\n" for each in messages)
     print(findings, end="", file=sys.stderr, flush=True)
     if arguments.warning_file:
         arguments.warning_file.parent.mkdir(parents=True, exist_ok=True)
@@ -93,5 +97,6 @@ def _build(plan: SitePlan, output: Path, arguments: Namespace) -> int:
         publish(site_files([(reports[job.view], job.output) for job in jobs]), output)
         say(f"the site is in {output}")
     say(summary.table(results, reports))
-    say(count_unread(chain(plan.unread, *(result.account.unread for result in results))))
+    unread = chain(plan.unread, *(result.account.unread for result in results))
+    say(translated(count_unread(unread), arguments.language))
     return 2 if all(result.status == 2 for result in results) else int(bool(failed))

@@ -15,10 +15,11 @@ from sphinx_npu.check.causes import one_for_each_cause
 from sphinx_npu.check.reports.formats import FORMATS
 from sphinx_npu.check.reports.terminal import Terminal
 from sphinx_npu.check.session import CheckOptions, Session
-from sphinx_npu.cli.options import add_project_options, project_options
+from sphinx_npu.cli.options import add_language_option, add_project_options, project_options
 from sphinx_npu.exiting import exit_quickly
 from sphinx_npu.files import shown
 from sphinx_npu.findings import Finding, Severity
+from sphinx_npu.messages import translated
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.unread import count_unread
 
@@ -29,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_project_options(parser)
     parser.add_argument("--format", choices=["text", "concise", *FORMATS], default="text")
+    add_language_option(parser)
     parser.add_argument("--fix", action="store_true", help="fix damaged markers and repeated ids")
     parser.add_argument(
         "--from-source",
@@ -88,15 +90,15 @@ def run(arguments: Namespace) -> int:
         return int(bool(patch))
     session.check(arguments.paths)
     findings = one_for_each_cause(session.findings)
-    _print(findings, session, arguments.format)
-    summary = _summary(session, len(findings))
+    _print(findings, session, arguments.format, arguments.language)
+    summary = _summary(session, len(findings), arguments.language)
     print(summary, file=sys.stderr if arguments.format in FORMATS else sys.stdout)
     if arguments.coverage:
         arguments.coverage.write_text(session.ledger.as_json(shown), "utf-8")
     return int(any(finding.code.severity is not Severity.ADVICE for finding in findings))
 
 
-def _summary(session: Session, total: int) -> str:
+def _summary(session: Session, total: int, language: str) -> str:
     counts, places = session.counts, len({(f.path, f.line) for f in session.findings})
     parts = {
         f"{counts['pages']} page{'s' * (counts['pages'] != 1)} checked": True,
@@ -110,19 +112,19 @@ def _summary(session: Session, total: int) -> str:
     lines = [", ".join(text for text, applies in parts.items() if applies)]
     lines += (f"{verb} {shown(str(path))}" for path, verb in session.written.items())
     lines += [] if session.ledger.is_empty else [session.ledger.summary(session.findings)]
-    return "\n".join([*lines, count_unread(session.unread)])
+    return "\n".join(translated(line, language) for line in [*lines, count_unread(session.unread)])
 
 
 def _as_shown(finding: Finding) -> Finding:
     return replace(finding, path=shown(finding.path), others=tuple(map(_as_shown, finding.others)))
 
 
-def _print(findings: list[Finding], session: Session, style: str) -> None:
+def _print(findings: list[Finding], session: Session, style: str, language: str) -> None:
     if style in FORMATS:
-        if text := FORMATS[style](list(map(_as_shown, findings))):
+        if text := FORMATS[style](list(map(_as_shown, findings)), language):
             print(text)
         return
-    terminal = Terminal(sys.stderr)
+    terminal = Terminal(sys.stderr, language)
     lines = {(finding.path, finding.line): line for finding, line in session.findings.items()}
     texts = (
         terminal.in_full(_as_shown(each), lines[each.path, each.line])

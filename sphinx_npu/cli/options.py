@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from sphinx_npu.messages import LANGUAGES, locale_language
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.project.loading import ProjectOptions
 from sphinx_npu.site.invocation import Invocation
@@ -39,6 +40,15 @@ def add_settings_options(parser: ArgumentParser) -> None:
     conf = parser.add_mutually_exclusive_group()
     conf.add_argument("-c", "--conf-dir", type=Path, metavar="DIR", help="the folder of conf.py")
     conf.add_argument("-C", "--isolated", action="store_true", help="use no conf.py")
+
+
+def add_language_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--language",
+        choices=LANGUAGES,
+        default=locale_language(),
+        help="the language of findings; by default, that of your locale",
+    )
 
 
 def project_options(arguments: Namespace) -> ProjectOptions:

@@ -6,9 +6,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sphinx_npu.cli.options import add_project_options, project_options
+from sphinx_npu.cli.options import add_language_option, add_project_options, project_options
 from sphinx_npu.findings import Severity, in_order
 from sphinx_npu.manifest import OUTPUT, Leftovers
+from sphinx_npu.messages import translated_log
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site.export.selection import select_file, select_folder, write_file
 
@@ -16,6 +17,7 @@ from sphinx_npu.site.export.selection import select_file, select_folder, write_f
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="PATH", help="a page, or a folder of pages")
     add_project_options(parser)
+    add_language_option(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="OUT", help="a file, a folder or a .zip to write"
     )
@@ -45,7 +47,7 @@ def run(arguments: Namespace) -> int:
             sys.stdout.buffer.write(data or b"")
             sys.stdout.buffer.flush()
     for finding in in_order(findings):
-        print(finding, file=sys.stderr)
+        print(translated_log(str(finding), arguments.language), file=sys.stderr)
     if output and left:
         raise Leftovers(output, left)
     failing = {Severity.ERROR, Severity.WARNING} if arguments.fail_on_warning else {Severity.ERROR}

@@ -67,8 +67,8 @@ from sphinx_npu.ext.transforms import (
     tables,
     unpaired_markup,
 )
+from sphinx_npu.messages import LOCALES
 from sphinx_npu.project.settings import DEFAULTS
-from sphinx_npu.site.templating import LOCALES
 
 # Handlers of one priority run in the order in which they are connected. The default is 500.
 FIRST, EARLY, LAST = 0, 100, 999

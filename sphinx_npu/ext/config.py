@@ -22,12 +22,12 @@ from sphinx_npu.ext.state import Build
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.findings import Finding
+from sphinx_npu.messages import LOCALES
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.products.target import Target, refuse_unmeant_view
 from sphinx_npu.project.new_products import explained
 from sphinx_npu.project.settings import DEFAULTS, Settings
 from sphinx_npu.project.sources import Project
-from sphinx_npu.site.templating import LOCALES
 
 logger = logging.getLogger(__name__)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from logging import LogRecord
 from pathlib import Path
 from typing import NoReturn
@@ -18,6 +19,7 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import LineMap
 from sphinx_npu.filter.marked import source_line
 from sphinx_npu.findings import Code, Finding, Severity
+from sphinx_npu.messages import locale_language, translated
 from sphinx_npu.site.events import Account, Message, send
 from sphinx_npu.site.templating import TemplateFault
 from sphinx_npu.unread import count_unread, unread_among
@@ -36,7 +38,10 @@ def report(app: Sphinx, findings: Iterable[Finding]) -> None:
     build.unread |= unread_among(findings)
     new = build.suppression.new(findings)
     build.shown.update(new)
-    for finding in one_for_each_cause(new):
+    # `sphinx-npu build` merges its products' findings in English, and then translates them.
+    language = "en" if app.config.npu_site_folder else locale_language()
+    for english in one_for_each_cause(new):
+        finding = replace(english, message=translated(english.message, language))
         code = finding.code
         if code.severity is Severity.ADVICE:
             if app.config.npu_site_folder:
@@ -74,7 +79,7 @@ def report_all(app: Sphinx, env: BuildEnvironment) -> None:
     report(app, [*domain.build.findings, *stored])
     domain.build.findings.clear()
     if known := len(domain.build.suppression.known):
-        logger.info("sphinx_npu: %d findings are in the baseline", known)
+        _say(f"{known} findings are in the baseline")
 
 
 def give_account(app: Sphinx, exception: Exception | None) -> None:
@@ -87,8 +92,12 @@ def give_account(app: Sphinx, exception: Exception | None) -> None:
     if app.config.npu_site_folder:
         send(Account(ledger.counts(build.shown), unread))
     if not ledger.is_empty:
-        logger.info("sphinx_npu: %s", ledger.summary(build.shown))
-    logger.info("sphinx_npu: %s", count_unread(unread))
+        _say(ledger.summary(build.shown))
+    _say(count_unread(unread))
+
+
+def _say(text: str) -> None:
+    logger.info("sphinx_npu: %s", translated(text, locale_language()))
 
 
 def note_warning_sources(app: Sphinx, doctree: nodes.document) -> None:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from sphinx_npu.files import with_charset
+from sphinx_npu.messages import translator
 from sphinx_npu.products.catalog import ALL
 from sphinx_npu.project.languages import NAMES, edition_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
@@ -16,7 +17,7 @@ from sphinx_npu.site import finder
 from sphinx_npu.site.finder import Row
 from sphinx_npu.site.report import Report, file_name
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
-from sphinx_npu.site.templating import STATIC, STYLES, Templates, llms_text, translator
+from sphinx_npu.site.templating import STATIC, STYLES, Templates, llms_text
 
 _DOWNLOAD_LABELS = {"zip": "Markdown (ZIP)", "llms": "llms.txt", "pdf": "PDF"}
 

@@ -6,8 +6,8 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sphinx_npu.messages import Translate, translator
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.site.templating import Translate, translator
 
 DIRECTORY = "npu-site.js"
 

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import gettext
 import re
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-Translate: TypeAlias = Callable[[str], str]
-LOCALES = Path(__file__).parents[1] / "locales"
+from sphinx_npu.messages import Translate
+
 STATIC = Path(__file__).parents[1] / "ext/html/static"
 STYLES = "sphinx_npu.css", "sphinx_npu_wide.css", "sphinx_npu_site.css", "sphinx_npu_operators.css"
 _OURS = Path(__file__).with_name("templates")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-
-
-def translator(language: str) -> Translate:
-    return gettext.translation("sphinx_npu", LOCALES, [language], fallback=True).gettext
 
 
 class TemplateFault(Exception):

@@ -11,30 +11,32 @@ from urllib.parse import quote
 from sphinx_npu import __version__
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.findings import Finding, Severity
+from sphinx_npu.messages import translated
 
 
-def as_json(findings: Sequence[Finding]) -> str:
-    return json.dumps(list(map(_fields, findings)), indent=1)
+def as_json(findings: Sequence[Finding], language: str) -> str:
+    return json.dumps([_fields(each, language) for each in findings], indent=1)
 
 
-def _fields(finding: Finding) -> dict[str, object]:
+def _fields(finding: Finding, language: str) -> dict[str, object]:
     fields: dict[str, object] = {
         "path": finding.path,
         "line": finding.line,
         "code": finding.code.slug,
         "severity": finding.code.severity,
-        "message": finding.message,
+        "message": translated(finding.message, language),
     }
-    return fields | {"also": list(map(_fields, finding.others))} if finding.others else fields
+    others = [_fields(other, language) for other in finding.others]
+    return fields | {"also": others} if others else fields
 
 
-def as_sarif(findings: Sequence[Finding]) -> str:
+def as_sarif(findings: Sequence[Finding], language: str) -> str:
     codes = sorted({finding.code for finding in findings}, key=lambda code: code.slug)
     rules = [
         {
             "id": code.slug,
-            "shortDescription": {"text": code.meaning},
-            "help": {"text": explanation(code).hint},
+            "shortDescription": {"text": translated(code.meaning, language)},
+            "help": {"text": translated(explanation(code).hint, language)},
         }
         for code in codes
     ]
@@ -43,10 +45,14 @@ def as_sarif(findings: Sequence[Finding]) -> str:
             "ruleId": finding.code.slug,
             "ruleIndex": codes.index(finding.code),
             "level": "note" if finding.code.severity is Severity.ADVICE else finding.code.severity,
-            "message": _message(finding),
+            "message": _message(finding, language),
             "locations": [{"physicalLocation": _location(finding)}],
             "relatedLocations": [
-                {"id": number, "physicalLocation": _location(other), "message": _message(other)}
+                {
+                    "id": number,
+                    "physicalLocation": _location(other),
+                    "message": _message(other, language),
+                }
                 for number, other in enumerate(finding.others)
             ],
         }
@@ -61,9 +67,9 @@ def as_sarif(findings: Sequence[Finding]) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1)
 
 
-def _message(finding: Finding) -> dict[str, str]:
+def _message(finding: Finding, language: str) -> dict[str, str]:
     """In SARIF, single braces are placeholders."""
-    return {"text": finding.message.replace("{", "{{").replace("}", "}}")}
+    return {"text": translated(finding.message, language).replace("{", "{{").replace("}", "}}")}
 
 
 def _location(finding: Finding) -> dict[str, object]:
@@ -74,14 +80,14 @@ def _location(finding: Finding) -> dict[str, object]:
     return {"artifactLocation": {"uri": uri}, "region": region}
 
 
-def as_github(findings: Sequence[Finding]) -> str:
+def as_github(findings: Sequence[Finding], language: str) -> str:
     lines = []
     for finding in findings:
         level = "notice" if finding.code.severity is Severity.ADVICE else finding.code.severity
         file = _escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
         column = f",col={finding.columns[0] + 1}" if finding.columns else ""
         place = f"file={file},line={finding.line}{column},title=npu.{finding.code.slug}"
-        lines.append(f"::{level} {place}::{_escaped(finding.message)}")
+        lines.append(f"::{level} {place}::{_escaped(translated(finding.message, language))}")
     return "\n".join(lines)
 
 

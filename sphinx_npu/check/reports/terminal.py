@@ -11,6 +11,7 @@ from typing import TextIO
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.filter.draft import column_width
 from sphinx_npu.findings import Finding, Severity
+from sphinx_npu.messages import translated
 
 #: The characters of a long line that are shown before the caret, and in all.
 _BEFORE, _SHOWN = 30, 90
@@ -22,7 +23,8 @@ _DIFF_COLOURS = {"+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
 
 
 class Terminal:
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, language: str = "en") -> None:
+        self.language = language
         is_forced = os.environ.get("FORCE_COLOR", "0") not in {"", "0"}
         is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
         self.has_colour = (is_forced or is_terminal) and not os.environ.get("NO_COLOR")
@@ -33,7 +35,7 @@ class Terminal:
     def headline(self, finding: Finding) -> str:
         place = self.paint(harmless(f"{finding.path}:{finding.line}:"), "1")
         code = self.paint(f"[npu.{finding.code.slug}]", _COLOURS[finding.code.severity])
-        return f"{place} {harmless(finding.message)} {code}"
+        return f"{place} {harmless(translated(finding.message, self.language))} {code}"
 
     def in_full(self, finding: Finding, line: str) -> str:
         margin = " " * len(str(finding.line))
@@ -45,8 +47,9 @@ class Terminal:
                 f"  {self.paint(f'{finding.line} |', '2')} {before}{marked}{after}",
                 f"  {self.paint(f'{margin} |', '2')} {' ' * column_width(before)}{carets}",
             ]
-        hint = explanation(finding.code).hint
-        return "\n".join([*parts, f"  {margin} {self.paint('= hint:', '2')} {hint}", ""])
+        label = self.paint(translated("= hint:", self.language), "2")
+        hint = translated(explanation(finding.code).hint, self.language)
+        return "\n".join([*parts, f"  {margin} {label} {hint}", ""])
 
     def patch(self, text: str) -> str:
         if not self.has_colour:

@@ -33,7 +33,7 @@ from sphinx.util import texescape
 from sphinx.util.docutils import new_document
 from sphinx.util.logging import NAMESPACE, WarningStreamHandler
 
-from sphinx_npu.site.templating import LOCALES
+from sphinx_npu.messages import LOCALES
 
 #: By catalog.
 Translations: TypeAlias = dict[str, NullTranslations]

@@ -19,8 +19,8 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.ledger import Record
 from sphinx_npu.markdown.document import words
 from sphinx_npu.markdown.support_section import HEADING
+from sphinx_npu.messages import translated
 from sphinx_npu.products.catalog import Catalog
-from sphinx_npu.site.reasons import reason_in
 
 if TYPE_CHECKING:
     from sphinx_npu.audit.aclnn.cells import Cell
@@ -87,7 +87,7 @@ def _mark_cells(
             for refused, reason in _refused(cell, refusals).items():
                 text = _("The operator's code refuses %s on this product.") % refused
                 remark = Markup('<p class="npu-refused" title="{}">{}</p>')
-                node.insert_child(_parsed(remark.format(reason_in(language, reason), text)))
+                node.insert_child(_parsed(remark.format(translated(reason, language), text)))
 
 
 def _words_of(cell: LexborNode) -> tuple[str, ...]:

@@ -15,11 +15,11 @@ from sphinx_npu.ext.html.editions import own_page
 from sphinx_npu.ext.html.finder import has_finder
 from sphinx_npu.ext.state import SITE_BUILDERS
 from sphinx_npu.index.published import published_index
+from sphinx_npu.messages import translator
 from sphinx_npu.products.catalog import ALL, Product
 from sphinx_npu.project.languages import locale_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
 from sphinx_npu.site.switcher_data import DIRECTORY, View, directory
-from sphinx_npu.site.templating import translator
 
 _IN_EVERY_VIEW = "search", "genindex", COVERAGE, MATRIX
 

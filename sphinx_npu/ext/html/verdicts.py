@@ -24,8 +24,8 @@ from sphinx_npu.filter.marked import source_line
 from sphinx_npu.findings import Finding, Severity, in_order
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.ledger import WORD, Ledger, Record, Verdict
+from sphinx_npu.messages import translated
 from sphinx_npu.project.layout import COVERAGE
-from sphinx_npu.site.reasons import reason_in
 
 _STATEMENTS = nodes.paragraph | nodes.literal_block | nodes.title | nodes.math_block
 _OF_CODE = re.compile(
@@ -131,7 +131,7 @@ def mark_failures(app: Sphinx, doctree: nodes.document, page: str) -> None:
             mark_id(line),
             coverage_url(app, page),
             details_id(app, path),
-            "\n".join(reason_in(domain.build.language, message) for message in messages),
+            "\n".join(translated(message, domain.build.language) for message in messages),
             _("failed its check"),
         )
         before = max(bisect_right(lines, line) - 1, 0)
@@ -189,11 +189,11 @@ def _summary(app: Sphinx, page: str, checked: CheckedPage) -> dict[str, object]:
         "topics": {basis: _topics(own) for basis, own in passed.items()},
         "unchecked": sum(map(len, unchecked.values())),
         "reasons": [
-            (reason_in(build.language, cause), len(own), _topics(own))
+            (translated(cause, build.language), len(own), _topics(own))
             for cause, own in unchecked.items()
         ],
         "failures": list(failures(build, checked)),
-        "differences": [reason_in(build.language, each.message) for each in checked.advice],
+        "differences": [translated(each.message, build.language) for each in checked.advice],
         "url": f"{coverage_url(app, page)}#{details_id(app, records[0].path)}",
     }
 
@@ -216,4 +216,4 @@ def first_cause(record: Record) -> str:
 def failures(build: Build, checked: CheckedPage) -> Iterator[tuple[int, str, str]]:
     """Each one's line, the id of its mark, and its reason in the language in use."""
     for finding in checked.findings:
-        yield finding.line, mark_id(finding.line), reason_in(build.language, finding.message)
+        yield finding.line, mark_id(finding.line), translated(finding.message, build.language)

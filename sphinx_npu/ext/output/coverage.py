@@ -18,8 +18,8 @@ from sphinx_npu.ext.reporting import rendered
 from sphinx_npu.ext.state import CheckedPage
 from sphinx_npu.files import relative_path
 from sphinx_npu.ledger import Verdict
+from sphinx_npu.messages import translated
 from sphinx_npu.project.layout import COVERAGE
-from sphinx_npu.site.reasons import reason_in
 
 _JSON = f"{COVERAGE}.json"
 
@@ -62,7 +62,7 @@ def _context(app: Sphinx, name: str) -> dict[str, object]:
         "title": str(_("Coverage of operator claims")),
         "json_url": relative_uri(app.builder.get_target_uri(name), _JSON),
         "totals": build.published_ledger.totals()["claims"],
-        "reasons": [(reason_in(build.language, r), count) for r, count in reasons.most_common()],
+        "reasons": [(translated(r, build.language), count) for r, count in reasons.most_common()],
         "failing": [page for page in pages if page.failures],
         "pages": pages,
     }

@@ -12,12 +12,12 @@ from urllib.parse import quote
 from watchfiles import DefaultFilter, awatch
 
 from sphinx_npu.index.published import published_in
+from sphinx_npu.messages import translator
 from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.project.languages import locale_of
 from sphinx_npu.site.invocation import Invocation
 from sphinx_npu.site.preview.live_view import LiveView
 from sphinx_npu.site.switcher_data import View, directory
-from sphinx_npu.site.templating import translator
 
 #: Each holds its whole environment, so those that were looked at longest ago are stopped.
 _MAX_RUNNING = 3

@@ -10,8 +10,10 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from sphinx_npu.messages import locale_language, translated_log
 from sphinx_npu.site.events import Event, Message, Ready, Step, Written, received
 
 #: `Ready` names every page in one line.
@@ -53,7 +55,8 @@ class Worker:
             if isinstance(event, Step):
                 on_step(event)
             elif isinstance(event, Message):
-                self.messages.append(event)
+                text = translated_log(event.text, locale_language())
+                self.messages.append(replace(event, text=text))
         return False
 
     async def write(self, file: str) -> bytes | None:

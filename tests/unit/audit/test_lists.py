@@ -4,7 +4,7 @@ import pytest
 from helpers import edited
 from samples import operator_list
 
-from sphinx_npu.site.reasons import reason_in
+from sphinx_npu.messages import translated
 
 WARP = "| image | [warp](image/warp/README.md) | ✓ | AI Core |"
 NAMES = "Blur", "Crop", "Flip", "Pad", "Warp"
@@ -17,7 +17,7 @@ def messages(project, check):
     def run(files, *options):
         project.write(files)
         found = [each["message"] for each in check("--select", "list", *options).found]
-        assert all(reason_in("zh_CN", message) != message for message in found)
+        assert all(translated(message, "zh_CN") != message for message in found)
         return found
 
     return run

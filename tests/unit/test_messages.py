@@ -1,7 +1,6 @@
 """Messages in Chinese keep their arguments."""
 
 import pytest
-
 from sphinx_npu.site.reasons import reason_in
 
 
