@@ -20,16 +20,21 @@ Translate: TypeAlias = Callable[[str], str]
 LOCALES = Path(__file__).with_name("locales")
 LANGUAGES = "zh", "en"
 
-_ARGUMENT, _PHRASE, _FOREIGN = "{}", "{*}", "{=}"
-#: An argument is most often a list of names, so that reading is tried first.
-_PATTERNS = {_ARGUMENT: r"((?:[^ ]+, )*[^ ]+|.+?)", _PHRASE: "(.+?)", _FOREIGN: "(.*?)"}
-_GAP = re.compile(r"(\{[*=]?\})")
+_NAMES, _NUMBER, _PHRASE, _FOREIGN = "{}", "{#}", "{*}", "{=}"
+_PATTERNS = {_NAMES: r"(?:[^ ]+, )*[^ ]+", _NUMBER: r"\d+", _PHRASE: ".+?", _FOREIGN: ".*?"}
+_GAP = re.compile(r"(\{[#*=]?\})")
 _FIELD = re.compile(r"( ?)\{(\d?)\}( ?)")
-_WORD = re.compile(r"\b[A-Za-z]+\b(?!\(s\))")
+_WORD = re.compile(r"\b[A-Za-z]{2,}\b(?!\(s\))")
 #: A space that parts words, and not the items of a list.
 _SPACE = re.compile(r"(?<!,) ")
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
-_QUOTED = re.compile(r"""`[^`]*`|<!--[^<>]*-->|(?<!\w)(['"])(?:(?!\1)[^\\]|\\.)*\1(?!\w)""")
+_QUOTED = re.compile(
+    r"""
+    `[^`]*` | <!--[^<>]*--> | (?<!\w)(['"])(?:(?!\1)[^\\]|\\.)*\1(?!\w)
+    | (?<=\w)\([^()]*\)  # A call's arguments
+    """,
+    re.VERBOSE,
+)
 #: Characters for private use stand for quoted parts while a message is translated.
 _KEPT, _FIRST_KEPT = re.compile("[\U000f0000-\U000ffffd]"), 0xF0000
 #: None of our clauses is longer, and the time to match one grows quickly with its length.
@@ -88,7 +93,11 @@ class _Form:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        parts = (_PATTERNS.get(part) or re.escape(part) for part in _GAP.split(self.english))
+        gaps = dict(_PATTERNS)
+        # A path may have spaces. But with those, a form as short as "{} is {}" would fit anything.
+        if len(_WORD.findall(self.english)) > 2:
+            gaps[_NAMES] += "|.+?"
+        parts = (f"({gaps[p]})" if p in gaps else re.escape(p) for p in _GAP.split(self.english))
         return re.compile("".join(parts).replace(r"\(s\)", "s?"), re.DOTALL)
 
     def filled(self, values: Sequence[str]) -> _Translation:
@@ -112,8 +121,9 @@ class _Form:
 class _Catalog:
     def __init__(self, entries: dict[str, str]) -> None:
         self.sentences = {key: text for key, text in entries.items() if not _GAP.search(key)}
-        #: The quoted parts that are ours, such as a command in a piece of advice.
-        self.quotes = {quote[0] for key in entries for quote in _QUOTED.finditer(key)}
+        #: The quoted parts that are ours, such as a command. A marker is most often the page's.
+        quotes = (quote[0] for key in entries for quote in _QUOTED.finditer(key))
+        self.quotes = {quote for quote in quotes if not quote.startswith("<!--")}
         #: The rules of built-in kernels are among the labels, since their entries show them.
         self.label = translator("zh_CN")
         self._by_word: dict[str, list[tuple[int, _Form]]] = defaultdict(list)

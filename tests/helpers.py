@@ -238,3 +238,10 @@ def commit(folder, date="2026-01-01"):
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Edit"]):
         subprocess.run([*git, *command], check=True, env=os.environ | dates)
     return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+
+
+def english_in(message):
+    """The commonest English words that a translated message still has, outside what it quotes."""
+    ours = re.sub(r"`[^`]*`|'[^']*'|<!--.*?-->", "", message)
+    words = "the|an?|is|are|has|no|not|but|and|of|for|in|on|to|it|its|that|which|with|line|at|as"
+    return re.findall(rf"(?<![\w/.-])(?:{words})(?= )", ours, re.ASCII)

@@ -1,20 +1,29 @@
-"""Each example in the manual's table of codes: the bad one gives the code, and the good one not."""
+"""Each example in the manual's table of codes: the bad one gives the code, and the good one not.
+
+The bad one's messages must also have a Chinese form.
+"""
 
 import json
 import re
 
 import pytest
-from helpers import PNG, commit, edited
+from helpers import PNG, commit, edited, english_in
 from samples import DOUBLE, PAGE, golden_tree, operator_list, repository, runnable, sharpen
 
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.cli import main
 from sphinx_npu.findings import Code
+from sphinx_npu.messages import translated
 
 OPTIONS = (
     "```{npu:option} MODE\n:choices: mix\n```\n\n```{npu:option} LIST\n:requires: MODE=mix\n```"
 )
 FORGE = {"README.md": "# T\n\n- [P](page.md)\n", "flow.png": PNG}
+#: Their messages end with the words of a compiler or a library, or with a product's name.
+FOREIGN = {
+    *(Code.EXAMPLE_COMPILE, Code.KERNEL_IMPORT, Code.TEMPLATE_FAILED),
+    *(Code.MATH_UNREADABLE, Code.DIAGRAM_UNREADABLE, Code.NAME_MISMATCH),
+}
 
 
 def nested(depth):
@@ -90,7 +99,7 @@ def files_for(slug, text, good):
 def test_the_examples(project, capfd, request, code):
     if code.slug.startswith("example"):
         request.getfixturevalue("compiler")
-    example, slugs = explanation(code), {}
+    example, found = explanation(code), {}
     for kind, text in (("bad", example.bad), ("good", example.good)):
         project.root /= kind
         files = files_for(code.slug, text, example.good)
@@ -104,10 +113,14 @@ def test_the_examples(project, capfd, request, code):
         if code.slug == "source-withheld":
             project.write({}, 'npu_products = {"zeta": {}}')
             main(["select", "-t", "A3", str(project.src), "-o", str(project.root / "out")])
-            slugs[kind] = re.findall(r"\[npu\.(.*)\]", capfd.readouterr().err)
+            found[kind] = re.findall(r":\d+: (.*) \[npu\.(.*)\]", capfd.readouterr().err)
         else:
             runs = "--examples" if code.slug.startswith("example") else "--goldens"
             main(["check", str(project.src), "--format=json", runs, "--enable", code.slug])
-            slugs[kind] = [finding["code"] for finding in json.loads(capfd.readouterr().out)]
-    assert code.slug in slugs["bad"]
-    assert slugs["good"] == []
+            found[kind] = [(f["message"], f["code"]) for f in json.loads(capfd.readouterr().out)]
+    assert code.slug in [slug for _, slug in found["bad"]]
+    assert found["good"] == []
+    for message, _ in found["bad"]:
+        chinese = translated(message, "zh")
+        assert chinese != message
+        assert not english_in(re.split("：|Atlas", chinese)[0] if code in FOREIGN else chinese)

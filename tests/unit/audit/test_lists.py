@@ -1,7 +1,7 @@
 """Lists of operators against the operators that exist."""
 
 import pytest
-from helpers import edited
+from helpers import edited, english_in
 from samples import operator_list
 
 from sphinx_npu.messages import translated
@@ -17,7 +17,7 @@ def messages(project, check):
     def run(files, *options):
         project.write(files)
         found = [each["message"] for each in check("--select", "list", *options).found]
-        assert all(translated(message, "zh_CN") != message for message in found)
+        assert not any(english_in(translated(message, "zh")) for message in found)
         return found
 
     return run
