@@ -10,10 +10,10 @@ from itertools import product as combinations
 from sphinx_npu.edit.condition_text import joined
 from sphinx_npu.edit.facts import FactsElsewhere, stated, templates
 from sphinx_npu.edit.new_entries import NewEntry, Wrapping
-from sphinx_npu.edit.page import Form, Passage, WrittenPage, handles_of
-from sphinx_npu.edit.plan import Note, Plan, Rewrite
+from sphinx_npu.edit.page import ConditionForm, Passage, WrittenPage, handles_of
+from sphinx_npu.edit.plan import EditPlan, Note, Rewrite
 from sphinx_npu.edit.proof import HARM, Proof
-from sphinx_npu.edit.support_lists import Layout, support_sections
+from sphinx_npu.edit.support_lists import ListLayout, support_sections
 from sphinx_npu.edit.unedited import unedited
 from sphinx_npu.edit.uses import Uses
 from sphinx_npu.filter.draft import HIDDEN, with_masks
@@ -29,6 +29,8 @@ from sphinx_npu.products.conditions import names
 
 @dataclass
 class Addition:
+    """Plans the edits that add one product, perhaps `like` another."""
+
     index: PageIndex
     product: Product
     like: Product | None
@@ -41,8 +43,8 @@ class Addition:
         self._proof = Proof(self.index, self.product.id)
         self._facts = FactsElsewhere(Uses(self.index, self._proof.includers), self.product.id)
 
-    def plan(self, pages: Sequence[str]) -> Plan:
-        sources, plan = self.index.sources, Plan()
+    def plan(self, pages: Sequence[str]) -> EditPlan:
+        sources, plan = self.index.sources, EditPlan()
         texts = self._with_conditions(pages, plan.notes) if self.like else {}
         for page in pages:
             path, old = sources.pages[page], sources.text_of(page)
@@ -74,7 +76,7 @@ class Addition:
         return WrittenPage(text, syntax, self.index.target.catalog)
 
     def _with_conditions(self, pages: Sequence[str], notes: list[Note]) -> dict[str, str]:
-        """The pages whose conditions change. No line moves."""
+        """Return the new text of each page whose conditions may gain the product. No line moves."""
         assert self.like is not None
         sources, texts, left = self.index.sources, {}, {}
         handles = {*handles_of(self.like), *self.index.target.catalog.groups}
@@ -139,7 +141,9 @@ class Addition:
             else:
                 written = page.text[slice(*passage.condition_range)]
                 is_first = self.order.index(new) < self.order.index(like.id)
-                separator = " or " if passage.form in {Form.STOCK, Form.ENTRY} else ","
+                separator = (
+                    " or " if passage.form in {ConditionForm.STOCK, ConditionForm.ENTRY} else ","
+                )
                 both = joined(
                     written, handles_of(like), new, is_first=is_first, separator=separator
                 )
@@ -153,7 +157,7 @@ class Addition:
                     left.append((page.line(passage.offset), message))
 
     def _facts_in(self, name: str, page: WrittenPage) -> Iterator[tuple[int, str]]:
-        """The offset of each that the model sees and the new product does not, and what it is."""
+        """Yield the offset and the name of each fact that `like` sees and the product does not."""
         assert self.like is not None
         like, new = self.like.id, self.product.id
         found = [(at, f"the {what} on line {page.line(at)}") for at, what in stated(page)]
@@ -162,7 +166,7 @@ class Addition:
         return (each for each in found if page.audience(each[0]) & {like, new} == {like})
 
     def _close_dead_links(self, texts: dict[str, str]) -> list[str]:
-        """Note each link that the product would newly see and lose. Returns their pages."""
+        """Note each link that the product would newly see and lose, and return their pages."""
         assert self.like is not None
         before, new = self.index, self.product.id
         sources = before.sources.with_texts({before.sources.pages[p]: t for p, t in texts.items()})
@@ -171,7 +175,9 @@ class Addition:
         for page in texts:
             path = sources.pages[page]
             seen = {
-                link[3:4] + link[1:2] for link in before.record(path).links if new in link.products
+                (link.line, link.address)
+                for link in before.record(path).links
+                if new in link.products
             }
             for link in after.record(path).links if new in after.products_with(page) else ():
                 if new not in link.products or (link.line, link.address) in seen:
@@ -195,7 +201,7 @@ class Addition:
         return list(found)
 
     def _with_entries(self, page: str, text: str, notes: list[tuple[int, str]]) -> Iterator[str]:
-        """The text with its new entries, in each way of marking them, the page's own first."""
+        """Yield the text with its new entries, marked in each way, the page's own way first."""
         written = self._read(page, text) if HEADING.search(text) else None
         entries = list(self._new_entries(written, notes)) if written else []
         if not (written and entries):
@@ -217,7 +223,7 @@ class Addition:
             for support in lists:
                 entry = NewEntry(page, support, self.product, self.like, self.order)
                 line = page.line(support.entries[0].whole[0])
-                if support.layout is Layout.OTHER:
+                if support.layout is ListLayout.OTHER:
                     notes.append((line, "left alone: this table has no plain row for each product"))
                 elif entry.offset is None:
                     notes.append((line, f"left alone: {self.product.id} does not see this list"))

@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import cached_property
 
-from sphinx_npu.edit.page import Form, Passage, WrittenPage
-from sphinx_npu.edit.support_lists import Entry, Layout, SupportList
+from sphinx_npu.edit.page import ConditionForm, Passage, WrittenPage
+from sphinx_npu.edit.support_lists import ListLayout, SupportEntry, SupportList
 from sphinx_npu.filter.draft import Range, unmasked
 from sphinx_npu.filter.source_edits import Replacement
 from sphinx_npu.markdown.cjk import has_cjk
@@ -34,6 +34,8 @@ _INDENT = re.compile(r"[ \t>]*")
 
 
 class Wrapping(Enum):
+    """Where the markers of a new entry stand."""
+
     #: Each marker on a line of its own.
     LINES = auto()
     AROUND = auto()
@@ -43,6 +45,8 @@ class Wrapping(Enum):
 
 @dataclass
 class NewEntry:
+    """A product's entry for one support list: its place, its wording and its markers."""
+
     page: WrittenPage
     support: SupportList
     product: Product
@@ -51,12 +55,12 @@ class NewEntry:
     order: Sequence[str]
 
     @cached_property
-    def _model(self) -> Entry | None:
+    def _model(self) -> SupportEntry | None:
         return self.support.entry_of(self.like.id) if self.like else None
 
     @cached_property
-    def _neighbour(self) -> tuple[Entry, bool]:
-        """And whether the new entry goes before it."""
+    def _neighbour(self) -> tuple[SupportEntry, bool]:
+        """The entry beside which the new one goes, and whether it goes before that."""
         entries, own = self.support.entries, self.order.index(self.product.id)
         ranks = [self.order.index(entry.products[0]) for entry in entries]
         sign = -1 if ranks[0] > ranks[-1] and ranks == sorted(ranks, reverse=True) else 1
@@ -69,18 +73,18 @@ class NewEntry:
         return following or entries[-1], following is not None
 
     def _is_around(self, passage: Passage, start: int, end: int) -> bool:
-        """Whether it holds the range, and no other entry or text."""
+        """Return whether it holds the range, and no other entry or text."""
         first, last = passage.content
         rest = self.page.draft.full[first:start] + self.page.draft.full[end:last]
         return (
-            passage.form is Form.SPAN
+            passage.form is ConditionForm.SPAN
             and first <= start <= end <= last
             and not unmasked(rest).strip()
         )
 
     @cached_property
     def offset(self) -> int | None:
-        """Where it goes. None if the product does not see the list."""
+        """The offset at which it goes. None if the product does not see the list."""
         (neighbour, is_before), entries = self._neighbour, self.support.entries
         start, end = neighbour.whole
         for passage in reversed(self.page.passages):
@@ -105,17 +109,20 @@ class NewEntry:
     def _holds_only_entries(self, passage: Passage, start: int, end: int) -> bool:
         entries, full = self.support.entries, self.page.draft.full
         rest = full[start : entries[0].whole[0]] + full[entries[-1].whole[1] : end]
-        return passage.form is Form.SPAN and not unmasked(rest).strip()
+        return passage.form is ConditionForm.SPAN and not unmasked(rest).strip()
 
     @property
     def usual_wrapping(self) -> Wrapping:
         entry = self._neighbour[0]
         for passage in self.page.passages:
-            if passage.form is Form.SPAN and entry.whole[0] <= passage.offset < entry.name[1]:
+            if (
+                passage.form is ConditionForm.SPAN
+                and entry.whole[0] <= passage.offset < entry.name[1]
+            ):
                 before = self.page.text[entry.whole[0] : passage.offset]
                 return Wrapping.INSIDE if before.strip() else Wrapping.AROUND
         is_marked = any(self._is_around(passage, *entry.whole) for passage in self.page.passages)
-        is_plain_row = self.support.layout is Layout.PIPE_TABLE and not is_marked
+        is_plain_row = self.support.layout is ListLayout.PIPE_TABLE and not is_marked
         return Wrapping.INSIDE if is_plain_row else Wrapping.LINES
 
     @property
@@ -130,7 +137,7 @@ class NewEntry:
         return any(remarks) or bool(model.verdict and not self._is_plain_verdict(model))
 
     def replacement(self, id_: str, wrapping: Wrapping, *, with_gap: bool) -> Replacement:
-        """`with_gap` keeps the blank line that stands between the entries of a loose list."""
+        """Return the edit that inserts it. `with_gap` keeps the blank line of a loose list."""
         assert self.offset is not None
         opener, closer = f'<!-- npu="{self.product.id}" {id_} -->', f"<!-- end {id_} -->"
         (neighbour, is_before), text = self._neighbour, self.page.text
@@ -138,7 +145,7 @@ class NewEntry:
         indent = _INDENT.findall(text[line : neighbour.name[0]])[0]
         head, body, tail = self._parts()
         is_on_lines = self.offset in self.page.draft.lines.around(self.offset)
-        if self.support.layout is Layout.HTML_TABLE and is_on_lines:
+        if self.support.layout is ListLayout.HTML_TABLE and is_on_lines:
             head = indent + head
         if wrapping is Wrapping.INSIDE:
             new = f"{head}{opener}{body}{closer}{tail}"
@@ -161,7 +168,7 @@ class NewEntry:
         return _ANCHOR.sub("", unmasked(self.page.draft.full[start:end]))
 
     def _parts(self) -> tuple[str, str, str]:
-        """What stands before its first field, the fields, and what follows the last."""
+        """Return the text before its first field, the fields, and the text after the last."""
         model = self._model
         plain = (e for e in self.support.entries if e.verdict and self._verdict_word(e))
         pattern = model or next(plain, self._neighbour[0])
@@ -174,7 +181,7 @@ class NewEntry:
             span = pattern.verdict
             fields[span] = self._plain(*span) if is_copied else self._styled(span, verdict)
         elif pattern.remarks or not is_supported:  # A bare name says that it is supported.
-            if self.support.layout is Layout.LIST:
+            if self.support.layout is ListLayout.LIST:
                 fields[pattern.name] += ("：" if has_cjk(verdict) else ": ") + verdict
             elif (span := max(fields)) != pattern.name:
                 fields[span] = self._styled(span, verdict)
@@ -187,17 +194,17 @@ class NewEntry:
             self._plain(pattern.whole[0], spans[0][0]),
             self._plain(spans[-1][1], pattern.whole[1]),
         )
-        tail = tail if self.support.layout is not Layout.LIST else ""
+        tail = tail if self.support.layout is not ListLayout.LIST else ""
         before, after = body[: len(body) - len(body.lstrip())], body[len(body.rstrip()) :]
         return head + before, body.strip(), after + tail
 
-    def _is_plain_verdict(self, entry: Entry) -> bool:
-        """Whether it says yes or no, without a remark, a link or a further condition."""
+    def _is_plain_verdict(self, entry: SupportEntry) -> bool:
+        """Return whether it says yes or no, without a remark, a link or a further condition."""
         text = self.page.draft.full[slice(*entry.verdict)] if entry.verdict else ""
         return bool(self._verdict_word(entry)) and not _REMARK.search(text.strip("\1 \t"))
 
     def _styled(self, span: Range, text: str) -> str:
-        """In the tags and spaces that the field at `span` has."""
+        """Put text in the tags and spaces that the field at `span` has."""
         written = self._plain(*span)
         lead = _LEAD.match(written)
         assert lead is not None
@@ -207,7 +214,7 @@ class NewEntry:
         return lead[0] + text + "".join(closers) + written[len(written.rstrip()) :]
 
     def _name(self) -> str:
-        """Of its names, the one that is most like another product's in the list."""
+        """Return the product's name that is most like another product's in the list."""
         written = [words(self._plain(*entry.name)) for entry in self.support.entries]
         is_chinese = has_cjk(
             self.page.text[self.support.section : self.support.entries[-1].whole[1]]
@@ -223,7 +230,7 @@ class NewEntry:
         whole = (name for name in self.product.names if 3 * len(name) > 2 * len(usual))
         return max([usual, *whole], key=likeness)
 
-    def _verdict_word(self, entry: Entry) -> str:
+    def _verdict_word(self, entry: SupportEntry) -> str:
         word = words(self._plain(*entry.verdict)).rstrip("。.;") if entry.verdict else ""
         return word if any(word in pair for pair in _VERDICTS) else ""
 

@@ -25,8 +25,8 @@ from sphinx_npu.ledger import Ledger, Record
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.languages import locale_of
-from sphinx_npu.project.navigation.entries import Entry, Navigation
-from sphinx_npu.project.product_tree import Filtered, Place, ProductTree
+from sphinx_npu.project.navigation.entries import Entry, GeneratedPage, Navigation
+from sphinx_npu.project.product_tree import Filtered, PlacedMention, ProductTree
 from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.site.templating import Templates
 from sphinx_npu.unread import Unread
@@ -47,12 +47,14 @@ class Destination(NamedTuple):
 
 
 class Label(NamedTuple):
+    """A label that a page defines."""
+
     id: str
     #: None if a reference to it must bring its own text.
     title: str | None
 
 
-class Branch(NamedTuple):
+class SidebarBranch(NamedTuple):
     """The children of an entry of the sidebar."""
 
     name: str
@@ -61,6 +63,8 @@ class Branch(NamedTuple):
 
 
 class LinkUse(NamedTuple):
+    """A link of a page: where it leads, how it is written, and where it stands."""
+
     destination: Destination
     written: str
     path: str
@@ -85,6 +89,8 @@ class Use:
 
 @dataclass(frozen=True)
 class OptionEntry:
+    """An `npu:option` entry, as tables and links need it."""
+
     option: Option
     anchor: str
     summary: str
@@ -93,6 +99,8 @@ class OptionEntry:
 
 @dataclass
 class OptionTable:
+    """The rows of one `npu:option-table`."""
+
     #: Each with its page.
     rows: list[tuple[str, OptionEntry]]
     needs_products: bool
@@ -110,6 +118,8 @@ class Generated:
 
 @dataclass
 class LineMap:
+    """The source's line number for each line of a file that the filter changed."""
+
     #: The author's file, which differs from the one read if that is a filtered copy.
     path: str
     numbers: list[int]
@@ -117,8 +127,10 @@ class LineMap:
 
 @dataclass
 class PageState:
+    """What reading a page recorded. It is pickled with the environment."""
+
     findings: list[Finding] = field(default_factory=list)
-    #: In a pickled environment, the key under which `ext.redaction` keeps the private findings.
+    #: In a pickled environment, the cache key of the findings that `ext.output.redaction` took.
     set_aside: str = ""
     #: The checksum of each file that it was read from.
     inputs: dict[str, str] = field(default_factory=dict)
@@ -166,6 +178,8 @@ class PageState:
 
 @dataclass
 class CheckedPage:
+    """The verdicts and findings of one file, for `npu_coverage`."""
+
     records: list[Record]
     findings: list[Finding]
     advice: list[Finding] = field(default_factory=list)
@@ -180,9 +194,9 @@ class Reading:
     #: The author's file for each filtered copy.
     originals: dict[Path, Path] = field(default_factory=dict)
     #: The page's mentions by their text, and as each product sees them. Made on first use.
-    mentions: dict[tuple[Topic, str], list[Place]] | None = None
-    seen_by: dict[str, set[Place]] = field(default_factory=dict)
-    claimed: set[Place] = field(default_factory=set)
+    mentions: dict[tuple[Topic, str], list[PlacedMention]] | None = None
+    seen_by: dict[str, set[PlacedMention]] = field(default_factory=dict)
+    claimed: set[PlacedMention] = field(default_factory=set)
     #: The labels of its Markdown footnotes, and its link definitions, for its translations.
     footnotes: set[str] = field(default_factory=set)
     link_definitions: dict[str, object] = field(default_factory=dict)
@@ -200,7 +214,7 @@ class Reading:
         return self._by_source[source]
 
     def locate(self, source: str | None, line: int | None) -> tuple[str, int]:
-        """The author's file and line, for a place in filtered text."""
+        """Return the author's file and line, for a place in filtered text."""
         path = self.original(source)
         selection = self.filtered.files.get(path)
         return str(path), selection.source_line(line or 1) if selection else line or 1
@@ -212,7 +226,7 @@ class Reading:
         return self.filtered.audience_at(path, source_line(numbers, line))
 
     def are_exclusive(self, *blocks: nodes.Element) -> bool:
-        """Whether no product sees both of two blocks."""
+        """Return whether no product sees both of two blocks."""
         if self.filtered.audiences is None:
             return False
         one, other = (self.audience_at(each.source or "", each.line or 1) for each in blocks)
@@ -221,6 +235,8 @@ class Reading:
 
 @dataclass
 class Build:
+    """The state of one build, which all handlers share. It is never pickled."""
+
     project: Project
     #: The project's, with the builder's tags.
     configured: Target
@@ -247,7 +263,7 @@ class Build:
     #: Beside toctrees, the pages that none of them lists.
     unlisted: Navigation | None = None
     #: Of a sidebar that is too large to be shown whole, what lies below each entry.
-    branches: dict[Entry, Branch] = field(default_factory=dict)
+    branches: dict[Entry, SidebarBranch] = field(default_factory=dict)
     #: In a site of two languages, the first page of each. The root page comes first.
     fronts: dict[str, str] = field(default_factory=dict)
     reading: Reading | None = None
@@ -290,12 +306,12 @@ class Build:
     def language_of(self, page: str) -> str:
         if generated := self.generated.get(page):
             return (
-                locale_of(generated[1], self.target.language)
+                locale_of(generated.edition, self.target.language)
                 if self.sources.is_bilingual
                 else self.target.language
             )
         return self.sources.language(page) if page in self.sources.pages else self.target.language
 
     @property
-    def generated(self) -> dict[str, tuple[str, str]]:
+    def generated(self) -> dict[str, GeneratedPage]:
         return self.tree.navigation.generated if self.tree.navigation else {}

@@ -17,10 +17,13 @@ from sphinx_npu.project.resolver import Location
 
 
 class InputChecksums:
+    """Compares the files that each page was read from with their checksums of that time."""
+
     def __init__(self) -> None:
         self._checksum = cache(file_checksum)
 
     def changed_pages(self, app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+        """Return the pages whose files have changed, or whose links now lead elsewhere."""
         _added, _changed, removed = changes
         self._checksum.cache_clear()
         domain = NpuDomain.of(env)
@@ -33,10 +36,11 @@ class InputChecksums:
             page
             for page, record in domain.pages.items()
             if record.inputs != now.get(page)
-            or any(state_of(link(page, a)) != old for a, old in record.addresses.items())
+            or any(link_state(link(page, a)) != old for a, old in record.addresses.items())
         ]
 
     def record(self, app: Sphinx, env: BuildEnvironment) -> None:
+        """Record the checksums for each page that was just read."""
         for page, record in NpuDomain.of(env).pages.items():
             record.inputs = record.inputs or self._inputs(env, page)
 
@@ -47,6 +51,6 @@ class InputChecksums:
         return {name: self._checksum(name) for name in map(str, names)}
 
 
-def state_of(place: Location) -> tuple[bool, str | None]:
-    """Whether anything lies where a link leads, and the page that it stands for."""
+def link_state(place: Location) -> tuple[bool, str | None]:
+    """Return whether a file lies where a link leads, and the page that it stands for."""
     return exists(place.file), place.page

@@ -17,7 +17,7 @@ from sphinx_npu.ext.html.support_notices import support_shown
 from sphinx_npu.ext.progress_events import with_progress
 from sphinx_npu.ext.reading.damaged_doctrees import is_whole_pickle
 from sphinx_npu.ext.reading.source_text import filter_page, keep_source
-from sphinx_npu.ext.reuse.page_keys import PageKey, key_of, settings_of
+from sphinx_npu.ext.reuse.page_keys import PageKey, key_of, settings_digest
 
 #: Loading an environment takes as long as reading about this share of its pages.
 _WORTH_LOADING = 0.01
@@ -31,6 +31,7 @@ class _Finished(NamedTuple):
 
 
 def setup_reading(app: Sphinx) -> None:
+    """Connect the handlers that take pages from finished products, and offer ours."""
     taken: list[str] = []
     app.connect("env-before-read-docs", lambda *event: taken.extend(_take(*event)), priority=990)
     app.connect("env-updated", lambda app, env: taken)
@@ -40,13 +41,13 @@ def setup_reading(app: Sphinx) -> None:
 def _note_finished(app: Sphinx, exception: Exception | None) -> None:
     if not exception and NpuDomain.of(app.env).build.shares_pages:
         keys = {page: state.key for page, state in NpuDomain.of(app.env).pages.items() if state.key}
-        name = "finished", app.config.npu_target, settings_of(app.config)
+        name = "finished", app.config.npu_target, settings_digest(app.config)
         sharing.run_cache().store(name, _Finished(Path(app.doctreedir), keys))
 
 
 def _take(app: Sphinx, env: BuildEnvironment, unread: list[str]) -> list[str]:
-    """Returns the pages that were taken, which leave `unread`."""
-    domain, settings = NpuDomain.of(env), settings_of(app.config)
+    """Take the pages that a finished product read alike out of `unread`, and return them."""
+    domain, settings = NpuDomain.of(env), settings_digest(app.config)
     names = (("finished", each.id, settings) for each in domain.build.target.catalog.products)
     others: list[_Finished] = list(filter(None, map(sharing.run_cache().load, names)))
     least = _WORTH_LOADING * len(env.found_docs)
@@ -80,7 +81,7 @@ def _keys(app: Sphinx, pages: list[str]) -> Iterator[tuple[str, PageKey]]:
 
 
 def _merge(app: Sphinx, doctrees: Path, pages: dict[str, PageKey]) -> bool:
-    """False if the other product's files are damaged."""
+    """Copy pages from another product's doctrees. Return False if its files are damaged."""
     env, domain = app.env, NpuDomain.of(app.env)
     names = [ENV_PICKLE_FILENAME, *(f"{page}.doctree" for page in pages)]
     if not all(is_whole_pickle(doctrees / name) for name in names):

@@ -35,7 +35,9 @@ _ANNOUNCEMENT = re.compile(
 _STRUCTURE = re.compile(r"^\s*(?:[-*+] |\d+[.)] |```|~~~|<[A-Za-z])|\|", re.MULTILINE)
 
 
-class Form(Enum):
+class CodeForm(Enum):
+    """How a stretch of code is written."""
+
     FENCE = auto()
     INDENTED = auto()
     SPAN = auto()
@@ -43,9 +45,11 @@ class Form(Enum):
 
 
 class Quotation(NamedTuple):
+    """A stretch of a page that is code, and so may only show a marker."""
+
     start: int
     end: int
-    form: Form
+    form: CodeForm
     #: Whether a condition in it is evidently shown, and not meant.
     is_example: bool
     #: Why it may be code only by mistake.
@@ -62,7 +66,7 @@ def quotation_at(quotations: Sequence[Quotation], offset: int) -> Quotation | No
 def find_quotations(
     blocks: list[Block], markers: list[Marker], text: str, masked: str, lines: Lines
 ) -> tuple[list[Quotation], list[CodeSpan]]:
-    """They come in order. The same pass finds our roles."""
+    """Return the stretches of code in the order of the page, and our roles."""
     everything, roles = list(walk(blocks)), []
     fences = (b for b in everything if b.kind is Kind.CODE and b.syntax is Syntax.MARKDOWN)
     last_unclosed = max((block.start for block in fences if not block.closing), default=-1)
@@ -73,7 +77,7 @@ def find_quotations(
         elif block.kind is Kind.INDENTED_CODE:
             found.append(_indented(text, masked, *_with_marker_lines(block, masked, lines)))
         for name in _LANDMARKS & block.options.keys():
-            found.append(Quotation(*block.options[name].range, Form.LANDMARK, is_example=True))
+            found.append(Quotation(*block.options[name].range, CodeForm.LANDMARK, is_example=True))
         for span in spans_of_code(block, text, lines):
             if span.role.startswith("npu:"):
                 roles.append(span)
@@ -86,6 +90,7 @@ def find_quotations(
 
 
 def spans_of_code(block: Block, text: str, lines: Lines) -> Iterator[CodeSpan]:
+    """Yield the inline code and the roles of one block."""
     for offset, run in _inline_runs(block, text, lines):
         yield from code_spans(block, run, offset)
 
@@ -93,14 +98,14 @@ def spans_of_code(block: Block, text: str, lines: Lines) -> Iterator[CodeSpan]:
 def _of_span(span: CodeSpan) -> Quotation:
     is_deliberate = span.content_start - span.start > 1 or span.block.syntax is Syntax.RST
     if _CONDITION_ALONE.fullmatch(span.content) or (is_deliberate and not span.role):
-        return Quotation(span.start, span.end, Form.SPAN, is_example=True)
+        return Quotation(span.start, span.end, CodeForm.SPAN, is_example=True)
     doubt = "" if span.role else "a code span, perhaps of a stray backtick"
-    return Quotation(span.start, span.end, Form.SPAN, False, doubt)
+    return Quotation(span.start, span.end, CodeForm.SPAN, False, doubt)
 
 
 def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: int) -> Quotation:
     if block.syntax is Syntax.TEXT:
-        return Quotation(block.start, block.end, Form.FENCE, is_example=False)
+        return Quotation(block.start, block.end, CodeForm.FENCE, is_example=False)
     # A directive's caption is no code.
     options = (option.range[1] for option in block.options.values())
     start = max([lines.around(block.start)[1], *options]) if block.name else block.start
@@ -118,23 +123,23 @@ def _fenced(block: Block, text: str, masked: str, lines: Lines, last_unclosed: i
         if block.closing is None or is_inside_out:
             end = block.end if block.closing else _with_marker_lines(block, masked, lines)[1]
             doubt = "a fence that is not closed"
-            return Quotation(start, end, Form.FENCE, False, doubt, block.indent)
+            return Quotation(start, end, CodeForm.FENCE, False, doubt, block.indent)
     is_example = is_shown and bool(EXAMPLE_LANGUAGES.fullmatch(language))
-    return Quotation(start, block.end, Form.FENCE, is_example, "", block.indent)
+    return Quotation(start, block.end, CodeForm.FENCE, is_example, "", block.indent)
 
 
 def _indented(text: str, masked: str, start: int, end: int) -> Quotation:
-    """Text is often indented by mistake, so an example must be announced as one."""
+    """Make a quotation of indented code. It is an example only if the text above says so."""
     is_example = (
         bool(_ANNOUNCEMENT.search(text[max(start - 200, 0) : start].rstrip()))
         and bool(_CONDITION_ALONE.fullmatch(text[start:end].strip()))
         and not _STRUCTURE.search(unmasked(masked[start:end]))
     )
-    return Quotation(start, end, Form.INDENTED, is_example, "text that is indented as code")
+    return Quotation(start, end, CodeForm.INDENTED, is_example, "text that is indented as code")
 
 
 def _with_marker_lines(block: Block, masked: str, lines: Lines) -> Range:
-    """A code block with the marker lines at its edges, which the parser never saw."""
+    """Return a code block's range with the marker lines at its edges, which the parser skips."""
 
     def reach(offset: int, step: int) -> int:
         index = lines.index(offset)
@@ -153,7 +158,7 @@ def _with_marker_lines(block: Block, masked: str, lines: Lines) -> Range:
 def _bare_lines(
     markers: list[Marker], blocks: list[Block], masked: str, lines: Lines
 ) -> Iterator[Range]:
-    """Markers that make up a whole indented code block between two top-level blocks."""
+    """Yield the marker lines that form an indented code block between two top-level blocks."""
     starts = [block.start for block in blocks]
     for marker in markers:
         line = lines.index(marker.start)
@@ -172,7 +177,7 @@ def _bare_lines(
 
 
 def _inline_runs(block: Block, text: str, lines: Lines) -> Iterator[tuple[int, str]]:
-    """The stretches of a block within which backticks pair."""
+    """Yield the stretches of a block within which backticks pair."""
     if block.kind in {Kind.DIRECTIVE, Kind.CODE} and block.name:
         first = (block.inner, min(block.ranges[0][1], lines.around(block.inner)[1]))
         for start, end in (first, *(option.range for option in block.options.values())):

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 
 @dataclass(eq=False)
 class Entry:
+    """One line of the sidebar: a page, an outside link, a group or a caption."""
+
     #: Empty if the page's own is to be shown.
     title: str
     page: str | None = None
@@ -33,13 +36,21 @@ class Entry:
             stack += entry.children[::-1]
 
 
+class GeneratedPage(NamedTuple):
+    """A front page that has no file."""
+
+    title: str
+    edition: str
+
+
 @dataclass
 class Navigation:
+    """The sidebar of each edition, and the reading order that it gives."""
+
     #: For each language, its front page. The one that opens first comes first.
     roots: dict[str, Entry]
-    #: The front pages that have no file, each with its title and its language.
-    generated: dict[str, tuple[str, str]] = field(default_factory=dict)
-    #: The counterparts of those, and of the front pages that the other edition has to generate.
+    generated: dict[str, GeneratedPage] = field(default_factory=dict)
+    #: The counterpart of each front page of a folder that both editions have, generated or not.
     twin_fronts: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -54,7 +65,7 @@ class Navigation:
 
     @cached_property
     def next(self) -> dict[str, str]:
-        """In reading order, within each edition."""
+        """The page that follows each page in its edition's reading order."""
         return {
             page: following
             for root in self.roots.values()
@@ -74,7 +85,7 @@ class Navigation:
             yield from root.walk()
 
     def pages_under(self, entry: Entry) -> Iterator[str]:
-        """Those of a page's toctree. Groups and repeats give way to their children."""
+        """Yield the pages of an entry's toctree. Groups and repeats give way to their children."""
         for child in entry.children:
             if child.page and self.places[child.page] is child:
                 yield child.page

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.site.events import Message, Step
-from sphinx_npu.site.preview.worker import Worker
+from sphinx_npu.site.preview.worker import ViewProcess
 from sphinx_npu.site.report import Report
 
 
 class LiveView:
+    """Keeps one view of the preview built, and rewrites its saved pages at once."""
+
     def __init__(
         self,
         arguments: Callable[[], Sequence[str]],
@@ -22,10 +24,10 @@ class LiveView:
         on_change: Callable[[], None],
         say: Callable[[str], None],
     ) -> None:
-        """`arguments` gives those that make sphinx-build write `output`. `say` gets findings."""
+        """Take a source of sphinx-build's `arguments` for `output`. `say` gets the findings."""
         self.output, self._arguments, self._scratch = output, arguments, scratch
         self._on_change, self._say = on_change, say
-        self._worker: Worker | None = None
+        self._worker: ViewProcess | None = None
         self._building: asyncio.Task[None] | None = None
         #: The files that have changed since the running build began.
         self._saved: set[str] = set()
@@ -47,7 +49,7 @@ class LiveView:
         return self._worker is not None
 
     def messages_of(self, name: str) -> list[Message]:
-        """Those about the page that an output file shows, and those about no page."""
+        """Return the messages about the page of an output file, and those about no page."""
         outputs = self._worker.outputs if self._worker else {}
         return [each for each in self.messages if outputs.get(each.path, name) == name]
 
@@ -92,14 +94,14 @@ class LiveView:
         self._on_change()
 
     async def _build(self, changed: set[str]) -> None:
-        """The earlier process writes saved pages until this one can."""
+        """Run a build in a new process, while the earlier one still writes saved pages."""
         try:
             arguments = self._arguments()
         except SettingError as error:
             self.failure = str(error)
             self._say(self.failure)
             return
-        worker: Worker | None = await Worker.start(arguments, self._scratch)
+        worker: ViewProcess | None = await ViewProcess.start(arguments, self._scratch)
         assert worker is not None
         try:
             is_built = await worker.build(self._note_step)
@@ -119,7 +121,7 @@ class LiveView:
         if not self.has_site:
             self._on_change()
 
-    def _note_messages(self, worker: Worker, changed: set[str], *, is_built: bool) -> None:
+    def _note_messages(self, worker: ViewProcess, changed: set[str], *, is_built: bool) -> None:
         for message in dict.fromkeys(m for m in worker.messages if m not in self.messages):
             self._say(message.text)
         if worker.log.strip():
