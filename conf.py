@@ -1,6 +1,7 @@
 """The manual. It builds from the top of the repository, or from docs/ with `-c .`."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,12 +10,13 @@ from pathlib import Path
 from sphinx_npu import __version__
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.findings import OPT_IN, Code
+from sphinx_npu.messages import translated
 from sphinx_npu.ops.runtime.library import load_kernels
 from sphinx_npu.products.catalog import Catalog
 
 project = "sphinx_npu"
 release = __version__
-extensions = ["sphinx_npu"]
+extensions = ["sphinx_npu", "sphinx_copybutton"]
 html_theme = "furo"
 html_show_copyright = False
 html_math_renderer = "npu-mathml"
@@ -55,10 +57,23 @@ def sample(text):
     return "<br>".join(f"```` {line} ````" if line.strip() else "" for line in lines)
 
 
-def code_row(code):
+def prose(text):
+    """Text for a table's cell, in which only backticks are markup."""
+    return re.sub(
+        r"`[^`]*`|[<>|\\*_{}\[\]]", lambda m: m[0] if m[0][0] == "`" else f"\\{m[0]}", text
+    )
+
+
+def code_row(code, language):
     example = explanation(code)
     kind = "opt-in" if code in OPT_IN else code.severity
-    return [f"`{code.slug}`, {kind}<br>{code.meaning}", sample(example.bad), sample(example.good)]
+    texts = kind, code.meaning, example.hint, example.bad, example.good
+    kind, meaning, hint, bad, good = (translated(text, language) for text in texts)
+    return [
+        f"`{code.slug}` ({kind})<br>{prose(meaning)}<br>{prose(hint)}",
+        sample(bad),
+        sample(good),
+    ]
 
 
 families = {}
@@ -67,7 +82,8 @@ for name, kernel in load_kernels([], Path()).builtin.items():
 
 myst_substitutions = {
     "operators": table(["Family", "Operators"], [[f, ", ".join(n)] for f, n in families.items()]),
-    "codes": table(["Code", "Bad", "Good"], list(map(code_row, Code))),
+    "codes": table(["Code", "Bad", "Good"], [code_row(code, "en") for code in Code]),
+    "codes_zh": table(["规则", "错误示例", "正确示例"], [code_row(code, "zh") for code in Code]),
     "products_zh": table(
         ["ID", "别名", "名称"],
         [[f"`{p.id}`", ", ".join(p.handles[1:]), p.title("zh")] for p in Catalog().products],
@@ -79,7 +95,15 @@ myst_substitutions = {
 }
 
 
+def name_chinese_manual(app, page, template, context, doctree):
+    if context["language"].startswith("zh"):
+        for key in ("docstitle", "shorttitle"):
+            context[key] = context[key].replace("documentation", "中文手册")
+
+
 def setup(app):
+    # After sphinx_npu has given the page its own language.
+    app.connect("html-page-context", name_chinese_manual, priority=900)
     if app.srcdir == app.confdir:
         app.config.root_doc = "docs/index"
         app.config.include_patterns = ["docs/**"]

@@ -1,6 +1,7 @@
 """The manual builds in every way that it promises."""
 
 import os
+import re
 import subprocess
 import sys
 from importlib.resources import files
@@ -12,6 +13,7 @@ from helpers import ROOT, Built, sphinx_build
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.findings import Code
 from sphinx_npu.products.catalog import Catalog
+from sphinx_npu.project.settings import DEFAULTS
 
 LANGUAGES = {"en": "en", "zh": "zh_CN"}
 
@@ -50,6 +52,24 @@ def test_the_manual_builds_for_every_product(build, tmp_path, product):
         example = explanation(code)
         lines = (code.slug, *example.bad.split("\n"), *example.good.split("\n"))
         assert all(" ".join(line.split()) in reference for line in lines), code
+
+
+@pytest.mark.once
+def test_the_reference_in_both_languages(build, tmp_path):
+    built = build("docs", tmp_path, "-t", "910b")
+    english, chinese = built.soup("reference"), built.soup("reference_zh")
+    assert "documentation" in english.title.text
+    assert "中文手册" in chinese.title.text
+    assert chinese.select("script[src*=copybutton]")
+    assert "单元格内的 | 即使在代码中也要写作 \\|。" in chinese.text
+    assert "请写出规则名或其前缀，例如 <!-- npu-ignore: link-anchor -->。" in chinese.text
+
+
+@pytest.mark.parametrize("page", ["reference.md", "reference_zh.md"])
+def test_the_reference_names_every_setting(page):
+    private = {"npu_site_folder", "npu_site_products", "npu_preview_folder"}
+    named = re.findall(r"^\| \[?`(npu_\w+)`", (ROOT / "docs" / page).read_text("utf-8"), re.M)
+    assert set(named) == DEFAULTS.keys() - private
 
 
 @pytest.mark.once

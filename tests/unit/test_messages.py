@@ -45,7 +45,7 @@ PAGES = {
         ),
         (
             "this span is empty; also at line 5, b.md:3 and 2 more; at line 9: this span is empty",
-            "该区间没有内容；另见第 5 行、b.md:3 及另外 2 处；第 9 行：该区间没有内容",
+            "该条件区间没有内容；另见第 5 行、b.md:3 及另外 2 处；第 9 行：该条件区间没有内容",
         ),
         (
             "f(x: int8[3], y: [int8[1]]) -> z: int8[3] is false on 910b: the operator rejects it: "
@@ -210,7 +210,8 @@ def test_only_the_texts_of_a_format_change(run, style):
 
 def test_annotations(run):
     assert (
-        "npu.marker-empty::该区间没有内容" in run("check", "--format=github", "--language=zh").out
+        "npu.marker-empty::该条件区间没有内容"
+        in run("check", "--format=github", "--language=zh").out
     )
 
 
