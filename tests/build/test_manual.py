@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import pytest
 import yaml
+from bs4 import BeautifulSoup
 from helpers import ROOT, Built, sphinx_build
 
 from sphinx_npu.check.reports.explanations import explanation
@@ -16,6 +17,7 @@ from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.project.settings import DEFAULTS
 
 LANGUAGES = {"en": "en", "zh": "zh_CN"}
+REFERENCES = "reference", "reference_zh"
 
 
 def run(module, *arguments, **environment):
@@ -57,7 +59,7 @@ def test_the_manual_builds_for_every_product(build, tmp_path, product):
 @pytest.mark.once
 def test_the_reference_in_both_languages(build, tmp_path):
     built = build("docs", tmp_path, "-t", "910b")
-    english, chinese = built.soup("reference"), built.soup("reference_zh")
+    english, chinese = (BeautifulSoup(built.html(page), "html.parser") for page in REFERENCES)
     assert "documentation" in english.title.text
     assert "中文手册" in chinese.title.text
     assert chinese.select("script[src*=copybutton]")
@@ -65,10 +67,12 @@ def test_the_reference_in_both_languages(build, tmp_path):
     assert "请写出规则名或其前缀，例如 <!-- npu-ignore: link-anchor -->。" in chinese.text
 
 
-@pytest.mark.parametrize("page", ["reference.md", "reference_zh.md"])
+@pytest.mark.parametrize("page", REFERENCES)
 def test_the_reference_names_every_setting(page):
     private = {"npu_site_folder", "npu_site_products", "npu_preview_folder"}
-    named = re.findall(r"^\| \[?`(npu_\w+)`", (ROOT / "docs" / page).read_text("utf-8"), re.M)
+    named = re.findall(
+        r"^\| \[?`(npu_\w+)`", (ROOT / "docs" / f"{page}.md").read_text("utf-8"), re.M
+    )
     assert set(named) == DEFAULTS.keys() - private
 
 
