@@ -58,10 +58,9 @@ def sample(text):
 
 
 def prose(text):
-    """Text for a table's cell, in which only backticks are markup."""
-    return re.sub(
-        r"`[^`]*`|[<>|\\*_{}\[\]]", lambda m: m[0] if m[0][0] == "`" else f"\\{m[0]}", text
-    )
+    """A hint for a table's cell, with its markers, flags and Jinja as code."""
+    text = re.sub(r"<.*?>|--[a-z]+|\{%.*?%\}", r"`\g<0>`", text)
+    return re.sub(r"[\\|]", r"\\\g<0>", text)
 
 
 def code_row(code, language):
@@ -70,7 +69,7 @@ def code_row(code, language):
     texts = kind, code.meaning, example.hint, example.bad, example.good
     kind, meaning, hint, bad, good = (translated(text, language) for text in texts)
     return [
-        f"`{code.slug}` ({kind})<br>{prose(meaning)}<br>{prose(hint)}",
+        f"`{code.slug}` · {kind}<br>{prose(meaning)}<br>{prose(hint)}",
         sample(bad),
         sample(good),
     ]

@@ -10,7 +10,7 @@ import gettext
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -100,20 +100,27 @@ class _Form:
         parts = (f"({gaps[p]})" if p in gaps else re.escape(p) for p in _GAP.split(self.english))
         return re.compile("".join(parts).replace(r"\(s\)", "s?"), re.DOTALL)
 
-    def filled(self, values: Sequence[str]) -> _Translation:
+    def apply(self, text: str) -> _Translation | None:
+        """Translate a text by this form, if it fits."""
+        if not (found := self.pattern.fullmatch(text)):
+            return None
+        values = found.groups()
         parts = [
             _chinese(value) if gap == _PHRASE else _kept(value, is_foreign=gap == _FOREIGN)
             for gap, value in zip(_GAP.findall(self.english), values, strict=True)
         ]
+        # Punctuation alone does not make a text ours.
+        if not any(map(str.isalpha, self.english)) and values == tuple(p.text for p in parts):
+            return None
         in_order = iter(range(len(parts)))
 
         def field(match: re.Match[str]) -> str:
             index = int(match[2] or next(in_order))
-            text, before, after = parts[index].text, match[1], match[3]
-            if text != values[index]:  # No space stands between Chinese words.
-                before *= not _CHINESE.match(text[0])
-                after *= not _CHINESE.match(text[-1])
-            return f"{before}{text}{after}"
+            part, before, after = parts[index].text, match[1], match[3]
+            if part != values[index]:  # No space stands between Chinese words.
+                before *= not _CHINESE.match(part[0])
+                after *= not _CHINESE.match(part[-1])
+            return f"{before}{part}{after}"
 
         return _Translation(_FIELD.sub(field, self.chinese), sum(part.left for part in parts))
 
@@ -136,8 +143,8 @@ class _Catalog:
         """What each form that fits makes of it, the longest form first."""
         words = self._by_word.keys() & {"", *_WORD.findall(text)}
         for _, form in sorted(each for word in words for each in self._by_word[word]):
-            if match := form.pattern.fullmatch(text):
-                yield form.filled(match.groups())
+            if reading := form.apply(text):
+                yield reading
 
 
 @cache

@@ -71,6 +71,10 @@ PAGES = {
             "1 page checked, 2 findings at 3 places, 0 fixed",
             "已检查 1 个页面，发现 2 个问题（共 3 处），已修复 0 个",
         ),
+        (
+            "for A: int8[4,1], B: int8[2,4], with x int8, y int8, out can be int8, not bool",
+            "对于 A: int8[4,1]，B: int8[2,4]，已有 x int8, y int8 时，out 可以是 int8，不能是 bool",
+        ),
         ("what nobody has worded; nor this", "what nobody has worded; nor this"),
     ],
 )
@@ -89,6 +93,8 @@ def test_messages(english, chinese):
         ("the repository has no {}", "docs/算子 列表 and more.md"),
         ("the link to {} leads to no page", "'it is empty; also at line 3'"),
         ("the link to {} leads to no page", '"{0} isn\'t {}"'),
+        ("the operator rejects it: {}", "x has at most two axes"),
+        ("cannot render this template: {}", "TypeError: no loader (none), at all"),
         ("no product sees {} inside 950", "A3 and not 910b"),
         ("the example does not compile: {}", "x has no member, and it is empty"),
     ],
