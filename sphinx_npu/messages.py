@@ -109,9 +109,12 @@ class _Form:
             _chinese(value) if gap == _PHRASE else _kept(value, is_foreign=gap == _FOREIGN)
             for gap, value in zip(_GAP.findall(self.english), values, strict=True)
         ]
-        # Punctuation alone does not make a text ours.
-        if not any(map(str.isalpha, self.english)) and values == tuple(p.text for p in parts):
-            return None
+        left = sum(part.left for part in parts)
+        # A form of mere punctuation gains nothing by cutting up text that is not ours.
+        if not any(map(str.isalpha, self.english)):
+            if values == tuple(part.text for part in parts):
+                return None
+            left += bool(left)
         in_order = iter(range(len(parts)))
 
         def field(match: re.Match[str]) -> str:
@@ -122,7 +125,7 @@ class _Form:
                 after *= not _CHINESE.match(part[-1])
             return f"{before}{part}{after}"
 
-        return _Translation(_FIELD.sub(field, self.chinese), sum(part.left for part in parts))
+        return _Translation(_FIELD.sub(field, self.chinese), left)
 
 
 class _Catalog:
