@@ -32,13 +32,14 @@ _QUOTED = re.compile(
     r"""
     `[^`]*` | <!--[^<>]*--> | (?<!\w)(['"])(?:(?!\1)[^\\]|\\.)*\1(?!\w)
     | (?<=\w)\([^()]*\)  # A call's arguments
+    | \b(?:\w+,[ ]){8,}(?=\w+,[ ])  # Most of a long list
     """,
     re.VERBOSE,
 )
 #: Characters for private use stand for quoted parts while a message is translated.
 _KEPT, _FIRST_KEPT = re.compile("[\U000f0000-\U000ffffd]"), 0xF0000
 #: None of our clauses is longer, and the time to match one grows quickly with its length.
-_MAX_WORDS, _MAX_LENGTH = 60, 4000
+_MAX_WORDS, _MAX_LENGTH = 80, 2000
 _LOGGED = re.compile(r"(.*?:\d+: (?:WARNING: |ERROR: )?)(.*)( \[npu\.[\w-]+\])", re.DOTALL)
 
 
@@ -163,7 +164,7 @@ def _kept(text: str, *, is_foreign: bool = False) -> _Translation:
 def _chinese(text: str) -> _Translation:
     """The reading that leaves the least English. A name, or a list of names, is never changed."""
     catalog, best = _catalog(), _kept(text)
-    if not 0 < best.left <= _MAX_WORDS or len(text) > _MAX_LENGTH:
+    if not best.left or text.count(" ") > _MAX_WORDS or len(text) > _MAX_LENGTH:
         return best
     if text in catalog.sentences:
         return _Translation(catalog.sentences[text], 0)

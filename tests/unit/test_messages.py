@@ -105,8 +105,15 @@ def test_arguments_stay_as_they_are(form, argument):
     assert not english_in(before + after)
 
 
-def test_a_page_cannot_make_translation_endless():
-    message = "the link says " + "a and b, but c: (d) " * 5000
+def test_a_list_may_have_any_length():
+    names = ", ".join(f"x{n}" for n in range(2000))
+    message = f"the table has no row for {names}, which a.cpp:3 has"
+    assert translated(message, "zh") == f"表格缺少 {names}，而 a.cpp:3 中有"
+
+
+@pytest.mark.parametrize("text", ["a and b, but c: (d) ", "a-b, "])
+def test_a_clause_longer_than_any_of_ours_stays_english(text):
+    message = "the link says " + text * 300
     assert translated(message, "zh") == message
 
 
@@ -189,7 +196,7 @@ def test_check_speaks_the_locales_language_unless_told(run, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "zh_CN")
     out, err = run("check")
     assert "链接 'gone.md' 指向的页面不存在；另见第 5 行 [npu.link-missing]" in err
-    assert "= 提示： 请改正路径。" in err
+    assert "= 提示: 请改正路径。" in err
     assert "已检查 2 个页面，发现 3 个问题（共 4 处）" in out
     assert "1 处未能解析：条件 1 处；" in out
     assert "leads to no page" in run("check", "--language", "en").err
