@@ -81,6 +81,7 @@ for name, kernel in load_kernels([], Path()).builtin.items():
 
 myst_substitutions = {
     "operators": table(["Family", "Operators"], [[f, ", ".join(n)] for f, n in families.items()]),
+    "operators_zh": table(["类别", "算子"], [[f, "、".join(n)] for f, n in families.items()]),
     "codes": table(["Code", "Bad", "Good"], [code_row(code, "en") for code in Code]),
     "codes_zh": table(["规则", "错误示例", "正确示例"], [code_row(code, "zh") for code in Code]),
     "products_zh": table(
