@@ -8,6 +8,7 @@ from contextlib import chdir
 from importlib import invalidate_caches
 from importlib.metadata import entry_points
 from importlib.util import find_spec
+from pathlib import Path
 
 from sphinx_npu.files import text_of
 from sphinx_npu.project.conf_file import is_ours
@@ -37,7 +38,14 @@ def _is_installed(name: str) -> bool:
 def lacks_theme(settings: Settings) -> bool:
     theme = settings.values.get("html_theme")
     known = {*entry_points(group="sphinx.html_themes").names, *SPHINX_THEMES.split()}
-    return bool(theme) and theme not in known and not settings.values.get("html_theme_path")
+    if not theme or theme in known or settings.values.get("html_theme_path"):
+        return False
+    # An extension may register a theme that lies in its package.
+    with chdir(settings.folder or "."):
+        tops = {name.partition(".")[0] for name in settings.listed("extensions")}
+        specs = filter(None, map(find_spec, tops))
+        folders = (Path(each) for spec in specs for each in spec.submodule_search_locations or ())
+        return not any(f.parent.name == theme for each in folders for f in each.rglob("theme.*"))
 
 
 def unread_extensions(settings: Settings) -> Iterator[Unread]:

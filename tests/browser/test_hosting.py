@@ -167,6 +167,23 @@ def test_an_existing_project_gets_its_theme_installed(repository, tmp_path):
     assert installed == "ours sphinx-absent sphinx-rtd-theme"
 
 
+def test_a_theme_that_an_extension_registers_is_used(repository, tmp_path):
+    files = {
+        "docs/conf.py": "import os, sys\nsys.path.append(os.path.abspath('.'))\n"
+        "extensions = ['house']\nhtml_theme = 'plain'",
+        "docs/house/__init__.py": "def setup(app):\n"
+        "    app.add_html_theme('plain', __path__[0] + '/plain')",
+        "docs/house/plain/theme.conf": "[theme]\ninherit = basic\nstylesheet = plain.css",
+        "docs/index.rst": "T\n=",
+    }
+    Project(repository.parent).write(files)
+    (repository / "conf.py").unlink()
+    assert npu("init", "-t", "950", cwd=repository).returncode == 0
+    _, done = read_the_docs(repository, tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "plain.css" in (tmp_path / "html/950/index.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize("pattern", ["*.png", "*.bin"])
 def test_git_lfs_is_fetched_if_a_file_is_in_it(repository, pattern):
     (repository / ".gitattributes").write_text(f"{pattern} filter=lfs")
