@@ -149,6 +149,14 @@ def test_a_drawing_of_a_folder(project, check, text, message):
     assert message in result.messages
 
 
+def test_a_drawing_need_not_show_a_built_site(project, check):
+    folders = {f"samples/{name}/a.cpp": "" for name in ("copy", "fill", "scale", "site")}
+    project.write(FILES | folders | {"page.md": f"# P\n\n{drawing('copy', 'fill', 'scale')}\n"})
+    assert "lacks samples/site" in check("--select", "list").messages
+    project.write({"samples/site/.npu-site.json": "{}"})
+    assert check("--select", "list").found == []
+
+
 def test_a_nested_drawing_is_one_finding(project, check):
     inner = [f"│   ├── {name}" for name in (*THREE, "sort.cpp")]
     text = "\n".join(["# P\n\n```text\n.\n├── samples", *inner, "└── build.sh\n```"])
