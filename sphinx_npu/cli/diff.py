@@ -12,16 +12,16 @@ from pathlib import Path
 from sphinx_npu.check.causes import one_for_each_cause
 from sphinx_npu.check.reports.terminal import Terminal
 from sphinx_npu.check.session import CheckOptions, Session
-from sphinx_npu.cli.options import add_project_options, project_options
+from sphinx_npu.cli.options import add_language_option, add_project_options, project_options
 from sphinx_npu.files import relative_path, shown
 from sphinx_npu.findings import Finding, Severity, in_order
+from sphinx_npu.messages import translated, translated_log, translator
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.project.history import History
 from sphinx_npu.project.views import tags_of
 from sphinx_npu.site.export.comparison import Comparison, at_later_commit
 from sphinx_npu.site.review.report import Entry, Report, entries_of
 from sphinx_npu.site.review.summary import summary
-from sphinx_npu.site.templating import translator
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "path", type=Path, nargs="?", default=Path(), metavar="PATH", help="a page, or a folder"
     )
     add_project_options(parser)
+    add_language_option(parser)
     parser.add_argument(
         "--since",
         metavar="REV",
@@ -51,7 +52,7 @@ def run(arguments: Namespace) -> int:
             raise SettingError(f"{path}: no such file or folder")
         comparison = Comparison(path, options)
         _write(_between_products(comparison, arguments.tag), comparison, arguments)
-        return _print_errors(comparison.findings)
+        return _print_errors(comparison.findings, arguments.language)
     folder = next(each for each in (path.resolve(), *path.resolve().parents) if each.is_dir())
     given = History.since(arguments.since, folder)
     with at_later_commit(given, path) as (history, there):
@@ -61,7 +62,8 @@ def run(arguments: Namespace) -> int:
             report = replace(report, findings=_new_findings(comparison, history, there))
         _write(report, comparison, arguments)
     places = {f: given.top / relative_path(Path(f.path), history.top) for f in comparison.findings}
-    return _print_errors([replace(f, path=str(place)) for f, place in places.items()])
+    findings = [replace(f, path=str(place)) for f, place in places.items()]
+    return _print_errors(findings, arguments.language)
 
 
 def _between_products(comparison: Comparison, options: list[str]) -> Report:
@@ -90,7 +92,10 @@ def _new_findings(comparison: Comparison, history: History, path: Path) -> list[
     session = Session(comparison.options, CheckOptions(since=history))
     session.check([path])
     with chdir(history.top):  # The message of a cause names its other places too.
-        found = [replace(f, path=shown(f.path)) for f in one_for_each_cause(session.findings)]
+        found = [
+            replace(f, path=shown(f.path), message=translated(f.message, comparison.language))
+            for f in one_for_each_cause(session.findings)
+        ]
     return sorted(found, key=lambda finding: -list(Severity).index(finding.code.severity))
 
 
@@ -121,9 +126,10 @@ def _text(report: Report, *, with_patches: bool) -> Iterator[str]:
             yield f"For {', '.join(products)}:\n" * bool(products) + patch
 
 
-def _print_errors(findings: list[Finding]) -> int:
+def _print_errors(findings: list[Finding], language: str) -> int:
     # Only errors, since they withhold text.
     errors = [f for f in in_order(findings) if f.code.severity is Severity.ERROR]
     for finding in errors:
-        print(replace(finding, path=shown(finding.path)), file=sys.stderr)
+        line = str(replace(finding, path=shown(finding.path)))
+        print(translated_log(line, language), file=sys.stderr)
     return int(bool(errors))

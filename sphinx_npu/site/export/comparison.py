@@ -13,6 +13,7 @@ from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import published_in, published_index
+from sphinx_npu.messages import translator
 from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.checkout import checkout
@@ -23,7 +24,6 @@ from sphinx_npu.project.views import Views
 from sphinx_npu.site.export.changes import Change, changes, shown_text
 from sphinx_npu.site.export.files_for_product import named_files
 from sphinx_npu.site.export.operators import Operators, may_state
-from sphinx_npu.site.templating import translator
 
 #: conf.py may read these.
 _SETTINGS = {".py", ".toml", ".json", ".yaml", ".yml"}

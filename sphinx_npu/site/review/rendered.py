@@ -12,6 +12,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from sphinx_npu.markdown.formulas import math_font
+from sphinx_npu.messages import translator
 from sphinx_npu.site.export.changes import Change
 from sphinx_npu.site.export.comparison import Comparison
 from sphinx_npu.site.review.elements import (
@@ -28,7 +29,7 @@ from sphinx_npu.site.review.elements import (
 from sphinx_npu.site.review.marking import FAR, Pair, marked, pairs
 from sphinx_npu.site.review.pictures import Pictures
 from sphinx_npu.site.review.report import Entry, Report, edit_of, severity_of
-from sphinx_npu.site.templating import Templates, translator
+from sphinx_npu.site.templating import Templates
 
 #: Once the pages have this many characters of HTML, further folded text is only counted.
 _MAX_SIZE = 10_000_000

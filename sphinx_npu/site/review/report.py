@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sphinx_npu.check.reports.patches import unified_diff
 from sphinx_npu.findings import Finding
+from sphinx_npu.messages import Translate
 from sphinx_npu.site.export.changes import Change
 from sphinx_npu.site.review.sequences import WORD, stretches, word_stretches
-from sphinx_npu.site.templating import Translate
 
 #: How many replacements an entry quotes, and how many characters of each side.
 _QUOTED, _QUOTED_LENGTH = 3, 60

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sphinx_npu.findings import Finding
+from sphinx_npu.messages import Translate, translator
 from sphinx_npu.site.review.report import Entry, Report, severity_of
-from sphinx_npu.site.templating import Translate, fence, translator
+from sphinx_npu.site.templating import fence
 
 #: In bytes. GitHub refuses a comment of more than 65,536 characters.
 _MAX_SIZE = 60_000

@@ -181,9 +181,10 @@ def test_a_header_a_page_and_a_marker_show_and_nothing_older(project, diff, is_r
 
 
 def test_the_summary_is_in_the_projects_language(project, diff):
-    project.write({"a_|b.md": edited(PAGE, ("Old", "New"))})
+    project.write({"a_|b.md": edited(PAGE, ("Old", "[New](gone.md)"))})
     summary = diff("--since", "HEAD", "--format", "markdown", "-D", "language=zh_CN")
     assert summary.startswith("受影响的产品（括号内为页数）：910b (1)\n\n不受影响：950、A3\n")
+    assert re.search(r"\n- \*\*警告\*\* \S+:6: .*[一-龥].*link-missing", summary)
     assert summary.endswith("| 修改（910b） |\n")
 
 
