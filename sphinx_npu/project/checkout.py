@@ -31,12 +31,14 @@ def checkout(top: Path, commit: str, *, is_kept: bool = True, slot: str = "") ->
     and the results that are cached by path still hold. The repository is not changed.
     Two commits that are needed at once take different slots.
     """
-    if not is_kept:
+    home = user_folder().resolve() / "checkouts" / digest(f"{top}{slot}")
+    if is_kept:
+        with suppress(OSError):
+            home.mkdir(parents=True, exist_ok=True)
+    if not (is_kept and os.access(home, os.W_OK)):
         with tempfile.TemporaryDirectory() as name:
             yield _filled(Path(name).resolve() / top.name, top, commit)
         return
-    home = user_folder().resolve() / "checkouts" / digest(f"{top}{slot}")
-    home.mkdir(parents=True, exist_ok=True)
     home.touch()
     _drop_unused(home.parent)
     with FileLock(home / ".lock"):

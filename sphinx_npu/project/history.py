@@ -52,10 +52,9 @@ def text_at(top: Path, revision: str, file: Path) -> str | None:
 class History:
     """An earlier commit, beside the work tree or a later commit."""
 
-    repository: Path
-    commit: str
-    #: The folder that holds the later files.
+    #: The top of the repository.
     top: Path
+    commit: str
     #: Empty for the work tree.
     later: str = ""
 
@@ -90,21 +89,21 @@ class History:
             except SettingError:
                 cause = f"it has no commit in common with {ends[3] if ends and ends[3] else 'HEAD'}"
                 raise SettingError(f"--since {revision}: {cause}{_advice(top)}") from None
-        return cls(top, commit, top, later)
+        return cls(top, commit, later)
 
     def changed_files(self) -> set[Path]:
         """In the work tree, also those that are not committed, or not yet added."""
         commits = filter(None, (self.commit, self.later))
-        listed = git(self.repository, "diff", "--name-only", "--no-renames", "-z", *commits, "--")
+        listed = git(self.top, "diff", "--name-only", "--no-renames", "-z", *commits, "--")
         if not self.later:
-            listed += git(self.repository, "ls-files", "--others", "--exclude-standard", "-z")
+            listed += git(self.top, "ls-files", "--others", "--exclude-standard", "-z")
         return {self.top / os.fsdecode(name) for name in listed.split(b"\0") if name}
 
     def foreign_paths(self) -> set[Path]:
         """The submodules, and the files and folders that git ignores."""
         options = "--others", "--ignored", "--exclude-standard", "--directory"
-        names = git(self.repository, "ls-files", "-z", *options).split(b"\0")
-        staged = git(self.repository, "ls-files", "-z", "--stage")
+        names = git(self.top, "ls-files", "-z", *options).split(b"\0")
+        staged = git(self.top, "ls-files", "-z", "--stage")
         names += re.findall(rb"(?:^|\0)160000 [^\t]*\t([^\0]*)", staged)
         return {self.top / os.fsdecode(name) for name in names if name}
 

@@ -184,7 +184,7 @@ def at_later_commit(history: History, path: Path) -> Iterator[tuple[History, Pat
         there = top / path.resolve().relative_to(history.top)
         if not there.exists():
             raise SettingError(f"{path}: the range's last commit has no such page or folder")
-        yield History(top, history.commit, top), there
+        yield History(top, history.commit), there
 
 
 def file_below(top: Path, file: Path) -> bytes | None:

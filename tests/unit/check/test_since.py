@@ -141,6 +141,11 @@ def test_the_repository_is_left_as_it_was(top, options):
     assert contents(top) == before
 
 
+def test_it_does_without_a_cache_folder(top):
+    done = npu("check", "--since", "base", cwd=top, XDG_CACHE_HOME=str(top / "README.md"))
+    assert "0 findings, 1 older not shown" in done.stdout
+
+
 def test_the_earlier_commit_is_checked_once(top):
     assert "to compare with" in npu("check", "--since", "base", cwd=top).stderr
     edit(top / "README.md", "See", "[new](new.md) See")
