@@ -21,6 +21,8 @@ _ADDRESS_SPACE = re.compile(r"\b__(?:gm|[a-z]*buf|c[abc])__\b")
 
 
 class Language(Protocol):
+    """What a comparison needs to know of the repository's headers or Python modules."""
+
     def constant(self, name: str) -> str | None: ...
 
     def is_class(self, name: str) -> bool: ...
@@ -30,6 +32,8 @@ class Language(Protocol):
 
 @dataclass(frozen=True)
 class Comparison:
+    """Finds the differences between a page's declaration (`ours`) and the source's (`theirs`)."""
+
     ours: Declaration
     theirs: Declaration
     language: Language
@@ -153,7 +157,10 @@ class Comparison:
         )
 
     def _template(self) -> Iterator[Fault]:
-        """A page may leave out all of it, or those at its end that have defaults."""
+        """Compare the template parameters.
+
+        A page may leave out all of it, or those at its end that have defaults.
+        """
 
         def differ(ours: Member, theirs: Member) -> bool:
             is_type = ours.type == "typename"
@@ -230,7 +237,7 @@ def _first_of_each(members: Sequence[Member]) -> list[Member]:
 
 
 def _edit(ours: Member, theirs: Member) -> Edit | None:
-    """A page that gives no types gets none."""
+    """Return the edit that corrects a member. A page that gives no types gets none."""
     if ours.type or not theirs.type:
         return Edit(ours.text or ours.name, theirs.text or theirs.name)
     return Edit(ours.text or ours.name, theirs.name + f"={theirs.value}" * bool(theirs.value))

@@ -1,4 +1,4 @@
-"""Hold an API's heading and text to its own prototypes."""
+"""Check an API's heading and text against its own prototypes."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ _OWN_NAME = re.compile(r"(?:\w+(?:\.|::))*(\w+)(?: ?\(.*\))?", re.ASCII)
 
 @dataclass
 class Consistency:
+    """Checks one section's heading and text against its prototypes."""
+
     recorder: Recorder
     section: Section
     sees: Sees

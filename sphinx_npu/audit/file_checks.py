@@ -1,4 +1,4 @@
-"""Hold a page's lists, paths and commands to the files of its repository."""
+"""Check a page's lists, paths and commands against the files of its repository."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ from sphinx_npu.source.tree import Tree
 
 
 class FileChecks:
-    """A path or a flag gets a verdict only if it is wrong, since many are other projects'."""
+    """Checks the lists, paths and flags of pages.
+
+    A path or a flag gets a verdict only if it is wrong, since many are other projects'.
+    """
 
     def __init__(self, index: PageIndex, ledger: Ledger) -> None:
         self.index, self.ledger = index, ledger
@@ -65,7 +68,7 @@ class FileChecks:
                 yield Fault(line, f"the repository has no {path}{hint}", cause=cause)
 
     def _drawing_faults(self, path: Path, record: PageRecord) -> Iterator[tuple[Code, str, Fault]]:
-        """Each with the name that its line has, if any. A page's drawings age together."""
+        """Yield the faults in a page's drawings of folders, each with the name on its line."""
         tree, shown = self.tree, partial(relative_path, start=self.tree.root)
         for drawing in record.field("drawings", partial(drawings_in, record.text)):
             if not (folder := folder_of(tree, path, drawing)) or not tree.repository.is_whole:

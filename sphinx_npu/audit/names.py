@@ -1,4 +1,4 @@
-"""Hold the names in a page's text and examples to the repository's source."""
+"""Check the names in a page's text and examples against the repository's source."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _NOT_TEXT = re.compile(
 
 
 class Names:
+    """Finds the names on a page that are misspellings of names in the source."""
+
     def __init__(self, source: SourceIndex) -> None:
         self._source = source
         self._spelling = cache(lambda is_python: Spelling(source.language(is_python).words))
@@ -38,7 +40,10 @@ class Names:
         return close[0] if close and not self._source.files.has_word(name) else ""
 
     def _find_mistyped(self, name: str) -> str:
-        """Stricter than `similar`, since any page may name what another repository declares."""
+        """Return the declared name for which one is a typo, or "".
+
+        Stricter than `similar`, since any page may name what another repository declares.
+        """
         near = self._spelling(False).mistyped(name) if COMPOUND.search(name) else []
         declared = [each for each in near if each.isupper() or self._source.headers.named(each)]
         files = self._source.files
@@ -48,7 +53,7 @@ class Names:
     def check_constants(
         self, recorder: Recorder, page: ApiPage, sees: Sees, is_python: bool
     ) -> None:
-        """On a page whose prototypes the source has."""
+        """Check the constants in the text of a page whose prototypes the source has."""
         own, words, seen = page.names, self._source.language(is_python).words, set()
         for word in page.constants:
             if word.text in own or not sees(word.line, word.products):
@@ -67,7 +72,7 @@ class Names:
         page: ApiPage,
         sees: Sees,
     ) -> None:
-        """Names that are a slip for one of a public header, or for one that the page also has."""
+        """Report names that are typos for one in a public header, or for another on the page."""
         names, has_word = (
             {*_LONG_NAME.findall(text.replace("\\_", "_"))},
             self._source.files.has_word,
@@ -94,7 +99,7 @@ def _report(recorder: Recorder, word: Word, meant: str) -> None:
 
 
 def _uses(page: ScannedPage, name: str) -> Iterator[Word]:
-    """None if the page's own code defines the name."""
+    """Yield each use of a name on a page, unless the page's own code defines it."""
     text = _NOT_TEXT.sub(lambda found: " " * len(found[0]), page.draft.full)
     declared = rf"\b(?!return)\w+>?[ *&]+{name} ?(?:\([^()]*\)\s*[{{:]|[=;{{])"
     if not re.search(rf"{declared}|define {name}\b|^\s*{name} ?=", text, re.ASCII | re.MULTILINE):

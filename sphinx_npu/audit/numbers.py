@@ -1,4 +1,4 @@
-"""Hold a page's tables of constants, such as error codes, to the headers that define them."""
+"""Check a page's tables of constants, such as error codes, against the headers that define them."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ _FEW, _NEARLY_ALL = 3, 0.75
 def check_numbers(
     recorder: Recorder, source: SourceIndex, rows: Sequence[Row], text: str, sees: Sees
 ) -> None:
-    """`text` is all of the page."""
+    """Check the constants' numbers in `rows`, and report those that a nearly full list lacks.
+
+    `text` is all of the page.
+    """
     listed = {row.name: row for row in rows}
     while listed:
         name = next(iter(listed))
@@ -48,7 +51,7 @@ def check_numbers(
 def check_families(
     recorder: Recorder, source: SourceIndex, page: ApiPage, text: str, sees: Sees
 ) -> None:
-    """Text that names nearly all constants of one start, such as `OPTION_`, lacks the rest."""
+    """Report the rest of a family of constants, such as `OPTION_*`, if a page names nearly all."""
     listed = page.names | {row.name for row in page.numbers}
     lines = {
         w.text: w.line for w in page.constants if w.text not in listed and sees(w.line, w.products)
@@ -72,7 +75,7 @@ def check_families(
 
 
 def _report_lack(recorder: Recorder, line: int, name: str, place: str) -> None:
-    """What a page lacks of one header is one finding."""
+    """Report a missing constant. All that a page lacks of one header make one finding."""
     fault, header = (line, f"the page lacks {name}, which {place} has"), place.rpartition(":")[0]
     recorder.settle(line, f"row for {name}", "header", Code.SIGNATURE_HEADER, [fault], header)
 

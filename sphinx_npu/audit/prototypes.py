@@ -1,4 +1,4 @@
-"""Hold a page's declarations to those of the source, where it is sure which are meant."""
+"""Check a page's declarations against those of the source, where it is sure which are meant."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _MAX_OVERLOAD_FAULTS = 2
 
 
 class Prototypes:
-    """Those of one page."""
+    """Checks the declarations of one page against the source."""
 
     def __init__(
         self, source: SourceIndex, names: Names, recorder: Recorder, page: ApiPage
@@ -40,7 +40,7 @@ class Prototypes:
         return replace(self._recorder, operator=declaration.name.removesuffix(PLAN))
 
     def cause(self, section: Section, declaration: Declaration) -> str:
-        """That of its differences from the source. Empty if it has none."""
+        """Return the cause that groups a declaration's differences, or "" if it has none."""
         return cause if (cause := _cause(section, declaration)) in self._differing else ""
 
     def _match(self, ours: Declaration, section: Section) -> Match:
@@ -49,7 +49,7 @@ class Prototypes:
         return self.source.language(ours.is_python).match(ours, section.context, self.declared)
 
     def check(self, section: Section, entry: Entry) -> bool:
-        """Whether the source has it."""
+        """Compare an entry with the source, and return whether the source surely has it."""
         ours = entry.declaration
         recorder = self.recorder(ours)
         match, cause = self._match(ours, section), _cause(section, ours)
@@ -149,7 +149,10 @@ class Prototypes:
         return ""
 
     def _misspelt(self, section: Section, ours: Declaration, match: Match) -> Iterator[Fault]:
-        """A missing name alone says nothing, since another repository may have it."""
+        """Yield a fault if the source has the declaration under another name.
+
+        A missing name alone says nothing, since another repository may have it.
+        """
         instead = match.instead if is_operator_page(self.path) else []
         is_open = section.is_aside or ours.name.startswith("aclnn")
         meant = "" if is_open else self._names.similar(ours.name, ours.is_python)
@@ -165,7 +168,7 @@ class Prototypes:
 
 
 def _cause(section: Section, declaration: Declaration) -> str:
-    """Overloads that stand together tend to go wrong together."""
+    """Return one cause for a section's overloads, since they tend to go wrong together."""
     return f"{declaration.name} at {section.heading.line}"
 
 
@@ -183,6 +186,6 @@ def _is_overloaded(match: Match) -> bool:
 
 
 def _shape(declaration: Declaration) -> Sequence[object]:
-    """The same for two that differ only in where they stand."""
+    """Return a key that is equal for declarations which differ only in where they stand."""
     members = (*declaration.members, *declaration.template)
     return declaration.type, declaration.value, *(member.text for member in members)

@@ -1,4 +1,4 @@
-"""Hold the Python names and calls of a page to the repository's modules."""
+"""Check the Python names and calls of a page against the repository's modules."""
 
 from __future__ import annotations
 
@@ -24,14 +24,14 @@ _SUFFIX = re.compile(r"[a-z\d]{1,6}")
 
 
 class UseChecker:
-    """What is not certainly wrong is passed over, and is no claim in the ledger."""
+    """Checks uses of Python names. Only what is certainly wrong enters the ledger."""
 
     def __init__(self, source: SourceIndex) -> None:
         self._source, lookup = source, Lookup(source.modules)
         self._missing, self._signatures = cache(lookup.missing), cache(lookup.signatures)
 
     def check(self, recorder: Recorder, uses: Iterable[Use], prototypes: Collection[int]) -> None:
-        """`prototypes` has the lines of those, which may look like calls."""
+        """Check each name and call. `prototypes` are the lines that only look like calls."""
         for use in uses:
             if missing := self._missing(use.names, use.imported):
                 self._report_name(recorder, use, missing)

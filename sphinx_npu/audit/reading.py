@@ -16,7 +16,10 @@ from sphinx_npu.source.host.conventions import is_operator_page
 
 
 def read_page(text: str, page: ScannedPage, path: PurePath, packages: list[str]) -> ApiPage:
-    """`path` is from the top of the repository. `packages` are its own that the page names."""
+    """Read all that a page declares.
+
+    `path` is from the top of the repository. `packages` are its own that the page names.
+    """
     if page.syntax is Syntax.MARKDOWN:
         document = Document(text, page.target.each_product(), page)
         found = (

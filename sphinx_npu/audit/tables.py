@@ -1,4 +1,4 @@
-"""Hold an API's tables and lists to its own prototypes."""
+"""Check an API's tables and lists against its own prototypes."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ _NO_VALUE = re.compile(r"void|None|.*(?:Status|Error|Result|_status|_error)(?:_t
 
 @dataclass
 class Tables:
+    """Checks one section's tables and lists against its prototypes."""
+
     recorder: Recorder
     section: Section
     sees: Sees
@@ -41,7 +43,7 @@ class Tables:
 
     @cached_property
     def _members(self) -> list[Member]:
-        """What any product sees vouches for a row."""
+        """The members of all its declarations. One that any product sees justifies a row."""
         return [m for each in self.section.declarations for m in (*each.members, *each.template)]
 
     def check(self) -> None:
@@ -192,7 +194,10 @@ class Tables:
         return ""
 
     def _type_differs(self, row: Row, member: Member) -> bool:
-        """Tables leave out `const`. A column of types also leaves out `*`, or has dtypes."""
+        """Return whether a row's type contradicts a member's.
+
+        Tables leave out `const`. A column of types also leaves out `*`, or has dtypes.
+        """
         differ = self.language.types_differ
         if self._is_python:
             is_plain = row.type_words.isascii() and member.type and "None" not in member.value
@@ -210,7 +215,7 @@ class Tables:
         return bool(here and there and differ(here[1], there[1], is_parameter=True))
 
     def _check_members(self) -> None:
-        """A table of a struct's fields, of an enum's values, or of a callback's parameters."""
+        """Check a table of a struct's fields, an enum's values, or a callback's parameters."""
         owners = [each for each in self.section.declarations if each.members]
         declared = {name for each in self.section.declarations for name in (each.name, *each.names)}
         listings = [*self.section.other_listings, *self.section.parameter_listings]

@@ -1,4 +1,4 @@
-"""Hold the dtypes and ranks on a Python function's page to the C++ function that it wraps."""
+"""Check the dtypes and ranks on a Python function's page against the C++ function that it wraps."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def check_wrapper(
     modules: Sequence[Path],
     record: PageRecord,
 ) -> None:
-    """For a page about one function. `modules` are those that define it."""
+    """Check a page about one Python function, defined in `modules`, against the C++ it calls."""
     if len(sections) != 1 or len({*modules}) != 1:
         return
     section, function, document = sections[0], sections[0].declarations[0], None
@@ -74,7 +74,10 @@ class _Claim:
     is_first: bool
 
     def check(self, checks: Sequence[Check]) -> None:
-        """`checks` has one for each overload. Products with the same fault share a finding."""
+        """Check the page on each product.
+
+        `checks` has one for each overload. Products with the same fault share a finding.
+        """
         document, support = self.document, read_support(self.document)
         faults = defaultdict(list)
         for product in document.catalog.products:
@@ -108,7 +111,10 @@ class _Claim:
     def _faults(
         self, product: Product, offers: list[Offer], checks: Sequence[Check]
     ) -> Iterator[tuple[int, Code, str]]:
-        """A single list is for every overload. Of several, each may be for any one."""
+        """Yield the first refused offer, or else the first omission.
+
+        A single list is for every overload. Of several, each may be for any one.
+        """
         taken = {c.place: c.newer if product.npu_arch == NEWER else c.older for c in checks}
         by_any = frozenset().union(*taken.values())
         for place, values in taken.items():

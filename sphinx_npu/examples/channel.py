@@ -39,6 +39,8 @@ class TimedOut(CannotRun):
 
 
 class Argument(NamedTuple):
+    """One argument of a call that an example makes to the stand-in."""
+
     value: int | float
     is_pointer: bool
     #: What a pointer points to, as in standin/call.h: a letter and a size.
@@ -52,6 +54,8 @@ class Argument(NamedTuple):
 
 
 class Call(NamedTuple):
+    """A call that a running example makes to the stand-in."""
+
     function: str
     #: The lines through which it was made, innermost first.
     lines: list[int]
@@ -67,7 +71,7 @@ class Channel:
         self.seconds_left = seconds
 
     def calls(self) -> Iterator[Call]:
-        """Each must be answered before the next comes."""
+        """Yield the example's calls. Each must be answered before the next comes."""
         for _ in range(_MAX_CALLS):
             with self._waiting():
                 request = self._requests.readline(_MAX_REQUEST)
@@ -85,14 +89,14 @@ class Channel:
         self._send("X", result, 0)
 
     def held(self, address: int, size: int) -> int:
-        """How many of the bytes from an address on belong to the object there."""
+        """Return how many of the bytes from an address on belong to the object there."""
         if not (0 < address < 2**47 and size > 0):
             return 0
         self._send("M", address, min(size, MAX_MEGABYTES << 20))
         return int.from_bytes(self._receive(8), "little")
 
     def read(self, address: int, size: int) -> bytes:
-        """As many of the bytes as are held."""
+        """Read the example's memory, up to the end of the object at the address."""
         self._send("R", address, held := self.held(address, size))
         return self._receive(held)
 
@@ -120,6 +124,8 @@ class Channel:
 
 
 class Ending(NamedTuple):
+    """The exit status and the output of a finished example."""
+
     status: int
     output: str
     #: What it wrote to standard error, where AddressSanitizer reports.
@@ -134,7 +140,10 @@ def _argument(
 
 
 def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Ending:
-    """`serve` answers the calls. The program starts in an empty folder beside its file."""
+    """Run a compiled example, with `serve` to answer its calls.
+
+    The program starts in an empty folder beside its file.
+    """
     (folder := program.with_name("run")).mkdir()
     output, errors = program.with_name("output"), program.with_name("errors")
     ours, theirs = socket.socketpair()

@@ -60,7 +60,7 @@ class ExamplePage(NamedTuple):
 def read_examples(
     index: PageIndex, page: str, declarations: Callable[[str], ApiPage]
 ) -> ExamplePage | None:
-    """None for a page without a program. `declarations` gives what a page declares."""
+    """Return a page's programs, or None if it has none. `declarations` gives its prototypes."""
     path, having = index.sources.pages[page], index.products_with(page)
     record = index.record(path)
     if is_notebook(path) or not MAIN.search(record.text):
@@ -94,6 +94,8 @@ class _Job:
 
 
 class Examples:
+    """Compiles and runs the pages' examples, and keeps their verdicts and their output."""
+
     def __init__(
         self, profile: OperatorProfile, source: SourceIndex, cache: Cache, compiler: str
     ) -> None:
@@ -109,7 +111,7 @@ class Examples:
     def check(
         self, pages: Iterable[ExamplePage], progress: Callable[[list[str]], Iterable[str]]
     ) -> None:
-        """`progress` goes through a list, and shows how far it is."""
+        """Run the pages' examples. `progress` goes through a list and shows how far it is."""
         jobs = [job for page in pages for job in self._jobs(page)]
         trials = {job.key: job.trial for job in jobs}
         outcomes = {key: found for key in trials if (found := self._cache.load(key))}
@@ -118,7 +120,7 @@ class Examples:
             self._record(job, outcomes[job.key])
 
     def supersedes(self) -> Callable[[Finding], bool]:
-        """Tells whether a finding from reading an example has been made by running it too."""
+        """Return a test of whether running an example has repeated a finding from reading it."""
         found = self.ledger.findings
         places = {(f.path, f.line, code) for f in found for code in _READ_TOO.get(f.code, ())}
         return lambda finding: (finding.path, finding.line, finding.code) in places
@@ -168,7 +170,7 @@ class Examples:
             compiler.close()
 
     def _record(self, job: _Job, outcome: Outcome) -> None:
-        """The verdicts are kept until the host code that they rest on changes."""
+        """Add a job's verdicts to the ledger. They are cached until the host code changes."""
         page, files = job.page, self._source.files
         views = [target.fingerprint for target in job.targets]
         key = "example verdicts", job.key, page.path, job.trial.program.stated, views, page.support
@@ -183,7 +185,7 @@ class Examples:
             self.outputs[str(page.path)].append(shown)
 
     def _judge(self, recorder: Recorder, job: _Job, outcome: Outcome) -> Output | None:
-        """Returns what the page may show."""
+        """Record the verdicts on one example, and return the output that its page may show."""
         program, labels = job.trial.program, [target.label for target in job.targets]
         support, line, faults = job.page.support, program.line, outcome.faults
         supported = [target for target in job.targets if support.get(target.label, not support)]
@@ -222,7 +224,7 @@ class Examples:
     def _check_plans(
         self, recorder: Recorder, job: _Job, outcome: Outcome, targets: list[Target]
     ) -> list[Target]:
-        """Hold the page's own operators to their host checks. Returns who may take the calls."""
+        """Check the calls against the host code, and return the targets that may take them."""
         own = {d.name for section in job.page.sections for d in section.declarations}
         products = [target.product for target in targets if target.product]
         for name, inputs in outcome.plans if products else ():
@@ -247,7 +249,10 @@ def _recorder(ledger: Ledger, page: ExamplePage) -> Recorder:
 def _operators(
     functions: Mapping[str, Declaration], sections: Sequence[Section]
 ) -> Iterator[Operator]:
-    """Outputs are told by the page's table, or else by their C type or their name."""
+    """Yield the operator of each first phase.
+
+    Outputs are told by the page's table, or else by their C type or their name.
+    """
     for name, function in functions.items():
         if name.endswith(PLAN):
             own = (s for s in sections if any(each.name == name for each in s.declarations))

@@ -38,7 +38,10 @@ class Compiled(NamedTuple):
 
 
 class Compiler:
-    """Threads may share it. What all examples need is built once, in a folder of its own."""
+    """Builds examples.
+
+    Threads may share it. What all examples need is built once, in a folder of its own.
+    """
 
     def __init__(self, command: str, seconds: float) -> None:
         self._command, self._seconds = command, seconds
@@ -69,7 +72,7 @@ class Compiler:
                 )
 
     def build(self, program: Program, includes: Includes, folder: Path) -> Compiled:
-        """In an empty folder."""
+        """Compile and link an example in an empty folder."""
         files = {f"include/{name}": text for name, text in includes.files.items()}
         _write(folder, files | {SOURCE: program.code + "\n", "stubs.cpp": includes.stubs})
         common = [name for name in _PRECOMPILED if name in INCLUDE.findall(program.code)]
@@ -91,12 +94,12 @@ class Compiler:
 
     @property
     def _diagnostics(self) -> tuple[str, ...]:
-        """An error in a macro's argument is reported at the use. g++ only warns of narrowing."""
+        """The options that put a macro's errors at its use, and make narrowing no error."""
         return ("-Wno-c++11-narrowing",) if self._is_clang else ("-ftrack-macro-expansion=0",)
 
     @property
     def _linking(self) -> tuple[str, ...]:
-        """Older sanitizers crash at random where Linux moves a program far."""
+        """The linker's options. Without `-no-pie`, older sanitizers crash at random."""
         return "-fsanitize=address", "-no-pie", "-pthread", "-ldl"
 
     def _precompiled(self, names: list[str]) -> tuple[str, ...]:
@@ -113,7 +116,7 @@ class Compiler:
         return "-include", str(header)
 
     def _run(self, folder: Path, *arguments: str) -> tuple[bool, str]:
-        """Whether it succeeded, and what it said."""
+        """Run the compiler, and return whether it succeeded and what it said."""
         with (folder / "messages").open("w+", encoding="utf-8", errors="replace") as messages:
             process = subprocess.Popen(
                 [*_LIMITED, self._command, "-Iinclude", f"-I{self._shared}/include", *arguments],

@@ -45,13 +45,15 @@ _CRASHES = {
 
 
 class Fault(NamedTuple):
+    """A mistake in an example, at a line of its page."""
+
     line: int
     code: Code
     message: str
 
 
 def compile_fault(messages: str, program: Program, includes: Includes, listing: Listing) -> Fault:
-    """The first error. Raises `CannotRun` unless the example is to blame for it."""
+    """Return the compiler's first error. Raise `CannotRun` unless the example is to blame."""
     if not (error := _ERROR.search(messages)):
         symbol = _UNDEFINED.search(messages)
         raise CannotRun(
@@ -85,7 +87,7 @@ def _is_mistyped(name: str, includes: Includes) -> bool:
 
 
 def format_faults(messages: str) -> Iterator[Fault]:
-    """Each `printf` that mixes up integers and floats, and so prints nonsense."""
+    """Yield a fault for each `printf` that mixes up integers and floats, and so prints nonsense."""
     for warning in _FORMAT.finditer(messages):
         wanted, given = warning["wanted"], warning["plain"] or warning["given"]
         is_float = [bool(re.search(r"double|float", each)) for each in (wanted, given)]
@@ -96,7 +98,7 @@ def format_faults(messages: str) -> Iterator[Fault]:
 
 
 def sanitizer_fault(errors: str, listing: Listing) -> Fault | None:
-    """What ended the example, if AddressSanitizer did. Raises `CannotRun` for a limit."""
+    """Return the fault for which AddressSanitizer ended the example. A limit raises `CannotRun`."""
     if re.search(r"AddressSanitizer.*(?:rss limit|out of memory|allocation size)", errors):
         raise CannotRun(f"it needs more than {MAX_MEGABYTES:,} MB of memory")
     if not (report := _REPORT.search(errors)):

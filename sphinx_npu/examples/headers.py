@@ -58,7 +58,7 @@ class Includes:
         return stubs(self.direct, self.functions.values(), self.of_c)
 
     def meant_for(self, missing: str) -> str | None:
-        """The repository's header in whose place the example names one that does not exist."""
+        """Return the repository's header that a missing one is meant for, or None."""
         paths = {PurePosixPath(path).name: path for path in self.not_included.values()}
         name = PurePosixPath(missing).name
         alike = [each for each in paths if each.startswith("aclnn") and name.startswith("aclnn")]
@@ -69,7 +69,7 @@ class Includes:
 def stubs(
     headers: Iterable[str], functions: Iterable[Declaration], of_c: Container[str] = ()
 ) -> str:
-    """C++ that defines each function as a call to the stand-in. `of_c` get C's linkage."""
+    """Write c++ that defines each function as a call to the stand-in. `of_c` get C's linkage."""
     lines = [f'#include "{name}"' for name in ("acl/acl.h", *headers)]
     for function in functions:
         names = [f"a{number}" for number in range(len(function.members))]
@@ -86,7 +86,10 @@ def stubs(
 def find_includes(
     source: SourceIndex, page: Path, code: str, prototypes: Mapping[str, Declaration]
 ) -> Includes:
-    """`prototypes` stand for a header that a build would generate."""
+    """Collect the headers and the stubs that an example needs.
+
+    `prototypes` stand for a header that a build would generate.
+    """
     code, found = without_comments(code), Includes()
     used = {*_NAME.findall(code)}
     own = [name for name in dict.fromkeys(INCLUDE.findall(code)) if name not in STANDIN_HEADERS]
@@ -143,13 +146,16 @@ def _needs_stub(function: Declaration, header: str) -> bool:
 
 
 def _public_files(source: SourceIndex, name: str) -> list[Path]:
-    """An aclnn header is installed apart from its operator, so only its file name counts."""
+    """Return the public headers that an `#include` may mean.
+
+    An aclnn header is installed apart from its operator, so only its file name counts.
+    """
     file = PurePosixPath(name).name
     paths = filter(source.headers.is_public, source.files.named(file))
     return [path for path in paths if file.startswith("aclnn") or path.match(name)]
 
 
 def _nearest(page: Path, paths: Sequence[Path]) -> Path | None:
-    """Of several implementations, that beside the page. Others do not use an experimental one."""
+    """Choose the header nearest to a page. Only an experimental page gets an experimental one."""
     usable = (p for p in paths if "experimental" in page.parts or "experimental" not in p.parts)
     return max(usable, key=lambda path: len(os.path.commonpath([page, path])), default=None)

@@ -18,6 +18,8 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*(?:\[\w+\])?")
 
 
 class Place(NamedTuple):
+    """A line of an example, and the variable that is passed there."""
+
     line: int
     #: Empty if it is not known.
     variable: str = ""
@@ -33,11 +35,13 @@ class _Function(NamedTuple):
 
 
 class Listing:
+    """An example's code, parsed to find the call and the variable behind a fault."""
+
     def __init__(self, code: str) -> None:
         self._code = code
 
     def place(self, lines: Sequence[int], function: str = "", argument: int = -1) -> Place:
-        """Of a call that was made through these lines, innermost first, and of its argument.
+        """Locate a call and its argument, from the lines on its stack, innermost first.
 
         A helper such as `CreateAclTensor` is right for other callers, so its caller's line counts.
         """
@@ -55,7 +59,7 @@ class Listing:
         return place
 
     def start_of_call(self, line: int) -> int:
-        """The first line of the innermost call of an aclnn function that covers a line."""
+        """Return the first line of the innermost call of an aclnn function that covers a line."""
         calls = (c for c in self._calls if line in _lines(c) and _callee(c).startswith("aclnn"))
         return max((_lines(call).start for call in calls), default=line)
 
@@ -89,11 +93,11 @@ def _lines(node: Node) -> range:
 
 
 def _callee(call: Node) -> str:
-    """Without its template arguments."""
+    """Return the name that a call calls, without template arguments."""
     return text(call.named_children[0]).partition("<")[0]
 
 
 def _variable(argument: Node) -> str:
-    """`values` for `(void *)values.data()`."""
+    """Return the variable in an argument: `values` for `(void *)values.data()`."""
     found = _VARIABLE.search(_CAST.sub("", text(argument)))
     return found[0].removesuffix("[0]") if found and found[0] not in {"nullptr", "NULL"} else ""

@@ -23,6 +23,8 @@ _C_TYPES = {"f4": "float", "f8": "double", "b1": "bool"}
 
 
 class DataType(NamedTuple):
+    """An `aclDataType`, by its number."""
+
     number: int
 
     def __str__(self) -> str:
@@ -30,12 +32,12 @@ class DataType(NamedTuple):
 
     @property
     def name(self) -> str | None:
-        """As NumPy has it."""
+        """Its name in NumPy."""
         return dtypes.lookup(str(self))
 
     @property
     def bits(self) -> int:
-        """0 if it is not known."""
+        """The width of an element, or 0 if it is not known."""
         digits = re.search(r"\d+", self.name or "")
         return int(digits[0]) if digits else 8 if self.name == "bool" else 0
 
@@ -59,13 +61,15 @@ class DataType(NamedTuple):
 
 
 def c_type(host: Argument) -> str:
-    """Of what a pointer points to."""
+    """Return the C type of what a pointer points to."""
     integer = f"{'uint' if host.element == 'u' else 'int'}{8 * host.size}_t"
     return _C_TYPES.get(f"{host.element}{host.size}", integer)
 
 
 @dataclass(eq=False)
 class Resource:
+    """Anything that an example creates through the runtime and may free."""
+
     place: Place
     #: Whether it was made after a result that the stand-in could not give, such as a size.
     is_guessed: bool
@@ -85,6 +89,8 @@ class Upload(NamedTuple):
 
 @dataclass(eq=False)
 class Buffer(Resource):
+    """A block of device memory."""
+
     size: int
     #: None for one that is too large to keep.
     data: bytearray | None
@@ -95,6 +101,8 @@ class Buffer(Resource):
 
 @dataclass(eq=False)
 class Tensor(Resource):
+    """An `aclTensor`, which is a view of a buffer."""
+
     dtype: DataType
     shape: tuple[int, ...]
     #: In elements. Empty for a contiguous one.
@@ -150,7 +158,7 @@ class Constant(Resource):
 
 @dataclass(eq=False)
 class List(Resource):
-    """Of tensors or of scalars, which it owns."""
+    """A list of tensors or of scalars, which it owns."""
 
     items: list[Resource | None]
 
@@ -166,5 +174,6 @@ class Executor(Resource):
 
 
 def tensors_in(argument: object) -> list[Tensor]:
+    """Return the tensors in an argument, which may be a tensor, a list of them, or neither."""
     items = argument.items if isinstance(argument, List) else [argument]
     return [item for item in items if isinstance(item, Tensor)]

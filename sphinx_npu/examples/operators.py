@@ -41,6 +41,8 @@ class Plan(NamedTuple):
 
 @dataclass
 class Operators:
+    """Answers an example's calls of operators, and passes other calls to the runtime."""
+
     runtime: Runtime
     #: Those that a header or the page declares, by name.
     declared: Mapping[str, Operator]
@@ -171,12 +173,15 @@ class Operators:
 
 
 def _is_alike(ours: tuple[int, ...], theirs: tuple[int, ...], results: Results) -> bool:
-    """aclnn takes a tensor of one element for a scalar, and PyTorch drops more axes of 1."""
+    """Return whether an output has the shape of the reference's result.
+
+    aclnn takes a tensor of one element for a scalar, and PyTorch drops more axes of 1.
+    """
     return ours == theirs or not results.is_binding or {ours, theirs} == {(), (1,)}
 
 
 def _arguments(operator: Operator, values: list[Any], *, with_data: bool) -> dict[str, Any]:
-    """By name, as the host checks and the references take them. What is not known is left out."""
+    """Return the known arguments by name, as the host checks and the references take them."""
     found = {}
     for parameter, value in zip(operator.parameters, values, strict=True):
         has_data = with_data and parameter.name not in operator.outputs

@@ -16,7 +16,10 @@ _TOLERANCE = Decimal("0.01")
 
 
 def output_fault(stated: Sequence[tuple[int, str]], output: str) -> Fault | None:
-    """A page may leave lines out, and end a line with an ellipsis."""
+    """Return the first stated line that the example does not print.
+
+    A page may leave lines out, and end a line with an ellipsis.
+    """
     printed, reached = [line.strip() for line in output.split("\n") if line.strip()], 0
     for line, text in stated:
         words, *rest = _ELLIPSIS.split(text)
@@ -32,7 +35,7 @@ def output_fault(stated: Sequence[tuple[int, str]], output: str) -> Fault | None
 
 
 def _agree(stated: str, printed: str, is_start: bool) -> bool:
-    """Words must be equal but for spaces, and numbers as far as the page gives their digits."""
+    """Compare two lines: words but for spaces, and numbers as far as the page gives digits."""
     ours, theirs = _NUMBER.split(stated), _NUMBER.split(printed)
     if is_start and len(theirs) >= len(ours):
         theirs = [*theirs[: len(ours) - 1], ours[-1]]

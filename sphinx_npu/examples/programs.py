@@ -29,6 +29,8 @@ _OUTPUT_FENCE = re.compile(r"[`~]+[ \t]*(?:text|txt|plain(?:text)?|none|console|
 
 @dataclass(frozen=True)
 class Program:
+    """A block of code with a `main`, as some products see it."""
+
     #: With each line at the number that it has on the page.
     code: str
     #: That of its block.
@@ -53,11 +55,12 @@ class Program:
 
     @property
     def may_be_c(self) -> bool:
-        """Fences are often mislabelled, so only the code tells."""
+        """Whether the code uses nothing of C++. Its fence is often mislabelled."""
         return not _CPP.search(without_comments(self.code))
 
 
 def read_programs(document: Document) -> list[Program]:
+    """Return a page's programs, once for each way in which products see them."""
     blocks, found = list(document.of_kind(Kind.CODE)), list[Program]()
     for block, following in zip_longest(blocks, blocks[1:]):
         if not (MAIN.search(code_of(document, block)) and is_c_code(document, block)):
@@ -76,7 +79,7 @@ def read_programs(document: Document) -> list[Program]:
 def _stated(
     document: Document, program: Block, block: Block, product: str
 ) -> tuple[tuple[int, str], ...]:
-    """The lines of the next block, if a short sentence calls it the program's output."""
+    """Return the lines of the next block, if a short sentence calls it the program's output."""
     between = document.words((program.end, block.start), product)
     is_announced = len(between) < 200 and _ANNOUNCES_OUTPUT.search(between)
     if not (is_announced and _OUTPUT_FENCE.match(document.draft.text, block.start)):

@@ -21,6 +21,8 @@ from sphinx_npu.source.declarations import Member
 
 
 class Operator(NamedTuple):
+    """An aclnn operator that an example calls."""
+
     name: str
     #: Those of its first phase, without the last two.
     parameters: tuple[Member, ...]
@@ -30,6 +32,8 @@ class Operator(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
+    """What a reference computed for one call, or why it computed nothing."""
+
     #: "kernel", "golden" or "torch".
     reference: str = ""
     #: By the name of the parameter that takes each.
@@ -45,7 +49,7 @@ class Results:
 
 
 class References:
-    """Threads may share it."""
+    """Computes operators' results for examples. Threads may share it."""
 
     def __init__(self, profile: OperatorProfile) -> None:
         self._profile, self._runner, self._lock = profile, profile.runner, threading.Lock()
@@ -55,7 +59,7 @@ class References:
         return self._runner.has_lost_worker
 
     def fingerprint(self, page: Path, operators: Sequence[str], target: Target) -> object:
-        """All that the results depend on. Products for which it is equal share a run."""
+        """Return all that the results depend on. Products for which it is equal share a run."""
         profile, kernels = self._profile, self._runner.kernels
         values = [
             (name, not kernels[name].missing_values(target) and kernels[name].values_on(target))

@@ -36,6 +36,8 @@ _ITEMS = {"Int": "q", "Float": "f", "Bool": "?", "Tensor": "q", "Scalar": "q"}
 
 
 class Runtime:
+    """The state of the ACL runtime for one running example."""
+
     def __init__(self, channel: Channel, listing: Listing) -> None:
         self.channel, self._listing = channel, listing
         #: At most one for a line.
@@ -46,7 +48,7 @@ class Runtime:
         self._kept = 0
 
     def handler(self, function: str) -> Callable[[Call], int | None] | None:
-        """What a function of standin/acl.h does, unless it only succeeds."""
+        """Return the handler of a function of standin/acl.h, or None if it only succeeds."""
         if function.startswith("aclCreate") and function.endswith(("Array", "List")):
             return self._create_items
         if function.startswith("aclDestroy") or function == "aclrtFree":
@@ -63,7 +65,7 @@ class Runtime:
         }.get(function.removesuffix("Async"))
 
     def succeed(self, call: Call) -> None:
-        """For a function that we know nothing of: a handle for each that it makes, and else 0."""
+        """Answer an unknown function: write a handle or 0 through each pointer that it may set."""
         for each in call.arguments:
             if each.is_writable and each.element != "v" and not self.find(each.number, Resource):
                 handle = Resource(self.place(call), is_guessed=True)
@@ -71,7 +73,7 @@ class Runtime:
                 self.guess = self.guess or (call.function if each.element != "p" else "")
 
     def add(self, resource: Resource) -> int:
-        """Returns its address."""
+        """Keep a resource, and return its address."""
         self._resources.append(resource)
         return _FIRST_ADDRESS + _ROOM * (len(self._resources) - 1)
 
@@ -120,7 +122,7 @@ class Runtime:
         return any(resource and resource.is_guessed for resource in found)
 
     def _copy(self, call: Call) -> int:
-        """Addresses tell the direction, as they do for CANN."""
+        """Do `aclrtMemcpy`. Addresses tell the direction, as they do for CANN."""
         target, room, source, (count, *_) = call.arguments[:4]
         count, written, read = int(count), self.place(call, 0), self.place(call, 2)
         held, fitting = self._held(call, 2, count), self._held(call, 0, count)
@@ -163,7 +165,7 @@ class Runtime:
             buffer.data[address % _ROOM : address % _ROOM + len(data)] = data
 
     def _items(self, call: Call, argument: int, count: int, form: str = "q") -> tuple[Any, ...]:
-        """Of an array of the host, in the notation of `struct`. Those that it lacks are 0."""
+        """Read a host array whose items have a `struct` format. Those that it lacks are 0."""
         if not 0 <= count <= _MAX_ITEMS:
             raise CannotRun(f"it passes {count} items to {call.function}")
         size = struct.calcsize(form)
@@ -219,7 +221,7 @@ class Runtime:
             executor.is_repeatable = True
 
     def _free(self, call: Call) -> None:
-        """A list is destroyed with its items."""
+        """Free a resource, and a list's items with it. Report what is freed twice."""
         resource, place = self.find(call.arguments[0].number, Resource), self.place(call, 0)
         items = resource.items if isinstance(resource, List) else []
         for each in filter(None, (resource, *items)):

@@ -22,6 +22,8 @@ from sphinx_npu.examples.runtime import Runtime
 
 @dataclass
 class Outcome:
+    """What came of building and running one example."""
+
     faults: list[Fault] = field(default_factory=list)
     #: Why it was not taken to its end.
     obstacle: str = ""
@@ -35,6 +37,8 @@ class Outcome:
 
 @dataclass
 class Trial:
+    """An example with all that is needed to build and run it."""
+
     program: Program
     includes: Includes
     operators: Mapping[str, Operator]
@@ -84,7 +88,10 @@ class Trial:
 
 
 def _describe_failure(ending: channel.Ending, results: list[Results]) -> str:
-    """An example may hold its results to numbers of its own, or look for a file."""
+    """Say how an example failed.
+
+    An example may hold its results to numbers of its own, or look for a file.
+    """
     status = ending.status
     how = f"it exits with status {status}" if status > 0 else f"it is ended by signal {-status}"
     return f"{how}; {results[-1].failure}" if results and results[-1].failure else how

@@ -77,7 +77,10 @@ class DType:
 
 
 def promoted(first: DType, *others: DType) -> DType:
-    """The dtype in which aclnn computes with these. Dtypes that have none do not go together."""
+    """Return a variable for the dtype in which aclnn computes with these.
+
+    Dtypes that have none do not go together.
+    """
     results = map(_promoted, product(*(variable.choices for variable in (first, *others))))
     variable = DType(" ".join(dict.fromkeys(filter(None, results))))
     variable.promotes = first, *others
@@ -89,14 +92,14 @@ def _promoted(names: Iterable[str]) -> str:
 
 
 def castable(source: DType, everywhere: str = "", **conditional: str) -> DType:
-    """As `DType`, with only those dtypes to which aclnn casts a result of `source`."""
+    """Return a variable like `DType`, with only the dtypes to which aclnn casts `source`."""
     variable = DType(everywhere, **conditional)
     variable.casts = source
     return variable
 
 
 def combinations(*rows: tuple[str, str]) -> list[DType]:
-    """Dtype variables that vary together, one for each column.
+    """Return dtype variables that vary together, one for each column.
 
     A row is its dtypes and its condition: `("int8 int8 int32/float16", "950,A3")`.
     """
@@ -142,7 +145,7 @@ class Axes:
         return rank == len(self.names) if self._star is None else rank >= len(self.names) - 1
 
     def split(self, shape: tuple[int, ...]) -> list[tuple[str, tuple[int, ...]]]:
-        """The sizes that fall to each name. The rank must be allowed."""
+        """Return the sizes that fall to each name. The rank must be allowed."""
         parts: list[tuple[int, ...]] = [(size,) for size in shape]
         if self._star is not None:
             starred = slice(self._star, self._star + len(shape) - len(self.names) + 1)

@@ -1,4 +1,4 @@
-"""One call of a kernel, held to its own signature."""
+"""Call a kernel once, and check its arguments and results against its signature."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ class Rejected(ValueError):
 
 
 class WrongShape(Rejected):
+    """A tensor's shape breaks the kernel's `Rank` or `Axes`."""
+
     def __init__(self, mismatch: str) -> None:
         super().__init__(mismatch)
         self.reason = "the ranks and shapes must be those of the table"
@@ -53,6 +55,7 @@ def require(holds: object, reason: str, detail: str = "", *, code: int | None = 
 
 @contextmanager
 def noting_constraints(stated: dict[str, None]) -> Iterator[None]:
+    """Add to `stated` the reason of each `require` that runs within the block."""
     token = _stated.set(stated)
     try:
         yield
@@ -61,12 +64,12 @@ def noting_constraints(stated: dict[str, None]) -> Iterator[None]:
 
 
 def items(value: Any) -> list[Any]:
-    """The tensors of an argument or a result."""
+    """Return the tensors of an argument or a result as a list, which may be empty."""
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
 def each(function: Callable[[Any], Any], value: Any) -> Any:
-    """An argument or a result, with the function applied to its tensors."""
+    """Apply a function to each tensor of an argument or a result, and keep its form."""
     if isinstance(value, list):
         return list(map(function, value))
     return None if value is None else function(value)
@@ -87,7 +90,7 @@ def check_shapes(kernel: Kernel, arguments: Mapping[str, object]) -> Sizes:
 def call(
     kernel: Kernel, values: Mapping[str, object], binding: Binding, arguments: Mapping[str, object]
 ) -> list[Result]:
-    """The kernel's results. Raises `Rejected` or `KernelFault`."""
+    """Call a kernel and return its checked results. Raise `Rejected` or `KernelFault`."""
     sizes = check_shapes(kernel, arguments)
     specs = kernel.parameters.values()
     given = {s.name: None for s in specs if s.is_optional and s.default is REQUIRED} | {**arguments}
@@ -134,7 +137,7 @@ def _result(spec: TensorSpec, value: object, dtype: np.dtype[Any] | None) -> Res
 
 
 def _check_result_shapes(spec: TensorSpec, result: Result, place: object, sizes: Sizes) -> None:
-    """`place` is the input that an in-place operator overwrites."""
+    """Check a result's shapes. `place` is the input that an in-place operator overwrites."""
     if place is not None and [t.shape for t in items(result)] != [t.shape for t in items(place)]:
         raise Rejected("the result must have the shape of the input that it overwrites")
     for index, tensor in enumerate(items(result)):
@@ -148,7 +151,7 @@ def _check_result_shapes(spec: TensorSpec, result: Result, place: object, sizes:
 def check_result_dtypes(
     kernel: Kernel, results: Sequence[Result], chosen: Binding, bindings: Sequence[Binding]
 ) -> None:
-    """Hold the results to what the signature allows for the dtypes that the kernel was given."""
+    """Check that the signature allows the results' dtypes for those that the kernel was given."""
     for spec, result in zip(kernel.results, results, strict=True):
         for tensor in items(result):
             if tensor.dtype.name == chosen[spec.dtype]:
@@ -162,11 +165,12 @@ def check_result_dtypes(
 
 
 def describe(tensor: Tensor) -> str:
+    """Write a tensor's dtype and shape, as in `float16[2,4]`."""
     return dtypes.describe(tensor.dtype.name, tensor.shape)
 
 
 def describe_error(error: BaseException, file: str) -> str:
-    """One line: the exception, and the last place in `file` that it passed."""
+    """Write an exception on one line, with the last place in `file` that it passed."""
     text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
     frames = traceback.extract_tb(error.__traceback__)
     line = next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)

@@ -15,6 +15,8 @@ _PROBE_BUDGET = 2**26
 
 @dataclass(frozen=True)
 class Case:
+    """The arguments of one call of a kernel, and the result that it must give."""
+
     arguments: Mapping[str, object]
     out: object = None
     #: How messages describe a generated case.
@@ -26,17 +28,20 @@ Probes: TypeAlias = Callable[[Mapping[str, object]], Iterable[Case]]
 
 
 def case(*, out: object = None, **arguments: object) -> Case:
-    """A call by parameter name, with tensors as nested lists, and its result or a tuple of them."""
+    """Describe a call by parameter name, with tensors as nested lists.
+
+    `out` is its result, or a tuple of its results.
+    """
     return Case({c_name(name): value for name, value in arguments.items()}, out)
 
 
 def c_name(name: str) -> str:
-    """`lambda` for `lambda_`, which is how Python must spell it."""
+    """Return a parameter's name in C: `lambda` for `lambda_`, as Python must spell it."""
     return name[:-1] if name.endswith("_") and iskeyword(name[:-1]) else name
 
 
 def lone_true(parameter: str, block: str = "block_size") -> Probes:
-    """Probes for a blockwise "any": one true value at each place where a block may be lost.
+    """Make probes for a blockwise "any": one true value at each place where a block may be lost.
 
     Random data cannot show such a fault, since it is true almost everywhere.
     """

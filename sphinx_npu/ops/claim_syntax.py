@@ -29,11 +29,13 @@ _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
 
 
 class ClaimSyntaxError(ValueError):
-    pass
+    """The text of a claim cannot be read. The message says what was expected."""
 
 
 @dataclass(frozen=True)
 class TensorType:
+    """A tensor's dtype and fixed shape, as in `float16[2,4]`."""
+
     dtype: str
     shape: tuple[int, ...]
     #: Its numbers, flat, where they are known. Others are drawn at random.
@@ -41,7 +43,7 @@ class TensorType:
 
     @classmethod
     def of(cls, tensor: Tensor, *, with_data: bool = False) -> TensorType:
-        """The tensor may also be PyTorch's."""
+        """Describe a tensor of NumPy or PyTorch."""
         data = tuple(tensor.ravel().tolist()) if with_data else None
         return cls(str(tensor.dtype).removeprefix("torch."), tuple(tensor.shape), data)
 
@@ -50,12 +52,14 @@ class TensorType:
 
     @property
     def size(self) -> int:
-        """An empty axis counts as 1: the others still size the kernel's temporaries."""
+        """The number of elements, with an empty axis as 1, since temporaries still have a size."""
         return prod(max(length, 1) for length in self.shape)
 
 
 @dataclass(frozen=True)
 class DynamicType:
+    """A tensor's dtype and a shape with a size that varies, as in `float16[N,1..8]`."""
+
     dtype: str
     shape: tuple[Dimension, ...]
 
@@ -74,23 +78,27 @@ Typed: TypeAlias = TensorType | DynamicType | list[TensorType | DynamicType] | N
 
 
 def is_typed(value: object) -> bool:
-    """Literal sequences are tuples, so a list holds tensors."""
+    """Return whether a claim's value is a tensor or a list of them. Literals use tuples."""
     return isinstance(value, TensorType | DynamicType | list)
 
 
 def spelled(value: object) -> str:
+    """Write a value as a claim does."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(spelled, value))}]"
     return str(value) if is_typed(value) else repr(value)
 
 
 def spelled_results(results: Sequence[Typed]) -> str:
+    """Write results as a claim does, in brackets if there are several."""
     text = ", ".join(map(spelled, results))
     return f"({text})" if len(results) > 1 else text
 
 
 @dataclass(frozen=True)
 class Claim:
+    """An operator's name, perhaps with the arguments and the results of a call."""
+
     operator: str
     #: None for a bare name. A value is `Typed` or a literal.
     arguments: dict[str, object] | None = None
@@ -114,16 +122,18 @@ class Claim:
 
 
 def operator_name(text: str) -> str:
+    """Return the name with which a claim begins, even if the rest cannot be read."""
     match = _OPERATOR.match(text.strip())
     return match[0] if match else text.strip()
 
 
 def normalised(text: str) -> str:
-    """One line, with ASCII for what a Chinese keyboard types."""
+    """Put text on one line, with ASCII for what a Chinese keyboard types."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("→", "->").split())
 
 
 def parse_claim(text: str, *, any_dtype: bool = False) -> Claim:
+    """Parse a claim, or raise `ClaimSyntaxError`. `any_dtype` allows `T` as a dtype."""
     if len(text) > _MAX_LENGTH:
         raise ClaimSyntaxError(f"a claim has at most {_MAX_LENGTH:,} characters")
     return _Parser(normalised(text), any_dtype).claim()

@@ -92,7 +92,7 @@ def in_place(
     ctype: str | None = None,
     npu: str | None = None,
 ) -> Kernel:
-    """The operator that writes the result of `base` over its first input, there called `ref`."""
+    """Make the kernel that writes the result of `base` over its first input, there called `ref`."""
     if len(base.results) != 1 or not base.inputs:
         raise ValueError(f"in_place() needs a kernel with an input and one result, not {base.name}")
     first = base.inputs[0]

@@ -33,6 +33,8 @@ class Spec:
 
 @dataclass(frozen=True, kw_only=True)
 class TensorSpec(Spec):
+    """What a kernel's annotation says of a tensor parameter or result."""
+
     dtype: DType
     rank: Rank | None
     axes: Axes | None
@@ -48,6 +50,8 @@ class TensorSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class ScalarSpec(Spec):
+    """What a kernel's annotation says of a parameter that is no tensor."""
+
     #: The types that it takes. Empty if it takes any.
     types: tuple[type, ...]
     #: The type of its items, if it is a sequence.
@@ -64,6 +68,8 @@ class ScalarSpec(Spec):
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
+    """A reference implementation of an operator, as the `kernel` decorator makes it."""
+
     name: str
     function: Callable[..., Any]
     condition: conditions.Condition | None
@@ -129,12 +135,15 @@ class Kernel:
 
     @cached_property
     def variables(self) -> list[DType]:
-        """In the order of every binding."""
+        """Its dtype variables, in the order that every binding has."""
         return [variable for table in self.tables for variable in table.columns]
 
     @cached_property
     def chosen_variables(self) -> list[DType]:
-        """Those that a call settles. The dtype of any other result is seen by running."""
+        """The dtype variables that a call settles.
+
+        The dtype of any other result is seen by running.
+        """
         given = [*self.inputs, *self.results] if self.widen else self.inputs
         return [*(spec.dtype for spec in given), *self.dtype_parameters.values()]
 
@@ -153,7 +162,7 @@ class Kernel:
         return {name: target.product.values[name] for name in self.values} | flags
 
     def bindings(self, target: Target) -> list[Binding]:
-        """Every choice of dtypes on this product. None, if it lacks the operator."""
+        """Return every choice of dtypes on a product. There are none if it lacks the operator."""
         if (found := self._bindings.get(target)) is None:
             found = self._bindings[target] = self._find_bindings(target)
         return found

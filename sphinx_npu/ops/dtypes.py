@@ -61,12 +61,13 @@ _MIXED = {
 
 
 def lookup(spelling: str) -> str | None:
-    """`float16` for `half`, `FLOAT16` or `float16_t`."""
+    """Return a dtype's name, such as `float16` for `half`, `FLOAT16` or `float16_t`, or None."""
     name = spelling.lower().removesuffix("_t")
     return _ALIASES.get(name, name if name in NAMES else None)
 
 
 def canonical(spelling: str) -> str:
+    """Return a dtype's name for any of its spellings, or raise `ValueError`."""
     if name := lookup(spelling):
         return name
     raise ValueError(f"unknown dtype {spelling!r}{did_you_mean(spelling, NAMES)}")
@@ -74,16 +75,18 @@ def canonical(spelling: str) -> str:
 
 @cache
 def implementation(name: str) -> np.dtype[Any]:
+    """Return the NumPy dtype of a name, importing the library that provides it."""
     library = _LIBRARY_OF[name]
     return np.dtype(name if library == "numpy" else getattr(import_module(library), name))
 
 
 def is_exact(name: str) -> bool:
+    """Return whether a dtype is bool or an integer, and so has no rounding error."""
     return name == "bool" or "int" in name
 
 
 def is_integral(name: str) -> bool:
-    """As CANN has it, which leaves out bool and the dtypes below a byte."""
+    """Return whether CANN calls a dtype integral, as it does not bool or those below a byte."""
     return name in _PROMOTION[1:6] or name in {"uint16", "uint32", "uint64"}
 
 
@@ -95,7 +98,7 @@ def can_cast(source: str, result: str) -> bool:
 
 
 def promoted(a: str, b: str) -> str | None:
-    """The dtype in which aclnn computes with both. None if it does not."""
+    """Return the dtype in which aclnn computes with both. None if it does not."""
     if a == b:
         return a
     if not {a, b} <= {*_PROMOTION}:
@@ -109,7 +112,7 @@ def promoted(a: str, b: str) -> str | None:
 
 @cache
 def tolerance(name: str) -> float:
-    """The relative error that rounding to this dtype may explain."""
+    """Return the relative error that rounding to this dtype may explain."""
     if is_exact(name):
         return 0.0
     # The floor leaves room for literals that were typed with seven digits.
@@ -118,7 +121,7 @@ def tolerance(name: str) -> float:
 
 
 def wider(dtype: np.dtype[Any], others: Iterable[str]) -> np.dtype[Any]:
-    """The dtype in which to compute, so that only the results are rounded."""
+    """Return the dtype in which to compute, so that only the results are rounded."""
     if is_exact(dtype.name):
         return dtype
     if dtype.kind == "c":
@@ -128,10 +131,12 @@ def wider(dtype: np.dtype[Any], others: Iterable[str]) -> np.dtype[Any]:
 
 
 def why_missing(names: Iterable[str]) -> str:
+    """Say that NumPy lacks these dtypes, and name the extra that adds them if there is one."""
     names = sorted(names)
     hint = " without sphinx_npu[hifloat8]" if set(names) <= _LIBRARY_OF.keys() else ""
     return f"NumPy has no {' or '.join(names)}{hint}"
 
 
 def describe(dtype: str, shape: tuple[int, ...]) -> str:
+    """Write a dtype and a shape as in `float16[2,4]`."""
     return f"{dtype}[{','.join(map(str, shape))}]"

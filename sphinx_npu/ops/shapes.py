@@ -1,4 +1,4 @@
-"""Hold shapes to a kernel's `Rank` and `Axes` marks."""
+"""Check shapes against a kernel's `Rank` and `Axes` marks."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Sizes:
         self._broadcasting: dict[str, Shape] = {}
 
     def mismatch(self, spec: TensorSpec, shape: Shape, index: int = 0) -> str | None:
-        """Why the tensor cannot have this shape. If it can, its sizes are noted."""
+        """Return why a tensor cannot have a shape, or else None after noting its sizes."""
         if spec.rank and not spec.rank.least <= len(shape) <= spec.rank.most:
             return f"{spec.name} must have rank {spec.rank}, not {len(shape)}"
         if spec.broadcasts:
@@ -42,7 +42,7 @@ class Sizes:
         return None
 
     def broadcast_mismatch(self) -> str | None:
-        """Call it after every input."""
+        """Describe the inputs if they do not broadcast. Call it after noting all of them."""
         try:
             np.broadcast_shapes(*self._broadcasting.values())
         except ValueError:
@@ -51,7 +51,7 @@ class Sizes:
         return None
 
     def shape_of(self, spec: TensorSpec) -> Shape | None:
-        """The shape of a result, if the inputs fix it."""
+        """Return the shape of a result, if the inputs fix it."""
         if spec.broadcasts and self._broadcasting and not spec.is_list:
             return np.broadcast_shapes(*self._broadcasting.values())
         if spec.axes is None or spec.is_list:

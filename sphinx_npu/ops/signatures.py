@@ -13,7 +13,7 @@ from sphinx_npu.products.target import Target
 def supported_dtypes(
     kernel: Kernel, targets: Sequence[Target]
 ) -> dict[DType, dict[str, list[str]]]:
-    """For each variable, its dtypes, and for each of those the products that have it."""
+    """Return each variable's dtypes, each with the products that have it."""
     found: dict[DType, dict[str, list[str]]] = {
         tensor.dtype: {} for tensor in (*kernel.inputs, *kernel.results)
     }
@@ -26,7 +26,7 @@ def supported_dtypes(
 
 
 def signature(kernel: Kernel, targets: Sequence[Target]) -> str:
-    """Such as `aclnnGlu(self: T, dim: int = -1) -> T where T: float16 | float32`."""
+    """Write a signature, as in `aclnnGlu(self: T, dim: int = -1) -> T where T: float16 | int8`."""
     unions = {v: " | ".join(names) for v, names in supported_dtypes(kernel, targets).items()}
     uses = Counter(tensor.dtype for tensor in (*kernel.inputs, *kernel.results))
     shared = [variable for variable in unions if uses[variable] > 1 and "|" in unions[variable]]

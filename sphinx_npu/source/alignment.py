@@ -17,7 +17,7 @@ _T = TypeVar("_T", bound=_Named)
 
 
 class Difference(NamedTuple, Generic[_T]):
-    """A side is None if it lacks the member."""
+    """One member in which two lists differ. A side is None if it lacks the member."""
 
     ours: _T | None
     theirs: _T | None
@@ -33,7 +33,10 @@ def differences(
     differ: Callable[[_T, _T], bool],
     noun: str = "parameter",
 ) -> Iterator[Difference[_T]]:
-    """`differ` compares all but the names, of which either side may leave some out."""
+    """Yield each member that is changed, missing or extra, and then any difference in order.
+
+    `differ` compares two members apart from their names, which either side may leave out.
+    """
     own, other = _names(ours, theirs), _names(theirs, ours)
     alignment = Alignment.of(own, other)
     for i, j in alignment.pairs:
@@ -49,7 +52,7 @@ def differences(
 
 
 def _names(members: Sequence[_Named], others: Sequence[_Named]) -> list[str]:
-    """One that has none is called as the other side calls its place."""
+    """Return the members' names. An unnamed one takes the name at its position in `others`."""
     return [
         member.name or (others[index].name if index < len(others) else "") or f"#{index + 1}"
         for index, member in enumerate(members)
@@ -67,6 +70,7 @@ class Alignment:
 
     @classmethod
     def of(cls, ours: Sequence[str], theirs: Sequence[str]) -> Alignment:
+        """Pair equal names, and then the names that stand in each other's place."""
         first = {name: theirs.index(name) for name in ours if name in theirs}
         paired = {ours.index(name): index for name, index in first.items()}
         for kind, i1, i2, j1, j2 in SequenceMatcher(None, ours, theirs, False).get_opcodes():
@@ -94,6 +98,7 @@ class Alignment:
         return self.pairs[wrong[0] : wrong[-1] + 1] if wrong else []
 
     def describe_order(self, ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, str]:
+        """Return the misplaced names in our order and in theirs."""
         return (
             ", ".join(ours[i] for i, _ in self.misplaced),
             ", ".join(theirs[j] for j in sorted(j for _, j in self.misplaced)),

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 
 class Kind(StrEnum):
+    """What a declaration declares."""
+
     FUNCTION = "function"
     MACRO = "macro"
     #: The name of a type of function pointers.
@@ -69,6 +71,8 @@ def _base(type_: str) -> str:
 
 
 class Declaration(NamedTuple):
+    """A function, macro, type or constant, as a page or a source file declares it."""
+
     kind: Kind
     name: str
     line: int
@@ -128,7 +132,7 @@ class Match(NamedTuple):
 
     @property
     def overloads(self) -> list[Definition]:
-        """Without the body behind Python's `@overload`s, whose `*args` would fit any prototype."""
+        """The definitions, without the body behind Python's `@overload`s, which fits any call."""
         found = self.definitions
         body = found[-1].declaration if found[1:] and found[0].path == found[-1].path else None
         takes_all = body and body.is_python and any(member.is_variadic for member in body.members)
@@ -136,5 +140,5 @@ class Match(NamedTuple):
 
 
 def folded(name: str) -> str:
-    """The same for `LLM-DataDist`, `llm_datadist` and `LlmDataDist`."""
+    """Normalise a name, so that `LLM-DataDist`, `llm_datadist` and `LlmDataDist` are equal."""
     return name.replace("_", "").replace("-", "").casefold()

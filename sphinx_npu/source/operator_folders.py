@@ -36,11 +36,14 @@ _NAMES_LAYER = re.compile(r"ACLNNTYPE\s+aclnn\b|aclnn[A-Z]|test_aclnn")
 
 
 def is_operator_folder(folder: Path) -> bool:
+    """Return whether a folder has one of an operator's subfolders, such as `op_host`."""
     names = "op_host", "op_kernel", "op_graph", "op_api", "op_kernel_aicpu"
     return any(os.path.lexists(f"{folder}/{name}") for name in names)
 
 
 class OperatorFolder:
+    """An operator's folder, whose file names tell which of the `PARTS` it has."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -50,11 +53,12 @@ class OperatorFolder:
         return "\n".join(file[start:] for file in files_below(self.path)).replace(os.sep, "/")
 
     def proof_of(self, part: str) -> Path | None:
-        """A file that shows that the operator has a part."""
+        """Return a file that shows that the operator has a part."""
         found = re.search(PARTS[part].proof, self._files, re.MULTILINE)
         return self.path / found[0] if found else None
 
     def lacks(self, part: str) -> bool:
+        """Return whether the operator surely lacks a part."""
         if re.search(PARTS[part].trace, self._files, re.MULTILINE):
             return False
         if part.startswith("AI"):  # Its kernel may lie elsewhere, unless it has the other kind.

@@ -29,6 +29,8 @@ _MAX_FILES = 30
 
 
 class Script:
+    """A shell or Python script in the repository."""
+
     def __init__(self, tree: Tree, path: Path) -> None:
         self.tree, self.path, self.text = tree, path, text_of(path)
 
@@ -43,7 +45,7 @@ class Script:
 
     @cached_property
     def _texts(self) -> list[str]:
-        """Its own, and those of the scripts and modules that it names, and that they name."""
+        """Its own text, and that of each script and module that it names, at any depth."""
         files, texts = [self.path], []
         for file in files:
             texts.append(text := text_of(file))
@@ -65,7 +67,10 @@ class Script:
         return is_start or flag in self._own or _has_flag(self.text, flag)
 
     def refusal(self, flag: str) -> str | None:
-        """None if it may take a flag. Else the flag that is meant, or nothing if none is near."""
+        """Return the flag that a wrong one is meant for, or "" if none is near.
+
+        Return None if the script may take the flag.
+        """
         if self.names(flag) or any(_has_flag(text, flag) for text in self._texts):
             return None
         spelt = {each.lstrip("-"): each for each in sorted(self._own)}
@@ -75,7 +80,7 @@ class Script:
 
 
 def _has_flag(text: str, flag: str) -> bool:
-    """Also without its dashes, as in a list for `getopts` or a branch of `case`."""
+    """Return whether a text has a flag, even without dashes as in `getopts` or a `case` branch."""
     word = flag.lstrip("-")
     if word not in text:
         return False

@@ -15,7 +15,7 @@ _MAX_LENGTH, _MAX_ALIKE = 100, 30
 
 
 def is_typo(written: str, meant: str) -> bool:
-    """Whether one letter inside it is lost, added, wrong or swapped with the next.
+    """Return whether one letter inside a name is lost, added, wrong or swapped with the next.
 
     Names that are meant to differ do so at an end, in a digit or by a plural.
     """
@@ -32,7 +32,7 @@ def is_typo(written: str, meant: str) -> bool:
 
 
 def typos_among(names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each name that may be a typo for another of them, with that other."""
+    """Yield each name that may be a typo for another of them, with that other."""
     for _, alike in groupby(sorted(names), key=lambda name: name[:3]):
         for written, meant in permutations(islice(alike, _MAX_ALIKE), 2):
             is_slip = is_typo(written, meant) and written.lower() != meant.lower()
@@ -47,6 +47,8 @@ def _shared_start(a: str, b: str) -> int:
 
 
 class Spelling:
+    """An index of the declared names, for finding those that are close to a wrong one."""
+
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
         self._indexes: dict[str, dict[object, list[str]]] = {}
@@ -67,7 +69,7 @@ class Spelling:
         return self._indexes[start]
 
     def mistyped(self, name: str) -> list[str]:
-        """The names that differ from it only in case, in the order of words, or by a typo."""
+        """Return the names that differ from one only in case, in word order, or by a typo."""
         if name in self._names or len(name) > _MAX_LENGTH or name[:3] not in self._by_start:
             return []
         index = self._index(name[:3])
@@ -76,7 +78,7 @@ class Spelling:
         return [other for other in dict.fromkeys(near) if _is_mistyped(name, other)]
 
     def similar(self, name: str) -> list[str]:
-        """The most similar name, where the page is sure to mean one of the source."""
+        """Return the most similar name, where the page is sure to mean one of the source."""
         if name in self._names or len(name) > _MAX_LENGTH:
             return []
         start = re.split(r"(?<=\w)_|(?<=[a-z])[A-Z]", name)[0]
@@ -95,7 +97,7 @@ class Spelling:
 
 
 def _keys(name: str, length: int) -> list[object]:
-    """It shares one with each name of that length that it may be meant for.
+    """Return index keys, of which a name shares one with each of that length it may be meant for.
 
     A typo leaves one half whole.
     """

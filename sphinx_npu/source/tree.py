@@ -17,7 +17,7 @@ _MADE = {"build", "_build", "build_out", "out", "output", "node_modules"}
 
 
 class Tree:
-    """Paths are from the top of the repository, with slashes."""
+    """The files of a repository, as paths from its top with slashes."""
 
     def __init__(self, repository: Repository) -> None:
         self.repository, self.root = repository, repository.root
@@ -31,7 +31,7 @@ class Tree:
         return found
 
     def ending_in(self, path: str) -> list[str]:
-        """The files that a path names from any folder."""
+        """Return the files that a path names from any folder."""
         named = self._by_name.get(posixpath.basename(path), ())
         return [file for file in named if f"/{file}".endswith(f"/{path}")]
 
@@ -48,9 +48,9 @@ class Tree:
         )
 
     def correction(self, path: str, folder: Path, *, is_include: bool, is_sure: bool) -> str | None:
-        """For a path on a page in `folder`: None unless it plainly means a file that is gone.
+        """Return the file that a stale path on a page in `folder` means, or "" if none is near.
 
-        Else the file that is meant, or nothing if none is near. `is_sure` says that the page
+        Return None unless the path plainly means a file that is gone. `is_sure` says that the page
         plainly means a file of this repository.
         """
         path = posixpath.normpath(path)
@@ -79,7 +79,7 @@ class Tree:
         return [*tops, *(each for top in tops for each in sorted(top.glob("*/")))]
 
     def _near(self, base: Path, path: str) -> str | None:
-        """A file whose path differs a little in one of its parts."""
+        """Return a file whose path differs a little in one of its parts."""
         parts = path.split("/")
         while parts[1:] and (base / parts[0]).is_dir():
             base /= parts.pop(0)

@@ -42,13 +42,14 @@ class _Unknown(Exception):
 
 
 def expression(text: str) -> ast.expr | None:
-    """Parsed as Python, which most of C's constant expressions are too."""
+    """Parse one Python expression, as most of C's constant expressions are too. None if invalid."""
     module = parsed(text.strip()) if len(text) <= 10 * _MAX_LENGTH else None
     first = module.body[0] if module and len(module.body) == 1 else None
     return first.value if isinstance(first, ast.Expr) else None
 
 
 def parsed(code: str) -> ast.Module | None:
+    """Parse Python code without warnings, or return None if it is invalid."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(code)
@@ -57,7 +58,7 @@ def parsed(code: str) -> ast.Module | None:
 
 
 def value_of(text: str, constants: Constants) -> object:
-    """A number, a text, None, a tuple or a `Name`; or `...` if it cannot be worked out."""
+    """Evaluate a constant to a number, a string, None, a tuple or a `Name`; `...` if unknown."""
     try:
         return _evaluate(_expression(text), constants, _MAX_DEPTH)
     except _Unknown:
@@ -65,7 +66,7 @@ def value_of(text: str, constants: Constants) -> object:
 
 
 def values_differ(ours: str, theirs: str, constants: Constants) -> bool:
-    """Only if that is certain."""
+    """Return whether two constant expressions certainly have different values."""
     if ours == theirs:
         return False
     a, b = value_of(ours, constants), value_of(theirs, constants)
@@ -106,7 +107,7 @@ def _evaluate(node: ast.expr | None, constants: Constants, depth: int) -> object
 
 
 def enumerator_numbers(enum: Declaration, constants: Constants) -> dict[str, int | None]:
-    """By name. None for one that is not certain."""
+    """Return each enumerator's number by its name, or None where that is not certain."""
     numbers: dict[str, int | None] = {}
     is_counted = not (enum.is_partial or enum.is_python) and all(m.text for m in enum.members)
     last: object = -1

@@ -99,7 +99,10 @@ def test_only_the_notes_of_other_products_are_folded(project):
     )
     page = built_with(project, notes).soup("mix")
     folds = page.select("details.npu-other:not([open])")
-    assert ["".join(c for c in fold.get_text() if c in "甲乙丙丁戊己庚") for fold in folds] == ["甲乙", "己"]
+    assert ["".join(c for c in fold.get_text() if c in "甲乙丙丁戊己庚") for fold in folds] == [
+        "甲乙",
+        "己",
+    ]
     assert folds[0].summary.get_text() == "其他产品的说明：Atlas A2 训练系列产品"
     assert "<i>" in folds[0].get_text()
     assert built_with(project, notes, "all").soup("mix").select("details") == []
@@ -117,7 +120,7 @@ def test_a_cell_says_what_the_host_code_refuses(project):
 def test_a_silenced_refusal_is_not_published(project):
     files = sharpen(("{DT_FLOAT, DT_FLOAT16, op", "{DT_FLOAT, op"))
     built = project.write(files, "suppress_warnings = ['npu.host-dtype']").build("-t", "910b")
-    assert built.holding("npu-refused\"") == []
+    assert built.holding('npu-refused"') == []
 
 
 def test_the_finder_has_the_same_facts_as_json(project):
@@ -134,7 +137,9 @@ def test_the_finder_has_the_same_facts_as_json(project):
 
 
 def badge(project, product, *changes):
-    built = project.write(sharpen(*changes), "npu_coverage = True\nlanguage = 'en'").build("-t", product)
+    built = project.write(sharpen(*changes), "npu_coverage = True\nlanguage = 'en'").build(
+        "-t", product
+    )
     found = built.soup("image/sharpen/docs/aclnnSharpen").select_one(".npu-checked")
     return " ".join(found.summary.get_text().split()), [each.get_text() for each in found("li")]
 

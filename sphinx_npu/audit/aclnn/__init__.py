@@ -1,1 +1,1 @@
-"""Operator pages as people wrote them: read, and held to headers, themselves and kernels."""
+"""Read operator pages, and check them against headers, host code, kernels and themselves."""

@@ -27,6 +27,8 @@ _OF_DTYPES = re.compile("类型|type|预留|保留|不支持|reserved", re.IGNOR
 
 @dataclass
 class Allowed:
+    """What a page allows for one parameter on one product."""
+
     parameter: Member
     row: Row
     #: As the table lists them, before any note.
@@ -58,6 +60,7 @@ class Allowed:
 
 
 def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allowed]:
+    """Return what the table and the notes allow for each parameter on a product, by name."""
     document, rows = page.document, page.rows(function, product)
 
     def resolved(name: str, text_of: Callable[[Row], str]) -> str:
@@ -110,7 +113,7 @@ def _lacks_dtypes(document: Document, row: Row) -> bool:
 
 
 def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[Allowed]:
-    """A clause without a subject is about the row that it stands in, or else about all."""
+    """Return the parameters that a clause is about: those it names, else its row's, else all."""
     if clause.subjects:
         return [found[name] for name in clause.subjects if name in found]
     around = [a for a in found.values() if a.row.span[0] <= note.offset < a.row.span[1]]
@@ -135,6 +138,7 @@ def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: boo
 
 
 def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> None:
+    """Record a tensor's ranks as unchecked, unless the host code has judged them."""
     if allowed.is_tensor and allowed.shape_text.strip("-/ ") and "ranks" not in allowed.settled:
         line, subject = allowed.row.line, f"ranks of {allowed.parameter.name}"
         recorder.unchecked(line, subject, reason if allowed.ranks else "the cell is no plain rank")
@@ -143,6 +147,7 @@ def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> 
 def leave_unchecked(
     recorder: Recorder, found: dict[str, Allowed], reason: str, product: str
 ) -> None:
+    """Record as unchecked each tensor's dtypes that nothing has confirmed."""
     for name, allowed in found.items():
         for dtype, line in allowed.dtypes.items() if allowed.is_tensor else ():
             if dtype not in allowed.settled:

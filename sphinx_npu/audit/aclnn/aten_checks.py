@@ -17,7 +17,10 @@ from sphinx_npu.ops.claim_syntax import is_typed, spelled
 def run_example(
     recorder: Recorder, aten: Aten, function: Function, claims: Sequence[ProductClaims]
 ) -> str | None:
-    """Without a usable example, the table gives the tensors. Returns why nothing could be run."""
+    """Run the example in PyTorch in each dtype.
+
+    Return why nothing could be run, or None. Without a usable example, the table gives the tensors.
+    """
     if not claims:
         return "the page supports no product"
     _, found, examples = next((each for each in claims if each.examples), claims[0])

@@ -40,7 +40,7 @@ class Refusals:
 
 
 def typed_as(kernel: Kernel, arguments: Arguments, binding: Binding) -> Arguments:
-    """The same shapes in other dtypes."""
+    """Return the arguments with the dtypes of a binding, and the same shapes."""
     typed = dict(arguments)
     for spec in kernel.inputs:
         if spec.name in typed:
@@ -50,7 +50,7 @@ def typed_as(kernel: Kernel, arguments: Arguments, binding: Binding) -> Argument
 
 
 def own_arguments(kernel: Kernel) -> Arguments:
-    """Those of the kernel's first example."""
+    """Return the arguments of the kernel's own first example."""
     given = kernel.examples[0].arguments.items()
     arguments: Arguments = {name: value for name, value in given if name not in kernel.flags}
     for spec in kernel.inputs:
@@ -64,7 +64,7 @@ def own_arguments(kernel: Kernel) -> Arguments:
 def execute_all(
     runner: Runner, kernel: Kernel, target: Target, calls: list[tuple[Binding, Arguments]]
 ) -> list[Execution]:
-    """Each distinct call runs once. One in a dtype that NumPy lacks has no results."""
+    """Run each distinct call once. A call in a dtype that NumPy lacks has no results."""
     keys = [(tuple(binding.values()), id(arguments)) for binding, arguments in calls]
     distinct = {
         key: (binding, typed_as(kernel, arguments, binding))
@@ -79,6 +79,7 @@ def execute_all(
 def settle(
     refusals: Refusals, target: Target, line: int, subject: str, binding: Binding, run: Execution
 ) -> None:
+    """Record a claim as executed, failed or unchecked, by how the kernel's run ended."""
     recorder, products = refusals.recorder, [target.label]
     if missing := unimplemented(binding):
         recorder.unchecked(line, subject, dtypes.why_missing(missing), products)

@@ -52,7 +52,7 @@ class _Rule(NamedTuple):
 
 
 def values_in(aspect: str, text: str) -> tuple[str, ...]:
-    """The dtypes or formats of a text that says nothing else."""
+    """Return the dtypes or formats of a text that says nothing else."""
     if aspect == "format":
         return read_formats(text)
     found = read_dtypes(text)
@@ -60,7 +60,7 @@ def values_in(aspect: str, text: str) -> tuple[str, ...]:
 
 
 def read_cells(document: Document) -> dict[str, list[Cell]]:
-    """By product."""
+    """Return the dtype and format cells of a page's parameter tables, by product."""
     listings = parameter_listings(document)
     names = {row.name for listing in listings for row in listing.rows}
     notes = read_notes(document, names) if listings else []
@@ -112,7 +112,7 @@ def _formats_among(text: str) -> Iterator[str]:
 
 
 def _rules(note: Note, names: Set[str]) -> list[_Rule] | None:
-    """What a note says of dtypes and formats. None unless all of that is understood."""
+    """Return what a note says of dtypes and formats. None unless all of that is understood."""
     rules = []
     for clause in note.clauses:
         if clause.subjects is None or clause.dtypes.misspelt:
@@ -135,7 +135,7 @@ def _rules(note: Note, names: Set[str]) -> list[_Rule] | None:
 def _denied(
     listing: Listing, row: Row, aspect: str, listed: Sequence[str], rules: Sequence[_Rule]
 ) -> dict[str, str]:
-    """Each value that the rules deny to a row, with the words of the note."""
+    """Return each value that the rules deny to a row, with the words of the note."""
 
     def applies(rule: _Rule) -> bool:
         if rule.subjects:
@@ -156,5 +156,5 @@ def _denied(
 
 
 def _is_tensor(row: Row) -> bool:
-    """A README gives no C types, but calls the rest attributes."""
+    """Return whether a row is a tensor's. In a README, any row that is no attribute's is."""
     return "Tensor" in row.type if row.type else not re.search("属性|attr", row.direction, re.I)

@@ -34,6 +34,7 @@ class Combination:
 def read_combinations(
     document: Document, names: Mapping[str, object], target: Target
 ) -> Iterator[Combination]:
+    """Yield each combination of dtypes that the page's tables offer on a target."""
     for _, line, choices in read_rows(document, names, target.label):
         for dtypes in islice(product(*choices.values()), _MAX_COMBINATIONS):
             yield Combination(line, dict(zip(choices, dtypes, strict=True)))
@@ -42,7 +43,7 @@ def read_combinations(
 def read_rows(
     document: Document, names: Mapping[str, object], label: str
 ) -> Iterator[tuple[Table, int, dict[str, tuple[str, ...]]]]:
-    """Each row's table, line and dtypes. `names` are the tensors that a column may stand for."""
+    """Yield the table, line and dtypes of each row, for columns headed by one of `names`."""
     by_case = {name.casefold(): name for name in names}
     for table in document.tables:
         titles = (_TITLE.fullmatch(title) for title in table.header)
@@ -82,6 +83,7 @@ def run_combinations(
     specs: Mapping[str, TensorSpec],
     combinations: list[Combination],
 ) -> None:
+    """Run the kernel in each combination of dtypes, and record those that it refuses."""
     bindings, found = kernel.bindings(target), []
     fault = runner.verify(kernel, target).fault if bindings and combinations else None
     for combination in combinations:

@@ -1,4 +1,4 @@
-"""Hold an aclnn page's headings, dtypes and notes to its prototypes and its tables."""
+"""Check an aclnn page's headings, dtypes and notes against its prototypes and its tables."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ _ONLY_UNSUPPORTED = re.compile(
 
 
 def check_headings(recorder: Recorder, page: Page, sections: list[Section]) -> None:
+    """Report a heading that names another function than its table, or an undeclared one."""
     document, declared = page.document, {function.prototype.name for function in page.functions}
     wrong = {}
     for section in sections:
@@ -39,7 +40,7 @@ def check_headings(recorder: Recorder, page: Page, sections: list[Section]) -> N
 
 
 def check_convention(recorder: Recorder, function: Function) -> None:
-    """The result and the last parameters, which all aclnn functions of two phases share."""
+    """Check the result and the last parameters, which all aclnn functions of two phases share."""
     prototype, faults = function.prototype, []
     if prototype.type != "aclnnStatus":
         faults.append(f"{prototype.name} returns {prototype.type}, not aclnnStatus")
@@ -59,6 +60,7 @@ def check_convention(recorder: Recorder, function: Function) -> None:
 
 
 def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> None:
+    """Report misspelt dtypes in the table, and those that contradict a parameter's C type."""
     types = {parameter.name: parameter for parameter in function.arguments}
     for row in function.rows:
         texts = {row.dtype_text(page.document, product) for product in function.audience}
@@ -84,6 +86,7 @@ def _misspelt(line: int, words: DtypeWords) -> Iterator[Fault]:
 
 
 def check_notes(recorder: Recorder, page: Page) -> None:
+    """Report a note that names an unknown parameter, or is only for unsupported products."""
     known = {name for function in page.functions for name in function.prototype.names}
     known |= {row.name for function in page.functions for row in function.rows}
     for note in page.notes:
@@ -105,7 +108,7 @@ def check_notes(recorder: Recorder, page: Page) -> None:
 def check_combinations(
     recorder: Recorder, page: Page, allowed: dict[str, dict[str, Allowed]]
 ) -> None:
-    """A table of combinations offers a tensor only dtypes that the tensor's own row has."""
+    """Report a dtype that a table of combinations offers a tensor, and its own row lacks."""
     extra: dict[tuple[str, str], tuple[int, int]] = {}
     for product in page.supported(list(allowed)):
         tensors = {name: each for name, each in allowed[product].items() if each.is_tensor}
@@ -125,6 +128,7 @@ def check_combinations(
 
 
 def check_note_dtypes(recorder: Recorder, note: Note, found: dict[str, Allowed]) -> None:
+    """Report a note's dtypes that are misspelt, or that the table does not list."""
     for clause in note.clauses:
         subject = "dtypes of a product note"
         if clause.subjects is None:

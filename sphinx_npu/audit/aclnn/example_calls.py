@@ -75,6 +75,8 @@ class Made(Native):
 
 @dataclass(frozen=True)
 class Argument:
+    """One argument of a call in an example, with the variable that is passed."""
+
     #: A literal, a tuple of them, a `Made`, a tuple of those, None or `UNKNOWN`.
     value: Any
     variable: str
@@ -82,13 +84,15 @@ class Argument:
 
 @dataclass(frozen=True)
 class ExampleCall:
+    """A call of an aclnn function in a page's example."""
+
     function: str
     line: int
     arguments: list[Argument]
 
 
 def read_calls(code: str, first_line: int) -> list[ExampleCall]:
-    """Each call of an aclnn function."""
+    """Return each call of an aclnn function in an example, with its arguments."""
     if not re.search(rf"(?:[=(]|return|^)\s*aclnn\w+{PLAN}\s*\(", code, re.MULTILINE):
         return []
     code = syntax_trees.without_comments(code)
@@ -168,7 +172,10 @@ class _Reader:
         return partial(self._call, name) if conversion(name) is None else None
 
     def _call(self, name: str, run: Run, *given: Value) -> Value:
-        """Of a function that is not followed. It may write through any address that it gets."""
+        """Stand in for a function that is not followed.
+
+        It may write through any address that it gets.
+        """
         node, values = run.call.node, list(map(_plain, given))
         line, words = self._line(node), [v.name[4:] for v in given if isinstance(v, Symbol)]
         dtype = next(filter(None, map(dtypes.lookup, words)), None)
@@ -210,7 +217,7 @@ def _constant(name: str) -> Value:
 
 
 def _plain(value: Value, depth: int = 0) -> Any:
-    """As an `Argument` holds it."""
+    """Convert one of the evaluator's values to the form that an argument keeps."""
     if isinstance(value, Pointer) and isinstance(value.cell, Item) and value.cell.key == 0:
         value = value.cell.container  # `&items[0]`
     if isinstance(value, Pointer) and depth < 4:
@@ -221,7 +228,11 @@ def _plain(value: Value, depth: int = 0) -> Any:
 
 
 def _maker(parameters: list[str], body: str) -> _Maker | None:
-    """Tables give the stored form of a tensor that is stored otherwise than it is viewed."""
+    """Read where a helper takes a tensor's data and shape.
+
+    None unless it makes one plain tensor. For a tensor that is stored otherwise than it is viewed,
+    tables give the stored form.
+    """
     calls = re.findall(r"aclCreateTensor\(([^;]*)\);", body)
     arguments = [part.strip() for part in calls[0].split(",")] if len(calls) == 1 else []
     if len(arguments) != 9 or arguments[0] != arguments[6]:
@@ -249,6 +260,7 @@ def _dtype(text: str) -> str | None:
 
 
 def made_in(value: Any) -> Iterator[Made]:
+    """Yield the tensors and scalars in an argument, which may be a list of them."""
     return (
         item for item in (value if isinstance(value, tuple) else [value]) if isinstance(item, Made)
     )

@@ -1,4 +1,4 @@
-"""Hold a page's C++ example to its prototype and its table."""
+"""Check a page's C++ example against its prototype and its table."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from sphinx_npu.source.alignment import Alignment
 
 
 def check_other_calls(recorder: Recorder, page: Page) -> None:
-    """An example may prepare its inputs with other operators, but must call its own."""
+    """Report an example that launches the wrong second phase, or calls only other operators."""
     for plan, launch in page.wrong_launches:
         fault = launch.line, f"the example launches {launch.function} after {plan.function}"
         recorder.settle(launch.line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
@@ -31,7 +31,7 @@ def check_other_calls(recorder: Recorder, page: Page) -> None:
 
 
 def check_call(recorder: Recorder, function: Function, call: ExampleCall) -> bool:
-    """Whether the call's arguments can be told apart."""
+    """Check the number and order of a call's arguments. Return whether they fit the prototype."""
     prototype = function.prototype
     if prototype.errors:
         recorder.unchecked(call.line, "example call", "its prototype cannot be read")
@@ -54,7 +54,10 @@ def check_call(recorder: Recorder, function: Function, call: ExampleCall) -> boo
 def check_arguments(
     recorder: Recorder, function: Function, call: ExampleCall, views: list[dict[str, Allowed]]
 ) -> None:
-    """`views` has the table of each product that sees the example. One that allows it is enough."""
+    """Check the dtype and the shape of each argument against the table.
+
+    `views` has the table of each product that sees the example. One that allows it is enough.
+    """
     for parameter, argument in zip(function.arguments, call.arguments, strict=False):
         tables = [view[parameter.name] for view in views if parameter.name in view]
         subject = f"example's {parameter.name}"
@@ -74,7 +77,7 @@ def check_arguments(
 
 
 def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Allowed]]) -> None:
-    """Two tensors that every view says to be alike in shape or in dtype."""
+    """Check that two tensors share a shape or a dtype, where every product's table says so."""
     tensors = {n: v for n, v in inputs.values.items() if isinstance(v, TensorType)}
     for name, tensor in tensors.items() if views else ():
         stated = [{*view[name].relations} if name in view else set() for view in views]

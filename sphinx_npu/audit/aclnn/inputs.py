@@ -18,7 +18,7 @@ _SIZE = 4
 
 @dataclass
 class Inputs:
-    """By the page's names. Outputs are among them, and what is not known is missing."""
+    """The arguments of one call, outputs included, by the page's names. Unknown ones are absent."""
 
     values: dict[str, Any]
     #: The line of the example's call. None if they are made up from the table.
@@ -36,6 +36,7 @@ class ProductClaims(NamedTuple):
 
 
 def from_example(function: Function, call: ExampleCall) -> Inputs:
+    """Return the arguments of an example's call, as far as they are known."""
     inputs = Inputs({}, call.line)
     for parameter, argument in zip(function.arguments, call.arguments, strict=False):
         if (value := _value(parameter, argument.value)) is not UNKNOWN:
@@ -73,7 +74,7 @@ def _scalar(value: Any) -> Any:
 
 
 def from_table(found: dict[str, Allowed]) -> Inputs:
-    """Small tensors, of rank 2 or the nearest that is allowed."""
+    """Make up small tensors, of rank 2 or the nearest that is allowed."""
     values: dict[str, Any] = {}
     for name, allowed in found.items():
         if allowed.is_tensor:
@@ -86,7 +87,7 @@ def from_table(found: dict[str, Allowed]) -> Inputs:
 
 
 def output_names(function: Function, found: dict[str, Allowed]) -> list[str]:
-    """By the table, or else by the C type."""
+    """Return the names of a function's outputs, by the table or else by their C type."""
 
     def is_output(parameter: Member) -> bool:
         if allowed := found.get(parameter.name):
@@ -99,7 +100,10 @@ def output_names(function: Function, found: dict[str, Allowed]) -> list[str]:
 def retyped(
     values: dict[str, Any], name: str, dtype: str, found: dict[str, Allowed]
 ) -> dict[str, Any]:
-    """With one tensor in another dtype, and with it those that had its dtype and allow the new."""
+    """Return the arguments with one tensor in another dtype.
+
+    The tensors that had its dtype change too, if they allow the new one.
+    """
     before = items(values[name])[0].dtype
     changed = dict(values)
     for other, value in values.items():

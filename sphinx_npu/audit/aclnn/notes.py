@@ -59,6 +59,8 @@ class Clause:
 
 @dataclass(frozen=True)
 class Note:
+    """A paragraph, a list item or a part of a cell that speaks of some products only."""
+
     offset: int
     line: int
     #: The products that it names and that see it.
@@ -74,7 +76,7 @@ class Note:
 
 
 def read_notes(document: Document, known: Set[str]) -> list[Note]:
-    """`known` are the names of the page's parameters."""
+    """Return a page's notes in order. `known` are the names of its parameters."""
     notes = [*_in_blocks(document, document.blocks, [], True), *_in_cells(document)]
     kept = (
         _resolved(note, known)
@@ -85,13 +87,13 @@ def read_notes(document: Document, known: Set[str]) -> list[Note]:
 
 
 def products_around(document: Document, offset: int) -> list[str]:
-    """Those of the innermost note in whose list item a place stands. Empty if there is none."""
+    """Return the products of the innermost note whose list item holds an offset, if any."""
     items = [item for item in document.of_kind(Kind.ITEM) if item.start <= offset < item.end]
     return next(filter(None, (_lead(document, *own_text(item)) for item in reversed(items))), [])
 
 
 def _resolved(note: Note, known: Set[str]) -> Note:
-    """In "Cube不支持…" or "the data type of the input", the subject is no parameter's name."""
+    """Drop the subjects that are no parameter's name, as in "Cube不支持…" or "of the input"."""
 
     def is_name(word: str) -> bool:
         return (
@@ -111,7 +113,7 @@ def _resolved(note: Note, known: Set[str]) -> Note:
 def _in_blocks(
     document: Document, blocks: list[Block], named: list[str], is_plain: bool
 ) -> Iterator[Note]:
-    """`named` are the products of a note that the blocks continue.
+    """Yield the notes in some blocks. `named` are the products of a note that the blocks continue.
 
     A line under "当…时：" holds only in that case, so it is no plain rule.
     """
@@ -160,13 +162,13 @@ def _lead(document: Document, start: int, end: int) -> list[str]:
 
 
 def products_leading(catalog: Catalog, lead: str) -> list[str]:
-    """The products of a note, from the words before its colon. Empty if it is no such note."""
+    """Return the products that the words before a note's colon name, if they name only those."""
     lead = re.sub(r"^(?:针对|对于|在|for\b)|[上中]$", "", lead.strip(), flags=re.IGNORECASE)
     return catalog.named_in(lead) if len(lead) < 400 and catalog.is_product_list(lead) else []
 
 
 def end_of_notes(document: Document, listing: Listing) -> int:
-    """A note belongs to the parameters above it, up to a heading or what the function returns."""
+    """Return where the notes under a table end: at a heading, or at the return value."""
     ends = (heading.start for heading in document.headings if heading.start > listing.start)
     end = next(ends, len(document.draft.text))
     returns = _RETURNS.search(document.draft.full, listing.end, end)

@@ -21,6 +21,8 @@ from sphinx_npu.source.host.conventions import PLAN
 
 @dataclass(eq=False)
 class Function:
+    """A function that an aclnn page declares, with all that the page says of it."""
+
     prototype: Declaration
     #: The products that see its prototype.
     audience: list[str]
@@ -48,13 +50,15 @@ class Function:
 
 
 def first_phase_arguments(prototype: Declaration) -> list[Member]:
-    """Its parameters without the two through which it hands on to the second phase."""
+    """Return a first phase's parameters without the last two, `workspaceSize` and `executor`."""
     parameters = list(prototype.members)
     has_both = len(parameters) > 1 and parameters[-1].base == "aclOpExecutor"
     return parameters[:-2] if has_both else parameters
 
 
 class Page:
+    """An aclnn page, with its notes and example calls assigned to its functions."""
+
     def __init__(self, path: Path, document: Document, sections: list[Section]) -> None:
         self.path, self.document = path, document
         self.functions = [
@@ -82,15 +86,15 @@ class Page:
         return [function for function in self.functions if function.is_first_phase]
 
     def supported(self, audience: list[str]) -> list[str]:
-        """Those for which the page makes its claims. If it lists none, it is for all."""
+        """Return those of the products that the page supports, or all if it lists none."""
         return [product for product in audience if self.support.get(product, not self.support)]
 
     def rows(self, function: Function, product: str) -> dict[str, Row]:
-        """By name, the first row that the product sees."""
+        """Return the first row that a product sees for each parameter, by name."""
         return {row.name: row for row in reversed(function.rows) if product in row.products}
 
     def function_at(self, offset: int) -> Function | None:
-        """The one whose parameters were described last before this place."""
+        """Return the function whose parameters were described last before an offset."""
         listed = [
             (each.start, f) for f in self.functions for each in f.listings if each.start < offset
         ]

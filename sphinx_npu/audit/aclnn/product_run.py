@@ -33,6 +33,8 @@ _FOREIGN = "the kernel lacks it, but is not this experimental implementation's"
 
 @dataclass
 class ProductRun:
+    """Checks one function's claims on one product by running the reference kernel."""
+
     runner: Runner
     kernel: Kernel
     target: Target
@@ -44,7 +46,7 @@ class ProductRun:
     is_foreign: bool
 
     def check(self, line: int, examples: list[Inputs]) -> None:
-        """`line` is the prototype's."""
+        """Check the support, examples, dtypes, ranks and directions. `line` is the prototype's."""
         kernel, subject = self.kernel, f"support of {self.kernel.name}"
         if not kernel.bindings(self.target):
             self._refuse(line, subject, f"the page claims {kernel.name}, which has no kernel there")
@@ -71,7 +73,7 @@ class ProductRun:
                 yield spec, self.allowed[name]
 
     def _likeliest(self, bindings: list[Binding]) -> Binding:
-        """One that can run, and that has most of its dtypes from the page."""
+        """Choose a binding that can run, with as many of the page's dtypes as possible."""
         claimed = [(spec.dtype, allowed.dtypes) for spec, allowed in self._tensors]
         return min(
             bindings,
@@ -79,7 +81,7 @@ class ProductRun:
         )
 
     def _arguments(self, inputs: Inputs) -> Arguments | None:
-        """By the kernel's names. None if one is not known, or of a kind that it does not take."""
+        """Return the inputs by the kernel's names, or None if one is unknown or unusable."""
         arguments, own = {}, self.kernel.examples[0].arguments
         for name, spec in self.specs.items():
             if spec.name not in self.kernel.parameters:
@@ -100,7 +102,7 @@ class ProductRun:
         return None if any(t.size > self.runner.limits.max_elements for t in tensors) else arguments
 
     def _made_up(self) -> Arguments:
-        """From the table, unless its ranks alone make no valid call."""
+        """Make up arguments from the table, or take the kernel's own if those do not run."""
         if arguments := self._arguments(from_table(self.allowed)):
             binding = self._likeliest(self.kernel.bindings(self.target))
             if self._execute([(binding, arguments)])[0].results:
@@ -108,7 +110,7 @@ class ProductRun:
         return own_arguments(self.kernel)
 
     def _run_example(self, inputs: Inputs) -> Arguments | None:
-        """Its shapes are held to the kernel here, and its dtypes to the table elsewhere."""
+        """Run an example and check its shapes. Return its arguments if it gave results."""
         assert inputs.line is not None
         if (arguments := self._arguments(inputs)) is None:
             reason = "an argument cannot be followed, or is too large"
@@ -139,7 +141,7 @@ class ProductRun:
         return arguments if run.results else None
 
     def _refuse_combination(self, line: int, given: list[tuple[DType, str]]) -> None:
-        """An example that every product sees may be meant for only some."""
+        """Report an example's dtypes, unless the kernel takes them on some other product."""
         products = self.target.siblings()
         bindings = (binding for target in products for binding in self.kernel.bindings(target))
         if self.is_foreign or any(all(b[v] == dtype for v, dtype in given) for b in bindings):
@@ -196,7 +198,7 @@ class ProductRun:
             self._settle(line, subject, binding, run)
 
     def _refuse_dtypes(self, refused: dict[str, list[tuple[int, str]]]) -> None:
-        """One forgotten note makes many claims false, and should make one finding."""
+        """Report refused dtypes in groups, since one forgotten note makes many claims false."""
         alike = defaultdict(list)
         for dtype, places in refused.items():
             alike[tuple(places)].append(dtype)
@@ -207,7 +209,7 @@ class ProductRun:
                 self.refusals.add(line, f"{name}: {dtype}", message, self.target.label, rows[0][0])
 
     def _passing(self, spec: TensorSpec, arguments: Arguments) -> Arguments:
-        """A call that leaves out an optional tensor says nothing of its dtype."""
+        """Return arguments that include a tensor, since leaving it out would not test its dtype."""
         if spec.name not in self.kernel.parameters or arguments.get(spec.name) is not None:
             return arguments
         cases = [c for c in self.kernel.examples if c.arguments.get(spec.name) is not None]
@@ -243,5 +245,5 @@ class ProductRun:
 
 
 def _shapes(tensors: list[TensorType], *, exact: bool = False) -> list[str]:
-    """aclnn takes a tensor of one element where the result is a scalar."""
+    """Spell the tensors' shapes. Unless `exact`, `[1]` counts as a scalar, as it does in aclnn."""
     return [spelled(t.shape if exact or t.shape != (1,) else ()).replace(" ", "") for t in tensors]

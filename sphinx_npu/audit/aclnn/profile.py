@@ -49,6 +49,8 @@ Specs = dict[str, TensorSpec | ScalarSpec]
 
 @dataclass
 class OperatorProfile:
+    """Runs the checks that only operator pages get: against host code, kernels and goldens."""
+
     runner: Runner
     host: HostCode
     ledger: Ledger
@@ -57,6 +59,7 @@ class OperatorProfile:
     aten: Aten | None = None
 
     def wants(self, path: Path) -> bool:
+        """Return whether a file is an aclnn page, or a guide to a kernel."""
         return path.match("aclnn*.md") or bool(self._guide_kernel(path))
 
     def check(
@@ -67,10 +70,7 @@ class OperatorProfile:
         sections: list[Section],
         headers: Mapping[str, list[Path]],
     ) -> None:
-        """`targets` has one for each product that has the page.
-
-        `headers` has those that declare each of its functions.
-        """
+        """Check one page. `targets` has one for each product that has the page."""
         by_label = {target.label: target for target in targets}
         if kernel := self._guide_kernel(path):
             self._check_guide(
@@ -220,7 +220,7 @@ class OperatorProfile:
         has_header: bool,
         configured: Set[str],
     ) -> str | None:
-        """Returns why nothing could be run."""
+        """Run the claims on a kernel, a golden or PyTorch. Return why none ran, or None."""
         if function.prototype.errors:
             return "the prototype cannot be read"
         kernel = self.runner.kernels.get(function.operator)
@@ -258,7 +258,7 @@ class OperatorProfile:
 def _checked_examples(
     recorder: Recorder, page: Page, function: Function, allowed: dict[str, dict[str, Allowed]]
 ) -> Iterator[tuple[Inputs, list[str]]]:
-    """Hold each call to the prototype and the table. Gives its arguments and who sees it."""
+    """Check each example call, and yield its arguments with the products that see it."""
     for call, audience in function.calls:
         if example_checks.check_call(recorder, function, call):
             views = [allowed[product] for product in page.supported(audience) or audience]
@@ -268,7 +268,11 @@ def _checked_examples(
 
 
 def pair_with_kernel(kernel: Kernel, parameters: Sequence[Member]) -> Specs | None:
-    """By name, or else by place, since implementations of one operator differ in their names."""
+    """Pair a page's parameters with a kernel's, or return None if they do not fit.
+
+    They go by name, or else by position, since implementations of one operator differ in their
+    names.
+    """
     specs = kernel.arguments
     by_name = {spec.name: spec for spec in specs}
     if sorted(by_name) == sorted(parameter.name for parameter in parameters):
@@ -286,7 +290,7 @@ def _c_base(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
 def _check_interface(
     recorder: Recorder, kernel: Kernel, function: Function, specs: Specs | None
 ) -> None:
-    """Without a header, the kernel is the only witness of the parameters and their order."""
+    """Check the parameters and their order against the kernel, where there is no header."""
     line, faults = function.prototype.line, []
     if specs is None or list(specs.values()) != kernel.arguments:
         here = ", ".join(parameter.name for parameter in function.arguments)

@@ -65,7 +65,10 @@ _OF_ACLNN = {"self"}
 def check_references(
     recorder: Recorder, document: Document, spans: Iterable[Range], parameters: Set[str]
 ) -> None:
-    """`spans` are rows that describe parameters or errors, or paragraphs that limit them."""
+    """Report names in the text that are used as parameters and are none.
+
+    `spans` are rows that describe parameters or errors, or paragraphs that limit them.
+    """
     known = {plain_name(name) for name in parameters}
     symbols: set[str] | None = None
     for span in dict.fromkeys(spans):
@@ -92,7 +95,7 @@ def check_references(
 
 
 def constraints(document: Document, rows: Sequence[Row]) -> Iterator[Range]:
-    """The paragraphs and cells below the table that stand under a heading such as `约束说明`."""
+    """Yield the paragraphs and cells below the table, under a heading such as `约束说明`."""
     spans = [(block.start, block.end) for block in document.of_kind(Kind.PARAGRAPH)]
     spans += [
         cell for table in document.tables for row in table.rows for cell in row.cells.values()
@@ -103,13 +106,13 @@ def constraints(document: Document, rows: Sequence[Row]) -> Iterator[Range]:
 
 
 def with_its_block(document: Document, span: Range) -> Range:
-    """All of the block of code that a span lies in, since older pages list their errors in one."""
+    """Widen a span to the code block around it, since older pages list their errors in one."""
     around = (b for b in document.of_kind(Kind.CODE) if b.start <= span[0] < b.end)
     return next(((block.start, block.end) for block in around), span)
 
 
 def check_comparisons(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
-    """A row that holds its parameter to itself, as in "x的shape与x一致"."""
+    """Report a row that compares its parameter with itself, as in "x的shape与x一致"."""
     names = {row.name for row in rows}
     for row in rows:
         for found in _COMPARED.finditer(document.words(row.span)):
@@ -131,7 +134,7 @@ def _is_alike(comparison: re.Match[str], subjects: Set[str]) -> bool:
 
 
 def check_directions(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
-    """As in "输入out的shape", where every row of that name is an output's, or the reverse."""
+    """Report text that calls an output an input, as in "输入out的shape", or the reverse."""
     for found in _DIRECTED.finditer(document.uncommented):
         word, name = found.groups()
         own = [row for row in rows if _is_form(name, row.name)]
@@ -145,7 +148,7 @@ def check_directions(recorder: Recorder, document: Document, rows: Sequence[Row]
 
 
 def check_cells(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
-    """A rank in the column of formats, or a format in that of ranks, shows shifted cells."""
+    """Report shifted cells: a rank in the column of formats, or a format in that of ranks."""
     for row in (each for each in rows if each.format_cell != each.shape_cell):
         format_, shape = document.words(row.format_cell), document.words(row.shape_cell)
         if _RANKS.fullmatch(format_):
@@ -160,7 +163,7 @@ def check_cells(recorder: Recorder, document: Document, rows: Sequence[Row]) -> 
 
 
 def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
-    """As in "公式中的x". The formulas and their explanation stand above the first row."""
+    """Report a row that names a symbol, as in "公式中的x", which the formulas above it lack."""
     above = document.draft.full[: min(row.span[0] for row in rows)]
     if "$$" not in above:
         return
@@ -184,7 +187,7 @@ def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -
 
 
 def check_typos(recorder: Recorder, document: Document, parameters: Set[str]) -> None:
-    """A word of the Chinese text that is one letter away from a parameter, and in no code."""
+    """Report a word in Chinese text that is one letter away from a parameter, and in no code."""
     text = document.draft.full
     for word in _BESIDE_CHINESE.finditer(text):
         name = word[1] or word[2]
@@ -209,7 +212,10 @@ def _references(text: str) -> Iterator[str]:
 
 
 def _is_form(word: str, parameter: str) -> bool:
-    """Prose shortens `indicesList` and `epsilon`, and calls `x1` and `x2` together `x`."""
+    """Return whether a word is a usual variant of a parameter's name.
+
+    Prose shortens `indicesList` and `epsilon`, and calls `x1` and `x2` together `x`.
+    """
     endings = r"|s|\d|list|tensor|in|out|output|optional|ref|value"
     pairs = (word, parameter), (parameter, word)
     is_short = len(word) == 3 and parameter.startswith(word)

@@ -20,6 +20,7 @@ _PROGRAM = re.compile(r"\bmain\s*\(|#include")
 
 
 def read_operator_page(document: Document) -> ApiPage:
+    """Read an aclnn page into one section for each function, with its prototypes and tables."""
     sections: dict[str, Section] = {}
     for block in document.of_kind(*CODE, Kind.PARAGRAPH):
         for entry in _entries(document, block):
@@ -47,7 +48,7 @@ def _entries(document: Document, block: Block) -> Iterator[Entry]:
 
 
 def _place(document: Document, listing: Listing, sections: dict[str, Section]) -> None:
-    """Give it to the function whose parameters it lists, with the heading above it."""
+    """Give a table to the function whose parameters it lists, with the heading above it."""
     names, audience = _names(listing), _audience(listing)
     heading = _heading(document, listing.start)
     named = "".join(FUNCTION.findall(heading.text)) if heading else ""

@@ -40,6 +40,7 @@ _ENTITY = re.compile(r"&(?:lt|gt|amp|quot);")
 
 
 def check_title(recorder: Recorder, page: Page) -> None:
+    """Report a title that names another operator than the page declares."""
     document, declared = page.document, {function.operator for function in page.functions}
     for heading in document.headings[:1] if declared else ():
         named, line = FUNCTION.findall(document.title(heading)), document.line(heading.start)
@@ -56,7 +57,7 @@ def check_title(recorder: Recorder, page: Page) -> None:
 
 
 def check_named_phases(recorder: Recorder, page: Page) -> None:
-    """As in "必须先调用aclnnXGetWorkspaceSize" and "由第一段接口aclnnXGetWorkspaceSize获取"."""
+    """Report an undeclared first phase in text such as "必须先调用aclnnXGetWorkspaceSize"."""
     document, declared = page.document, {function.prototype.name for function in page.functions}
     for named in _CALLED_FIRST.finditer(document.uncommented) if declared else ():
         if named[1] not in declared and document.audience(*named.span(1)):
@@ -66,6 +67,7 @@ def check_named_phases(recorder: Recorder, page: Page) -> None:
 
 
 def check_links(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
+    """Report a link to another operator's source, or one labelled as another example file."""
     full, folder = document.uncommented, operator_folder(path)
     own = relative_path(folder, host.files.root)
     for link in _SOURCE_LINK.finditer(full):
@@ -90,7 +92,7 @@ def check_links(recorder: Recorder, host: HostCode, path: Path, document: Docume
 
 
 def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
-    """A link that is labelled with one function, and leads to a page without it."""
+    """Report a link that is labelled with one function, and leads to a page without it."""
     for link in _PAGE_LINK.finditer(document.uncommented):
         name, target = link[1], Path(os.path.normpath(path.parent / unquote(link[2])))
         text = host.files.text(target) if name not in FUNCTION.findall(target.name) else ""
@@ -103,7 +105,7 @@ def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: D
 def check_operator_names(
     recorder: Recorder, host: HostCode, path: Path, document: Document
 ) -> None:
-    """As in a README's "调用Name算子", where the name is that of another folder's operator."""
+    """Report a README's "调用Name算子" that names the operator of another folder."""
     text, folder = document.uncommented, operator_folder(path)
     for named in _CALLED_OPERATOR.finditer(text):
         name = named[1]
@@ -118,7 +120,7 @@ def check_operator_names(
 
 
 def check_comments(recorder: Recorder, page: Page) -> None:
-    """An example that was copied may still name the operator that it came from."""
+    """Report a comment in an example that names an operator which the example does not call."""
     document = page.document
     for block in document.of_kind(Kind.CODE) if page.functions else ():
         source = document.source(block.start, block.end)
@@ -132,6 +134,7 @@ def check_comments(recorder: Recorder, page: Page) -> None:
 
 
 def check_code(recorder: Recorder, document: Document) -> None:
+    """Report an HTML entity such as `&lt;` in a block of code, where it is shown as written."""
     for block in document.of_kind(Kind.CODE):
         source = document.source(block.start, block.end)
         is_markup = re.match(r"\W*(?:html|xml|markdown|md)\b", source, re.IGNORECASE)
@@ -145,9 +148,10 @@ def check_code(recorder: Recorder, document: Document) -> None:
 def check_includes(
     recorder: Recorder, host: HostCode, headers: Mapping[str, list[Path]], page: Page
 ) -> None:
-    """A header that the repository lacks may be generated, or another repository's.
+    """Report an example that includes the wrong header for the page's function.
 
-    It is wrong if it is meant for the page's own function, whose header has another name.
+    A header that the repository lacks may be generated, or another repository's. It is wrong if it
+    is meant for the page's own function, whose header has another name.
     """
     own = [
         header

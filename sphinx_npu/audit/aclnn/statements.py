@@ -60,7 +60,7 @@ def _text(source: str) -> str:
 
 @lru_cache(maxsize=64)  # Most rows read alike for each product.
 def plain_sentences(source: str) -> list[str]:
-    """Those that hold in every case."""
+    """Return the sentences of a row that hold without a condition."""
     sentences = map(str.strip, _SENTENCE_END.split(_text(source)))
     kept = []
     for sentence in sentences:
@@ -72,13 +72,13 @@ def plain_sentences(source: str) -> list[str]:
 
 
 def takes_empty(sentences: list[str]) -> bool:
-    """Whether one sentence says so, and no other speaks of empty tensors."""
+    """Return whether one sentence allows an empty tensor, and no other speaks of one."""
     said = [each for each in sentences if re.search("空tensor|empty tensor", each, re.IGNORECASE)]
     return len(said) == 1 and bool(_EMPTY.fullmatch(said[0]))
 
 
 def relations(sentences: list[str]) -> Iterator[tuple[str, str]]:
-    """The kind of each, and the other parameter."""
+    """Yield each stated relation to another parameter, as its kind and that parameter's name."""
     # One that refers to the page's constraints may be limited there.
     for sentence in (s for s in sentences if ("与" in s or "和" in s) and "约束" not in s):
         for kind, pattern in _RELATIONS.items():
@@ -87,7 +87,7 @@ def relations(sentences: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def errors(text: str) -> Iterator[tuple[str, list[str]]]:
-    """What a row of the table of errors refuses: the kind, and the parameters."""
+    """Yield what a row of the table of errors refuses, as a kind and the parameters' names."""
     for sentence in plain_sentences(text):
         for kind, pattern in _ERRORS.items():
             if found := re.fullmatch(pattern, sentence, re.IGNORECASE):
@@ -96,13 +96,13 @@ def errors(text: str) -> Iterator[tuple[str, list[str]]]:
 
 @lru_cache(maxsize=64)
 def dtype_relations(source: str) -> list[set[str]]:
-    """The names in each sentence that relates dtypes in any way."""
+    """Return the names in each sentence that relates dtypes in any way."""
     sentences = filter(_SAME_TYPE.match, _SENTENCE_END.split(_text(source)))
     return [{*re.findall(NAME, sentence)} for sentence in sentences]
 
 
 def offered_values(sentences: list[str]) -> list[float | str]:
-    """The items of a set, or the ends of a range that belong to it."""
+    """Return the values that sentences offer: a set's items, or a range's closed ends."""
     texts = []
     # "It is 0 or 1. Only 0 is supported so far."
     for sentence in [each for each in sentences if re.search("[仅只]|不支持", each)] or sentences:

@@ -12,11 +12,12 @@ _ARRAYS = {bool: "aclBoolArray", int: "aclIntArray", float: "aclFloatArray"}
 
 
 def is_aclnn(kernel: Kernel) -> bool:
+    """Return whether a kernel is named as an aclnn operator."""
     return kernel.name.startswith("aclnn")
 
 
 def two_phases(kernel: Kernel, line: int = 0) -> list[Declaration]:
-    """As if they stood on a line."""
+    """Return the two prototypes that aclnn's convention gives a kernel, as if on `line`."""
     own = {spec.name: c_type(kernel, spec) for spec in kernel.arguments}
     return [
         Declaration(Kind.FUNCTION, name, line, type="aclnnStatus")._replace(
@@ -27,6 +28,7 @@ def two_phases(kernel: Kernel, line: int = 0) -> list[Declaration]:
 
 
 def c_type(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
+    """Return the C type with which aclnn passes a kernel's argument."""
     if spec.ctype:
         return spec.ctype
     if isinstance(spec, TensorSpec):
@@ -38,7 +40,7 @@ def c_type(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
 
 
 def aligned(function: Declaration) -> str:
-    """A prototype with a line for each parameter, and the names in one column."""
+    """Write a prototype with a line for each parameter, and the names in one column."""
     bases = [f"{'const ' * each.is_const}{each.base}" for each in function.members]
     pairs = list(zip(bases, function.members, strict=True))
     width = max(len(base) + each.pointers for base, each in pairs)

@@ -35,6 +35,8 @@ from sphinx_npu.source.index import SourceIndex
 
 
 class Checker:
+    """Judges the text of `npu:op` roles by the kernels and the repository's code."""
+
     def __init__(
         self, runner: Runner, source: SourceIndex, host: HostCode, aten: Aten | None
     ) -> None:
@@ -42,7 +44,7 @@ class Checker:
         self._operators = RepositoryOperators(host, source.headers)
 
     def host_dtypes(self, kernel: Kernel, audience: Sequence[Target]) -> repository_claims.Dtypes:
-        """Those of the repository's code, if they are not the ones that a built-in kernel has."""
+        """Return the dtypes in the repository's code, if they differ from a built-in kernel's."""
         operator, targets = self._counterpart(kernel), [t for t in audience if kernel.bindings(t)]
         if not operator or kernel.name in self.runner.library.own:
             return {}
@@ -58,7 +60,7 @@ class Checker:
         return operator if is_same else None
 
     def examine(self, text: str, audience: Sequence[Target], *, is_entry: bool = False) -> Outcome:
-        """`audience` holds one target for each product that sees the text."""
+        """Judge a role's text. `audience` has one target for each product that sees it."""
         text = normalised(text)
         outcome = Outcome(operator_name(text), text)
         errors: list[tuple[Target, ClaimError]] = []

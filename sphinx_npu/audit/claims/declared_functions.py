@@ -15,6 +15,8 @@ _MAX_LINE = 88
 
 
 class DeclaredFunction(NamedTuple):
+    """A function's prototypes, as a page shows them."""
+
     name: str
     #: That of its prototypes, as Pygments names it.
     language: str
@@ -23,7 +25,10 @@ class DeclaredFunction(NamedTuple):
 
 
 def declared_function(source: SourceIndex, name: str) -> DeclaredFunction | None:
-    """Raises `ClaimError` if several classes or modules have a function of the name."""
+    """Find a function in the source, or return None.
+
+    Raise `ClaimError` if several classes or modules have a function of the name.
+    """
     match = source.function(name)
     found = [*source.headers.functions(name + PLAN), *match.overloads]
     # An experimental operator may have the name of a regular one.

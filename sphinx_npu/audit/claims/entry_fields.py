@@ -18,6 +18,8 @@ from sphinx_npu.products.target import Target
 
 @dataclass(frozen=True)
 class Support:
+    """Whether one product has an operator."""
+
     id: str
     name: str
     is_supported: bool
@@ -49,6 +51,8 @@ class CombinationTable:
 
 @dataclass(frozen=True)
 class EntryFields:
+    """The values with which a template renders an operator's entry."""
+
     name: str
     is_aclnn: bool
     summary: str
@@ -86,9 +90,10 @@ def describe(
     of_host: Mapping[str, Mapping[str, list[str]]],
     prototypes: list[str],
 ) -> EntryFields:
-    """`runs` are the kernel's on those of the products that have it.
+    """Collect the fields of a kernel's entry.
 
-    `of_host` has the dtypes, with their products, of the tensors for which the repository wins.
+    `runs` are the kernel's on those of the products that have it. `of_host` has the dtypes, with
+    their products, of the tensors for which the repository wins.
     """
     targets = [target for target in audience if kernel.bindings(target)]
     groups = [[spec.name for spec in kernel.tensors if spec.dtype is v] for v in kernel.variables]

@@ -18,6 +18,8 @@ from sphinx_npu.source.host.first_phase import Result
 
 @dataclass
 class RepositoryCheck:
+    """Judges one role by an operator's header and host code, and fills in its outcome."""
+
     outcome: Outcome
     operator: RepositoryOperator
     aten: Aten | None = None
@@ -76,7 +78,10 @@ class RepositoryCheck:
         calls: Sequence[Claim],
         target: Target,
     ) -> str:
-        """Gives "host" if the host checks accept every call. Raises `ClaimError` if they refuse."""
+        """Return "host" if the host checks accept every call, or "" if that is unknown.
+
+        Raise `ClaimError` if they refuse one.
+        """
         assert target.product is not None
         for call in calls:
             result, why = self.operator.judge(call, target.product)

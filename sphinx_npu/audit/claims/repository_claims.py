@@ -38,7 +38,7 @@ def _python_type(parameter: Member) -> tuple[str, tuple[type, ...]]:
 
 
 def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtypes:
-    """Of the tensors whose dtypes are known on all of the products."""
+    """Return the dtypes of each tensor for which they are known on all of the products."""
     each = {product.id: operator.dtypes(product) for product in products}
     return {
         name: {
@@ -52,7 +52,7 @@ def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtyp
 
 
 def signature(operator: RepositoryOperator, listed: Dtypes) -> str:
-    """As that of a kernel. `T` would say that tensors share a dtype, which is not known."""
+    """Write an operator's signature like a kernel's, but without `T`: shared dtypes are unknown."""
 
     def annotation(parameter: Member) -> str:
         if parameter.base not in TENSORS:
@@ -69,7 +69,7 @@ def signature(operator: RepositoryOperator, listed: Dtypes) -> str:
 
 
 def check_form(claim: Claim, operator: RepositoryOperator) -> None:
-    """Raises `ClaimError` for what the header refuses. An argument may be left out."""
+    """Raise `ClaimError` for an argument that the header refuses. Any may be left out."""
     inputs = {parameter.name: parameter for parameter in operator.inputs}
     known = f"the parameters are {', '.join(inputs)}"
     for name, value in (claim.arguments or {}).items():
@@ -89,7 +89,10 @@ def check_form(claim: Claim, operator: RepositoryOperator) -> None:
 
 
 def run_in_torch(aten: Aten, operator: RepositoryOperator, claim: Claim, product: Product) -> str:
-    """Returns why it was not run, or why the result says nothing. Raises `ClaimError`."""
+    """Run a claim in PyTorch, and raise `ClaimError` if the results contradict it.
+
+    Return "" if they confirm it, and otherwise why they say nothing.
+    """
     given = claim.arguments or {}
     [run] = aten.run(
         operator.name, [{p.name: given[p.name] for p in operator.inputs if p.name in given}]

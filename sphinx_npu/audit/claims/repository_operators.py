@@ -27,6 +27,8 @@ from sphinx_npu.source.host.repository import HostCode
 
 @dataclass
 class RepositoryOperator:
+    """An aclnn operator, known by its prototype, its host code and its page."""
+
     name: str
     parameters: list[Member]
     interface: Interface
@@ -35,7 +37,10 @@ class RepositoryOperator:
 
     @cached_property
     def outputs(self) -> list[Member]:
-        """Many a header has `const aclTensor *out`, and some a first input that is not const."""
+        """The tensors that it writes.
+
+        Many a header has `const aclTensor *out`, and some a first input that is not const.
+        """
         return [
             p
             for p in self.parameters[1:]
@@ -63,7 +68,7 @@ class RepositoryOperator:
         return product.id in self.interface.configs or not self.interface.is_generated
 
     def dtypes(self, product: Product) -> dict[str, list[str]]:
-        """For each tensor whose dtypes the code lists."""
+        """Return the dtypes of each tensor for which the code lists them."""
         tensors = [p.name for p in self.parameters if p.base in TENSORS]
         wanted = {Variable(name, "dtype"): list(DTYPES) for name in tensors}
         listed = {}
@@ -105,6 +110,8 @@ class RepositoryOperator:
 
 
 class RepositoryOperators:
+    """Finds a repository's aclnn operators by name."""
+
     def __init__(self, host: HostCode, headers: Headers) -> None:
         self._host, self._headers = host, headers
         self._found: dict[str, RepositoryOperator | None] = {}
@@ -133,7 +140,7 @@ class RepositoryOperators:
         )
 
     def _declarations(self, name: str) -> Iterator[tuple[Path, list[Member]]]:
-        """From its header. For a generated layer, from its page or else its definition."""
+        """Yield an operator's parameters from its header, else its page, else its definition."""
         files = self._host.files
         prototypes = [*self._headers.functions(name + PLAN)] or [
             Definition(page, prototype)

@@ -1,4 +1,4 @@
-"""Hold a list of operators to their folders and their pages."""
+"""Check a list of operators against their folders and their pages."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ _SUBJECT = "row of a list"
 
 
 def check_lists(index: PageIndex, page: str, ledger: Ledger) -> None:
+    """Check the rows of a page's lists of operators, and report operators that have no row."""
     lists = list(operator_lists(index, page))
     if not lists:
         return
@@ -50,7 +51,10 @@ def check_lists(index: PageIndex, page: str, ledger: Ledger) -> None:
 
 
 class _ListCheck:
-    """A page's lists count as one. The `cause` of each fault is its kind."""
+    """Checks the lists of one page.
+
+    A page's lists count as one. The `cause` of each fault is its kind.
+    """
 
     def __init__(self, index: PageIndex, page: str, lists: list[list[Entry]]) -> None:
         self.index, self.page, self.lists = index, page, lists
@@ -67,7 +71,10 @@ class _ListCheck:
         return record.field("stated", partial(stated_by, record.text, catalog))
 
     def rows(self) -> Iterator[tuple[Entry, list[Fault] | None]]:
-        """None for a row that cannot be checked. A dead link has a finding of its own."""
+        """Yield each row with its faults, or with None if it cannot be checked.
+
+        A dead link has a finding of its own.
+        """
         for entries in self.lists:
             earlier: dict[str, Entry] = {}
             for entry in (each for each in entries if each.products & self.products):
@@ -112,7 +119,7 @@ class _ListCheck:
 
     @cached_property
     def _checked_parts(self) -> set[str]:
-        """Those whose marks mostly mean what we take them to."""
+        """The parts whose marks agree with the folders in most rows."""
 
         def agrees(entry: Entry, target: Path, part: str) -> bool | None:
             is_marked = target in self.folders and part in _marks(entry)
@@ -181,7 +188,10 @@ class _ListCheck:
     def _of_product_cell(
         self, path: Path, subject: str, cell: Cell, products: list[str]
     ) -> Iterator[Fault]:
-        """A column of several products offers an operator if any of them has it."""
+        """Compare a cell with the operator's page.
+
+        A column of several products offers an operator if any of them has it.
+        """
         stated, page, (line, text) = self.pages[path], self.shown(path), cell
         having = [product for product in products if stated.support.get(product)]
         is_denied = all(stated.support.get(product) is False for product in products)
@@ -203,7 +213,7 @@ class _ListCheck:
     # What has no row
 
     def missing(self) -> Iterator[tuple[str, Fault]]:
-        """Each at the last row of its category."""
+        """Yield each operator that has no row, with a fault at the last row of its category."""
         sources = self.index.sources
         last = {_peers(target): entry.name.line for entry, target in self.found}
         links = self.index.record(sources.pages[self.page]).links

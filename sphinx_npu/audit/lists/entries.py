@@ -21,6 +21,8 @@ _MAY_BE_LISTED = re.compile(r"/(?:README\w*\.md|docs?/(?:\w\w/)?[^/]+\.md|\w+/?)
 
 
 class Cell(NamedTuple):
+    """The text of a table's cell, with its line."""
+
     line: int
     text: str
 
@@ -38,7 +40,7 @@ class Entry(NamedTuple):
 
 
 def operator_lists(index: PageIndex, page: str) -> Iterator[list[Entry]]:
-    """The page is parsed only if enough of its links lead to operators."""
+    """Yield the rows of each list on a page that has enough links to operators."""
     record, targets = index.record(index.sources.pages[page]), {}
     addresses = [each for each in _ADDRESS.findall(record.text) if _MAY_BE_LISTED.search(each)]
     for address in addresses if len(addresses) >= _MIN_ROWS else ():
@@ -60,7 +62,7 @@ def _is_operator(target: Path) -> bool:
 
 
 def _entries(document: Document, table: Table, targets: dict[str, Path]) -> Iterator[Entry]:
-    """Names stand in the column that has most rows' first link."""
+    """Yield a table's rows. Names stand in the column that has most rows' first link."""
     links = [
         {c: a[1] for c, span in row.cells.items() if (a := _ADDRESS.search(document.source(*span)))}
         for row in table.rows

@@ -26,6 +26,8 @@ class Determinism(NamedTuple):
 
 
 class Stated(NamedTuple):
+    """What an operator's page states, for comparison with its row in a list."""
+
     #: The aclnn functions of its title, and those of its prototypes and examples.
     titled: list[str]
     declared: set[str]
@@ -33,19 +35,20 @@ class Stated(NamedTuple):
     determinism: list[Determinism]
 
     def determinism_on(self, product: str) -> Determinism | None:
-        """None unless the page says one thing of the product."""
+        """Return what the page says of determinism on a product, if it says just one thing."""
         own = [each for each in self.determinism if product in each.products]
         found = own or [each for each in self.determinism if not each.products]
         return found[0] if len({each.is_deterministic for each in found}) == 1 else None
 
 
 def is_deterministic(text: str) -> bool | None:
-    """What some words say of the default. None if they say nothing, or both."""
+    """Return whether a text calls the default deterministic. None if it says neither, or both."""
     said = {not (each["not"] or each["non"]) for each in _DETERMINISM.finditer(text)}
     return said.pop() if len(said) == 1 else None
 
 
 def stated_by(text: str, catalog: Catalog) -> Stated:
+    """Read a page's function names, supported products and determinism."""
     title = next((heading.title for heading in headings_of(text)), "")
     lines, determinism = text.split("\n"), []
     for number, line in enumerate(lines):

@@ -1,4 +1,4 @@
-"""Hold a page's drawings of folders, made of `├──` and `└──`, to the repository's files."""
+"""Check a page's drawings of folders, made of `├──` and `└──`, against the repository's files."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Drawing(NamedTuple):
 
 
 def drawings_in(text: str) -> list[Drawing]:
-    """Those that are no patterns for a folder of the reader's own."""
+    """Return a page's drawings of folders, except those whose top is a placeholder."""
     found: list[Drawing] = []
     above: list[tuple[int, str]] = []
     top = ""
@@ -63,7 +63,7 @@ def drawings_in(text: str) -> list[Drawing]:
 
 
 def folder_of(tree: Tree, page: Path, drawing: Drawing) -> Path | None:
-    """The folder at or above a page that a drawing plainly shows."""
+    """Return the folder at or above a page that a drawing plainly shows."""
     folders = tree.around(page.parent)
     if _PLAIN_PATH.fullmatch(drawing.top):
         folders = [*(folder / drawing.top for folder in folders), *folders]
@@ -74,7 +74,7 @@ def folder_of(tree: Tree, page: Path, drawing: Drawing) -> Path | None:
 
 
 def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Path]]:
-    """The line and the path of each entry that does not exist, though its folder does."""
+    """Yield the line and the path of each entry that does not exist, though its folder does."""
     for line, name, is_claimed in drawing.branches:
         path = folder / name
         is_gone = is_claimed and not os.path.lexists(path) and path.parent.is_dir()
@@ -83,7 +83,7 @@ def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Pa
 
 
 def omitted(tree: Tree, folder: Path, drawing: Drawing, text: str) -> Iterator[tuple[int, Path]]:
-    """What the page's `text` nowhere names, though the drawing has nearly all of its kind."""
+    """Yield each file that the page never names, though the drawing has nearly all of its kind."""
     children = defaultdict(list)
     for branch in drawing.branches:
         children[posixpath.dirname(branch.path)].append(branch)

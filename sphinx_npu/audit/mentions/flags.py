@@ -50,6 +50,8 @@ class Usage(NamedTuple):
 
 
 def usage_in(text: str) -> Usage:
+    """Return the commands in a page that run scripts, and the flags that it explains."""
+
     def flag(found: re.Match[str]) -> Flag:
         return Flag(text.count("\n", 0, found.start(1)) + 1, found[1])
 
@@ -70,7 +72,10 @@ def usage_in(text: str) -> Usage:
 def flag_faults(
     tree: Tree, script_at: Callable[[Path], Script], page: Path, usage: Usage
 ) -> Iterator[Fault]:
-    """Where several scripts may be meant, a flag is wrong only if it is so for each."""
+    """Yield a fault for each flag that its script lacks.
+
+    Where several scripts may be meant, a flag is wrong only if it is so for each.
+    """
     every: dict[Script, None] = {}
     for command in (each for each in usage.commands if each.flags or usage.options):
         scripts = list(map(script_at, _files(tree, page, command)))
@@ -86,7 +91,7 @@ def flag_faults(
 def omitted_flags(
     tree: Tree, script_at: Callable[[Path], Script], page: Path, usage: Usage, text: str
 ) -> Iterator[Fault]:
-    """What a script's help offers and the page's `text` lacks, where a table has nearly all."""
+    """Yield a fault for the flags that a script offers and a nearly complete table lacks."""
     for flags, names in usage.options:
         named = (each for each in usage.commands if Path(each.script).name in names)
         for path in dict.fromkeys(file for each in named for file in _files(tree, page, each)[:1]):
@@ -100,7 +105,10 @@ def omitted_flags(
 
 
 def _files(tree: Tree, page: Path, command: Command) -> list[Path]:
-    """After a `cd` to a place that we do not know, the script may be another project's."""
+    """Return the files that a command may run.
+
+    After a `cd` to a place that we do not know, the script may be another project's.
+    """
     bases = tree.around(page.parent)
     folders = list(filter(os.path.isdir, (f"{base}/{command.folder}" for base in bases)))
     if not folders and tree.repository.name not in command.folder:

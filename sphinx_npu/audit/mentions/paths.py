@@ -39,7 +39,10 @@ class NamedPath(NamedTuple):
 
 
 def named_paths(text: str) -> list[NamedPath]:
-    """Those that have a folder, and scripts that are run. Links have rules of their own."""
+    """Return the paths in a text that have a folder, and the scripts that it runs.
+
+    Links have rules of their own.
+    """
     found, absent, line, reached = [], set(), 1, 0
     for end in _END.finditer(text):
         before = text[max(0, end.start() - 300) : end.start()].rpartition("\n")[2]

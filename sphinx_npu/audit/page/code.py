@@ -38,6 +38,8 @@ _FENCE = re.compile(r"^[ \t]*```.*", re.MULTILINE)
 
 
 class Entry(NamedTuple):
+    """A declaration on a page, with the products that see it."""
+
     declaration: Declaration
     products: frozenset[str]
     #: The names that only other products see in its block.
@@ -45,12 +47,12 @@ class Entry(NamedTuple):
 
 
 def is_code(document: Document, block: Block) -> bool:
-    """Whether its fence leaves room for C, C++ or Python."""
+    """Return whether a block's language allows it to be C, C++ or Python."""
     return _language(document, block) in {*_PYTHON, *_C, *_PLAIN}
 
 
 def is_c_code(document: Document, block: Block) -> bool:
-    """Whether its fence leaves room for C or C++."""
+    """Return whether a block's language allows it to be C or C++."""
     return _language(document, block) in {*_C, ""}
 
 
@@ -62,7 +64,7 @@ def _language(document: Document, block: Block) -> str:
 
 
 def code_of(document: Document, block: Block, product: str | None = None) -> str:
-    """Without its fences. Every line is where it was."""
+    """Return a block's code as a product sees it, without fences and with every line in place."""
     start, end = block.start, block.closing[0] if block.closing else block.end
     if block.kind is not Kind.INDENTED_CODE:
         start = min(document.draft.lines.around(start)[1], end)
@@ -80,6 +82,7 @@ def code_of(document: Document, block: Block, product: str | None = None) -> str
 
 
 def read_entries(document: Document, block: Block) -> list[Entry]:
+    """Return the declarations in a block of code, for each way in which products see it."""
     whole, line = code_of(document, block), document.line(block.start)
     audience = document.audience(block.start, block.end)
     if len(whole) > MAX_LENGTH or not audience:
@@ -100,7 +103,7 @@ def read_entries(document: Document, block: Block) -> list[Entry]:
 def reader_for(
     code: str, language: str, document: Document
 ) -> Callable[[str, int], list[Declaration]]:
-    """By the code itself first, since fences are often mislabelled."""
+    """Choose the reader of C or of Python. The code counts first, since fences are often wrong."""
     if (is_python := bool(_LIKE_PYTHON.search(code))) == bool(_LIKE_C.search(code)):
         is_likely = _UNTYPED.match(code) or "```py" in document.draft.text
         is_python = language in _PYTHON or (language not in _C and bool(is_likely))
@@ -108,7 +111,7 @@ def reader_for(
 
 
 def is_typed(declaration: Declaration, code: str) -> bool:
-    """A call has no types."""
+    """Return whether a declaration has types or a `def`, and so is no call."""
     if declaration.is_python:
         is_defined = re.search(rf"\b(?:def|class) [\w.]*{declaration.name}\b", code)
         has_result = declaration.type and not declaration.is_partial

@@ -22,6 +22,7 @@ _SIGNATURES = re.compile(rf"{_SIGNATURE.pattern}(?:\n[ \t]+[^\s:].*\(.*)*")
 
 
 def directive_sections(page: ScannedPage) -> list[Section]:
+    """Return a section for each directive on a page that declares something callable."""
     return list(_Reader(page).sections(page.blocks, ""))
 
 
@@ -32,7 +33,10 @@ class _Reader:
         self.last_class = ""
 
     def sections(self, blocks: list[Block], owner: str) -> Iterator[Section]:
-        """`owner` is the name of the class whose directive holds the blocks."""
+        """Yield the sections in some blocks.
+
+        `owner` is the name of the class whose directive holds the blocks.
+        """
         for block in blocks:
             name = block.name if block.kind is Kind.DIRECTIVE else ""
             domain, _, kind = name.rpartition(":")

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class Part(Enum):
+    """A part of an API's description."""
+
     PROTOTYPE = auto()
     PARAMETERS = auto()
     RESULT = auto()
@@ -17,6 +19,8 @@ class Part(Enum):
 
 
 class UnreadPrototype(NamedTuple):
+    """A place where a page should have a prototype, and none could be read."""
+
     line: int
     reason: str
     #: Those that see it.
@@ -63,16 +67,17 @@ COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z\d]_[A-Za-z]")
 
 
 def part_of(label: str) -> Part | None:
+    """Return the part that a label such as `函数原型` introduces, or None if it is no label."""
     if len(label) > 40:
         return None
     return next((part for part, pattern in _PATTERNS.items() if pattern.fullmatch(label)), None)
 
 
 def is_reference(path: PurePath) -> bool:
-    """Whether its name or a folder's marks it as part of an API reference."""
+    """Return whether a page's name or a folder's marks it as part of an API reference."""
     return bool(_REFERENCE.search(path.as_posix()))
 
 
 def rst_prototype_lines(text: str) -> list[int]:
-    """The lines of its labels."""
+    """Return the lines of the labels that announce a prototype in reStructuredText."""
     return [text.count("\n", 0, each.start()) + 1 for each in _PROTOTYPE_LINE.finditer(text)]

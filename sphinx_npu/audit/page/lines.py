@@ -40,7 +40,7 @@ _TYPED = re.compile(
 
 
 def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[Entry]:
-    """The prototypes of a heading or a paragraph that holds nothing else.
+    """Return the prototypes of a heading or a paragraph that holds nothing else.
 
     Unless a label says so, they must be told from a call or a sentence by their types.
     """
@@ -100,7 +100,7 @@ def _in_line(document: Document, block: Block, source: str, is_labelled: bool) -
 
 
 def _words(source: str) -> str:
-    """`void **a, void **b` has nothing in bold."""
+    """Return the text without markup, and keep the stars of `void **a, void **b`."""
     return words(_POINTER.sub(r"\\*\\*", source))
 
 
@@ -109,14 +109,14 @@ def _is_whole(function: Declaration) -> bool:
 
 
 def _is_python_signature(function: Declaration, code: str) -> bool:
-    """Not so `demo.run()`, which only names it, or a title such as `Speed (GB/s)`."""
+    """Return whether code is a signature, unlike `demo.run()` or a title such as `Speed (GB/s)`."""
     has_parameters = bool(function.members) or (function.is_partial and bool(function.scope))
     is_plain = bool(function.scope) or not function.is_partial
     return has_parameters and is_plain and f"{function.name}(" in code
 
 
 def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
-    """Each prototype in C that fills a cell, a line or a pair of backticks."""
+    """Yield each prototype in C that fills a cell, a line or a pair of backticks."""
     source, start = document.source(block.start, block.end), 0
     for edge in (*_EDGE.finditer(source), None) if "(" in source else ():
         end = edge.start() if edge else len(source)

@@ -37,6 +37,7 @@ class _Open(NamedTuple):
 
 
 def topics_of(document: Document) -> list[Topic]:
+    """Split a page into topics, and assign each block to a part of its topic."""
     topics = [Topic("", 0)]
     stack, part = [_Open(0, topics[0], None)], None
     for block in walk(document.blocks):
@@ -67,7 +68,7 @@ def topics_of(document: Document) -> list[Topic]:
 
 
 def _is_overload(document: Document, topic: Topic, heading: Block) -> bool:
-    """Headings that are prototypes of one function share what follows the last."""
+    """Return whether a heading is a further prototype of the function in the heading before."""
     name, bracket, _ = topic.title.partition("(")
     is_empty = bracket and all(block.kind is Kind.HEADING for _, block in topic.blocks)
     return bool(is_empty) and document.title(heading).startswith(f"{name}(")

@@ -69,7 +69,7 @@ class Use(NamedTuple):
 
 
 def read_uses(page: ScannedPage, packages: Collection[str]) -> list[Use]:
-    """Those in code, in prose, and in Sphinx's directives."""
+    """Return a page's uses of the packages' names, in code, in prose and in directives."""
     reader = _Reader(page, packages)
     uses = (use for use in reader.uses() if use.names[0] in packages)
     return [use._replace(is_own=not reader.own.isdisjoint(use.names[1:])) for use in uses]
@@ -206,7 +206,7 @@ class _Reader:
 
 
 def _nodes(trees: Iterable[ast.AST]) -> list[ast.AST]:
-    """Without those that may be meant to fail, since they test whether something works."""
+    """Return all nodes, except code that tests whether something works and may be meant to fail."""
     nodes = list(trees)
     for node in nodes:
         if type(node) not in _LEAVES and not (isinstance(node, ast.stmt) and _is_probe(node)):

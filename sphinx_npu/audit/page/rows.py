@@ -120,7 +120,7 @@ class Listing(NamedTuple):
 
 
 def parameter_listings(document: Document) -> list[Listing]:
-    """The tables and lists that plainly describe parameters, wherever they stand."""
+    """Return the tables and lists that plainly describe parameters, wherever they stand."""
     found = [
         from_table(document, table)
         for table in document.tables
@@ -138,6 +138,7 @@ def _prose_column(table: Table) -> int | None:
 
 
 def from_table(document: Document, table: Table) -> Listing:
+    """Read a table's rows as parameters, fields or enumerators."""
     first, direction = table.header[0] if table.header else "", table.column(_DIRECTION)
     listing = Listing(table.start, table.end, [], bool(_FIRST_COLUMN.match(first)))
     # With a direction for each row, it lists parameters whatever its first header says.
@@ -178,7 +179,7 @@ def from_table(document: Document, table: Table) -> Listing:
 
 
 def _default(document: Document, cells: list[Range]) -> str:
-    """One that depends on the product or on a case is not read."""
+    """Return the default that cells state, unless it depends on the product or on a case."""
     sources = ((span, document.source(*span)) for span in cells)
     told = [span for span, s in sources if _SAYS_DEFAULT.search(s) and MARKUP not in s]
     text = "\n".join(map(document.words, told))
@@ -187,7 +188,7 @@ def _default(document: Document, cells: list[Range]) -> str:
 
 
 def from_list(document: Document, block: Block) -> Listing:
-    """Items read `name: text` or `name(type, direction) text`."""
+    """Read a list whose items are `name: text` or `name(type, direction) text`."""
     listing = Listing(block.start, block.end, [])
     for item in block.children:
         text = document.words(span := own_text(item))
@@ -200,7 +201,10 @@ def from_list(document: Document, block: Block) -> Listing:
 
 
 def _rows(document: Document, span: Range, text: str, remark: str = "") -> Iterator[Row]:
-    """One for each name. `remark` gives the type and the direction, unless brackets here do."""
+    """Yield a row for each name in a cell.
+
+    `remark` gives the type and the direction, unless brackets here do.
+    """
     named = _NAMES.match(text) if len(text) < 500 else None
     if named and named.end() < len(text) and named["remark"] is None:
         named = None
@@ -217,7 +221,7 @@ def _rows(document: Document, span: Range, text: str, remark: str = "") -> Itera
 
 
 def constants_in_prose(document: Document) -> Iterator[Row]:
-    """Words such as `A_B(64)`, outside code blocks. The number is their `default`."""
+    """Yield a row for each `A_B(64)` outside code blocks, with the number as its `default`."""
     may_have = _END_AND_NUMBER.search(document.draft.full)  # Far quicker than the whole name.
     for block in document.of_kind(Kind.PARAGRAPH) if may_have else ():
         for found in _NUMBERED.finditer(document.uncommented, block.start, block.end):
@@ -227,7 +231,7 @@ def constants_in_prose(document: Document) -> Iterator[Row]:
 
 
 def constant_rows(document: Document) -> Iterator[Row]:
-    """Rows such as `#define A_B 1 | …` and `A_B | 1 | …`. The number is their `default`."""
+    """Yield rows such as `#define A_B 1 | …` and `A_B | 1`, with the number as `default`."""
     for table in document.tables if _CONSTANT_ROW.search(document.draft.full) else ():
         column = table.column(r"^(?:取|数|枚举|常量|默认|状态码)?值$|[误回态]码|^(?:value|code)$")
         for row in table.rows:

@@ -68,6 +68,8 @@ Sees = Callable[[int, frozenset[str]], bool]
 
 
 class Word(NamedTuple):
+    """A piece of a page's text, with its line and the products that see it."""
+
     text: str
     line: int
     products: frozenset[str]
@@ -75,6 +77,8 @@ class Word(NamedTuple):
 
 @dataclass
 class Section:
+    """The part of a page that describes one API: its prototypes, tables and text."""
+
     heading: Word
     context: Context
     entries: list[Entry]
@@ -95,18 +99,21 @@ class Section:
 
     @property
     def declarations(self) -> list[Declaration]:
-        """Those that any product sees."""
+        """Its declarations, whichever products see them."""
         return [entry.declaration for entry in self.entries]
 
     def seen(self, sees: Sees) -> list[Entry]:
+        """Return the entries that the build's products see."""
         return [entry for entry in self.entries if sees(entry.declaration.line, entry.products)]
 
     def functions(self, sees: Sees) -> list[Declaration]:
-        """Those that the build's products see, with macros and callbacks."""
+        """Return the functions, macros and callbacks that the build's products see."""
         return [e.declaration for e in self.seen(sees) if e.declaration.kind in CALLABLE]
 
 
 class ApiPage(NamedTuple):
+    """All that a page says of APIs, and the prototypes on it that could not be read."""
+
     sections: list[Section]
     unread: list[UnreadPrototype]
     #: The titles that may name a function, and have no prototype of it.
@@ -119,7 +126,7 @@ class ApiPage(NamedTuple):
 
     @property
     def declarations(self) -> list[Declaration]:
-        """Those of all its sections."""
+        """The declarations of all its sections."""
         return [each for section in self.sections for each in section.declarations]
 
     @property
@@ -129,7 +136,7 @@ class ApiPage(NamedTuple):
 
 
 def read_api_page(document: Document, path: PurePath) -> ApiPage:
-    """`path` is from the top of the repository."""
+    """Read any Markdown page but an aclnn one. `path` is from the top of the repository."""
     reader, topics = _Reader(document, path), topics_of(document)
     found = [list(reader.sections(topic)) for topic in topics]
     sections = [section for own in found for section in own]
@@ -163,7 +170,7 @@ class _Reader:
         return self._word(text, (block.start, block.end))
 
     def sections(self, topic: Topic) -> Iterator[Section]:
-        """That of the topic's own API, and one for each further prototype that stands in it."""
+        """Yield the section of a topic's own API, and one for each further prototype in it."""
         own, others, unread = self._entries(topic)
         others = others if own or others else self._embedded(topic)
         may_be_enum = self._is_reference and any(b.kind in _TABLES for _, b in topic.blocks)
@@ -188,7 +195,7 @@ class _Reader:
             yield Section(heading, context, entries, is_labelled=False, is_aside=is_aside)
 
     def _entries(self, topic: Topic) -> tuple[list[Entry], list[list[Entry]], list[Word]]:
-        """Its own, those of each other block, and the labelled blocks that declare nothing."""
+        """Return a topic's own entries, those of each other block, and its unread blocks."""
         document, own, others, unread = self.document, [], [], []
         for part, block in topic.blocks:
             if part is Part.EXAMPLE:
@@ -219,7 +226,7 @@ class _Reader:
         return own, others, unread
 
     def _embedded(self, topic: Topic) -> list[list[Entry]]:
-        """Those amid other text, where the path or the heading says that it is an API's."""
+        """Return the prototypes amid other text, if the path or a heading marks an API."""
         titles = topic.title, *topic.outer_titles
         is_api = self._is_reference or any(map(API_TITLE.search, titles))
         if not (is_api or COMPOUND.search(topic.title)):
@@ -234,7 +241,7 @@ class _Reader:
         return {*NAME.findall(" ".join([topic.title, *topic.outer_titles, self.path.stem]))}
 
     def bare_titles(self, topics: list[Topic], sections: list[Section]) -> Iterator[Word]:
-        """The page's own title, one with an API's parts under it, or one in a reference."""
+        """Yield the titles that may name a function, where the page has no prototype of it."""
         declared = {each.name for section in sections for each in section.declarations}
         for index, topic in enumerate(topics):
             is_api = bool(topic.parts & _API_PARTS)
@@ -261,7 +268,7 @@ class _Reader:
     def _unlabelled(
         self, topic: Topic, part: Part | None, block: blocks.Block
     ) -> tuple[list[Entry], list[Entry]]:
-        """What the heading names, and in a reference also any definition of a type.
+        """Return what the heading names, and in a reference also any definition of a type.
 
         Then the block's other prototypes, if it holds nothing but those.
         """
@@ -296,7 +303,7 @@ class _Reader:
         return [entry for entry in entries if entry not in rest], rest if is_prototypes else []
 
     def _enum_table(self, section: Section) -> list[Entry]:
-        """A table may be all that a page has of an enum."""
+        """Read an enum from a table, which may be all that a page has of it."""
         names = NAME.findall(section.heading.text)
         tables = [each.rows for each in section.other_listings if each.is_enum and each.rows]
         if len(names) != 1 or len(tables) != 1:
@@ -323,7 +330,7 @@ class _Reader:
         ]
 
     def _headers(self, topic: Topic) -> tuple[str, ...]:
-        """Those that the API's own text names, or else the page's."""
+        """Return the headers that the API's own text names, or else the page's."""
         text = self.document.draft.full
         end = max((block.end for _, block in topic.blocks), default=0)
         for own in (text[topic.start : end], text) if ".h" in text or ".cuh" in text else ():

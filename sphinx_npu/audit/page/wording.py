@@ -30,6 +30,8 @@ _TUPLE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
 
 @dataclass(frozen=True)
 class DtypeWords:
+    """The dtypes that a text names."""
+
     names: tuple[str, ...] = ()
     #: Words that look like a dtype and are none, each with the likeliest one.
     misspelt: tuple[tuple[str, str], ...] = ()
@@ -39,6 +41,7 @@ class DtypeWords:
 
 @lru_cache(maxsize=4096)
 def read_dtypes(text: str) -> DtypeWords:
+    """Find the dtypes in a text, and the words that look like misspelt ones."""
     names: dict[str, None] = {}
     misspelt = []
 
@@ -61,14 +64,14 @@ def read_dtypes(text: str) -> DtypeWords:
 
 
 def same_as(text: str) -> str | None:
-    """The parameter in "与self一致"."""
+    """Return the parameter that a text such as "与self一致" refers to, or None."""
     match = _SAME_AS.match(text.removeprefix("数据类型").removeprefix("shape").strip())
     return match[1] if match else None
 
 
 @lru_cache(maxsize=4096)
 def read_ranks(text: str) -> frozenset[int] | None:
-    """From `1-8`, `2、4`, `≤8` or `(N, C)或(C,)`. None where the text says more than that."""
+    """Read ranks from `1-8`, `2、4`, `≤8` or `(N, C)或(C,)`. None if the text says more."""
     text = text.strip("。. ")
     if at_most := _AT_MOST.fullmatch(text):
         return frozenset(range(int(at_most[1]) + 1))
@@ -85,26 +88,26 @@ def read_ranks(text: str) -> frozenset[int] | None:
 
 
 def _ranks_between(text: str) -> range | None:
-    """From two rising numbers in square brackets, such as `[0,8]`."""
+    """Read a range of ranks from two rising numbers in square brackets, such as `[0,8]`."""
     bounds = _BOUNDS.fullmatch(text.strip("。. "))
     return range(int(bounds[1]), int(bounds[2]) + 1) if bounds and bounds[1] < bounds[2] else None
 
 
 def is_upper_bound(text: str) -> bool:
-    """`≤8` does not say that the least rank is 0."""
+    """Return whether a text is like `≤8`, which does not say that the least rank is 0."""
     return bool(_AT_MOST.fullmatch(text.strip("。. ")))
 
 
 @lru_cache(maxsize=1024)
 def read_formats(text: str) -> tuple[str, ...]:
-    """From `ND、NCHW`. Nothing where the text says more than that."""
+    """Read formats from a text such as `ND、NCHW`. There are none if it says more."""
     words = re.split(JOINER, text.strip("。. "))
     names = [{"NZ": "FRACTAL_NZ"}.get(word, word) for word in words]
     return tuple(names) if set(names) <= FORMATS.keys() else ()
 
 
 def read_shapes(text: str) -> list[tuple[str, ...]]:
-    """The alternatives of `(N, C)或(C,)`. Nothing if an axis may stand for several."""
+    """Read the shapes in `(N, C)或(C,)`. There are none if an axis may stand for several."""
     if re.sub(rf"{JOINER}|[。.]", "", _TUPLE.sub("", text)) or _ranks_between(text):
         return []
     shapes = [
@@ -116,6 +119,7 @@ def read_shapes(text: str) -> list[tuple[str, ...]]:
 
 
 def spell_ranks(ranks: frozenset[int]) -> str:
+    """Write ranks as `1 to 8` or `2 or 4`."""
     least, most = min(ranks), max(ranks)
     if len(ranks) > 2 and len(ranks) == most - least + 1:
         return f"{least} to {most}"

@@ -31,6 +31,8 @@ _GRADIENT = re.compile(r"(?:Backward|Grad)(?:V\d+)?$")
 
 @dataclass(frozen=True)
 class AtenCall:
+    """A call of an aclnn operator, to be made in PyTorch."""
+
     operator: str
     #: The inputs, in the order of the prototype.
     values: dict[str, Any]
@@ -42,6 +44,8 @@ class AtenCall:
 
 @dataclass(frozen=True)
 class AtenRun:
+    """The results of one call in PyTorch, or why there are none."""
+
     #: Such as `aten.add.Tensor`.
     name: str = ""
     results: tuple[TensorType, ...] = ()
@@ -52,6 +56,7 @@ class AtenRun:
 
 
 def run_aten(calls: Sequence[AtenCall]) -> list[AtenRun]:
+    """Run each call with the ATen operator that fits it."""
     warnings.simplefilter("ignore")
     runs = []
     for call in calls:

@@ -21,11 +21,12 @@ _REDUCTIONS = {"none": 0, "mean": 1, "sum": 2}
 
 
 def squeezed(name: str) -> str:
+    """Normalise a name: lower case, without underscores or a last `Optional` or `Ref`."""
     return re.sub(r"(?:Optional|Ref)$", "", name).replace("_", "").lower()
 
 
 def fit(schema: Sequence[Any], values: dict[str, Any]) -> dict[str, Any] | None:
-    """Arguments are paired by name, and the rest by order. None may be left over."""
+    """Pair arguments with a schema's, by name and then by order. None if any is left over."""
     if any(argument.is_out for argument in schema):
         return None
     given = {_SYNONYMS.get(squeezed(name), squeezed(name)): v for name, v in values.items()}

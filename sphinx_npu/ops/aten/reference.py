@@ -16,8 +16,10 @@ _MAX_ELEMENTS = 2**24
 
 
 class Aten:
+    """Runs aclnn calls in PyTorch, and caches their results."""
+
     def __init__(self, runner: Runner, chosen: Mapping[str, str]) -> None:
-        """`chosen` has the ATen operator for some aclnn ones."""
+        """Prepare the worker. `chosen` names the ATen operator for some aclnn ones."""
         self._cache, self._chosen = runner.cache, chosen
         self._max_elements = min(runner.limits.max_elements, _MAX_ELEMENTS)
         # Not the kernels' worker, which would hold PyTorch's memory, and be lost with its crashes.

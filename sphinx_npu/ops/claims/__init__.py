@@ -1,1 +1,1 @@
-"""Read the claims of `npu:op` and `npu:precision`, and hold them to a kernel."""
+"""Check the claims of `npu:op` and `npu:precision` against a kernel."""

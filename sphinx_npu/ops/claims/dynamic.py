@@ -23,11 +23,15 @@ _ALL_COMBINATIONS = 125
 
 
 def is_dynamic(claim: Claim) -> bool:
+    """Return whether any size in a claim varies."""
     return any(_dimensions([*claim.tensors.values(), *claim.results]))
 
 
 def calls_of(claim: Claim) -> list[Claim]:
-    """Each has plain inputs. A result keeps its ranges, which it only has to lie in."""
+    """Expand a claim into calls whose inputs have fixed shapes.
+
+    A result keeps its ranges, which it only has to lie in.
+    """
     if not is_dynamic(claim):
         return [claim]
     claim = _with_names(claim)
@@ -42,6 +46,7 @@ def calls_of(claim: Claim) -> list[Claim]:
 
 
 def admits(claimed: Typed | DynamicType, actual: Typed) -> bool:
+    """Return whether a result has the claimed dtype, and a shape within the claimed ranges."""
     if isinstance(claimed, list) and isinstance(actual, list):
         return len(claimed) == len(actual) and all(map(admits, claimed, actual))
     if not (isinstance(claimed, DynamicType) and isinstance(actual, TensorType)):
@@ -59,7 +64,7 @@ def _dimensions(typed: list[Typed]) -> Iterator[Dimension]:
 
 
 def _with_names(claim: Claim) -> Claim:
-    """Each range of an input varies on its own, as if it had a name that nothing else uses."""
+    """Give each range of an input a name of its own, so that it varies independently."""
     count = 0
 
     def named(tensor: TensorType | DynamicType) -> TensorType | DynamicType:
@@ -112,7 +117,7 @@ def _combinations(choices: list[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
 
 
 def _call(claim: Claim, chosen: Mapping[str | int, int]) -> Claim | None:
-    """None if a formula leaves an input without a size, as `N-2` does for 1."""
+    """Make the call for the chosen sizes. None if a formula gives a size below 1."""
     sizes = {name: size for name, size in chosen.items() if isinstance(name, str)}
 
     def settled(size: Dimension) -> Dimension:

@@ -1,4 +1,4 @@
-"""Hold a claim to a kernel's signature, before anything runs."""
+"""Check a claim against a kernel's signature, before anything runs."""
 
 from __future__ import annotations
 
@@ -17,16 +17,20 @@ UNSEEN = "no product sees this claim"
 
 
 class ClaimError(Exception):
+    """A claim is false or cannot be checked. It carries the code of its finding."""
+
     def __init__(self, code: Code, reason: str) -> None:
         super().__init__(reason)
         self.code = code
 
 
 def false(reason: str) -> ClaimError:
+    """Return the error for a claim that is false."""
     return ClaimError(Code.KERNEL_CLAIM_FALSE, reason)
 
 
 def kernel_named(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
+    """Return the kernel of a name, or raise `ClaimError` with a suggestion."""
     if name not in kernels:
         hint = did_you_mean(name, kernels) or "; list its module in npu_kernels"
         raise ClaimError(Code.KERNEL_UNKNOWN, f"unknown operator {name}{hint}")
@@ -34,14 +38,14 @@ def kernel_named(name: str, kernels: Mapping[str, Kernel]) -> Kernel:
 
 
 def check_form(claim: Claim, kernel: Kernel) -> None:
-    """What can be refused on any product, whatever the shapes."""
+    """Raise `ClaimError` if a claim's names, order or kinds of value do not fit the kernel."""
     _check_names(claim, kernel)
     for name, value in (claim.arguments or {}).items():
         _check_argument(kernel.parameters[name], value)
 
 
 def check_sizes(claim: Claim, kernel: Kernel, max_elements: int) -> None:
-    """The same for the shapes, of which those of the inputs are plain."""
+    """Raise `ClaimError` if a call's fixed shapes do not fit the kernel, or are too large."""
     for typed in (*claim.tensors.values(), *claim.results):
         for tensor in items(typed):
             if isinstance(tensor, TensorType):
@@ -105,6 +109,7 @@ def _check_argument(spec: TensorSpec | ScalarSpec, value: object) -> None:
 
 
 def fits(spec: ScalarSpec, value: object) -> bool:
+    """Return whether a literal has a type that the parameter takes."""
     if not spec.types:
         return True
     if isinstance(value, tuple) and spec.item:
@@ -116,7 +121,7 @@ def fits(spec: ScalarSpec, value: object) -> bool:
 
 
 def matching_binding(claim: Claim, kernel: Kernel, target: Target) -> Binding:
-    """The product's choice of dtypes that the claim uses."""
+    """Return the product's choice of dtypes that a claim uses, or raise `ClaimError`."""
     bindings = kernel.bindings(target)
     if not bindings:
         missing = kernel.missing_values(target)

@@ -10,6 +10,8 @@ from sphinx_npu.findings import Code
 
 
 class Status(Enum):
+    """How the check of a role ended. `UNAVAILABLE` means that no product has the operator."""
+
     CHECKED = auto()
     UNCHECKED = auto()
     UNAVAILABLE = auto()
@@ -18,6 +20,8 @@ class Status(Enum):
 
 @dataclass
 class Outcome:
+    """The verdict on one role, and what its page is to show."""
+
     operator: str
     #: The code to show: the claim, the signature, or only the name.
     text: str
@@ -44,7 +48,7 @@ class Outcome:
     refused_by: str = "kernel"
 
     def note_dtypes(self, tensors: Iterable[Mapping[str, list[str]]]) -> None:
-        """Each tensor's dtypes, with the products that have them."""
+        """Fill in `partial_dtypes`, from each tensor's dtypes and the products that have them."""
         having: dict[str, set[str]] = {}
         for dtype, products in (pair for choices in tensors for pair in choices.items()):
             having.setdefault(dtype, set()).update(products)

@@ -30,6 +30,8 @@ _TOLERANCE = re.compile(r"(?:(?P<dtype>[A-Za-z]\w*)\s*[=:]\s*)?(?P<bound>[^\s,;]
 
 @dataclass(frozen=True)
 class PrecisionRow:
+    """The measured and the stated rounding error for one choice of dtypes."""
+
     #: One dtype, or each tensor's.
     dtypes: str
     #: None if a dtype cannot be run.
@@ -39,6 +41,8 @@ class PrecisionRow:
 
 @dataclass
 class Precision:
+    """The table of one `npu:precision` directive, and what is wrong with it."""
+
     call: str
     #: With the products that have each.
     rows: dict[PrecisionRow, list[str]] = field(default_factory=dict)
@@ -50,6 +54,7 @@ class Precision:
 
 
 def tabulate(runner: Runner, text: str, tolerance: str, audience: Sequence[Target]) -> Precision:
+    """Measure a call's rounding error in each dtype of each product, against the tolerance."""
     table = Precision(normalised(text))
     try:
         claim = parse_claim(text, any_dtype=True)
@@ -82,6 +87,7 @@ def tabulate(runner: Runner, text: str, tolerance: str, audience: Sequence[Targe
 
 
 def excess(rounding: Rounding, tolerance: float) -> str | None:
+    """Return a message if the error exceeds the tolerance, and else None."""
     if rounding.relative <= tolerance:
         return None
     return f"its error against float64 is {rounding.relative:.3g}, above the stated {tolerance:g}"
@@ -98,7 +104,7 @@ def _verdict(call: str, row: PrecisionRow, products: str) -> Iterator[tuple[Code
 
 
 def _bounds(table: Precision, text: str, kernel: Kernel) -> dict[str, float]:
-    """By dtype. That of every other dtype has no name."""
+    """Read the tolerances by dtype. The default for other dtypes has the empty name."""
     bounds: dict[str, float] = {}
     known = {d for t in kernel.tables for row in t.rows for cell in row.choices for d in cell}
     try:
@@ -151,6 +157,7 @@ def _rows(
 def measured(
     runner: Runner, kernel: Kernel, target: Target, binding: Binding, arguments: dict[str, object]
 ) -> Rounding:
+    """Measure a call's rounding error. Raise `ClaimError` if the kernel fails or rejects it."""
     rounding = runner.measure(kernel, target, binding, arguments)
     if rounding.fault:
         raise ClaimError(Code.KERNEL_FAILED, rounding.fault)

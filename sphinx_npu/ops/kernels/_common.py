@@ -10,14 +10,17 @@ OLDER = "310p,310b,910"
 
 
 def require_axis(tensor: Tensor, dim: int) -> None:
-    """As in PyTorch, a tensor of rank 0 has one axis to name."""
+    """Require that `dim` is an axis of the tensor.
+
+    As in PyTorch, a tensor of rank 0 has one axis to name.
+    """
     rank = max(tensor.ndim, 1)
     detail = f"dim must be from {-rank} to {rank - 1}"
     require(-rank <= dim < rank, "the axis must be one of the input's", detail)
 
 
 def require_broadcast(*tensors: Tensor) -> tuple[int, ...]:
-    """The shape that they broadcast to."""
+    """Require that the tensors broadcast together, and return the shape that results."""
     shapes = [tensor.shape for tensor in tensors]
     try:
         shape = np.broadcast_shapes(*shapes)
@@ -28,5 +31,6 @@ def require_broadcast(*tensors: Tensor) -> tuple[int, ...]:
 
 
 def sigmoid(x: Tensor) -> Tensor:
+    """Apply the logistic function to each element."""
     # The float also widens integers, of which NumPy would take the exponential in float16.
     return 1 / (1 + np.exp(-1.0 * x))

@@ -33,7 +33,7 @@ GELU_CUBIC = 0.044715
 
 
 def by_generation(*rows: str) -> list[DType]:
-    """As `combinations`, for rows that hold everywhere but lose bfloat16 on the older products."""
+    """Call `combinations` with rows that hold everywhere, but lose bfloat16 on older products."""
     older = (row.replace("/bfloat16", "") for row in rows)
     return combinations(*((row, NEWER) for row in rows), *((row, OLDER) for row in older))
 

@@ -43,7 +43,7 @@ def _last_axes(x: Tensor, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _mean(x: Tensor, axes: tuple[int, ...]) -> Tensor:
-    """Unlike NumPy's, it does not warn of an empty tensor."""
+    """Take the mean over some axes, without NumPy's warning for an empty tensor."""
     return np.asarray(x.sum(axes, keepdims=True) / prod(x.shape[axis] for axis in axes))
 
 

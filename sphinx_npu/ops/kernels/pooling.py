@@ -50,7 +50,7 @@ def _adaptive_windows(x: Tensor, output_size: tuple[int, ...], count: int) -> Wi
 
 
 def _sliding_windows(size: int, width: int, stride: int, pad: int, ceil: bool) -> list[range]:
-    """They include the padding, so they may begin below 0 and end above `size`."""
+    """Return the windows along an axis. With padding, they may begin below 0 or pass `size`."""
     last = size + pad - width
     if ceil:
         # A window may overhang the padding, but must not begin in it.
@@ -70,7 +70,7 @@ def _averages(x: Tensor, windows: Windows, *, count_padding: bool, divisor: int 
 
 
 def _maxima(x: Tensor, windows: Windows) -> tuple[Tensor, Tensor]:
-    """With the place of each, counted through the pooled axes."""
+    """Return each window's maximum, and its position counted through the pooled axes."""
     leading, sizes = x.shape[: -len(windows)], x.shape[-len(windows) :]
     places = np.arange(prod(sizes)).reshape(sizes)
     flat = x.reshape(*leading, places.size)

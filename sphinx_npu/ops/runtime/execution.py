@@ -48,6 +48,7 @@ def execute(
     *,
     with_data: bool = False,
 ) -> Execution:
+    """Run a kernel on tensors that are made up for the arguments' dtypes and shapes."""
     try:
         results = _first_accepted(partial(call, kernel, values, binding), kernel, arguments)
         check_result_dtypes(kernel, results, binding, bindings)
@@ -66,7 +67,7 @@ def _first_accepted(
     kernel: Kernel,
     arguments: Mapping[str, object],
 ) -> list[Result]:
-    """Random numbers may break a constraint that the caller's would keep."""
+    """Run on random numbers, and on others if those break one of the kernel's constraints."""
     try:
         return run(sampled(arguments))
     except Rejected as rejected:
@@ -77,7 +78,7 @@ def _first_accepted(
 
 
 def _other_numbers(kernel: Kernel, arguments: Mapping[str, object]) -> Iterator[dict[str, object]]:
-    """Those of the kernel's first example, repeated; then rising ones, in either order."""
+    """Yield arguments filled with the first example's numbers, and then with rising ones."""
     names = [name for name, value in arguments.items() if is_typed(value)]
 
     def filled(numbers: Callable[[str, TensorType], Any]) -> dict[str, object]:
@@ -103,7 +104,7 @@ def _other_numbers(kernel: Kernel, arguments: Mapping[str, object]) -> Iterator[
 
 
 def sampled(arguments: Mapping[str, object]) -> dict[str, object]:
-    """The arguments, with a tensor for each tensor's type. The same ones every time."""
+    """Return the arguments with a tensor for each tensor type, the same ones every time."""
     random = np.random.default_rng(0)
     return {
         name: each(lambda tensor: _sample(tensor, random), value) if is_typed(value) else value

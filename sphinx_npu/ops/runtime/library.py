@@ -25,6 +25,8 @@ from sphinx_npu.products.catalog import Catalog
 
 @dataclass
 class Library:
+    """The built-in kernels and the project's own, with the problems of loading them."""
+
     builtin: dict[str, Kernel] = field(default_factory=dict)
     own: dict[str, Kernel] = field(default_factory=dict)
     problems: list[Finding] = field(default_factory=list)
@@ -56,7 +58,7 @@ class Library:
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
-    """Of those that are installed."""
+    """Return the version of each of the packages that is installed."""
     found = {}
     for name in packages:
         with suppress(metadata.PackageNotFoundError):
@@ -65,7 +67,7 @@ def versions(packages: Iterable[str]) -> dict[str, str]:
 
 
 def load_kernels(modules: Sequence[str], folder: Path) -> Library:
-    """`folder` holds conf.py."""
+    """Load the built-in kernels and those of `modules`. `folder` holds conf.py."""
     library = Library()
     for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
         found = _kernels_in(vars(importlib.import_module(module.name)))
@@ -144,6 +146,7 @@ def _import_finding(module: str, error: BaseException, folder: Path) -> Finding:
 
 
 def setting_place(folder: Path) -> tuple[str, int]:
+    """Return the file and the line that set `npu_kernels`."""
     conf = folder / "conf.py"
     lines = conf.read_text("utf-8", "replace").splitlines() if conf.is_file() else []
     return str(conf), next((n for n, line in enumerate(lines, 1) if "npu_kernels" in line), 1)

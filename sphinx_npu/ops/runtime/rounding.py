@@ -20,6 +20,8 @@ _VALUES, _TRIALS = 4096, 256
 
 @dataclass(frozen=True)
 class Rounding:
+    """A kernel's rounding error in one call, or why it could not be measured."""
+
     #: The largest difference from float64, and that over the largest magnitude of its result.
     absolute: float = 0.0
     relative: float = 0.0
@@ -30,7 +32,7 @@ class Rounding:
 def measure(
     kernel: Kernel, values: Mapping[str, object], binding: Binding, arguments: Mapping[str, Any]
 ) -> Rounding:
-    """The reference gets the numbers before they are rounded to the dtype."""
+    """Compare a kernel's results with those in float64, whose inputs are not rounded first."""
     fine = {variable: _finest(dtype) for variable, dtype in binding.items()}
     count = sum(t.size for value in arguments.values() if is_typed(value) for t in items(value))
     random = np.random.default_rng(0)

@@ -27,20 +27,25 @@ Call: TypeAlias = tuple[Binding, Mapping[str, object]]
 
 @dataclass(frozen=True)
 class Limits:
+    """How large a tensor may be, and how long a kernel may run."""
+
     max_elements: int = 2**27
     #: Seconds for the cases of one kernel, for one claim, or for one page.
     timeout: float = 30.0
 
 
 def unimplemented(binding: Binding) -> set[str]:
+    """Return the dtypes of a binding that no installed library provides."""
     return dtypes.MISSING.intersection(binding.values())
 
 
 class Runner:
+    """Loads a project's kernels, runs them in a worker process, and caches the results."""
+
     def __init__(
         self, modules: Sequence[str], folder: Path, catalog: Catalog, limits: Limits, cache: Cache
     ) -> None:
-        """`folder` holds conf.py, and `modules` is its `npu_kernels`."""
+        """Load the kernels. `folder` holds conf.py, and `modules` is its `npu_kernels`."""
         self.limits = limits
         self.cache = cache
         self.worker = Worker(limits.timeout)
@@ -61,6 +66,7 @@ class Runner:
         return bool(self._lost)
 
     def verify(self, kernel: Kernel, target: Target) -> Verification:
+        """Run a kernel on its own cases, in each choice of dtypes that a product has."""
         key = kernel.name, target.label
         if key not in self._verified:
             job = self._job(kernel, target)
@@ -83,7 +89,7 @@ class Runner:
     def execute(
         self, kernel: Kernel, target: Target, calls: Sequence[Call], *, with_data: bool = False
     ) -> list[Execution]:
-        """`with_data` asks for the numbers of the results too."""
+        """Run some calls of a kernel. `with_data` asks for the numbers of the results too."""
         job = self._job(kernel, target)
         sent = [(tuple(binding.values()), arguments) for binding, arguments in calls]
         attempt = repr((job.key, sent, with_data))

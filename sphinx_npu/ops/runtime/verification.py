@@ -30,6 +30,8 @@ from sphinx_npu.ops.definition import Binding, Kernel
 
 @dataclass
 class Verification:
+    """What running a kernel on its own cases has shown."""
+
     fault: str | None = None
     #: What could not be run, such as a dtype's name.
     unchecked: set[str] = field(default_factory=set)
@@ -58,7 +60,10 @@ def verify(
     max_elements: int,
     done: dict[object, Verification],
 ) -> Verification:
-    """`done` keeps the kernel's runs, since products share most of their dtypes."""
+    """Run a kernel's cases in each binding, up to the first fault.
+
+    `done` keeps the kernel's runs, since products share most of their dtypes.
+    """
     alike = defaultdict(list)
     # The first run gives the worked example, which reads best in float32.
     for binding in sorted(bindings, key=lambda b: -list(b.values()).count("float32")):
@@ -76,7 +81,7 @@ def verify(
 
 
 def tensors_of(kernel: Kernel, case: Case, binding: Binding) -> dict[str, Any] | None:
-    """A case's arguments. None if these dtypes cannot hold its numbers."""
+    """Return a case's arguments in a binding's dtypes, or None if they cannot hold its numbers."""
     arguments: dict[str, Any] = {n: v for n, v in case.arguments.items() if n not in kernel.flags}
     for spec in kernel.inputs:
         if (value := arguments.get(spec.name)) is None:
@@ -152,7 +157,7 @@ class _Run:
                 yield case
 
     def _matches(self, case: Case) -> bool:
-        """False if these dtypes cannot hold the case's numbers."""
+        """Run a case and compare its results. Return False if the dtypes cannot hold it."""
         kernel = self.kernel
         if (arguments := tensors_of(kernel, case, self.binding)) is None:
             return False

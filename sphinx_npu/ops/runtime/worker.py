@@ -29,7 +29,10 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    """Starts on first use, and again after it was lost. It ends when its parent does."""
+    """A child process that calls functions.
+
+    Starts on first use, and again after it was lost. It ends when its parent does.
+    """
 
     def __init__(self, timeout: float, *, quiet: bool = False) -> None:
         self.timeout = timeout
@@ -89,7 +92,7 @@ def _describe_status(status: int) -> str:
 
 
 def serve() -> None:
-    """The worker's side."""
+    """Answer the parent's requests until it closes the pipe. This runs in the worker."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What the code prints or reads must not touch the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

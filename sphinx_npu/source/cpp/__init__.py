@@ -1,1 +1,1 @@
-"""C and C++: aclnn prototypes and their headers, and the evaluator."""
+"""Read the declarations of C and C++, and evaluate its functions."""

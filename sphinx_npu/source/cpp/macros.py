@@ -20,13 +20,15 @@ _MAX_GROWTH = 2_000_000
 
 
 class Macro(NamedTuple):
+    """The parameters and the body of a `#define`."""
+
     #: None if it takes no brackets.
     parameters: tuple[str, ...] | None
     body: str
 
 
 def split_macros(code: str) -> tuple[str, dict[str, Macro]]:
-    """The code without its definitions, and those that it gives in only one way."""
+    """Return the code without its `#define`s, and the macros that it defines in only one way."""
     macros: dict[str, Macro] = {}
     ambiguous = set()
 
@@ -43,7 +45,7 @@ def split_macros(code: str) -> tuple[str, dict[str, Macro]]:
 
 
 def expand(code: str, macros: Mapping[str, Macro]) -> str:
-    """An expansion stands on the line of its macro's name. Past a limit, names are left."""
+    """Expand the macros in code, each on the line of its name. Past a limit, names are left."""
     return _Expander(macros).expand(code, ())
 
 
@@ -79,7 +81,7 @@ class _Expander:
 
 
 def _arguments(code: str, start: int) -> tuple[list[str], int] | None:
-    """The arguments in the brackets that follow, and where they end."""
+    """Return the arguments in the brackets that follow, and where they end."""
     if not (opening := _OPENING.match(code, start)):
         return None
     arguments, depth, start = [], 0, opening.end()

@@ -23,6 +23,7 @@ _TEMPLATE_WORDS = {"typename", "class"}
 
 
 def without_attributes(tokens: Tokens) -> list[Token]:
+    """Drop `[[nodiscard]]`, `__attribute__((…))` and the like."""
     kept: list[Token] = []
     for token in tokens:
         if token.opens("(") and kept and kept[-1].text in _ATTRIBUTES:
@@ -33,7 +34,7 @@ def without_attributes(tokens: Tokens) -> list[Token]:
 
 
 def type_of(tokens: Tokens) -> list[Token]:
-    """Without specifiers, and without the macros that stand beside a type."""
+    """Return a type's tokens, without specifiers and the macros that stand beside it."""
     kept = [t for t in tokens if t.text not in SPECIFIERS and not t.text.startswith('"')]
     for token in [t for t in kept if MACRO.fullmatch(t.text)]:
         index = kept.index(token)
@@ -44,14 +45,14 @@ def type_of(tokens: Tokens) -> list[Token]:
 
 
 def is_type(tokens: Tokens) -> bool:
-    """Whether it names one type, as two parameters with no comma between them do not."""
+    """Return whether the tokens name exactly one type. Two parameters with no comma do not."""
     signs = (t.text for t in tokens if not t.is_word and t.inside is None)
     is_ascii = all(token.text.isascii() for token in tokens)
     return is_ascii and _count_names(tokens) == 1 and {*signs} <= {"*", "&", "&&", "::", "..."}
 
 
 def _count_names(tokens: Tokens) -> int:
-    """`unsigned long` is one, and so is `A::B`."""
+    """Count the type names among tokens. `unsigned long` is one, and so is `A::B`."""
     words = [
         token.text
         for index, token in enumerate(tokens)
@@ -63,7 +64,7 @@ def _count_names(tokens: Tokens) -> int:
 
 
 def pointer_group(tokens: Tokens) -> int | None:
-    """The index of `(*name)` in the declarator of a pointer to a function or an array."""
+    """Return the index of `(*name)` in the declarator of a pointer to a function or an array."""
     for index, token in enumerate(tokens[:-1]):
         is_followed = tokens[index + 1].opens("(") or tokens[index + 1].opens("[")
         if token.opens("(") and is_followed and find(token.inside or (), "*", "&") < 3:
@@ -72,7 +73,7 @@ def pointer_group(tokens: Tokens) -> int | None:
 
 
 def read_member(tokens: Tokens) -> Member | None:
-    """None if it is no declaration. The name may be missing."""
+    """Read a parameter or a field, which may lack a name. None if it is no declaration."""
     tokens = without_attributes(tokens)
     if not tokens:
         return None
@@ -111,9 +112,10 @@ def _pointer(head: Tokens, index: int) -> Member:
 
 @lru_cache(maxsize=4096)
 def parse_member(text: str) -> Member | None:
-    """Such as `const aclTensor *self`."""
+    """Read a parameter or a field from text such as `const aclTensor *self`."""
     return read_member(tokens_of(text))
 
 
 def c_parameter(name: str, type_: str) -> Member:
+    """Make a C parameter from its name and its type."""
     return Member(name, type_, text=f"{type_} {name}".replace("* ", "*"))

@@ -31,6 +31,7 @@ _ELLIPSIS = re.compile(r"^[ \t]*(?://|/\*)?[ \t]*(?:\.{3,}|…+)[ \t,;]*(?=$|/|\
 
 
 def read_header(code: str) -> list[Declaration]:
+    """Return a header's public declarations, except the malformed and those under `#if 0`."""
     lines = enumerate(code.split("\n"), 1)
     deprecated = {number for number, line in lines if "deprecated" in line.lower()}
 
@@ -50,7 +51,7 @@ def read_header(code: str) -> list[Declaration]:
 
 
 def _branches(code: str) -> Iterator[tuple[range, str]]:
-    """The lines under each `#if` or `#else`, with its condition."""
+    """Yield the lines under each `#if` or `#else`, with its condition."""
     opened: list[tuple[int, str]] = []
     line, position = 1, 0
     for found in _CONDITIONAL.finditer(code):
@@ -62,7 +63,10 @@ def _branches(code: str) -> Iterator[tuple[range, str]]:
 
 
 def read_prototypes(code: str, first_line: int) -> list[Declaration]:
-    """As a page writes them: perhaps with no semicolons, full-width signs, or parts left out."""
+    """Return the declarations in a page's block of C or C++.
+
+    A page may leave out semicolons and whole parts, and may write full-width punctuation.
+    """
     plain = unicodedata.normalize("NFKC", code)
     is_abridged = bool(_ELLIPSIS.search(plain))
     commas = {token.line for token in _leaves(tokens_of(code, first_line)) if token.text == "，"}
@@ -83,6 +87,8 @@ def _leaves(tokens: Tokens) -> Iterator[Token]:
 
 @dataclass(frozen=True)
 class _Scope:
+    """Reads the declarations within one file, namespace or class."""
+
     is_page: bool = False
     names: tuple[str, ...] = ()
     owner: str = ""
@@ -219,7 +225,7 @@ class _Scope:
 
 
 def _statements(tokens: Tokens) -> Iterator[tuple[list[Token], bool | None]]:
-    """Each with whether it is public, if a class has said so."""
+    """Yield each statement, with whether it is public if its class has said so."""
     current: list[Token] = []
     is_public = None
     for token in tokens:
@@ -255,7 +261,7 @@ def _starts_next(current: Tokens, token: Token) -> bool:
 
 
 def _without_macro_calls(tokens: Tokens) -> list[Token]:
-    """Such as `DEPRECATED("…")` before a declaration."""
+    """Drop the macro calls before a declaration, such as `DEPRECATED("…")`."""
     kept: list[Token] = []
     for index, token in enumerate(tokens):
         follower = tokens[index + 1] if index + 1 < len(tokens) else None
@@ -296,7 +302,7 @@ def _parameter_list(tokens: Tokens) -> int | None:
 
 
 def _function_name(tokens: Tokens) -> tuple[int, str, tuple[str, ...]]:
-    """Where it starts with its classes and namespaces, the name, and those."""
+    """Return where a function's qualified name starts, the name itself, and its qualifiers."""
     if (start := find(tokens, "operator")) < len(tokens) - 1:
         name = "operator" + " " * tokens[start + 1].is_word + spelled(tokens[start + 1 :])
         name = name if tokens[start + 1].is_word else name.replace(" ", "")
@@ -344,7 +350,7 @@ def _with_enumerators(enum: Declaration, body: Tokens) -> Declaration:
 
 
 def _fields(body: Tokens) -> Iterator[Member | None]:
-    """Those of a nested union or struct too. None stands for one that may be there."""
+    """Yield a struct's fields, with those of nested unions and structs. None is an unread one."""
     for statement, is_public in _statements(body):
         tokens, texts = without_attributes(statement), {token.text for token in statement}
         if not tokens or is_public is False or texts & {"using", "typedef", "static", "friend"}:

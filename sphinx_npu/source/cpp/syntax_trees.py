@@ -23,15 +23,17 @@ def _parser() -> Parser:
 
 
 def parse(code: str) -> Node:
+    """Parse C or C++, and return the root of its syntax tree."""
     return _parser().parse(code.encode("utf-8", "replace")).root_node
 
 
 def text(node: Node | None) -> str:
+    """Return a node's source text, which is empty for None."""
     return (node.text or b"").decode("utf-8", "replace") if node else ""
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """Each node before its children, in the order of the source."""
+    """Yield each node before its children, in the order of the source."""
     stack = [node]
     while stack:
         yield (node := stack.pop())
@@ -39,14 +41,14 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def without_comments(code: str) -> str:
-    """With every line where it was."""
+    """Remove the comments from code, and keep every line number."""
     return _COMMENT_OR_STRING.sub(
         lambda match: match[0] if match[0][0] == '"' else " " + "\n" * match[0].count("\n"), code
     )
 
 
 def declarators(node: Node) -> Iterator[Node]:
-    """A declarator and those inside it, down to the name."""
+    """Yield a declarator and those inside it, down to the name."""
     inner: Node | None = node
     while inner is not None:
         yield inner
@@ -55,12 +57,13 @@ def declarators(node: Node) -> Iterator[Node]:
 
 
 def declared_name(node: Node) -> str:
+    """Return the name that a declaration or a declarator declares, or an empty string."""
     *_, last = declarators(node)
     return text(last) if last.type.endswith(("identifier", "_name")) else ""
 
 
 def find(node: Node, type_: str) -> list[Node]:
-    """The nodes of a type, in the order of the source. Faster than `walk`."""
+    """Return the nodes of a type, in the order of the source. Faster than `walk`."""
     found = QueryCursor(_query(type_)).captures(node).get("found", [])
     return sorted(found, key=lambda each: each.start_byte)
 

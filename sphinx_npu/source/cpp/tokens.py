@@ -23,6 +23,8 @@ _MAX_DEPTH = 40
 
 
 class Token(NamedTuple):
+    """A word, a literal or a sign, or a pair of brackets with the tokens between them."""
+
     #: For a pair of brackets, the opening one.
     text: str
     line: int
@@ -43,7 +45,10 @@ Tokens: TypeAlias = Sequence[Token]
 
 
 def tokens_of(code: str, line: int = 1) -> list[Token]:
-    """Without comments. A preprocessor line is one token, and an unpaired bracket a plain one."""
+    """Split code into tokens, without its comments.
+
+    A preprocessor line is one token, and an unpaired bracket a plain one.
+    """
     found: list[Token] = []
     opened: list[int] = []
     for match in _TOKEN.finditer(code):
@@ -68,7 +73,7 @@ def tokens_of(code: str, line: int = 1) -> list[Token]:
 
 
 def spelled(tokens: Tokens) -> str:
-    """On one line, with a space where the code has any."""
+    """Write tokens on one line, with a space where the code has any."""
     text = ""
     for token in tokens:
         is_joined = f"{text[-1:]}{token.text[0]}".replace("_", "a").isalnum()
@@ -79,6 +84,7 @@ def spelled(tokens: Tokens) -> str:
 
 
 def split(tokens: Tokens, separator: str) -> list[list[Token]]:
+    """Split tokens at each separator that stands outside brackets."""
     parts: list[list[Token]] = [[]]
     for token in tokens:
         if token.text == separator:
@@ -89,5 +95,5 @@ def split(tokens: Tokens, separator: str) -> list[list[Token]]:
 
 
 def find(tokens: Tokens, *texts: str) -> int:
-    """The index of the first of them, or else the length."""
+    """Return the index of the first token with one of the texts, or else the number of tokens."""
     return next((i for i, token in enumerate(tokens) if token.text in texts), len(tokens))

@@ -27,7 +27,10 @@ _MAX_FORMS = 50
 
 
 def types_differ(ours: str, theirs: str, aliases: Aliases, *, is_parameter: bool) -> bool:
-    """Two typedefs of `void *` differ from each other, though neither differs from `void *`."""
+    """Return whether two types differ to a caller, with their aliases written out.
+
+    Two typedefs of `void *` differ from each other, though neither differs from `void *`.
+    """
     if ours == theirs or _canonical(ours, is_parameter) == _canonical(theirs, is_parameter):
         return False
     a, b = (_forms(each, aliases, is_parameter) for each in (ours, theirs))
@@ -35,7 +38,7 @@ def types_differ(ours: str, theirs: str, aliases: Aliases, *, is_parameter: bool
 
 
 def _forms(written: str, aliases: Aliases, is_parameter: bool) -> list[str]:
-    """The type, and what it becomes as its aliases are written out one by one."""
+    """Return the type, and what it becomes as its aliases are written out one by one."""
     forms = [_canonical(written, is_parameter)]
     for form in forms:
         for word in re.finditer(r"[A-Za-z_]\w*", form):
@@ -57,7 +60,7 @@ def _canonical(written: str, is_parameter: bool) -> str:
 
 
 def _with_plain_integers(text: str) -> str:
-    """With `short` for `signed short int`, and likewise for the other sizes."""
+    """Write `short` for `signed short int`, and likewise for the other sizes."""
 
     def plain(written: re.Match[str]) -> str:
         words = written[0].split()
@@ -69,7 +72,7 @@ def _with_plain_integers(text: str) -> str:
 
 
 def _plain(tokens: Tokens) -> str:
-    """Without namespaces and the suffixes of numbers, and with `T const` as `const T`."""
+    """Spell a type without namespaces and suffixes of numbers, and with `T const` as `const T`."""
     parts: list[str] = []
     for token in type_of(tokens):
         if token.inside is not None:

@@ -39,6 +39,8 @@ _SPECIALISATION = re.compile(r"(?:template\s*<\s*>|\b(?:struct|class)(?= \w+<))(
 
 
 class Kind(Enum):
+    """What a name is defined as."""
+
     FUNCTION = auto()
     VARIABLE = auto()
     ENUMERATOR = auto()
@@ -48,6 +50,8 @@ class Kind(Enum):
 
 @dataclass(eq=False)
 class Definition:
+    """The syntax node that defines a name in a C++ file."""
+
     kind: Kind
     unit: Unit
     #: The namespaces, classes and enums around it.
@@ -59,6 +63,8 @@ class Definition:
 
 @dataclass(eq=False)
 class Unit:
+    """One C++ file, which is parsed when a name is first looked for in it."""
+
     program: Program
     path: Path
     source: str
@@ -70,14 +76,14 @@ class Unit:
 
     @classmethod
     def of_text(cls, source: str, macros: Mapping[str, Macro]) -> Unit:
-        """One that includes nothing. `macros` win over its own."""
+        """Make a unit of code that includes no file. `macros` win over its own."""
         unit = cls(Program(SourceFiles(Path()), {}), Path("example.cpp"), source)
         unit.includes = []
         unit.code_and_macros[1].update(macros)
         return unit
 
     def find(self, name: str, qualifier: str = "") -> list[Definition]:
-        """This file's definitions of the name, or else those of what it includes."""
+        """Return this file's definitions of the name, or else those of what it includes."""
         if (name, qualifier) not in self._found:
             found = self.own(name, qualifier)
             for others in (self.headers, self.companions):
@@ -95,6 +101,7 @@ class Unit:
         return {name for head in heads for name in re.findall(r"(\w+)\s*(?:<|\Z)", head)[-3:]}
 
     def own(self, name: str, qualifier: str = "") -> list[Definition]:
+        """Return the definitions of a name in this file alone."""
         if name not in self.source and not self.is_parsed:
             return []
         return [d for d in self.definitions.get(name, ()) if not qualifier or qualifier in d.scopes]
@@ -105,7 +112,7 @@ class Unit:
 
     @cached_property
     def headers(self) -> list[Unit]:
-        """Those that it includes, at any depth."""
+        """The files that it includes, at any depth."""
         found = [self]
         for unit in found:
             found += [h for h in unit.includes if h not in found][: _MAX_FILES - len(found)]
@@ -123,7 +130,7 @@ class Unit:
         return list(dict.fromkeys(self.program.unit(path) for path in paths if path))
 
     def questions(self) -> set[Question]:
-        """All that its meaning can depend on."""
+        """Return the file lookups on which the meaning of this file can depend."""
         units, seen = [self], {self}
         for unit in units:
             new = [each for each in (*unit.headers, *unit.companions) if each not in seen]
@@ -196,7 +203,7 @@ class Program:
     """The C++ files of a repository. Each is read and parsed when a name is looked for in it."""
 
     def __init__(self, files: SourceFiles, macros: Mapping[str, Macro]) -> None:
-        """`macros` are those of the SDK."""
+        """Start with no file read. `macros` are those of the SDK."""
         self.files, self.macros = files, macros
         self._units: dict[Path, Unit] = {}
 
@@ -212,7 +219,10 @@ class Program:
         self._units = {p: unit for p, unit in self._units.items() if not str(p).startswith(below)}
 
     def locate(self, name: str, includer: Path) -> Path | None:
-        """The nearest file that an `#include` may mean. The build's include paths are unknown."""
+        """Return the nearest file that an `#include` may mean.
+
+        The build's include paths are unknown.
+        """
         candidates = self.files.named(Path(name).name)
         if (beside := Path(os.path.normpath(includer.parent / name))) in candidates:
             return beside

@@ -67,6 +67,8 @@ class Attributes(Native):
 
 @dataclass(eq=False)
 class TilingContext(Native):
+    """A `gert::TilingContext`, which gives tiling code the arguments of one call."""
+
     type_name = "TilingContext"
     # A function that is given it, and is not followed, may check any argument.
     parameter = "*"
@@ -75,7 +77,7 @@ class TilingContext(Native):
     attributes: list[Value]
 
     def _tensor(self, run: Run, slots: list[Slot], index: Value, *, is_declared: bool) -> Value:
-        """`is_declared` says that the index counts the definition's members, and not tensors."""
+        """Return the tensor at an index, of the definition's members if `is_declared`."""
         is_known = index in range(len(slots)) and (
             is_declared or all(slot.is_single for slot in slots[: index + 1])
         )
@@ -117,6 +119,8 @@ class TilingContext(Native):
 
 @dataclass(eq=False)
 class InferShapeContext(TilingContext):
+    """A `gert::InferShapeContext`, which also keeps the output shapes that the code sets."""
+
     type_name = "InferShapeContext"
     #: By index, the shapes of the outputs that were asked for.
     results: dict[int, Cell] = field(default_factory=dict)

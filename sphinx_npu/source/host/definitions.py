@@ -29,7 +29,7 @@ _FORMAT_NAMES = {number: name for name, number in enums.FORMATS.items()}
 
 
 def literal(text: str) -> float | str | None:
-    """The value of a number, a bool or a quoted string."""
+    """Return the value of a number, a bool or a quoted string, or else None."""
     if quoted := re.fullmatch(r"[\"“']([^\"”']*)[\"”']", text):
         return quoted[1]
     try:
@@ -98,7 +98,7 @@ class Operand(Native):
 
 @dataclass(eq=False)
 class OperatorDefinition(Native):
-    """Also one product's `OpAICoreConfig`, which may give its tensors other dtypes."""
+    """An `OpDef` or a `REG_OP`, or one product's `OpAICoreConfig`, which may have other dtypes."""
 
     name: str = ""
     members: list[Operand] = field(default_factory=list)
@@ -106,22 +106,24 @@ class OperatorDefinition(Native):
     configs: dict[str, tuple[Place, OperatorDefinition]] = field(default_factory=dict)
 
     def named(self, name: str) -> list[Operand]:
-        """Two, for a tensor that is read and written."""
+        """Return the operands of a name. A tensor that is read and written has two."""
         spelling = name.replace("_", "").lower()
         exact = [m for m in self.members if m.name.replace("_", "").lower() == spelling]
         return exact or [m for m in self.members if plain_name(m.name) == plain_name(name)]
 
     def version_in(self, function: str) -> int | None:
-        """0 for `aclnnName` and 2 for `aclnnNameV2`. None if it generates no such function."""
+        """Return 0 for `aclnnName`, 2 for `aclnnNameV2`, or None for any other function."""
         versions = {0, *(member.version for member in self.members)}
         names = {f"aclnn{self.name}{f'V{n}' * bool(n)}".lower(): n for n in versions}
         return names.get(function.lower())
 
     def on_products(self, catalog: Catalog) -> dict[str, tuple[Place, OperatorDefinition]]:
+        """Return each `AddConfig` with its place, by product id."""
         found = ((catalog.product_called(soc), config) for soc, config in self.configs.items())
         return {product.id: config for product, config in found if product}
 
     def as_configured(self, member: Operand, config: OperatorDefinition) -> Operand:
+        """Return an operand as a product's config overrides it, or else as it is."""
         own = (
             m for m in config.members if (m.name, m.direction) == (member.name, member.direction)
         )
@@ -168,7 +170,7 @@ _LIBRARY = replace(sdk.LIBRARY, classes=_CLASSES)
 
 
 def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
-    """Each constructor is run. One that cannot be followed to its end gives nothing."""
+    """Yield each `OpDef` of a file whose constructor can be evaluated to its end."""
     classes = [d for found in unit.definitions.values() for d in found if d.kind is Kind.CLASS]
     for name in map(class_name, classes):
         with suppress(Stop, RecursionError, *MISFITS):
@@ -180,7 +182,7 @@ def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
 
 
 def read_registrations(unit: Unit) -> Iterator[OperatorDefinition]:
-    """Each `REG_OP(Name).INPUT(…).ATTR(…)` of a file."""
+    """Yield each `REG_OP(Name).INPUT(…).ATTR(…)` of a file."""
     calls: list[Token] = []
     for macro, brackets in _calls(tokens_of(unit.source)):
         if macro.text == "OP_END_FACTORY_REG" and calls:

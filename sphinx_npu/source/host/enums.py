@@ -9,7 +9,7 @@ from sphinx_npu.source.cpp.evaluator.values import Symbol
 
 
 def _numbered(text: str) -> dict[str, int]:
-    """As in C: one more than the last, unless a number is given."""
+    """Number enumerators as C does: one more than the last, unless a number is given."""
     found, number = {}, -1
     for name, _, given in (word.partition("=") for word in text.split()):
         found[name] = number = int(given) if given else number + 1
@@ -55,6 +55,7 @@ _CONSTANTS: dict[str, int | Symbol] = {
 
 
 def constant(name: str) -> int | Symbol | None:
+    """Return a CANN enumerator's number, or a `Symbol` if it is unknown. None for other names."""
     if name in _CONSTANTS:
         return _CONSTANTS[name]
     if architecture := re.fullmatch(r"DAV_(\d{4})", name):

@@ -40,6 +40,8 @@ class Effort(IntEnum):
 
 
 class Result(Enum):
+    """Whether host code takes a call."""
+
     ACCEPTED = auto()
     REFUSED = auto()
     UNKNOWN = auto()
@@ -47,6 +49,8 @@ class Result(Enum):
 
 @dataclass(frozen=True)
 class Answer:
+    """What host code does with a call, and where it decides so."""
+
     result: Result
     #: Of a refusal. None if its number is not known.
     code: int | None = None
@@ -71,7 +75,7 @@ class Answer:
         return self.result is not Result.REFUSED and self.run is not None
 
     def is_caused_by(self, parameter: str) -> bool:
-        """Whether the code had looked at the parameter, and followed all that it did with it."""
+        """Return whether the code looked at a parameter, and all that it did so was followed."""
         examined = {variable.parameter for variable in self.run.examined} if self.run else set()
         return bool(self.run and parameter in examined and parameter not in self.run.doubts)
 
@@ -80,6 +84,8 @@ TOO_MANY_PATHS = Answer(Result.UNKNOWN, reason="the checks have too many paths")
 
 
 class FirstPhase:
+    """Searches the paths through an `aclnnXGetWorkspaceSize` for one that accepts a call."""
+
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
         self._scope = Scope(definition.unit, LIBRARY)
@@ -97,7 +103,7 @@ class FirstPhase:
         domains: Domains,
         effort: Effort,
     ) -> Answer:
-        """The first path that is accepted, or else the likeliest refusal.
+        """Return the first path that is accepted, or else the likeliest refusal.
 
         `arguments` makes new ones for each path.
         """

@@ -13,7 +13,10 @@ _ATTRIBUTES = {"Int": "int64_t", "Float": "double", "Bool": "bool", "String": "c
 
 
 def generated_parameters(definition: OperatorDefinition, function: str) -> list[Member]:
-    """Without the last two. A tensor that is read and written is passed once."""
+    """Return a generated first phase's parameters, without `workspaceSize` and `executor`.
+
+    A tensor that is read and written is passed once.
+    """
     read = {each.name for each in definition.members if each.direction == "input"}
     own = (m for m in definition.members if m.version <= (definition.version_in(function) or 0))
     passed = (m for m in own if m.direction != "output" or m.name not in read)

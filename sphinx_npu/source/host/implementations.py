@@ -19,7 +19,7 @@ from sphinx_npu.source.host.conventions import (
 
 
 def match_operator(headers: Headers, name: str, page: Path, siblings: Collection[str]) -> Match:
-    """`siblings` are the names of the page's functions."""
+    """Find the declarations that an aclnn page means by a name. `siblings` are its functions."""
     folder, found = operator_folder(page), headers.functions(name)
     own = [each for each in found if each.path.is_relative_to(folder)]
     own = own or [each for each in found if not _is_foreign(each, folder, headers.root)]
@@ -45,7 +45,7 @@ def _is_foreign(definition: Definition, folder: Path, root: Path) -> bool:
 
 
 def _undocumented(headers: Headers, folder: Path, siblings: Collection[str]) -> list[Definition]:
-    """The functions that the page was probably meant for.
+    """Return the functions that the page was probably meant for.
 
     A missing header alone says nothing, since the repository's build generates many.
     """

@@ -25,6 +25,8 @@ NO_SUCH_CALL = "the host checks take no such call on the product"
 
 
 class Judgement(NamedTuple):
+    """Whether the code takes one dtype, rank or format for one tensor."""
+
     result: Result
     #: What refuses, and where; or why it is unknown.
     why: str = ""
@@ -32,6 +34,8 @@ class Judgement(NamedTuple):
 
 @dataclass
 class Judged:
+    """The judgements for all the values that were asked about on one product."""
+
     verdicts: dict[Variable, dict[Any, Judgement]] = field(default_factory=dict)
     #: The values that the code names, and that were not asked about.
     further: dict[Variable, list[Any]] = field(default_factory=dict)
@@ -42,7 +46,7 @@ class Judged:
 
 
 class Interface:
-    """Parameters go by the caller's names, which need not be those in the code."""
+    """One aclnn function's host code, asked by the parameter names that its page uses."""
 
     def __init__(
         self,
@@ -51,7 +55,7 @@ class Interface:
         parameters: Sequence[Member],
         folders: list[Path],
     ) -> None:
-        """The first folder is the operator's own. The others may hold its aclnn layer."""
+        """Find the code in `folders`: the operator's own, then any that may hold its layer."""
         self.host, self.operator = host, operator
         self.limits = host.limits(operator + PLAN, folders)
         self._names = {p.name: p.name for p in parameters}
@@ -92,6 +96,7 @@ class Interface:
         return self._names.get(name)
 
     def refusal(self, answer: Answer) -> str:
+        """Say where the code refuses a call, and what it returns."""
         assert answer.place is not None
         does = f"returns {answer.code}" if answer.code else "refuses it"
         return f"{self.host.shown(answer.place)} {does}"
@@ -102,12 +107,13 @@ class Interface:
         return bool(member and member is not shared and dtype in member.values.get("dtype", ()))
 
     def call(self, product: Product, values: Mapping[str, object]) -> Answer:
-        """Whether any call with these arguments is taken."""
+        """Ask whether the code takes any call with these arguments."""
         assert self.checks is not None
         given = {self._names[name]: value for name, value in values.items() if name in self._names}
         return self.checks.call(product, given)
 
     def judge(self, product: Product, wanted: Wanted) -> Judged:
+        """Judge each wanted dtype, rank and format, and find those that the code takes besides."""
         judged, theirs = Judged(), {v: self._names.get(v.parameter, "") for v in wanted}
         # The definition decides the other aspects of a generated layer.
         surveyed = [v for v in wanted if self.limits or v.aspect == "rank"]
@@ -168,7 +174,10 @@ class Interface:
         return Judgement(Result.ACCEPTED)
 
     def _by_definition(self, product: Product, variable: Variable, value: Any) -> Judgement | None:
-        """A hand-written layer may convert, and so take more than the definition."""
+        """Judge a value by the operator's definition.
+
+        A hand-written layer may convert, and so take more than the definition.
+        """
         member = self._member(product, variable.parameter)
         if not (member and (listed := member.values.get(variable.aspect))):
             return None
@@ -186,7 +195,7 @@ class Interface:
 
 
 def _paired(parameters: Sequence[Member], definition: OperatorDefinition) -> dict[str, Operand]:
-    """By name, and the rest by place."""
+    """Pair tensor parameters with the definition's operands, by name and then by position."""
     tensors = [parameter.name for parameter in parameters if parameter.base in TENSORS]
     inputs = {member.name for member in definition.members if member.direction == "input"}
     members = [m for m in definition.members if m.direction == "input"]

@@ -71,6 +71,8 @@ class Accepted:
 
 @dataclass
 class Survey:
+    """The dtypes, ranks and formats that the accepted paths had, on one product."""
+
     #: For any arguments at all. Unless this is accepted, no refusal says anything of one.
     answer: Answer
     accepted: defaultdict[Variable, Accepted] = field(default_factory=lambda: defaultdict(Accepted))
@@ -78,7 +80,7 @@ class Survey:
     incomplete: set[Variable] = field(default_factory=set)
 
     def unseen_first(self, wanted: Wanted) -> dict[Variable, list[int]]:
-        """Domains in the order that makes the next path show most that is new."""
+        """Return domains in the order that makes the next path show most that is new."""
         domains = {}
         for variable, values in wanted.items():
             unseen = [value for value in values if value not in self.accepted[variable].values]
@@ -86,7 +88,7 @@ class Survey:
         return domains
 
     def add(self, answer: Answer) -> bool:
-        """Whether it is that of an accepted call."""
+        """Record the values on an accepted path. Return whether the answer has one."""
         if answer.result is not Result.ACCEPTED or not (run := answer.run):
             return False
         for variable in (each for each in run.domains if each.aspect in ASPECTS):
@@ -105,6 +107,8 @@ class Survey:
 
 
 class Limits:
+    """Finds out what a function's host checks accept, and keeps the answers for each chip."""
+
     def __init__(
         self, phase: FirstPhase, parameters: Sequence[Member], chips: Sequence[Chip]
     ) -> None:
@@ -120,7 +124,10 @@ class Limits:
         return self._once(repr(wanted), product, partial(self._survey, product, wanted))
 
     def code_for(self, product: Product, variable: Variable, expected: int) -> Answer:
-        """For a null pointer, or a dtype that nothing takes. A surprise is proved."""
+        """Find the code that is returned for a null pointer, or for a dtype that nothing takes.
+
+        A code other than the expected one is confirmed by a thorough search.
+        """
         is_null = variable.aspect == "null"
         given = {variable: [True] if is_null else [enums.DATA_TYPES["QUINT16"]]}
 
@@ -133,7 +140,10 @@ class Limits:
         return self._once((variable, expected), product, find)
 
     def call(self, product: Product, values: Mapping[str, object]) -> Answer:
-        """For the given arguments, as a claim has them or `Partial`. Any other may be anything."""
+        """Ask whether a call is taken.
+
+        `values` has arguments as a claim does, or as `Partial`. Any other argument may be anything.
+        """
 
         def find() -> Answer:
             answer = self.phase.search(
@@ -164,7 +174,7 @@ class Limits:
         return partial(self._arguments, domains, values), domains
 
     def branch_for(self, product: Product, others: Sequence[Product]) -> Place | None:
-        """Where the runs so far have tested for the product's chip, if that then takes a call.
+        """Return where the runs so far tested for the product's chip, if that then takes a call.
 
         A test that also holds for one of the others, or for another architecture, is none.
         """
@@ -179,7 +189,7 @@ class Limits:
         return places[0] if is_taken else None
 
     def _once(self, question: object, product: Product, find: Callable[[], _T]) -> _T:
-        """Products share an answer if the code took the same branches for them."""
+        """Answer a question once for all products on which the code takes the same branches."""
         chip = Chip.of(product)
         if (question, chip) not in self._known:
             self.phase.alike = self._chips
@@ -188,7 +198,10 @@ class Limits:
         return self._known[question, chip]  # type: ignore[no-any-return]
 
     def _survey(self, product: Product, wanted: Wanted) -> Survey:
-        """Each accepted path shows values of every tensor, so few searches find them all."""
+        """Search until each wanted value is accepted or given up.
+
+        Each accepted path shows values of every tensor, so few searches find them all.
+        """
         aspects = {"dtype", *(variable.aspect for variable in wanted)}
         answer = self._search(product, aspects, Survey(TOO_MANY_PATHS).unseen_first(wanted))
         if answer.result is not Result.ACCEPTED:
@@ -239,7 +252,7 @@ class Limits:
     def _thorough(
         self, product: Product, make: Callable[[], list[Value]], domains: Domains
     ) -> Answer:
-        """Code that has too many paths for one proof has them for the next, so few are tried."""
+        """Search thoroughly, unless an earlier search for this aspect had too many paths."""
         aspect = next((v.aspect for v in domains if v.aspect in ASPECTS), "")
         if self._failed_proofs[aspect] >= _MAX_FAILED_PROOFS:
             return TOO_MANY_PATHS
@@ -279,7 +292,7 @@ def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:
 
 
 def described(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Value:
-    """An argument of which nothing is known, apart from its variables."""
+    """Make an argument of which nothing is known, apart from its variables."""
     name, base = parameter.name, parameter.base
 
     def open_(aspect: str) -> Value:

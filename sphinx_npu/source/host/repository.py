@@ -26,7 +26,7 @@ from sphinx_npu.source.host.shape_phase import Operands, ShapePhase, Stage, regi
 
 @dataclass(frozen=True)
 class Definitions:
-    """Those in one operator's folder."""
+    """The operator definitions in one operator's folder."""
 
     #: From `*_def.cpp`.
     defined: list[OperatorDefinition]
@@ -39,6 +39,8 @@ class Definitions:
 
 
 class HostCode:
+    """The host code of all the operators in a repository, read as it is needed."""
+
     def __init__(self, files: SourceFiles, catalog: Catalog) -> None:
         self.catalog = catalog
         self._chips = list(dict.fromkeys(map(sdk.Chip.of, catalog.products)))
@@ -48,9 +50,11 @@ class HostCode:
         self._read: dict[Path, list[OperatorDefinition]] = {}
 
     def shown(self, place: Place) -> str:
+        """Write a place as `path:line`, from the top of the repository."""
         return f"{relative_path(place.path, self.files.root)}:{place.line}"
 
     def definitions(self, folder: Path) -> Definitions:
+        """Read the definitions in an operator's folder, and free those of the previous folder."""
         if folder != self._folder:  # Pages come folder by folder, and syntax trees are large.
             self.program.forget(self._folder)
             self._folder, self._read = folder, {}
@@ -75,7 +79,7 @@ class HostCode:
     def shape_limits(
         self, folder: Path, definition: OperatorDefinition, operands: Operands
     ) -> Limits | None:
-        """Of the shape inference and the tiling that are registered for an operator."""
+        """Return the checks of the shape inference and the tiling that an operator registers."""
         files = (p for p in self.files.below(folder) if p.suffix == ".cpp" and _is_part(p, folder))
         stages = []
         for path in files:
@@ -87,7 +91,7 @@ class HostCode:
         return Limits(phase, parameters, self._chips) if phase else None
 
     def limits(self, function: str, folders: list[Path]) -> Limits | None:
-        """Of the function's one definition in the first of the folders that has any."""
+        """Return the checks of a function's one definition, in the first folder that has any."""
         head = re.compile(rf"{re.escape(function)}\s*\(")
         for folder in folders:
             files = (p for p in self.files.below(folder) if p.suffix == ".cpp" and _is_api(p))
@@ -118,6 +122,6 @@ def _is_api(path: Path) -> bool:
 
 
 def _is_part(path: Path, folder: Path) -> bool:
-    """A folder of many operators has none of theirs."""
+    """Return whether a file is the folder's own, and not that of an operator below it."""
     parts = path.parts[len(folder.parts) :]
     return len(parts) == 1 or parts[0].startswith("op_")

@@ -84,6 +84,7 @@ def _enumerator(spelling: str, fact: str) -> Value:
 
 @cache
 def macros() -> dict[str, Macro]:
+    """Return the SDK's macros, as `sdk.h` beside this module defines them."""
     code = Path(__file__).with_name("sdk.h").read_text("utf-8")
     return split_macros(syntax_trees.without_comments(code))[1]
 
@@ -94,7 +95,7 @@ def _of_dtypes(function: Callable[..., Value]) -> Callable[..., Value]:
 
 @cache
 def _promoted(a: int, b: int) -> int:
-    """As opbase's table has it, which is not symmetric."""
+    """Promote two dtypes as opbase's table does, which is not symmetric."""
     first, second = _NAMES.get(a, ""), _NAMES.get(b, "")
     if a == b:
         return a
@@ -142,7 +143,7 @@ def _launch(run: Run, *arguments: Value) -> Value:
 
 
 def _view(run: Run, tensor: Value, *arguments: Value) -> Value:
-    """Some first phases reshape a tensor before they check any dtype."""
+    """Reshape a tensor, as some first phases do before they check any dtype. Later, it launches."""
     is_checked = any(variable.aspect == "dtype" for variable in run.examined)
     if is_checked or not isinstance(tensor := run.concrete(tensor), Tensor):
         raise Launched

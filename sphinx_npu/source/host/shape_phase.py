@@ -33,13 +33,15 @@ class Stage(NamedTuple):
 
 
 def registered_stages(source: str, operator: str) -> Iterator[tuple[str, str]]:
-    """The kind and the name of each function in `IMPL_OP_OPTILING(Operator).Tiling(Function)`."""
+    """Yield the kind and name of each function in `IMPL_OP_OPTILING(Operator).Tiling(Function)`."""
     for calls in re.findall(r"^\s*IMPL_OP\w*\((\w+)\)([^;]*)", source, re.MULTILINE):
         if calls[0] == operator:
             yield from re.findall(rf"\.({_INFERENCE}|{_TILING})\(\s*(?:\w+::)*(\w+)\s*\)", calls[1])
 
 
 class ShapePhase(FirstPhase):
+    """Stands in for a generated first phase, by running shape inference and then tiling."""
+
     def __init__(
         self,
         functions: list[tuple[str, Definition]],
@@ -53,7 +55,7 @@ class ShapePhase(FirstPhase):
     def of(
         cls, stages: list[Stage], definition: OperatorDefinition, operands: Operands
     ) -> ShapePhase | None:
-        """None if the repository defines none of the functions."""
+        """Find the registered functions. None if the repository defines none of them."""
         functions = [
             (stage.kind, found[0])
             for stage in sorted(stages, key=lambda stage: stage.kind)
@@ -85,7 +87,7 @@ class ShapePhase(FirstPhase):
         return replace(answer, inferred=inferred)
 
     def _function(self, run: Run, kind: str) -> Definition | None:
-        """The one for the chip's architecture, or else the one for no particular architecture."""
+        """Return the function for the chip's architecture, or else the one for all."""
         found = [
             ("".join(_ARCHITECTURE.findall("/".join(each.unit.path.parts[-3:]))[-1:]), each)
             for its_kind, each in self._functions

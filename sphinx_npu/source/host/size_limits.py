@@ -32,6 +32,8 @@ _BOUNDS = range(32, 2**31 - 2)
 
 
 class SizeLimit(NamedTuple):
+    """An upper bound or a divisor that a check demands of a tensor's size."""
+
     place: Place
     number: int
     #: Whether the size must be a multiple of the number, and not at most the number.
@@ -39,7 +41,7 @@ class SizeLimit(NamedTuple):
 
 
 def size_limits(files: SourceFiles, path: Path) -> Iterator[SizeLimit]:
-    """Those of the checks that log an error about a shape. None that is for one chip."""
+    """Yield the limits in a file's checks that log an error about a shape, on every chip."""
     if not any(_TEST.search(check["fails"]) for check in _CHECK.finditer(files.text(path))):
         return
     code = without_comments(files.text(path))

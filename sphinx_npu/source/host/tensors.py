@@ -26,6 +26,8 @@ _MAX_RANK = 25
 
 @dataclass(eq=False)
 class Shape(Native):
+    """An `op::Shape` or a `gert::Shape`, whose rank and sizes may be unknown."""
+
     type_name, is_value = "Shape", True
     rank: Value = FREE
     #: None if only the rank may be known.
@@ -104,6 +106,8 @@ def broadcast(run: Run, a: Value, b: Value, result: Cell | None = None) -> Value
 
 @dataclass(eq=False)
 class Tensor(Native):
+    """An `aclTensor`, whose dtype, format and shape may be symbolic."""
+
     type_name = "aclTensor"
     parameter: str = ""
     dtype: Value = FREE
@@ -120,7 +124,7 @@ class Tensor(Native):
         return self.format
 
     def call_GetViewFormat(self, run: Run) -> Value:
-        """A tensor that is stored in a private format is viewed in another."""
+        """Return the format, unless it is private: such a tensor is viewed in another."""
         is_open = type(self.format) is Choice
         is_private = is_open and PRIVATE_FORMATS.issuperset(run.domain(self.format.variable))
         return FREE if is_private else self.format
@@ -155,7 +159,7 @@ class Tensor(Native):
 
 @dataclass(eq=False)
 class TensorList(Native):
-    """Its tensors are alike."""
+    """An `aclTensorList` whose tensors are all alike."""
 
     type_name = "aclTensorList"
     parameter: str = ""
@@ -174,6 +178,8 @@ class TensorList(Native):
 
 @dataclass(eq=False)
 class Scalar(Native):
+    """An `aclScalar`, whose dtype is unknown."""
+
     type_name = "aclScalar"
     parameter: str = ""
     value: Value = FREE

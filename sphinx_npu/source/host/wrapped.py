@@ -38,6 +38,8 @@ class Check(NamedTuple):
 
 
 class WrappedFunctions:
+    """Finds the checks in the C++ functions to which Python functions pass their arguments."""
+
     def __init__(self, files: SourceFiles) -> None:
         self._files = files
 
@@ -50,7 +52,7 @@ class WrappedFunctions:
         return units
 
     def checks(self, module: Path, name: str, index: int) -> list[list[Check]]:
-        """For each overload, its checks of the parameter at `index` of a Python function."""
+        """Return each overload's checks of the parameter at `index` of a Python function."""
         functions = _functions(self._files.text(module))
         if name not in functions or not (call := _passed_on(functions[name], index)):
             return []
@@ -68,7 +70,7 @@ def _functions(code: str) -> dict[str, ast.FunctionDef]:
 
 
 def _passed_on(function: ast.FunctionDef, index: int) -> tuple[str, int] | None:
-    """The bound function and the position, if every `return` passes the parameter on unchanged."""
+    """Return the callee and position to which every `return` passes a parameter unchanged."""
     if index >= len(function.args.args):
         return None
     name, calls = function.args.args[index].arg, set()
@@ -95,7 +97,7 @@ def _takes_tensor(function: Definition, position: int) -> bool:
 
 
 def _checks(function: Definition, position: int) -> Iterator[Check]:
-    """Those that every call reaches."""
+    """Yield the checks of one parameter that every call reaches."""
     name, lists = declared_name(_parameters(function)[position]), {}
     body = function.node.child_by_field_name("body")
     for statement in body.named_children if body else ():

@@ -21,7 +21,7 @@ _CONSTANTS = {"true": "True", "false": "False", "none()": "None", "nullopt": "No
 
 
 def read_bindings(code: str) -> list[Declaration]:
-    """A function is partial if its binding does not show its parameters."""
+    """Return what C++ code binds. A function whose parameters are not shown is partial."""
     # The backslashes keep a string within the macro that it may stand in.
     code = _RAW_STRING.sub(lambda text: '""' + "\\\n" * text[0].count("\n"), code)
     owners = dict.fromkeys(map("".join, _MODULE_VARIABLE.findall(code)), "")
@@ -29,7 +29,10 @@ def read_bindings(code: str) -> list[Declaration]:
 
 
 def _block(tokens: Tokens, owners: dict[str, str]) -> Iterator[Declaration]:
-    """`owners` has the class that each variable binds, which is empty for a module."""
+    """Yield the bindings in a block.
+
+    `owners` has the class that each variable binds, which is empty for a module.
+    """
     for statement in split(tokens, ";"):
         owner = None
         for index, token in enumerate(statement):
@@ -49,7 +52,7 @@ def _block(tokens: Tokens, owners: dict[str, str]) -> Iterator[Declaration]:
 
 
 def _string(tokens: Tokens) -> str:
-    """The name that they consist of, if it is written out in quotes."""
+    """Return the name in a string literal, or an empty string for any other tokens."""
     return text[1:-1] if re.fullmatch(r'"\w+"', text := spelled(tokens)) else ""
 
 
@@ -86,7 +89,7 @@ def _function(call: Token, owner: str, has_self: bool) -> Iterator[Declaration]:
 
 
 def _parameters(target: Tokens) -> list[str] | None:
-    """Those of a lambda or of `init<…>`. None for a pointer to a function."""
+    """Return the parameters of a lambda or of `init<…>`. None for a pointer to a function."""
     match [token.text for token in target]:
         case ["[", "(", *_]:
             inside = target[1].inside
@@ -100,7 +103,7 @@ def _parameters(target: Tokens) -> list[str] | None:
 
 
 def _default(value: str) -> str:
-    """As Python writes it, or `...` where only the compiler knows."""
+    """Write a C++ default as Python does, or as `...` where only the compiler knows it."""
     if not value or _LITERAL.fullmatch(value):
         return value
     return _CONSTANTS.get(value.rpartition("::")[2], "...")

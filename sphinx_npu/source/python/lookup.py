@@ -28,7 +28,7 @@ class Missing(NamedTuple):
 
 
 class Lookup:
-    """Gives an answer only where no way of running the code could give another."""
+    """Resolves dotted names, and answers only where running the code could give no other answer."""
 
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
@@ -36,7 +36,7 @@ class Lookup:
         self._lines = cache(lambda package: "\n".join(modules.texts(package)).splitlines())
 
     def _resolve(self, names: tuple[str, ...], imported: int) -> Found | None:
-        """The first `imported` names are the path of a module, and the others are attributes."""
+        """Resolve a name whose first `imported` parts are a module, and the rest attributes."""
         if len(names) <= imported:
             return self._modules.module(".".join(names))
         holder = self._holder(names[:-1], imported)
@@ -47,7 +47,7 @@ class Lookup:
         return found if found and found.is_certain else None
 
     def missing(self, names: tuple[str, ...], imported: int) -> Missing | None:
-        """The first name that is no attribute of the one before."""
+        """Return the first name that is no attribute of the one before."""
         for position, name in enumerate(names[1:], 1):
             holder = self._holder(names[:position], imported)
             if name == CALLED or name.startswith("_") or self._modules.follow(holder, [name]):
@@ -72,7 +72,10 @@ class Lookup:
         return any(re.search(f"{assigned}|{quoted}", line) for line in lines)
 
     def _names(self, holder: Found, wanted: str, depth: int = 0) -> set[str] | None:
-        """All of its attributes, or None if it may have others. A stub may be out of date."""
+        """Return all the attributes of a module or class, or None if it may have others.
+
+        A stub may be out of date.
+        """
         namespace, path = holder.namespace, holder.path
         if not namespace or namespace.is_open or path.suffix == ".pyi" or depth > 10:
             return None
@@ -103,7 +106,7 @@ class Lookup:
         return {n for each in enums for n in each.names} if is_known and not is_in_python else None
 
     def signatures(self, names: tuple[str, ...], imported: int) -> list[Definition]:
-        """The forms in which it may be called. Empty if they are not known."""
+        """Return the signatures with which a name may be called, or none if they are unknown."""
         found = self._holder(names, imported)
         if not (found and found.declarations) or names[-1] == CALLED:
             return []

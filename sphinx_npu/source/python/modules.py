@@ -42,7 +42,7 @@ class Found(NamedTuple):
 
 
 class Modules:
-    """Each module is parsed on first use, and kept by its content."""
+    """A repository's Python modules. Each is parsed on first use, and cached by its content."""
 
     def __init__(self, files: SourceFiles, cache_: Cache) -> None:
         self._files, self._cache = files, cache_
@@ -80,7 +80,7 @@ class Modules:
         )
 
     def texts(self, package: str) -> Iterator[str]:
-        """The code of each module of a package."""
+        """Yield the code of each module of a package."""
         folder = self._packages[package][0]
         return (text_of(path) for path in self._paths.values() if path.is_relative_to(folder))
 
@@ -108,13 +108,13 @@ class Modules:
         return next((self.module_at(path) for path in paths if path), None)
 
     def module_at(self, path: Path) -> Found:
-        """The module in a file."""
+        """Return the module in a file."""
         return Found(path, self._read(path))
 
     def follow(
         self, start: Found | None, names: Sequence[str], seen: _Lookups = frozenset()
     ) -> Found | None:
-        """Each name is an attribute of the one before."""
+        """Look up each name as an attribute of the one before, beginning at `start`."""
         for name in names:
             start = start and _doubted(self._attribute(start, name, seen), not start.is_certain)
         return start
@@ -149,7 +149,7 @@ class Modules:
         return _doubted(offers[0], bindings > 0 or is_shared) if offers else None
 
     def parents(self, holder: Found, name: str, seen: _Lookups = frozenset()) -> list[Found | None]:
-        """The bases and starred modules from which it may have a name. None for one not read."""
+        """Return the bases and `import *` modules that may supply a name. None is an unread one."""
         stars = reversed(holder.namespace.starred) if holder.namespace else ()
         found = [self.module(source, holder.path) for source in stars]
         found = [
@@ -168,7 +168,10 @@ class Modules:
         return list({(each.path, each.declarations[0].line): each for each in found}.values())
 
     def _qualified(self, names: Sequence[str]) -> list[Found]:
-        """A first name that is no package is taken for a class, in any letter case."""
+        """Resolve a dotted name.
+
+        A first name that is no package is taken for a class, in any letter case.
+        """
         starts = [self.module(names[0])] if names[0] in self._packages else []
         for spelling in self._spellings.get(folded(names[0]), ()) if not starts else ():
             starts += [each for each in self._anywhere(spelling) if each.namespace]
@@ -182,7 +185,7 @@ class Modules:
         return found
 
     def match(self, ours: Declaration, context: Context, page: Sequence[Declaration]) -> Match:
-        """The definitions that a page's prototype, class or enum may stand for."""
+        """Find the definitions that a page's prototype, class or enum may stand for."""
         full_names = list(self._full_names(ours, context))
         named = (self._definitions(ours, self._qualified(names)) for names in full_names)
         if found := next(filter(None, named), []):
@@ -238,7 +241,7 @@ class Modules:
         return dict(found)
 
     def _full_names(self, ours: Declaration, context: Context) -> Iterator[list[str]]:
-        """What the prototype's own name, and then each title, may make of it."""
+        """Yield the dotted names that a prototype may have, by its own name and then by titles."""
         if ours.scope:
             yield [*ours.scope, ours.name]
         for title in context.titles:
@@ -253,7 +256,7 @@ class Modules:
                     yield from [[names[-1], ours.name]] if names[1:] else []
 
     def _definitions(self, ours: Declaration, holders: list[Found]) -> list[Definition]:
-        """A class that is called stands for its constructor."""
+        """Return the definitions of the prototype's kind. A called class means its constructor."""
         if ours.kind is Kind.FUNCTION:
             made = (self.follow(h, [name]) for h in holders for name in _CONSTRUCTORS)
             holders = [*holders, *filter(None, made)]
@@ -261,6 +264,7 @@ class Modules:
         return [each for each in found if each.declaration.kind is ours.kind]
 
     def constant(self, name: str) -> str | None:
+        """Return the text of a constant's value, if all modules that assign it agree."""
         values = {self._read(path).assigned.get(name) for path in self.words.get(name, ())}
         value = values.pop() if len(values) == 1 else None
         return value if value and not value.endswith(f".{name}") and value != "..." else None
@@ -273,11 +277,12 @@ class Modules:
         return any(name in self._read(path).classes for path in paths)
 
     def defined(self, name: str) -> list[Definition]:
-        """The functions and classes of this name that stand at the top of any module."""
+        """Return the functions and classes of this name that stand at the top of any module."""
         paths = self.words.get(name, ())
         return [Definition(p, d) for p in paths for d in self._read(p).declared.get(name, ())[:1]]
 
     def ancestors(self, name: str) -> list[str]:
+        """Return a class's name, and then those of all its bases."""
         family = [name]
         for each in family:
             declared = (
@@ -287,7 +292,7 @@ class Modules:
         return family
 
     def alias(self, name: str) -> str | None:
-        """None for a class, and `...` for a name that the repository does not settle."""
+        """Return what a type alias stands for: None for a class, and `...` if it is not known."""
         if self.is_class(name):
             return None
         namespaces = [self._read(path) for path in self.words.get(name, ())]
@@ -297,7 +302,10 @@ class Modules:
         return values.pop() if len(values) == 1 else "..."
 
     def types_differ(self, ours: str, theirs: str, *, is_parameter: bool) -> bool:
-        """A page may offer less than a parameter takes, and say less of a result."""
+        """Return whether a page's annotation contradicts the source's.
+
+        A page may offer less than a parameter takes, and say less of a result.
+        """
         if ours == theirs or allows(theirs, ours, self):
             return False
         # A language built in Python returns nodes, and its pages give what those stand for.

@@ -45,7 +45,7 @@ class Namespace:
 
 
 def read_module(code: str) -> Namespace:
-    """Empty and open if this Python cannot parse it."""
+    """Return the names that a module binds. The result is empty and open if it cannot be parsed."""
     module = parsed(code.removeprefix("\ufeff"))
     try:
         found = _namespace(module.body if module else [], ())
@@ -62,7 +62,7 @@ def read_module(code: str) -> Namespace:
 
 
 def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
-    """The name that each node binds, if it does. An overload binds nothing."""
+    """Yield the name that each node binds, if it does. An overload binds nothing."""
     for node in nodes:
         match node:
             case ast.Name(name, ast.Store()) | ast.arg(name):
@@ -76,7 +76,7 @@ def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
 
 
 def _own_nodes(body: Sequence[ast.stmt]) -> list[ast.AST]:
-    """Without what stands within functions and classes."""
+    """Return all the nodes of a body, except those within its functions and classes."""
     nodes: list[ast.AST] = list(body)
     for node in nodes:
         nodes += () if isinstance(node, _Function | ast.ClassDef) else ast.iter_child_nodes(node)
@@ -139,7 +139,7 @@ def _forwards(node: _Function) -> bool:
 
 
 def _mark_incidental(namespace: Namespace) -> None:
-    """An optional last parameter that many functions share, such as `span`, is plumbing."""
+    """Let pages leave out an optional last parameter that many functions share, such as `span`."""
     functions = [d for each in namespace.declared.values() for d in each if d.kind is Kind.FUNCTION]
     last = Counter(m.name for d in functions for m in d.members[-1:] if m.value)
     shared = {name for name, count in last.items() if count > max(2, len(functions) // 5)}
@@ -153,7 +153,7 @@ def _mark_incidental(namespace: Namespace) -> None:
 
 
 def _unconditional(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """With the statements under `if` and `try` in their places."""
+    """Yield a body's statements, with those under `if` and `try` in place of these."""
     for node in body:
         if isinstance(node, ast.If | ast.Try):
             yield from _unconditional([*node.body, *node.orelse])
@@ -172,7 +172,7 @@ def _decorators(node: _Function | ast.ClassDef) -> set[str]:
 def member_of(
     name: str, type_: str, value: str, line: int, is_keyword_only: bool = False
 ) -> Member:
-    """A parameter or a field, with its text as Python writes it."""
+    """Make a parameter or a field, with its text as Python writes it."""
     sign = " = " if type_ else "="
     text = name + (f": {type_}" if type_ else "") + (f"{sign}{value}" if value else "")
     return Member(name, type_, value, line, text, is_keyword_only)
@@ -217,5 +217,5 @@ def _class(node: ast.ClassDef, scope: tuple[str, ...]) -> Declaration:
 
 
 def is_enum(bases: Sequence[str]) -> bool:
-    """Whether a class with these bases is one."""
+    """Return whether a class with these bases is an enum."""
     return any(base.strip().endswith(("Enum", "Flag")) for base in bases)

@@ -31,7 +31,10 @@ _NOT_NAMES = {"if", "for", "while", "with", "return", "print", "assert", "import
 
 
 def read_prototypes(code: str, first_line: int) -> list[Declaration]:
-    """As a page writes them: perhaps with no `def`, with a module's name, or with loose enums."""
+    """Return the declarations in a page's block of Python.
+
+    A page may leave out `def`, put a module before a name, or list enumerators without values.
+    """
     written = _STRING_OR_COMMENT.sub(lambda found: "" if found[1] else found[0], code)
     code = _REPR.sub("...", unicodedata.normalize("NFKC", written))
     code = _OPTIONAL.sub(
@@ -103,7 +106,7 @@ def _functions(code: str, first_line: int) -> Iterator[Declaration]:
 
 
 def _pieces(code: str, start: int) -> tuple[list[tuple[int, int]], int]:
-    """The parameters, and the offset after their `)`. That is past the end if there is none."""
+    """Return the parameters' spans and the offset after their `)`, or past the end if none."""
     depth, pieces = 0, []
     for sign in _SIGN.finditer(code, start):
         depth += (sign[0] in "([{") - (sign[0] in ")]}")

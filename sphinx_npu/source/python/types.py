@@ -40,7 +40,7 @@ class Names(Protocol):
 
 
 def allows(wide: str, narrow: str, names: Names) -> bool:
-    """True also where that cannot be told."""
+    """Return whether the annotation `wide` allows all that `narrow` does, or that is unknown."""
 
     def allows_all(a: frozenset[_Type], b: frozenset[_Type]) -> bool:
         return all(any(includes(one, each) for one in a) for each in b)

@@ -28,11 +28,13 @@ _SYNONYMS = {
 
 
 class Unusable(Exception):
-    """The message continues "the golden …"."""
+    """The golden cannot be called. The message continues "the golden …"."""
 
 
 @dataclass(frozen=True)
 class GoldenCall:
+    """A call of an operator, to be made with its golden script."""
+
     operator: str
     #: Every argument of the first phase, in its order.
     values: dict[str, Any]
@@ -45,7 +47,7 @@ class GoldenCall:
 
 
 def call_aclnn(function: Callable[..., Any], call: GoldenCall) -> Any:
-    """Such a golden takes every argument in order, with tensors and scalars in PyTorch."""
+    """Call a golden that takes every argument in order, with tensors and scalars in PyTorch."""
     import torch  # type: ignore[import-not-found, unused-ignore]
 
     def converted(tensor: Any) -> Any:
@@ -73,7 +75,7 @@ def call_aclnn(function: Callable[..., Any], call: GoldenCall) -> Any:
 
 
 def call_kernel(function: Callable[..., Any], call: GoldenCall, strings: Collection[str]) -> Any:
-    """Such a golden takes the device kernel's inputs in NumPy, under that kernel's names.
+    """Call a golden that takes the device kernel's inputs in NumPy, under that kernel's names.
 
     `strings` are those of its source. A name among them can be passed through `**kwargs`.
     """
@@ -100,7 +102,7 @@ def call_kernel(function: Callable[..., Any], call: GoldenCall, strings: Collect
 def _places(
     given: Mapping[str, Any], parameters: list[inspect.Parameter], strings: Collection[str]
 ) -> dict[str, tuple[str, bool]]:
-    """The golden's name for each argument, and whether it was found by its place."""
+    """Return the golden's name for each argument, and whether it was found by its place."""
     by_key = {_key(name): name for name in (*sorted(strings), *(p.name for p in parameters))}
     declared = {parameter.name for parameter in parameters}
     places = {}
@@ -126,7 +128,7 @@ def _key(name: str) -> str:
 
 
 def _context(call: GoldenCall) -> dict[str, Any]:
-    """What the repository's test kit tells every golden."""
+    """Return what the repository's test kit tells every golden."""
     soc = (
         call.soc.capitalize()
         .replace("910b", "910B")

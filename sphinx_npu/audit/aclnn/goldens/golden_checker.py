@@ -1,4 +1,4 @@
-"""Hold a page to its repository's own `tests/assets/golden.py`, on request and as advice."""
+"""Check a page against its repository's own `tests/assets/golden.py`, on request and as advice."""
 
 from __future__ import annotations
 
@@ -24,10 +24,13 @@ from sphinx_npu.source.host.conventions import operator_folder
 
 
 def golden_file(page: Path) -> Path:
+    """Return where the golden script of a page's operator would be."""
     return operator_folder(page) / "tests/assets/golden.py"
 
 
 class Goldens:
+    """Runs golden scripts in a worker process, and compares their results with pages."""
+
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         # Not the kernels' worker: a golden may change anything in its process.
@@ -42,7 +45,7 @@ class Goldens:
         function: Function,
         claims: list[ProductClaims],
     ) -> str | None:
-        """Returns why nothing could be run."""
+        """Run a function's claims with its golden. Return why nothing could be run, or None."""
         path = golden_file(page)
         if not path.is_file():
             return "the operator has neither a kernel nor a golden"
@@ -109,7 +112,7 @@ class Goldens:
         found: dict[str, Allowed],
         products: list[str],
     ) -> None:
-        """An input is tried in each of its dtypes, together with those that had the same one."""
+        """Try each input in each of its dtypes, together with the inputs that had the same one."""
         returned: dict[str, set[str]] = {name: set() for name in call.outputs}
         tensors = sorted(
             (a for a in found.values() if a.is_tensor), key=lambda a: a.parameter.name in returned

@@ -43,6 +43,8 @@ _refused: list[str] = []
 
 @dataclass(frozen=True)
 class GoldenRun:
+    """The results of one call of a golden, or why there are none."""
+
     results: list[TensorType] = field(default_factory=list)
     #: Continues "the golden …".
     failure: str | None = None
@@ -51,6 +53,7 @@ class GoldenRun:
 
 
 def run_golden(path: Path, call: GoldenCall) -> GoldenRun:
+    """Call the golden in a file, with fixed seeds and in a temporary folder."""
     _confine()
     _refused.clear()
     random.seed(0)
@@ -117,7 +120,7 @@ def _strings(path: Path) -> set[str]:
 
 
 def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., Any], bool]:
-    """The function to call, and whether it follows the aclnn signature."""
+    """Return the function to call, and whether it follows the aclnn signature."""
     registry, specs = namespace.get("__golden__", {}), namespace.get("__spec__") or {}
     for_aclnn = {**specs, **registry.get("aclnn", {})}.get(operator)
     for_kernels = registry.get("kernel") or {

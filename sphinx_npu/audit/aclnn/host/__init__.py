@@ -1,1 +1,1 @@
-"""Hold pages to their operator's own code."""
+"""Check pages against their operator's own code."""

@@ -1,4 +1,4 @@
-"""Hold one function of a page to its operator's code: its tensors, its errors and its example."""
+"""Check one function of a page against its operator's code."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ def check_function(
     claims: Sequence[ProductClaims],
     cases: Sequence[return_codes.Case],
 ) -> None:
+    """Check a function's tensors, return codes, examples and limits against its host code."""
     tensors, products = TensorChecks(recorder, page, interface), []
     examples: dict[int, tuple[Inputs, list[Product]]] = {}
     for target, found, its_examples in claims:
@@ -51,7 +52,7 @@ def check_example(
     refused: Code = Code.HOST_EXAMPLE,
     wrong_shape: Code = Code.HOST_EXAMPLE,
 ) -> None:
-    """An example that several products see may be meant for one."""
+    """Report an example whose arguments the host code refuses on every product that sees it."""
     assert inputs.line is not None
     answers: list[Answer] = []
     for product in products:
@@ -71,7 +72,10 @@ def check_example(
 def _check_results(
     recorder: Recorder, interface: Interface, inputs: Inputs, answer: Answer, code: Code
 ) -> None:
-    """A kernel writes as many elements as are inferred, whatever the shape of its output."""
+    """Compare the size of each output with the inferred one.
+
+    A kernel writes as many elements as are inferred, whatever the shape of its output.
+    """
     for name, sizes in answer.inferred.items():
         if isinstance(tensor := inputs.values.get(name), TensorType) and interface.checks:
             line, where = inputs.lines[name], interface.host.shown(interface.checks.phase.place)

@@ -1,4 +1,4 @@
-"""Hold the page of a generated function to the definition from which it is generated."""
+"""Check the page of a generated function against the definition from which it is generated."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _ARRAYS = "aclIntArray", "aclFloatArray", "aclBoolArray"
 
 
 def check_prototype(recorder: Recorder, function: Function, interface: Interface) -> None:
-    """Count, order and types. The generator's names and `const` vary with its version."""
+    """Compare the number, order and types of the parameters with the generated function's.
+
+    The generator's names and `const` vary with its version.
+    """
     prototype, definition = function.prototype, interface.definition
     if not (interface.is_generated and definition and definition.members) or prototype.errors:
         return
@@ -49,7 +52,7 @@ def check_prototype(recorder: Recorder, function: Function, interface: Interface
 def check_contiguity(
     recorder: Recorder, page: Page, function: Function, interface: Interface
 ) -> None:
-    """A × under `非连续Tensor`, for an input that the generated function makes contiguous."""
+    """Report a × under `非连续Tensor` for an input that the generated code makes contiguous."""
     definition = interface.definition
     # The page may give a reason of its own.
     if not (interface.is_generated and definition) or _CONTIGUOUS.search(page.document.draft.full):
@@ -64,7 +67,7 @@ def check_contiguity(
 
 
 def check_include(recorder: Recorder, page: Page, function: Function, interface: Interface) -> None:
-    """The header of `aclnnNameV2` is `aclnn_name_v2.h`, and `aclnn_name.h` lacks it."""
+    """Report an example of `aclnnNameV2` that includes `aclnn_name.h`, not `aclnn_name_v2.h`."""
     definition, text = interface.definition, page.document.draft.full
     version = (
         definition.version_in(function.operator) if definition and interface.is_generated else 0
@@ -82,6 +85,9 @@ def check_include(recorder: Recorder, page: Page, function: Function, interface:
 
 
 def _differs(ours: Member, theirs: Member) -> bool:
-    """An input whose values shape the result is passed as an array or a scalar."""
+    """Return whether two parameters differ in type.
+
+    An input whose values shape the result is passed as an array or a scalar.
+    """
     is_value = theirs.base == "aclTensor" and ours.base.startswith(("aclScalar", *_ARRAYS))
     return not is_value and (ours.base, ours.pointers) != (theirs.base, theirs.pointers)

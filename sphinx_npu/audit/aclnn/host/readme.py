@@ -1,4 +1,4 @@
-"""Hold the parameter table of an operator's README to its `*_def.cpp` and `*_proto.h`."""
+"""Check the parameter table of an operator's README against its `*_def.cpp` and `*_proto.h`."""
 
 from __future__ import annotations
 
@@ -38,6 +38,8 @@ _KINDS = {
 
 @dataclass
 class ReadmeChecks:
+    """Checks one README's parameter table against the operator's definitions."""
+
     recorder: Recorder
     host: HostCode
     folder: Path
@@ -66,7 +68,7 @@ class ReadmeChecks:
         unknown = [row for row in absent if row.name not in words]
 
         def is_offered(attribute: Operand) -> bool:
-            """A layer that is written by hand sets some itself, such as `enable_hf32`."""
+            """Return whether callers can set it. A hand-written layer sets some itself."""
             is_hidden = found.has_own_layer and aclnn
             return not is_hidden or plain_name(attribute.name) in map(plain_name, words)
 
@@ -206,7 +208,7 @@ class ReadmeChecks:
     def _check_formats(
         self, row: Row, members: list[Operand], sources: list[OperatorDefinition]
     ) -> None:
-        """`ND` on either side stands for any layout."""
+        """Compare a row's formats with the definition's. `ND` on either side allows any."""
         stated = {*read_formats(self.document.words(row.format_cell))}
         configured = [
             d.as_configured(m, c) for d in sources for _, c in d.configs.values() for m in members
@@ -230,7 +232,10 @@ class ReadmeChecks:
             )
 
     def _check_presence(self, row: Row, members: list[Operand], rows: list[Row]) -> None:
-        """Many tables mark nothing as optional, so a plain "input" need not mean required."""
+        """Compare whether a parameter is optional.
+
+        Many tables mark nothing as optional, so a plain "input" need not mean required.
+        """
         presences = {member.presence for member in members}
         marks_inputs = any(r.is_input and not _is_attribute(r) for r in rows if _is_optional(r))
         is_plain_input = marks_inputs and row.is_input and not _is_attribute(row)
@@ -252,7 +257,7 @@ class ReadmeChecks:
 
 
 def _offered_dtypes(aclnn: str, name: str) -> set[str | None]:
-    """Those in the aclnn pages' rows for the tensor. All, unless each such row lists some."""
+    """Return the dtypes in a tensor's rows of the aclnn pages, or all there if a row has none."""
     rows = [
         row[0] for row in _ROW.finditer(aclnn) if plain_name(row[1] or row[2]) == plain_name(name)
     ]
@@ -266,7 +271,7 @@ def _dtypes_in(text: str) -> set[str | None]:
 
 
 def _is_same(stated: float | str, default: float | str | None) -> bool:
-    """A table may round a number."""
+    """Return whether a stated default is the definition's, allowing for rounding."""
     if isinstance(stated, str) or isinstance(default, str) or default is None:
         return str(stated).lower() == str(default).lower()
     return math.isclose(stated, default, rel_tol=1e-3)
@@ -289,6 +294,6 @@ def _shared(rows: list[Row], definition: OperatorDefinition) -> int:
 
 
 def _only_output(definition: OperatorDefinition, rows: list[Row]) -> str:
-    """Its name, if the table too has one output."""
+    """Return the name of the definition's only output, if the table too has just one."""
     names = [member.name for member in definition.members if member.direction == "output"]
     return names[0] if len(names) == sum(row.is_output for row in rows) == 1 else ""

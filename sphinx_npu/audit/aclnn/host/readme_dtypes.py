@@ -1,4 +1,4 @@
-"""Hold the dtypes of a README's table, and of its product notes, to the operator's definition."""
+"""Check the dtypes in a README's table and product notes against the operator's definition."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _NEEDS_HARDWARE = re.compile("bfloat16|hifloat|float[48]_")
 
 @dataclass
 class ReadmeDtypes:
-    """Tensors that have the same fault share a finding."""
+    """Checks one README's dtypes. Tensors that have the same fault share a finding."""
 
     recorder: Recorder
     host: HostCode
@@ -109,7 +109,7 @@ class ReadmeDtypes:
             self._add(Code.HOST_NARROW, form, row.line, row.name, member)
 
     def _check_products(self, rows: list[Row], notes: list[Note]) -> None:
-        """The table is for all products, so a note must take back what one of them lacks."""
+        """Report a dtype that the table offers to a product which lacks it, with no note."""
         offered = [product for product in self.document.products if self.support.get(product)]
         for row in () if self.found.has_cpu_kernel else rows:
             taken = {product: _dtypes(self._on(product, row.name)) for product in offered}
@@ -141,7 +141,7 @@ class ReadmeDtypes:
         return any(read_rows(self.document, names, product))
 
     def _named_with(self, product: str, notes: list[Note]) -> set[str]:
-        """The dtypes in its notes and on lines with its name, and those kept for another."""
+        """Return the dtypes that the page names with a product, or keeps for another."""
         named_in = self.document.catalog.named_in
         lines = (line for line in self.document.draft.full.splitlines() if "支持" in line)
         texts = [t for t in lines if product in named_in(t) or (named_in(t) and "仅" in t)]

@@ -1,4 +1,4 @@
-"""Hold a page's return codes to the repository's table of them, and to the first phase."""
+"""Check a page's return codes against the repository's table of them and the first phase."""
 
 from __future__ import annotations
 
@@ -53,6 +53,7 @@ class Case:
 
 
 def read_cases(document: Document) -> Iterator[Case]:
+    """Yield each return code that a page lists, in a table or in its text."""
     for table in document.tables:
         for row in table.rows:
             cells = [span for _, span in sorted(row.cells.items())]
@@ -78,6 +79,7 @@ def _pair(name: str, number: str) -> tuple[str, int] | None:
 
 
 def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[Case]) -> None:
+    """Check that each return code's name and number agree with the repository's table."""
     path = _table_of(host, page) if cases else None
     listed = _listed(host.files.text(path)) if path else {}
     for line, name, number in dict.fromkeys(
@@ -100,7 +102,7 @@ def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[
 
 
 def _table_of(host: HostCode, page: Page) -> Path | None:
-    """The one that the page links to, or else one of the usual name."""
+    """Find the table of return codes: the one that the page links to, or one of the usual name."""
     links = _TABLE_LINK.findall(page.document.draft.full)
     linked = (Path(os.path.normpath(page.path.parent / unquote(link))) for link in links[:1])
     inside = (path for path in linked if path.is_relative_to(host.files.root))
@@ -112,7 +114,7 @@ def _table_of(host: HostCode, page: Page) -> Path | None:
 
 @lru_cache(maxsize=4)
 def _listed(text: str) -> dict[str, tuple[int, int]]:
-    """Each name's number and line."""
+    """Return the number and the line of each return code in a text, by name."""
     pairs = re.finditer(rf"{_NAME}(?:\s|[|*`]|（[^（）]*）|</?\w[^<>]*>)+{_NUMBER}", text, re.ASCII)
     return {p["name"]: (int(p["number"]), text.count("\n", 0, p.start()) + 1) for p in pairs}
 
@@ -124,7 +126,7 @@ def check_causes(
     cases: Sequence[Case],
     products: Sequence[Product],
 ) -> None:
-    """The codes for a null pointer and for a dtype that is not supported."""
+    """Check the codes for a null pointer and for a dtype that is not supported."""
     stated: dict[Variable, list[Case]] = defaultdict(list)
     for case in cases:
         for variable in _causes(case, function):

@@ -24,7 +24,10 @@ _EVEN = re.compile(r"偶数|\beven\b|一半|2 ?\*|[*/] ?2|2[A-Z]")
 
 
 def check_sizes(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
-    """The code may serve any of the operator's functions, so any aclnn page may give a limit."""
+    """Report each limit on a size that the code enforces and no page of the operator gives.
+
+    The code may serve any of the operator's functions, so any aclnn page may give a limit.
+    """
     folder = operator_folder(path)
     files = host.files.below(folder)
     pages = [each for each in files if is_operator_page(each)] or [path]
@@ -61,7 +64,7 @@ def _is_stated(limit: SizeLimit, prose: str) -> bool:
 
 
 def _numbers(prose: str) -> set[int]:
-    """Also those that are written as `65,535`, `64K`, `2^16` or `256*256`."""
+    """Return the numbers in a text, even those written as `65,535`, `64K`, `2^16` or `256*256`."""
     found = {int(n.replace(",", "")) for n in re.findall(r"\d{1,3}(?:,\d{3}){1,3}", prose)}
     found |= {int(n) for n in re.findall(r"\d{1,10}", prose)}
     found |= {int(n) * 1024 for n in re.findall(r"(\d{1,7}) ?[kK]", prose)}

@@ -1,4 +1,4 @@
-"""Hold a page's support section to the operator's definition and to its first phase.
+"""Check a page's support section against the operator's definition and its first phase.
 
 A sibling page only adds weight to what the code shows.
 """
@@ -23,6 +23,8 @@ from sphinx_npu.source.host.repository import HostCode
 
 
 class SupportChecks:
+    """Checks the support section of one aclnn page or README."""
+
     def __init__(self, recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
         self._recorder, self._host, self._document = recorder, host, document
         self._support, catalog = read_support(document), document.catalog
@@ -57,7 +59,7 @@ class SupportChecks:
         return (support_of(self._host.files.text(page), self._document.catalog) or {}).get(product)
 
     def check(self, interfaces: Sequence[Interface]) -> None:
-        """`interfaces` are those of the page's functions."""
+        """Check each listed product. `interfaces` are those of the page's functions."""
         lines, unconfigured = support_lines(self._document), defaultdict(list)
         for product, is_supported in self._support.items():
             if product not in self._document.products:
@@ -99,7 +101,10 @@ class SupportChecks:
         self._recorder.report(line, code, f"{claim}, but {shown}", "denied products")
 
     def _is_for_another_function(self, product: str, interfaces: Sequence[Interface]) -> bool:
-        """A function is often added for the newer chips alone, but seldom kept from them."""
+        """Return whether a product may be configured only for another function of the operator.
+
+        A function is often added for the newer chips alone, but seldom kept from them.
+        """
         if not self._has_other_function(product) or self._is_newer(product, self._supported):
             return False
         return not any(
@@ -124,7 +129,10 @@ class SupportChecks:
         return among[0].id == product and all(p.npu_arch != among[0].npu_arch for p in among[1:])
 
     def _branch(self, product: str, interfaces: Sequence[Interface]) -> str:
-        """Code keeps its branches for chips that were given up, and experiments copy them."""
+        """Return where the code has a branch for a product newer than all the supported ones.
+
+        Code keeps its branches for chips that were given up, and experiments copy them.
+        """
         if not self._is_newer(product, self._supported) or "experimental" in self._path.parts:
             return ""
         products = {each.id: each for each in self._document.catalog.products}

@@ -1,4 +1,4 @@
-"""Hold the dtypes, ranks and formats of a page's tensors to its operator's code."""
+"""Check the dtypes, ranks and formats of a page's tensors against its operator's code."""
 
 from __future__ import annotations
 
@@ -40,7 +40,10 @@ class _Fault(NamedTuple):
 
 @dataclass
 class TensorChecks:
-    """For one function. Products, tensors and values that share a cause share a finding."""
+    """Checks the tensors of one function.
+
+    Products, tensors and values that share a cause share a finding.
+    """
 
     recorder: Recorder
     page: Page
@@ -48,7 +51,7 @@ class TensorChecks:
     _products: dict[_Fault, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def check(self, product: Product, found: dict[str, Allowed]) -> None:
-        """Takes what is refused out of `found`, and notes there what is settled."""
+        """Judge one product's claims. Remove refused dtypes from `found`; mark settled ones."""
         claimed = {
             Variable(name, aspect): values
             for name, allowed in found.items()
@@ -92,7 +95,7 @@ class TensorChecks:
         return (allowed.is_complete or allowed.lacks_dtypes) and not is_doubtful
 
     def _is_stored(self, allowed: Allowed) -> bool:
-        """The table gives the stored shape of a tensor in a private format."""
+        """Return whether a tensor has a private format, whose stored shape the table gives."""
         return bool(_PRIVATE.search(self.page.document.source(*allowed.row.span)))
 
     def report(self) -> None:
@@ -112,7 +115,7 @@ class TensorChecks:
     def _record(
         self, product: Product, allowed: Allowed, aspect: str, verdicts: dict[Any, Judgement]
     ) -> Iterator[tuple[Any, int, str]]:
-        """Gives each refused value with its line and the cause."""
+        """Record the verdicts, and yield each refused value with its line and its cause."""
         recorder, products = self.recorder, [product.id]
         name, line = allowed.parameter.name, allowed.row.line
         is_excluded = partial(may_be_excluded, self.page, product.id, name, aspect)

@@ -1,4 +1,4 @@
-"""Hold a page's sentences and its tables of dtype combinations to the code, by trying calls."""
+"""Check a page's sentences and dtype combinations against the code, by trying calls."""
 
 from __future__ import annotations
 
@@ -52,7 +52,10 @@ def check_trials(
     claims: Sequence[ProductClaims],
     cases: Sequence[Case],
 ) -> None:
-    """A statement that several products see may be meant for one, so it must fail on all."""
+    """Try the calls that a page's statements imply, and report those that the code refuses.
+
+    A statement that several products see may be meant for one, so it must fail on all.
+    """
     trials: dict[tuple[int, str, str], list[tuple[Product, Trial]]] = defaultdict(list)
     for target, found, _ in claims:
         assert target.product is not None
@@ -78,7 +81,10 @@ def check_trials(
 def _settle_error(
     recorder: Recorder, interface: Interface, tried: list[tuple[Product, Trial]]
 ) -> None:
-    """An operator that is launched may refuse later, so only a return of success refutes it."""
+    """Report a listed error for which the code returns success.
+
+    An operator that is launched may refuse later, so only a return of success refutes it.
+    """
     answers = (interface.call(product, call) for product, trial in tried for call in trial.calls)
     if interface.limits and all(a.result is Result.ACCEPTED and a.has_returned for a in answers):
         trial, where = tried[0][1], interface.host.shown(interface.limits.phase.place)
@@ -129,7 +135,10 @@ def _of_row(sentences: list[str], allowed: Allowed, found: dict[str, Allowed]) -
 
 
 def _of_error(line: int, text: str, found: dict[str, Allowed]) -> Iterator[Trial]:
-    """An error for shapes that do not broadcast implies that those which do are taken."""
+    """Yield the trials that a listed error implies.
+
+    An error for shapes that do not broadcast implies that those which do are taken.
+    """
     for kind, names in statements.errors(text):
         tensors = [found[name] for name in names if name in found and found[name].is_tensor]
         inputs = [each for each in tensors if not each.row.is_output]
@@ -142,7 +151,7 @@ def _of_error(line: int, text: str, found: dict[str, Allowed]) -> Iterator[Trial
 
 
 def _of_unstated_ties(page: Page, product: str, found: dict[str, Allowed]) -> Iterator[Trial]:
-    """For tensors whose dtypes the code compares, where nothing on the page relates one of them."""
+    """Yield trials for tensors whose dtypes the code compares and the page does not relate."""
     document = page.document
     tied = [(each, found[each.tied_to]) for each in found.values() if each.tied_to in found]
     if not tied or any(read_rows(document, found, product)):
@@ -171,12 +180,12 @@ def _fits(value: float | str, allowed: Allowed) -> bool:
 
 
 def _ranks(allowed: Allowed) -> list[int]:
-    """Those that have an axis, with the usual ones first."""
+    """Return a tensor's ranks above 0, with the usual ones first."""
     return [rank for rank in ASPECTS["rank"] if rank and rank in (allowed.ranks or range(9))]
 
 
 def _emptiness(allowed: Allowed) -> Iterator[Trial]:
-    """Any axis may be the empty one. The two most usual ranks stand for the others."""
+    """Yield the trial of an empty tensor, with each axis of its two most usual ranks empty."""
     name, ranks = allowed.parameter.name, _ranks(allowed)[:2]
     calls = [
         {name: Partial(sizes=tuple(0 if each == axis else None for each in range(rank)))}
@@ -219,7 +228,10 @@ def _promotion(ours: Allowed, theirs: Allowed) -> Iterator[Trial]:
 
 
 def _of_combinations(page: Page, product: str, found: dict[str, Allowed]) -> Iterator[Trial]:
-    """A row with several dtypes in its cells may mean them in pairs, so any choice will do."""
+    """Yield a trial for each row of a table of dtype combinations.
+
+    A row with several dtypes in its cells may mean them in pairs, so any choice will do.
+    """
     typed = {n: a for n, a in found.items() if a.is_tensor or a.parameter.base == "aclDataType"}
     document = page.document
     rows = list(read_rows(document, typed, product))

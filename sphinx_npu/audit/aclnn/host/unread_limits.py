@@ -18,6 +18,7 @@ _ONLY = re.compile("[仅只](?!供)|only", re.IGNORECASE)
 
 
 def may_be_excluded(page: Page, product: str, name: str, aspect: str, value: object) -> bool:
+    """Return whether unread text may rule out a tensor's dtype, rank or format on a product."""
     notes = [note for note in page.notes if product in note.products]
     cells = [text for table in _other_tables(page) for text in _cells_for(page, table, product)]
     if aspect != "dtype":
@@ -43,7 +44,7 @@ def _other_tables(page: Page) -> Iterator[Table]:
 
 
 def _cells_for(page: Page, table: Table, product: str) -> Iterator[str]:
-    """Those in a column or a row that the product's name heads."""
+    """Yield the text of the cells in a column or a row that the product's name heads."""
     document, named_in = page.document, page.document.catalog.fully_named_in
     columns = {index for index, title in enumerate(table.header) if product in named_in(title)}
     for row in table.rows:

@@ -1,4 +1,4 @@
-"""Calls: of the repository's functions, of the library's, and of what is not known."""
+"""Compile calls of the repository's functions, of the library's, and of unknown ones."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _call(node: Node, scope: Scope) -> Code:
 
 
 def _template(callee: Node, call: _Call, scope: Scope) -> Code | None:
-    """The functions whose template argument matters."""
+    """Compile a call whose template argument matters, such as a cast. None for any other."""
     name, inside = names.split_name(callee)[1], text(callee).partition("<")[2].rpartition(">")[0]
     type_ = named(inside, scope.unit) if inside else None
     if type_ and name.endswith("_cast") and len(call.arguments) == 1:
@@ -77,6 +77,8 @@ def _template_argument(callee: Node) -> Node:
 
 
 class _Call:
+    """A call expression, with a method to evaluate each kind of callee."""
+
     def __init__(self, node: Node, scope: Scope) -> None:
         self._node, self._scope = node, scope
         self._nodes = node.named_children[-1].named_children
@@ -91,7 +93,7 @@ class _Call:
         return [argument(run, frame).value for argument in self.arguments]
 
     def _look_up(self, qualifier: str, name: str) -> list[Function] | Callable[..., Value]:
-        """The file's own function comes first, then the library's, then an included one."""
+        """Find the callee: in this file, else in the library, else in an included file."""
         scope, unit = self._scope, self._scope.unit
         found = unit.own(name, qualifier)
         if not found and (known := scope.library.function(qualifier, name)):
@@ -183,7 +185,7 @@ class _Call:
         return result
 
     def _forget(self, cells: list[Cell], result: Unknown = FREE) -> None:
-        """Whatever was passed by address or by reference may have been written to."""
+        """Make unknown whatever was passed by address or by reference, as it may be written to."""
         for index, cell in enumerate(cells):
             value = cell.value
             declared = (

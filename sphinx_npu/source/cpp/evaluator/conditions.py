@@ -1,4 +1,7 @@
-"""Conditions. They are decided as late and as seldom as can be, since each decision adds paths."""
+"""Compile conditions.
+
+They are decided as late and as seldom as can be, since each decision adds paths.
+"""
 
 from __future__ import annotations
 
@@ -16,16 +19,17 @@ _EFFECT = re.compile(rb"\b(?!Get|[Ss]ize\b|if\b)\w+\s*\(|[^=!<>]=[^=>]|\+\+|--")
 
 
 def sign_of(node: Node) -> str:
+    """Return an expression's operator, such as `&&`."""
     return text(node.child_by_field_name("operator"))
 
 
 def is_inert(node: Node) -> bool:
-    """Whether evaluating it in vain does no harm."""
+    """Return whether an expression has no side effects, to judge by its text."""
     return not _EFFECT.search(node.text or b"")
 
 
 def logic(node: Node, scope: Scope, likely: bool, check: Check, whole: Check) -> Code:
-    """Gives a bool, or an `Unknown` that is still to be decided.
+    """Compile a condition into code that gives a bool, or an `Unknown` that is still undecided.
 
     `likely` is the outcome to try first. `check` says what the other means for this operand, and
     `whole` for the condition that it is part of.
@@ -54,7 +58,7 @@ def logic(node: Node, scope: Scope, likely: bool, check: Check, whole: Check) ->
 def _junction(
     parts: list[Node], scope: Scope, decisive: bool, likely: bool, check: Check, whole: Check
 ) -> Code:
-    """`decisive` is the value of an operand that settles it."""
+    """Compile `&&` or `||`. `decisive` is the value of an operand that settles it."""
     # Where either operand would do, the first is no check: the second may still pass.
     first = logic(parts[0], scope, likely, Check.NO if likely == decisive else check, whole)
     second, may_merge = logic(parts[-1], scope, likely, check, whole), is_inert(parts[-1])

@@ -22,6 +22,8 @@ MAPS = {"map", "unordered_map"}
 
 @dataclass(frozen=True)
 class DeclaredType:
+    """The type with which a variable, a parameter or a field is declared."""
+
     #: Without its namespace and its template arguments.
     name: str
     #: The last template argument: the type of a container's items.
@@ -59,7 +61,7 @@ class DeclaredType:
 
 
 def named(spelling: str, unit: Unit) -> DeclaredType:
-    """With one alias of the unit's own looked up."""
+    """Return the type that a spelling names, following at most one alias."""
     found = _parsed(spelling)
     is_basic = found.convert or found.item or found.name in {"auto", "void", "DataType"}
     for alias in () if is_basic or found.name.startswith("acl") else unit.find(found.name):

@@ -23,6 +23,7 @@ _MAX_DEPTH = 8
 
 
 def type_of(node: Node, scope: Scope, depth: int = 0) -> NumberType | None:
+    """Return an expression's arithmetic type, or None if it is not known."""
     parts = node.named_children
     match node.type if depth < _MAX_DEPTH else "":
         case "number_literal":
@@ -46,7 +47,7 @@ def type_of(node: Node, scope: Scope, depth: int = 0) -> NumberType | None:
 
 
 def operand_type(sign: str, parts: list[Node], scope: Scope, depth: int = 0) -> NumberType | None:
-    """The type in which an operator works."""
+    """Return the type in which an operator works."""
     operands = parts[:1] if sign in {"<<", ">>"} else parts
     return common_type(*(type_of(part, scope, depth) for part in operands))
 

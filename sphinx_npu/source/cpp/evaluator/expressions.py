@@ -1,4 +1,4 @@
-"""Expressions, apart from names and calls."""
+"""Compile expressions, apart from names and calls."""
 
 from __future__ import annotations
 
@@ -201,5 +201,6 @@ def _unpacking(targets: list[Node], right: Code, scope: Scope) -> Code:
 
 
 def unpacked(value: Value, count: int) -> list[Value]:
+    """Split a tuple or a struct into `count` values, which are unknown if it does not fit."""
     parts = [cell.value for cell in value.fields.values()] if type(value) is Struct else value
     return parts if isinstance(parts, list) and len(parts) == count else [unknown([value])] * count

@@ -31,6 +31,8 @@ from sphinx_npu.source.cpp.units import Definition, Kind
 
 @dataclass(slots=True)
 class Return:
+    """The value with which a `return` statement leaves its function."""
+
     value: Value
 
 
@@ -93,13 +95,14 @@ class Function:
 
 
 def function_of(definition: Definition, scope: Scope) -> Function:
+    """Return the compiled function for a definition, compiling it on first use."""
     if definition.compiled is None:
         definition.compiled = Function(definition.node, scope.of(definition.unit))
     return definition.compiled  # type: ignore[no-any-return]
 
 
 def overload(functions: list[Function], cells: Sequence[Cell]) -> Function | None:
-    """The one function that the arguments fit."""
+    """Return the one function that the arguments fit, or None."""
     if len(functions) > 1:
         fitting = [f for f in functions if len(f.parameters) == len(cells)]
         functions = fitting or [f for f in functions if len(f.parameters) > len(cells)]
@@ -122,7 +125,7 @@ def _fits(type_: DeclaredType, cell: Cell) -> bool:
 
 
 def stored(run: Run, scope: Scope, type_: DeclaredType, value: Value) -> Value:
-    """The value, as a variable of the type holds it."""
+    """Convert or copy a value, as storing it in a variable of the type does."""
     if type(value) is Braces:
         return construct(run, scope, type_, value)
     if type_.is_pointer or type(value) is Unknown:
@@ -137,7 +140,7 @@ def stored(run: Run, scope: Scope, type_: DeclaredType, value: Value) -> Value:
 
 
 def construct(run: Run, scope: Scope, type_: DeclaredType, arguments: list[Value]) -> Value:
-    """`arguments` are `Braces` if they stood in braces."""
+    """Make a value of a type. `arguments` are `Braces` if they stood in braces."""
     name, is_braced = type_.name, type(arguments) is Braces
     if type_.is_pointer or type_.convert:
         empty = (None if type_.is_pointer else 0) if is_braced else FREE
@@ -166,6 +169,7 @@ def _item(run: Run, scope: Scope, container: DeclaredType, value: Value) -> Valu
 
 
 def _lineage(name: str, scope: Scope, depth: int = 0) -> Iterator[Definition]:
+    """Yield the definition of a class, and then those of its bases."""
     found = [d for d in scope.unit.find(name) if d.kind is Kind.CLASS]
     if len(found) == 1 and depth < 8 and not found[0].unit.is_specialised(name):
         yield found[0]
@@ -176,11 +180,12 @@ def _lineage(name: str, scope: Scope, depth: int = 0) -> Iterator[Definition]:
 
 
 def class_name(definition: Definition) -> str:
+    """Return the name of the class that a definition defines."""
     return text(definition.node.child_by_field_name("name"))
 
 
 def methods(struct: Struct, name: str, scope: Scope, base: str = "") -> list[Function]:
-    """Those of the most derived class that has the name, or of `base`."""
+    """Return a method's overloads in the most derived class that has it, or in `base`."""
     for class_ in struct.classes:
         if base in {"", owner := class_name(class_)}:
             found = class_.unit.find(name, owner) or scope.unit.find(name, owner)

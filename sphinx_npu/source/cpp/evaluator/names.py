@@ -1,4 +1,4 @@
-"""The places that an expression can name: variables, constants, fields and items."""
+"""Compile the expressions that name storage: variables, constants, fields and items."""
 
 from __future__ import annotations
 
@@ -30,13 +30,13 @@ MUTATOR = re.compile(r"Set|Append|Init|push|emplace|insert|clear|resize|erase|as
 
 
 def split_name(node: Node) -> tuple[str, str]:
-    """The innermost qualifier and the name, without template arguments."""
+    """Return the innermost qualifier and the name, without template arguments."""
     *qualifiers, name = "".join(text(node).split()).partition("<")[0].split("::")
     return (qualifiers[-1] if qualifiers else ""), name
 
 
 def cell(node: Node, scope: Scope) -> Code:
-    """Gives the `Cell` that the expression names, or a new one with its value."""
+    """Compile an expression into code that gives the `Cell` it names, or a temporary one."""
     parts = node.named_children
     match node.type:
         case "identifier" | "type_identifier" if (name := text(node)) in scope.names:
@@ -63,6 +63,7 @@ def cell(node: Node, scope: Scope) -> Code:
 @compiles("identifier", "qualified_identifier", "type_identifier", "template_function")
 @compiles("field_expression", "subscript_expression")
 def read(node: Node, scope: Scope) -> Code:
+    """Compile an expression that names storage into code that gives the value there."""
     if node.type == "subscript_expression" and not node.named_children[-1].named_children:
         return lambda run, frame: unknown([])
     if (name := text(node)) in scope.names:
@@ -73,7 +74,7 @@ def read(node: Node, scope: Scope) -> Code:
 
 
 def target(run: Run, value: Value) -> Value:
-    """The object before `.` or `->`."""
+    """Return the object before `.` or `->`, following a pointer or an iterator."""
     value = run.pointee(value)
     return _pointed_at(value).value if type(value) in {Pointer, Position} else value
 
@@ -164,7 +165,7 @@ def _initial_value(run: Run, node: Node, scope: Scope) -> tuple[Value, bool]:
 
 
 def initializer(given: Node | None, type_: DeclaredType, scope: Scope) -> Code:
-    """Gives the value of `T x`, `T x(a, b)` or `T x = a`."""
+    """Compile the initial value of `T x`, `T x(a, b)` or `T x = a`."""
     if given is None and type_.name == "array":
         return lambda run, frame: unknown([])
     if given is None or given.type == "argument_list" or _is_count(given, type_, scope):
@@ -175,7 +176,10 @@ def initializer(given: Node | None, type_: DeclaredType, scope: Scope) -> Code:
 
 
 def _is_count(given: Node, type_: DeclaredType, scope: Scope) -> bool:
-    """`vector<DataType> x{n, DT_INT8}` has n items, since a number converts to no enum."""
+    """Return whether braces hold a count and an item, as in `vector<DataType> x{n, DT_INT8}`.
+
+    That has n items, since a number converts to no enum.
+    """
     parts = given.named_children if given.type == "initializer_list" else []
     has_enums = type_.name == "vector" and type_.item and type_.item.name in {"DataType", "Format"}
     return bool(has_enums) and len(parts) == 2 and type_of(parts[0], scope) is not None

@@ -12,14 +12,14 @@ _LARGEST_FLOAT = 3.4028235e38
 
 
 class NumberType(NamedTuple):
-    """They compare by rank, so the greater of two is that of their sum."""
+    """An arithmetic type. Of two types, the greater is the type of their sum."""
 
     is_float: bool
     bits: int
     is_unsigned: bool = False
 
     def convert(self, value: Any) -> Any:
-        """What assigning to a variable of this type does to a number."""
+        """Wrap or round a number, as assigning it to a variable of this type does."""
         if not isinstance(value, int | float) or not math.isfinite(value):
             return value
         if self == FLOAT and abs(value) < _LARGEST_FLOAT:
@@ -38,6 +38,7 @@ _NAMED["unsigned char"] = NumberType(False, 8, is_unsigned=True)
 
 
 def number_type(name: str) -> NumberType | None:
+    """Return the arithmetic type that a name such as `uint8_t` stands for, or None."""
     if fixed := re.fullmatch(r"(u?)int(8|16|32|64)_t", name):
         return NumberType(False, int(fixed[2]), bool(fixed[1]))
     if (words := set(name.split())) and words <= _INTEGER_WORDS:
@@ -47,6 +48,7 @@ def number_type(name: str) -> NumberType | None:
 
 
 def of_literal(text: str, value: float) -> NumberType:
+    """Return the type of a number literal, by its suffix and its size."""
     text = text.lower()
     if isinstance(value, float):
         return FLOAT if text.endswith("f") else DOUBLE
@@ -57,6 +59,9 @@ def of_literal(text: str, value: float) -> NumberType:
 
 
 def common_type(*types: NumberType | None) -> NumberType | None:
-    """That in which operands are combined. An integer of unknown type yields to `size_t`."""
+    """Return the type in which operands are combined.
+
+    An integer of unknown type yields to `size_t`.
+    """
     known = [each for each in types if each]
     return max([INT, *known]) if len(known) == len(types) or SIZE in known else None

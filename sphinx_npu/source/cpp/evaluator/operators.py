@@ -65,7 +65,7 @@ ARITHMETIC_SIGNS = {*_ARITHMETIC, *UNARY}
 def binary(
     run: Run, sign: str, left: Value, right: Value, type_: NumberType | None = None
 ) -> Value:
-    """`type_` is that in which the operator works, if it is known."""
+    """Apply a binary operator. `type_` is the type in which it works, if that is known."""
     if not (type_ and (type_.is_unsigned or type_.is_float)):
         return _untyped(run, sign, left, right)
     right = right if sign in {"<<", ">>"} else in_type(run, type_, right)
@@ -98,6 +98,7 @@ def _untyped(run: Run, sign: str, left: Value, right: Value) -> Value:
 
 
 def equal(run: Run, left: Value, right: Value) -> Value:
+    """Evaluate `left == right`, for values that may be symbolic."""
     if right is None and isinstance(left, (Native, Pointer)):
         return False
     if type(left) is Choice and type(right) is Choice and left.table is right.table is None:
@@ -115,6 +116,7 @@ def _is_equal(left: Value, right: Value) -> bool:
 
 
 def negation(run: Run, value: Value) -> Value:
+    """Evaluate `!value`, for a value that may be symbolic."""
     if type(value) is bool:
         return not value
     if type(value) is Same:
@@ -123,6 +125,7 @@ def negation(run: Run, value: Value) -> Value:
 
 
 def contains(run: Run, items: Value, wanted: Value) -> Value:
+    """Evaluate whether a sequence has an item, or a map has a key."""
     if not isinstance(items := run.concrete(items), list | dict):
         return unknown([items, wanted])
     if SYMBOLIC.isdisjoint(map(type, items)):
@@ -131,7 +134,7 @@ def contains(run: Run, items: Value, wanted: Value) -> Value:
 
 
 def number(text: str) -> int | float:
-    """Raises `ValueError`."""
+    """Parse a number literal, or raise `ValueError`."""
     text = text[:100].lower().replace("'", "")
     if text.lstrip("+-").startswith(("0x", "0b")):
         return int(text.rstrip("ul"), 0)
@@ -141,14 +144,14 @@ def number(text: str) -> int | float:
 
 
 def conversion(type_name: str) -> Callable[[Any], Any] | None:
-    """What assigning to a variable of this type does to a number."""
+    """Return the function that converts a number to the named type, if it is arithmetic."""
     if type_name == "bool":
         return lambda value: not _is_equal(value, 0)
     return found.convert if (found := number_type(type_name)) else None
 
 
 def in_type(run: Run, type_: NumberType | None, value: Value) -> Value:
-    """An operand or a result, wrapped around or rounded as its type requires."""
+    """Wrap or round an operand or a result, as its type requires."""
     is_number = type(value) in {int, float} or (type(value) is Choice and value.table)
     if not (type_ and is_number and (type_.is_unsigned or type_.is_float)):
         return value

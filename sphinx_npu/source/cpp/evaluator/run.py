@@ -27,12 +27,16 @@ _MAX_DEPTH = 30
 
 
 class Place(NamedTuple):
+    """A line of a source file."""
+
     path: Path
     line: int
 
 
 @dataclass(slots=True)
 class LibraryCall:
+    """A call of a library function, which may need to know its place or write to an argument."""
+
     path: Path
     node: Node
     #: Its arguments.
@@ -74,6 +78,12 @@ class Library:
 
 
 class Run:
+    """The state of evaluating a function along one path.
+
+    A condition is open if the arguments allow both outcomes. The run then chooses one, and narrows
+    each variable's domain, the values that it may still have, to agree.
+    """
+
     #: Whether it takes both ways of an open branch, and goes on past what it cannot read.
     visits_all = False
     #: Calls and rounds of loops.
@@ -88,7 +98,7 @@ class Run:
         *,
         is_thorough: bool = False,
     ) -> None:
-        """At its first open conditions it departs from the likelier way where `script` says so.
+        """Start a path, which takes the less likely way at the open conditions that `script` marks.
 
         Unless it is thorough, a check that can pass does, and is no open condition.
         """
@@ -155,21 +165,24 @@ class Run:
             raise Merged
 
     def root(self, variable: Variable) -> Variable:
+        """Return the variable that stands for all those found equal to this one."""
         while variable in self._merged:
             variable = self._merged[variable]
         return variable
 
     def domain(self, variable: Variable) -> Sequence[Any]:
+        """Return the values that a variable may still have on this path."""
         return self.domains[self.root(variable)]
 
     def is_open(self, value: Value) -> bool:
-        """Whether it may be true and may be false."""
+        """Return whether a value may be true and may be false."""
         if type(value) is Choice:
             is_mixed = len(set(map(_is_true, self._table(value).values()))) > 1
             return is_mixed and value.variable not in self.given
         return type(value) in SYMBOLIC
 
     def choose(self, likely: bool, check: Check = Check.NO) -> bool:
+        """Choose the outcome of a condition that may go either way."""
         if check is Check.SURE or (check and not self.is_thorough):
             return likely
         index = len(self.departures)
@@ -177,11 +190,15 @@ class Run:
         return likely != self.departures[-1]
 
     def doubt(self, value: Unknown) -> None:
+        """Record that a branch depended on code that was not followed."""
         for parameter in (*value.about, "") if value.reason else ():
             self.doubts.setdefault(parameter, value.reason)
 
     def truth(self, value: Value, likely: bool = True, check: Check = Check.NO) -> bool:
-        """`likely` is the outcome to try first, where both are possible."""
+        """Decide whether a value is true.
+
+        `likely` is the outcome to try first, where both are possible.
+        """
         kind = type(value)
         if kind is bool:
             return bool(value)
@@ -224,7 +241,7 @@ class Run:
         return value
 
     def pointee(self, value: Value) -> Value:
-        """What is left of a pointer that is followed."""
+        """Assume that a pointer is not null, and return it. Raise `Crash` if it must be."""
         if type(value) is Choice:
             table = self._table(value)
             if len(table) > 1:
@@ -239,7 +256,7 @@ class Run:
         return value
 
     def apply(self, function: Callable[..., Value], *values: Value) -> Value:
-        """A function without effects, of values that may be open."""
+        """Apply a function without side effects to values that may be symbolic."""
         kinds = set(map(type, values))
         try:
             if kinds.isdisjoint(SYMBOLIC):
@@ -254,7 +271,7 @@ class Run:
             return unknown(values, "an operation on values of other types than expected")
 
     def _tabulate(self, function: Callable[..., Value], values: list[Any], at: list[int]) -> Value:
-        """All but the widest choice are decided first."""
+        """Apply a function to each value of the widest choice, after deciding the others."""
         if len(at) > 1:
             at.sort(key=lambda i: len(self._table(values[i])) if type(values[i]) is Choice else 0)
         if len(at) == 2 and all(type(values[index]) is Choice for index in at):
@@ -326,6 +343,6 @@ def _is_true(value: Value) -> bool:
 
 
 def next_script(departures: list[bool]) -> list[bool] | None:
-    """The path after this one, depth first. None after the last."""
+    """Return the script of the next path, depth first, or None after the last."""
     index = next((i for i in reversed(range(len(departures))) if not departures[i]), None)
     return None if index is None else [*departures[:index], True]

@@ -30,6 +30,8 @@ COMPILERS: dict[str, Compiler] = {}
 
 
 def compiles(*types: str) -> Callable[[Compiler], Compiler]:
+    """Register the decorated function as the compiler of these types of syntax node."""
+
     def register(compiler: Compiler) -> Compiler:
         COMPILERS.update(dict.fromkeys(types, compiler))
         return compiler
@@ -39,16 +41,19 @@ def compiles(*types: str) -> Callable[[Compiler], Compiler]:
 
 @dataclass(slots=True, eq=False)
 class Scope:
+    """The file, the library and the local variables that a piece of code is compiled with."""
+
     unit: Unit
     library: Library
     #: The slot and the type of each local variable.
     names: dict[str, tuple[int, DeclaredType]] = field(default_factory=dict)
 
     def inner(self) -> Scope:
-        """It does not see what is declared here later, though it may be compiled after that."""
+        """Return the scope of a nested block, which does not see what is declared here later."""
         return Scope(self.unit, self.library, dict(self.names))
 
     def of(self, unit: Unit) -> Scope:
+        """Return the top-level scope of a file."""
         return Scope(unit, self.library)
 
     def declare(self, name: str, type_: DeclaredType) -> int:
@@ -73,6 +78,8 @@ class Scope:
 
 
 def unreadable(node: Node, scope: Scope) -> Code:
+    """Compile a construct that is not supported into code that stops the run."""
+
     def stop(run: Run, frame: Frame) -> NoReturn:
         raise Stop(f"cannot read {scope.describe(node)}")
 

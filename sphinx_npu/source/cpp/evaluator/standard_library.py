@@ -28,11 +28,12 @@ for _bits in (8, 16, 32, 64):
 
 
 def pure(function: Callable[..., Value]) -> Callable[..., Value]:
+    """Wrap a Python function without side effects as a library function."""
     return lambda run, *values: run.apply(function, *values)
 
 
 def item(run: Run, container: Value, key: Value) -> Cell:
-    """`container[key]`."""
+    """Return the cell that `container[key]` names."""
     container, key = run.pointee(container), run.concrete(key)
     if isinstance(container, Position) and type(key) is int:
         container, key = container.items, container.index + key
@@ -99,7 +100,7 @@ def _swap(run: Run, a: Value, b: Value) -> None:
 
 
 def _overwrite(run: Run, *values: Value) -> Value:
-    """An algorithm that changes the range of its last iterator, in a way that is not followed."""
+    """Make unknown the items that an algorithm such as `std::fill` writes to."""
     *_, written = (value for value in values if type(value) is Position)
     result = unknown([written.items, *values], "an algorithm has changed the items")
     written.items[:] = [result] * len(written.items)
@@ -167,7 +168,7 @@ METHODS: dict[str, Callable[..., Value]] = {
 
 
 def sequence(run: Run, arguments: list[Value]) -> Value:
-    """`vector<int>(3, 0)` and the other constructors with round brackets."""
+    """Construct a sequence from arguments in round brackets, as in `vector<int>(3, 0)`."""
     match [run.concrete(argument) for argument in arguments[:1]] + arguments[1:]:
         case []:
             return []

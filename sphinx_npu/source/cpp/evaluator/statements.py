@@ -1,4 +1,4 @@
-"""Statements. Each gives None, or else what leaves it: a `Return`, a break or a continue."""
+"""Compile statements. Their code gives None, or the `Return` or `Jump` that leaves them."""
 
 from __future__ import annotations
 
@@ -39,13 +39,13 @@ class Jump(Enum):
 
 
 def statement(node: Node | None, scope: Scope) -> Code:
-    """A block may hold a statement that cannot be read, and still run up to it."""
+    """Compile a statement. One that cannot be read stops the run only when it is reached."""
     is_broken = node and node.has_error and node.type.endswith(("declaration", "n_statement"))
     return unreadable(node, scope) if node and is_broken else scope.compile(node)
 
 
 def _sequence(nodes: list[Node], scope: Scope) -> Code:
-    """Each statement is compiled when it is first reached, after those that declare its names."""
+    """Compile statements, each when it is first reached and so after the names that it uses."""
     codes: list[tuple[Code, Place]] = []
 
     def run_each(run: Run, frame: Frame) -> Any:
@@ -169,7 +169,7 @@ def _binding(declarator: Node, type_: DeclaredType, scope: Scope) -> Callable[[F
 
 
 def _clause(node: Node, scope: Scope) -> tuple[Code, Node]:
-    """What a condition declares first, and the expression that it tests."""
+    """Return what a condition declares first, and the expression that it tests."""
     clause = node.child_by_field_name("condition") or node
     tested = clause.child_by_field_name("value") or clause
     if tested.type == "declaration":
@@ -178,7 +178,7 @@ def _clause(node: Node, scope: Scope) -> tuple[Code, Node]:
 
 
 def _exit_of(node: Node | None) -> Node | None:
-    """The `return` with which a branch ends."""
+    """Return the `return` with which a branch ends."""
     while node and node.type in {"compound_statement", "else_clause"}:
         node = next((n for n in reversed(node.named_children) if n.text != b";"), None)
     return node if node and node.type == "return_statement" else None
@@ -222,7 +222,7 @@ def _if(node: Node, scope: Scope) -> Code:
 
 
 def _only_counts(branches: list[Node | None], scope: Scope) -> bool:
-    """Whether they do nothing but set numbers, so that one path can stand for both."""
+    """Return whether the branches only set numbers, so that one path can stand for both."""
     code = " ".join(map(text, branches))
     if len(code) > 1000 or _ACTION.search(code):
         return False
@@ -336,7 +336,7 @@ def _range_loop(node: Node, scope: Scope) -> Code:
 
 
 def _repetition(node: Node, body: Code, scope: Scope) -> Callable[[Run, Frame, Unknown], Any]:
-    """One round, with all that any round changes unknown, stands for any number of them."""
+    """Compile a loop whose count is unknown, as one round with all that it changes unknown."""
     forget = _forgetting(node, scope)
 
     def repeat(run: Run, frame: Frame, goes_on: Unknown) -> Any:
@@ -349,7 +349,7 @@ def _repetition(node: Node, body: Code, scope: Scope) -> Callable[[Run, Frame, U
 
 
 def _forgetting(node: Node, scope: Scope) -> Code:
-    """Makes each variable unknown that the statement may change."""
+    """Return code that makes unknown each variable that the statement may change."""
     known: list[list[tuple[Code, bool]]] = []
 
     def changed(run: Run) -> list[tuple[Code, bool]]:
@@ -377,7 +377,7 @@ def _forgetting(node: Node, scope: Scope) -> Code:
 
 
 def _written(node: Node, *, by_reference: bool) -> list[tuple[Node, bool]]:
-    """The variables that are assigned, and those that a call may change."""
+    """Return the variables that a statement may change, each with whether it surely does."""
     found = []
     for part in syntax_trees.walk(node):
         if part.type in {"assignment_expression", "update_expression"}:

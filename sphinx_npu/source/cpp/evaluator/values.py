@@ -95,6 +95,8 @@ class Item(Cell):
 
 @dataclass(frozen=True)
 class Pointer:
+    """The address of a cell."""
+
     cell: Cell
 
 
@@ -122,6 +124,8 @@ class Position:
 
 @dataclass(eq=False)
 class Struct:
+    """An object of a class that the repository defines."""
+
     #: The definitions of its class and of that one's bases.
     classes: list[Any]
     fields: dict[str, Cell] = field(default_factory=dict)
@@ -144,6 +148,7 @@ class Native:
 
 
 def copied(value: Value) -> Value:
+    """Copy a value, as passing it by value does."""
     kind = type(value)
     if kind is list or kind is Braces:
         return value[:]
@@ -153,14 +158,14 @@ def copied(value: Value) -> Value:
 
 
 def is_address(value: Value) -> bool:
-    """Whether a function that is given the value cannot replace it."""
+    """Return whether a value points to an SDK object, so that no callee can replace it."""
     if type(value) is Choice and value.table:
         return value.variable.aspect == "null" and any(map(is_address, value.table.values()))
     return isinstance(value, Native) and not value.is_value
 
 
 def unknown(values: Iterable[Value], reason: str = "") -> Unknown:
-    """The result of an operation that cannot be carried out on these."""
+    """Return an operation's unknown result, with the reasons and parameters of its operands."""
     about: set[str] = set()
     waiting, seen = [v for v in values if not (v is FREE or v is POSITIVE or type(v) is int)], set()
     for value in waiting:
