@@ -20,7 +20,7 @@ from sphinx_npu.examples import checker
 from sphinx_npu.examples.compiler import Compiler
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.runtime.runner import Limits, Runner
-from sphinx_npu.ops.runtime.worker import Worker
+from sphinx_npu.ops.runtime.worker import WorkerProcess
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
@@ -158,7 +158,7 @@ def themes_compiled_once():
 @pytest.fixture(autouse=True, scope="session")
 def one_worker_for_built_in_kernels():
     """A new one takes seconds to import its dtypes. A project's own kernels still get their own."""
-    plain, shared = Runner.__init__, Worker(Limits().timeout)
+    plain, shared = Runner.__init__, WorkerProcess(Limits().timeout)
     lent = SimpleNamespace(call=shared.call, close=lambda: None)
 
     def init(runner, modules, *more):

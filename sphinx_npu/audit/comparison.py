@@ -188,7 +188,7 @@ class Comparison:
                 for each in others
             )
 
-        ours, theirs = _first_of_each(self.ours.members), _first_of_each(self.theirs.members)
+        ours, theirs = _one_per_name(self.ours.members), _one_per_name(self.theirs.members)
         if self.theirs.is_partial:
             ours = [member for member in ours if member.name in self.theirs.names]
         theirs = [m for m in theirs if m.name in self.ours.names or self._is_owed(m)]
@@ -232,7 +232,7 @@ def _spaces_differ(ours: Member, theirs: Member) -> bool:
     return bool(a and b) and a != b
 
 
-def _first_of_each(members: Sequence[Member]) -> list[Member]:
+def _one_per_name(members: Sequence[Member]) -> list[Member]:
     return list({member.name: member for member in members}.values())
 
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from sphinx_npu.audit.comparison import FILLER
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.sections import ApiPage, Sees
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -23,7 +23,7 @@ _FEW, _NEARLY_ALL = 3, 0.75
 
 
 def check_numbers(
-    recorder: Recorder, source: SourceIndex, rows: Sequence[Row], text: str, sees: Sees
+    recorder: Recorder, source: SourceIndex, rows: Sequence[MemberRow], text: str, sees: Sees
 ) -> None:
     """Check the constants' numbers in `rows`, and report those that a nearly full list lacks.
 
@@ -81,7 +81,7 @@ def _report_lack(recorder: Recorder, line: int, name: str, place: str) -> None:
 
 
 def _missing(
-    rows: Sequence[Row], defined: Mapping[str, tuple[object, int]], text: str
+    rows: Sequence[MemberRow], defined: Mapping[str, tuple[object, int]], text: str
 ) -> list[str]:
     """The names that start as the rows' do, and that the page nowhere has."""
     if len(rows) < _MANY:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sphinx_npu.audit.comparison import Comparison
 from sphinx_npu.audit.names import Names
-from sphinx_npu.audit.page.code import Entry
+from sphinx_npu.audit.page.code import PageDeclaration
 from sphinx_npu.audit.page.sections import ApiPage, Section
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
@@ -48,7 +48,7 @@ class Prototypes:
             return match_operator(self.source.headers, ours.name, self.path, self.files)
         return self.source.language(ours.is_python).match(ours, section.context, self.declared)
 
-    def check(self, section: Section, entry: Entry) -> bool:
+    def check(self, section: Section, entry: PageDeclaration) -> bool:
         """Compare an entry with the source, and return whether the source surely has it."""
         ours = entry.declaration
         recorder = self.recorder(ours)
@@ -73,7 +73,9 @@ class Prototypes:
             recorder.ledger.pages.add(recorder.path)
         return not doubt
 
-    def _compare(self, section: Section, entry: Entry, match: Match) -> tuple[list[Fault], str]:
+    def _compare(
+        self, section: Section, entry: PageDeclaration, match: Match
+    ) -> tuple[list[Fault], str]:
         """The differences from the nearest definition, and why they may prove nothing."""
         ours = entry.declaration
         compared = [(self._faults(section, entry, each), each) for each in match.overloads]
@@ -99,7 +101,9 @@ class Prototypes:
             faults = [fault._replace(edit=None) for fault in faults]
         return faults, self._doubt(section, entry, match, best, fewest)
 
-    def _faults(self, section: Section, entry: Entry, definition: Definition) -> list[Fault]:
+    def _faults(
+        self, section: Section, entry: PageDeclaration, definition: Definition
+    ) -> list[Fault]:
         place = partial(self.source.shown, definition.path)
         ours, theirs = entry.declaration, definition.declaration
         described = {row.name for listing in section.parameter_listings for row in listing.rows}
@@ -111,7 +115,7 @@ class Prototypes:
         )
         return comparison.faults()
 
-    def _is_taken(self, section: Section, entry: Entry, definition: Definition) -> bool:
+    def _is_taken(self, section: Section, entry: PageDeclaration, definition: Definition) -> bool:
         """Whether it is exactly another of the section's overloads."""
         kind, name, *_ = entry.declaration
         others = (
@@ -120,7 +124,7 @@ class Prototypes:
         return any(not self._faults(section, other, definition) for other in others)
 
     def _doubt(
-        self, section: Section, entry: Entry, match: Match, best: Definition, count: int
+        self, section: Section, entry: PageDeclaration, match: Match, best: Definition, count: int
     ) -> str:
         """Why the differences from the nearest definition may be no mistake of the page."""
         ours, theirs = entry.declaration, best.declaration
@@ -157,7 +161,7 @@ class Prototypes:
         is_open = section.is_aside or ours.name.startswith("aclnn")
         meant = "" if is_open else self._names.similar(ours.name, ours.is_python)
         if meant and meant not in self.files:
-            renamed = Entry(ours._replace(name=meant), frozenset())
+            renamed = PageDeclaration(ours._replace(name=meant), frozenset())
             match = self._match(renamed.declaration, section)
             found = () if match.doubt else match.definitions
             instead = [each for each in found if not self._faults(section, renamed, each)]

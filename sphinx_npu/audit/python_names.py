@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cache
 from itertools import takewhile
 
-from sphinx_npu.audit.page.python_uses import Arguments, Use
+from sphinx_npu.audit.page.python_uses import Arguments, NameUse
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.declarations import Declaration
@@ -30,7 +30,9 @@ class UseChecker:
         self._source, lookup = source, Lookup(source.modules)
         self._missing, self._signatures = cache(lookup.missing), cache(lookup.signatures)
 
-    def check(self, recorder: Recorder, uses: Iterable[Use], prototypes: Collection[int]) -> None:
+    def check(
+        self, recorder: Recorder, uses: Iterable[NameUse], prototypes: Collection[int]
+    ) -> None:
         """Check each name and call. `prototypes` are the lines that only look like calls."""
         for use in uses:
             if missing := self._missing(use.names, use.imported):
@@ -38,7 +40,7 @@ class UseChecker:
             elif use.arguments and use.line not in prototypes:
                 self._check_call(recorder, use, use.arguments)
 
-    def _report_name(self, recorder: Recorder, use: Use, missing: Missing) -> None:
+    def _report_name(self, recorder: Recorder, use: NameUse, missing: Missing) -> None:
         name, holder = use.names[missing.position], _written(use.names[: missing.position])
         # The line may have the name twice, or its prototype or constant may have been reported.
         earlier = takewhile(lambda f: f.path == recorder.path, reversed(recorder.ledger.findings))
@@ -60,7 +62,7 @@ class UseChecker:
         close = get_close_matches(name.casefold(), public, 1, 0.8)
         return f"; did you mean {public[close[0]]}?" if close else ""
 
-    def _check_call(self, recorder: Recorder, use: Use, arguments: Arguments) -> None:
+    def _check_call(self, recorder: Recorder, use: NameUse, arguments: Arguments) -> None:
         forms = self._signatures(use.names, use.imported)
         refusals = [_refusal(form.declaration, arguments) for form in forms]
         if forms and all(refusals):

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from sphinx_npu.audit.comparison import Language
 from sphinx_npu.audit.page.labels import NAME
-from sphinx_npu.audit.page.rows import C_TYPE, Listing, Row
+from sphinx_npu.audit.page.rows import C_TYPE, Listing, MemberRow
 from sphinx_npu.audit.page.sections import Section, Sees
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
@@ -72,7 +72,7 @@ class Tables:
         elif any(map(_parameters, self._called)):
             self.recorder.unchecked(first.line, subject, "found no table or list of its parameters")
 
-    def _rows(self, listings: Sequence[Listing]) -> list[Row]:
+    def _rows(self, listings: Sequence[Listing]) -> list[MemberRow]:
         return [row for each in listings for row in each.rows if self.sees(row.line, row.products)]
 
     @cached_property
@@ -182,7 +182,7 @@ class Tables:
     def _is_python(self) -> bool:
         return self.section.declarations[0].is_python
 
-    def _contradiction(self, row: Row, members: Sequence[Member]) -> str:
+    def _contradiction(self, row: MemberRow, members: Sequence[Member]) -> str:
         """What the row says of a type or a default that none of the parameters has."""
         if all(self._type_differs(row, member) for member in members):
             return f"{row.name} as `{row.type or row.type_words}`"
@@ -193,7 +193,7 @@ class Tables:
             return f"{row.default} as the default of {row.name}"
         return ""
 
-    def _type_differs(self, row: Row, member: Member) -> bool:
+    def _type_differs(self, row: MemberRow, member: Member) -> bool:
         """Return whether a row's type contradicts a member's.
 
         Tables leave out `const`. A column of types also leaves out `*`, or has dtypes.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_npu.audit.aclnn.notes import read_notes
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.audit.page.wording import read_dtypes, read_ranks
 from sphinx_npu.findings import Code
@@ -20,7 +20,7 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.host.wrapped import NEWER, Check, WrappedFunctions
+from sphinx_npu.source.host.wrapped import NEWER, TensorCheck, WrappedFunctions
 from sphinx_npu.source.index import SourceIndex
 
 _DTYPES = re.compile(r"(?:^|Tensor)支持的数据类型为?:([^。;\n]+)", re.MULTILINE)
@@ -57,23 +57,25 @@ def check_wrapper(
             if checks and all(len(each) == 1 for each in checks):
                 scan = record.scan()
                 document = document or Document(record.text, scan.target.each_product(), scan)
-                claim = _Claim(recorder, source, document, rows[name], aspect, is_first=not index)
+                claim = _AspectCheck(
+                    recorder, source, document, rows[name], aspect, is_first=not index
+                )
                 claim.check([each[0] for each in checks])
 
 
 @dataclass
-class _Claim:
+class _AspectCheck:
     """What a page says of one aspect of one parameter."""
 
     recorder: Recorder
     source: SourceIndex
     document: Document
-    row: Row
+    row: MemberRow
     aspect: str
     #: A product's note that names no parameter is about the first.
     is_first: bool
 
-    def check(self, checks: Sequence[Check]) -> None:
+    def check(self, checks: Sequence[TensorCheck]) -> None:
         """Check the page on each product.
 
         `checks` has one for each overload. Products with the same fault share a finding.
@@ -109,7 +111,7 @@ class _Claim:
                 yield Offer(line, frozenset(listed.names))
 
     def _faults(
-        self, product: Product, offers: list[Offer], checks: Sequence[Check]
+        self, product: Product, offers: list[Offer], checks: Sequence[TensorCheck]
     ) -> Iterator[tuple[int, Code, str]]:
         """Yield the first refused offer, or else the first omission.
 

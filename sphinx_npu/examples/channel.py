@@ -38,7 +38,7 @@ class TimedOut(CannotRun):
     """On a machine that is less busy, it may finish."""
 
 
-class Argument(NamedTuple):
+class StandinArgument(NamedTuple):
     """One argument of a call that an example makes to the stand-in."""
 
     value: int | float
@@ -53,13 +53,13 @@ class Argument(NamedTuple):
         return int(self.value)
 
 
-class Call(NamedTuple):
+class StandinCall(NamedTuple):
     """A call that a running example makes to the stand-in."""
 
     function: str
     #: The lines through which it was made, innermost first.
     lines: list[int]
-    arguments: list[Argument]
+    arguments: list[StandinArgument]
 
 
 class Channel:
@@ -70,7 +70,7 @@ class Channel:
         #: Only the time that we spend waiting counts against the example.
         self.seconds_left = seconds
 
-    def calls(self) -> Iterator[Call]:
+    def calls(self) -> Iterator[StandinCall]:
         """Yield the example's calls. Each must be answered before the next comes."""
         for _ in range(_MAX_CALLS):
             with self._waiting():
@@ -79,7 +79,7 @@ class Channel:
                 return
             try:
                 function, lines, arguments = json.loads(request)
-                call = Call(function, lines, [_argument(*each) for each in arguments])
+                call = StandinCall(function, lines, [_argument(*each) for each in arguments])
             except (ValueError, TypeError):
                 raise CannotRun("it has written to the stand-in's socket") from None
             yield call
@@ -134,9 +134,9 @@ class Ending(NamedTuple):
 
 def _argument(
     kind: str, integer: int, real: str, element: str, size: int, is_writable: int
-) -> Argument:
+) -> StandinArgument:
     value = float.fromhex(real) if kind == "f" else bool(integer) if kind == "b" else integer
-    return Argument(value, kind == "p", element, size, bool(is_writable))
+    return StandinArgument(value, kind == "p", element, size, bool(is_writable))
 
 
 def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Ending:
@@ -157,7 +157,7 @@ def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Endi
             stderr=stderr,
             start_new_session=True,
         )
-    with ours, ended(process):
+    with ours, killed_afterwards(process):
         channel = Channel(ours, seconds)
         try:
             with suppress(ConnectionError):  # It has crashed, and its report says why.
@@ -169,7 +169,7 @@ def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Endi
 
 
 @contextmanager
-def ended(process: subprocess.Popen[Any]) -> Iterator[None]:
+def killed_afterwards(process: subprocess.Popen[Any]) -> Iterator[None]:
     """Afterwards, end a process that leads a session, with all that it has started."""
     try:
         yield

@@ -24,7 +24,7 @@ from sphinx_npu.examples.headers import find_includes
 from sphinx_npu.examples.printed import output_fault
 from sphinx_npu.examples.programs import MAIN, Program, read_programs
 from sphinx_npu.examples.references import Operator, References
-from sphinx_npu.examples.trial import Outcome, Trial
+from sphinx_npu.examples.trial import ExampleOutcome, ExampleTrial
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.page_index import PageIndex
@@ -84,11 +84,11 @@ class Output(NamedTuple):
 
 
 @dataclass
-class _Job:
+class _ExampleJob:
     """A program, for the products that run it alike."""
 
     page: ExamplePage
-    trial: Trial
+    trial: ExampleTrial
     targets: list[Target]
     key: str
 
@@ -125,7 +125,7 @@ class Examples:
         places = {(f.path, f.line, code) for f in found for code in _READ_TOO.get(f.code, ())}
         return lambda finding: (finding.path, finding.line, finding.code) in places
 
-    def _jobs(self, page: ExamplePage) -> Iterator[_Job]:
+    def _jobs(self, page: ExamplePage) -> Iterator[_ExampleJob]:
         own = {d.name: d for section in page.sections for d in section.declarations}
         prototypes = ChainMap(own, self._of_kernels)
         status = Path(self._compiler).stat()
@@ -145,12 +145,14 @@ class Examples:
                     groups[digest("example", shared, of_product)].append(target)
                 for key, alike in groups.items():
                     compute = partial(self._references.compute, page.path, alike[0])
-                    yield _Job(page, Trial(program, includes, operators, compute), alike, key)
+                    yield _ExampleJob(
+                        page, ExampleTrial(program, includes, operators, compute), alike, key
+                    )
 
     def _run(
-        self, trials: dict[str, Trial], progress: Callable[[list[str]], Iterable[str]]
-    ) -> dict[str, Outcome]:
-        def run(key: str) -> Outcome:
+        self, trials: dict[str, ExampleTrial], progress: Callable[[list[str]], Iterable[str]]
+    ) -> dict[str, ExampleOutcome]:
+        def run(key: str) -> ExampleOutcome:
             # Another product's build may have got there first.
             if not (outcome := self._cache.load(key)):
                 outcome = trials[key].run(compiler, self._seconds)
@@ -169,7 +171,7 @@ class Examples:
             pool.shutdown(cancel_futures=True)
             compiler.close()
 
-    def _record(self, job: _Job, outcome: Outcome) -> None:
+    def _record(self, job: _ExampleJob, outcome: ExampleOutcome) -> None:
         """Add a job's verdicts to the ledger. They are cached until the host code changes."""
         page, files = job.page, self._source.files
         views = [target.fingerprint for target in job.targets]
@@ -184,7 +186,9 @@ class Examples:
         if shown:
             self.outputs[str(page.path)].append(shown)
 
-    def _judge(self, recorder: Recorder, job: _Job, outcome: Outcome) -> Output | None:
+    def _judge(
+        self, recorder: Recorder, job: _ExampleJob, outcome: ExampleOutcome
+    ) -> Output | None:
         """Record the verdicts on one example, and return the output that its page may show."""
         program, labels = job.trial.program, [target.label for target in job.targets]
         support, line, faults = job.page.support, program.line, outcome.faults
@@ -222,7 +226,7 @@ class Examples:
         return Output(program.code, outcome.output or "", references, tuple(having))
 
     def _check_plans(
-        self, recorder: Recorder, job: _Job, outcome: Outcome, targets: list[Target]
+        self, recorder: Recorder, job: _ExampleJob, outcome: ExampleOutcome, targets: list[Target]
     ) -> list[Target]:
         """Check the calls against the host code, and return the targets that may take them."""
         own = {d.name for section in job.page.sections for d in section.declarations}

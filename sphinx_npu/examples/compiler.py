@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from sphinx_npu.examples.channel import MAX_FILE_SIZE, TimedOut, ended
+from sphinx_npu.examples.channel import MAX_FILE_SIZE, TimedOut, killed_afterwards
 from sphinx_npu.examples.headers import INCLUDE, STANDIN_HEADERS, Includes, stubs
 from sphinx_npu.examples.programs import Program
 from sphinx_npu.products.catalog import SettingError
@@ -131,7 +131,7 @@ class Compiler:
                 stderr=messages,
                 start_new_session=True,
             )
-            with ended(process):
+            with killed_afterwards(process):
                 try:
                     status = process.wait(self._seconds)
                 except subprocess.TimeoutExpired:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sphinx_npu.examples.channel import MAX_MEGABYTES, CannotRun
 from sphinx_npu.examples.compiler import SOURCE
 from sphinx_npu.examples.headers import Includes
-from sphinx_npu.examples.listing import Listing
+from sphinx_npu.examples.listing import ExampleCode
 from sphinx_npu.examples.programs import Program
 from sphinx_npu.findings import Code
 
@@ -44,7 +44,7 @@ _CRASHES = {
 }
 
 
-class Fault(NamedTuple):
+class ExampleFault(NamedTuple):
     """A mistake in an example, at a line of its page."""
 
     line: int
@@ -52,7 +52,9 @@ class Fault(NamedTuple):
     message: str
 
 
-def compile_fault(messages: str, program: Program, includes: Includes, listing: Listing) -> Fault:
+def compile_fault(
+    messages: str, program: Program, includes: Includes, listing: ExampleCode
+) -> ExampleFault:
     """Return the compiler's first error. Raise `CannotRun` unless the example is to blame."""
     if not (error := _ERROR.search(messages)):
         symbol = _UNDEFINED.search(messages)
@@ -77,7 +79,7 @@ def compile_fault(messages: str, program: Program, includes: Includes, listing: 
         raise CannotRun(f"it cannot be built with the stand-in: {text}")
     line = int(inside[1] if inside and error["file"] != SOURCE else error["line"])
     message = f"the example does not compile: {text}"
-    return Fault(listing.start_of_call(line), Code.EXAMPLE_COMPILE, message)
+    return ExampleFault(listing.start_of_call(line), Code.EXAMPLE_COMPILE, message)
 
 
 def _is_mistyped(name: str, includes: Includes) -> bool:
@@ -86,7 +88,7 @@ def _is_mistyped(name: str, includes: Includes) -> bool:
     return name not in names and bool(get_close_matches(name, {*names}, cutoff=0.85))
 
 
-def format_faults(messages: str) -> Iterator[Fault]:
+def format_faults(messages: str) -> Iterator[ExampleFault]:
     """Yield a fault for each `printf` that mixes up integers and floats, and so prints nonsense."""
     for warning in _FORMAT.finditer(messages):
         wanted, given = warning["wanted"], warning["plain"] or warning["given"]
@@ -94,10 +96,10 @@ def format_faults(messages: str) -> Iterator[Fault]:
         if is_float[0] != is_float[1] and re.fullmatch(r"[a-z ]+", given):
             kinds = "an integer", "a float"
             message = f"the format is for {kinds[is_float[0]]}, but is given {kinds[is_float[1]]}"
-            yield Fault(int(warning["line"]), Code.EXAMPLE_TYPE, message)
+            yield ExampleFault(int(warning["line"]), Code.EXAMPLE_TYPE, message)
 
 
-def sanitizer_fault(errors: str, listing: Listing) -> Fault | None:
+def sanitizer_fault(errors: str, listing: ExampleCode) -> ExampleFault | None:
     """Return the fault for which AddressSanitizer ended the example. A limit raises `CannotRun`."""
     if re.search(r"AddressSanitizer.*(?:rss limit|out of memory|allocation size)", errors):
         raise CannotRun(f"it needs more than {MAX_MEGABYTES:,} MB of memory")
@@ -120,4 +122,4 @@ def sanitizer_fault(errors: str, listing: Listing) -> Fault | None:
         message = f"{does} through a pointer that leads to no memory of the host"
     else:
         message = _CRASHES.get(kind, f"the example crashes ({kind})")
-    return Fault(listing.place(lines).line, Code.EXAMPLE_MEMORY, message)
+    return ExampleFault(listing.place(lines).line, Code.EXAMPLE_MEMORY, message)

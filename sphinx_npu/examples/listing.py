@@ -17,7 +17,7 @@ _CAST = re.compile(r"\w+_cast\s*<[^<>]*>|\(\s*(?:const\s+)?\w+\s*\*+\s*\)")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*(?:\[\w+\])?")
 
 
-class Place(NamedTuple):
+class CallSite(NamedTuple):
     """A line of an example, and the variable that is passed there."""
 
     line: int
@@ -28,29 +28,29 @@ class Place(NamedTuple):
         return f"`{self.variable}`" if self.variable else otherwise
 
 
-class _Function(NamedTuple):
+class _Helper(NamedTuple):
     name: str
     parameters: list[str]
     lines: range
 
 
-class Listing:
+class ExampleCode:
     """An example's code, parsed to find the call and the variable behind a fault."""
 
     def __init__(self, code: str) -> None:
         self._code = code
 
-    def place(self, lines: Sequence[int], function: str = "", argument: int = -1) -> Place:
+    def place(self, lines: Sequence[int], function: str = "", argument: int = -1) -> CallSite:
         """Locate a call and its argument, from the lines on its stack, innermost first.
 
         A helper such as `CreateAclTensor` is right for other callers, so its caller's line counts.
         """
-        place = Place(0)
+        place = CallSite(0)
         for line, outer in zip(lines, [*lines[1:], 0], strict=True):
             call = self._call_at(line, function)
             given = call.named_children[-1].named_children if call else []
             variable = _variable(given[argument]) if 0 <= argument < len(given) else ""
-            place = Place(_lines(call).start if call else line, variable)
+            place = CallSite(_lines(call).start if call else line, variable)
             helper = next((each for each in self._helpers if line in each.lines), None)
             if not (helper and outer):
                 break
@@ -75,7 +75,7 @@ class Listing:
         return syntax_trees.find(self._tree, "call_expression")
 
     @cached_property
-    def _helpers(self) -> list[_Function]:
+    def _helpers(self) -> list[_Helper]:
         """The functions that are called from several places, or are given their data."""
         uses, found = Counter(map(_callee, self._calls)), []
         for node in syntax_trees.find(self._tree, "function_definition"):
@@ -84,7 +84,7 @@ class Listing:
             names = [declared_name(each) for one in lists for each in one.named_children]
             name = declared_name(declarator)
             if names and (uses[name] > 1 or len(names) > 3):
-                found.append(_Function(name, names, _lines(node)))
+                found.append(_Helper(name, names, _lines(node)))
         return found
 
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sphinx_npu.examples.channel import Argument
-from sphinx_npu.examples.listing import Place
+from sphinx_npu.examples.channel import StandinArgument
+from sphinx_npu.examples.listing import CallSite
 from sphinx_npu.ops import dtypes
-from sphinx_npu.ops.annotations import Tensor as Array
+from sphinx_npu.ops.annotations import DeviceTensor as Array
 from sphinx_npu.source.host.enums import DATA_TYPES, FORMATS
 
 _NAMES = {number: name for name, number in DATA_TYPES.items()}
@@ -46,7 +46,7 @@ class DataType(NamedTuple):
         """Whether NumPy can read it from memory as the device lays it out."""
         return self.bits >= 8 and self.name not in dtypes.MISSING
 
-    def differs_from(self, host: Argument) -> bool:
+    def differs_from(self, host: StandinArgument) -> bool:
         """Whether what a pointer points to surely has other numbers in this type.
 
         Bytes may hold anything, and integers may hold the bits of a float of their size.
@@ -60,7 +60,7 @@ class DataType(NamedTuple):
         return host.size > 1
 
 
-def c_type(host: Argument) -> str:
+def c_type(host: StandinArgument) -> str:
     """Return the C type of what a pointer points to."""
     integer = f"{'uint' if host.element == 'u' else 'int'}{8 * host.size}_t"
     return _C_TYPES.get(f"{host.element}{host.size}", integer)
@@ -70,7 +70,7 @@ def c_type(host: Argument) -> str:
 class Resource:
     """Anything that an example creates through the runtime and may free."""
 
-    place: Place
+    place: CallSite
     #: Whether it was made after a result that the stand-in could not give, such as a size.
     is_guessed: bool
     #: The line that freed it, and whether that was by way of its list.
@@ -80,8 +80,8 @@ class Resource:
 class Upload(NamedTuple):
     """The host's data that a buffer was filled from."""
 
-    place: Place
-    source: Argument
+    place: CallSite
+    source: StandinArgument
     held: int
     copied: int
     is_zero: bool
@@ -100,7 +100,7 @@ class Buffer(Resource):
 
 
 @dataclass(eq=False)
-class Tensor(Resource):
+class DeviceTensor(Resource):
     """An `aclTensor`, which is a view of a buffer."""
 
     dtype: DataType
@@ -173,7 +173,7 @@ class Executor(Resource):
     is_repeatable: bool = False
 
 
-def tensors_in(argument: object) -> list[Tensor]:
+def tensors_in(argument: object) -> list[DeviceTensor]:
     """Return the tensors in an argument, which may be a tensor, a list of them, or neither."""
     items = argument.items if isinstance(argument, List) else [argument]
-    return [item for item in items if isinstance(item, Tensor)]
+    return [item for item in items if isinstance(item, DeviceTensor)]

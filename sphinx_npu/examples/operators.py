@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sphinx_npu.audit.aclnn.inputs import Inputs
-from sphinx_npu.examples.channel import Argument, Call
+from sphinx_npu.examples.channel import StandinArgument, StandinCall
 from sphinx_npu.examples.objects import (
     Constant,
+    DeviceTensor,
     Executor,
     List,
     Resource,
-    Tensor,
     c_type,
     tensors_in,
 )
@@ -32,7 +32,7 @@ _MAX_ELEMENTS = 2**20
 _UNKNOWN = object()
 
 
-class Plan(NamedTuple):
+class FirstPhaseCall(NamedTuple):
     """A call of a first phase, without the numbers of its tensors."""
 
     operator: str
@@ -40,14 +40,14 @@ class Plan(NamedTuple):
 
 
 @dataclass
-class Operators:
+class OperatorCalls:
     """Answers an example's calls of operators, and passes other calls to the runtime."""
 
     runtime: Runtime
     #: Those that a header or the page declares, by name.
     declared: Mapping[str, Operator]
     compute: Callable[[Operator, dict[str, Any]], Results]
-    plans: list[Plan] = field(default_factory=list)
+    plans: list[FirstPhaseCall] = field(default_factory=list)
     #: What each launch gave. Once one has failed, later ones would start from wrong numbers.
     results: list[Results] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ class Operators:
             handle = self.runtime.handler(call.function) or self._handler(call)
             self.runtime.channel.answer(handle(call) or 0)
 
-    def _handler(self, call: Call) -> Callable[[Call], int | None]:
+    def _handler(self, call: StandinCall) -> Callable[[StandinCall], int | None]:
         arguments, is_aclnn = call.arguments, call.function.startswith("aclnn")
         if is_aclnn and call.function.endswith(PLAN) and len(arguments) > 1:
             return self._plan
@@ -75,7 +75,7 @@ class Operators:
         if not (self.results and self.results[-1].failure):
             self.results.append(Results(failure=reason))
 
-    def _plan(self, call: Call) -> None:
+    def _plan(self, call: StandinCall) -> None:
         runtime, name = self.runtime, call.function.removesuffix(PLAN)
         *given, size, executor = call.arguments
         values, place, operator = (
@@ -95,11 +95,11 @@ class Operators:
             inputs = Inputs(_arguments(operator, values, with_data=False), place.line)
             for name_, value in zip(names, values, strict=True):
                 inputs.lines[name_] = next((t.place.line for t in tensors_in(value)), place.line)
-            self.plans.append(Plan(name, inputs))
+            self.plans.append(FirstPhaseCall(name, inputs))
         runtime.store(size, _WORKSPACE)
         runtime.store(executor, runtime.add(Executor(place, False, name, values)))
 
-    def _value(self, argument: Argument) -> Any:
+    def _value(self, argument: StandinArgument) -> Any:
         if not argument.is_pointer:
             return argument.value
         if argument.element == "c" and argument.number:
@@ -107,7 +107,7 @@ class Operators:
             return text.decode("utf-8", "replace")
         return self.runtime.find(argument.number, Resource) or _UNKNOWN if argument.number else None
 
-    def _check_tensor(self, tensor: Tensor, *, is_read: bool) -> None:
+    def _check_tensor(self, tensor: DeviceTensor, *, is_read: bool) -> None:
         runtime, buffer = self.runtime, tensor.buffer
         if not buffer or buffer.is_guessed or tensor.is_guessed or tensor.is_changed:
             return
@@ -130,7 +130,7 @@ class Operators:
             message = f"{name} holds {kind}, but its tensor is made as {tensor.dtype}"
             runtime.report(upload.place, message, Code.EXAMPLE_TYPE)
 
-    def _launch(self, call: Call) -> None:
+    def _launch(self, call: StandinCall) -> None:
         runtime = self.runtime
         executor = runtime.find(call.arguments[2].number, Executor)
         assert executor is not None
@@ -200,7 +200,7 @@ def _plain(value: Any, *, with_data: bool, has_data: bool) -> Any:
         return _UNKNOWN if not is_known else inner if tensors_in(value) else tuple(inner)
     if isinstance(value, Constant) and value.value is not None and not value.is_guessed:
         return value.value
-    if not isinstance(value, Tensor) or value.is_guessed or value.is_changed:
+    if not isinstance(value, DeviceTensor) or value.is_guessed or value.is_changed:
         return _UNKNOWN
     if not with_data:
         return TensorType(value.dtype.name, value.shape) if value.dtype.name else _UNKNOWN

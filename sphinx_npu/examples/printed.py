@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from sphinx_npu.examples.diagnostics import Fault
+from sphinx_npu.examples.diagnostics import ExampleFault
 from sphinx_npu.findings import Code
 
 _NUMBER = re.compile(r"(-?\d{1,40}(?:\.\d{1,40})?(?:[eE][-+]?\d{1,3})?)")
@@ -15,7 +15,7 @@ _ELLIPSIS = re.compile(r"\.{3,}|…+")
 _TOLERANCE = Decimal("0.01")
 
 
-def output_fault(stated: Sequence[tuple[int, str]], output: str) -> Fault | None:
+def output_fault(stated: Sequence[tuple[int, str]], output: str) -> ExampleFault | None:
     """Return the first stated line that the example does not print.
 
     A page may leave lines out, and end a line with an ellipsis.
@@ -29,7 +29,7 @@ def output_fault(stated: Sequence[tuple[int, str]], output: str) -> Fault | None
         if (found := next(later, None)) is None:
             actual = repr(printed[reached][:200]) if printed[reached:] else "nothing more"
             message = f"the page says {text!r}, but the example prints {actual}"
-            return Fault(line, Code.EXAMPLE_OUTPUT, message)
+            return ExampleFault(line, Code.EXAMPLE_OUTPUT, message)
         reached = found + 1
     return None
 

@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sphinx_npu.examples.channel import Argument, Call, CannotRun, Channel
-from sphinx_npu.examples.diagnostics import Fault
-from sphinx_npu.examples.listing import Listing, Place
+from sphinx_npu.examples.channel import CannotRun, Channel, StandinArgument, StandinCall
+from sphinx_npu.examples.diagnostics import ExampleFault
+from sphinx_npu.examples.listing import CallSite, ExampleCode
 from sphinx_npu.examples.objects import (
     Buffer,
     Constant,
     DataType,
+    DeviceTensor,
     Executor,
     List,
     Resource,
-    Tensor,
     Upload,
     c_type,
 )
@@ -38,16 +38,16 @@ _ITEMS = {"Int": "q", "Float": "f", "Bool": "?", "Tensor": "q", "Scalar": "q"}
 class Runtime:
     """The state of the ACL runtime for one running example."""
 
-    def __init__(self, channel: Channel, listing: Listing) -> None:
+    def __init__(self, channel: Channel, listing: ExampleCode) -> None:
         self.channel, self._listing = channel, listing
         #: At most one for a line.
-        self.faults: dict[int, Fault] = {}
+        self.faults: dict[int, ExampleFault] = {}
         #: The first function whose result the example needs and did not get.
         self.guess = ""
         self._resources: list[Resource] = []
         self._kept = 0
 
-    def handler(self, function: str) -> Callable[[Call], int | None] | None:
+    def handler(self, function: str) -> Callable[[StandinCall], int | None] | None:
         """Return the handler of a function of standin/acl.h, or None if it only succeeds."""
         if function.startswith("aclCreate") and function.endswith(("Array", "List")):
             return self._create_items
@@ -64,7 +64,7 @@ class Runtime:
             "aclSetAclOpExecutorRepeatable": self._make_repeatable,
         }.get(function.removesuffix("Async"))
 
-    def succeed(self, call: Call) -> None:
+    def succeed(self, call: StandinCall) -> None:
         """Answer an unknown function: write a handle or 0 through each pointer that it may set."""
         for each in call.arguments:
             if each.is_writable and each.element != "v" and not self.find(each.number, Resource):
@@ -82,21 +82,21 @@ class Runtime:
         found = self._resources[number] if 0 <= number < len(self._resources) else None
         return found if isinstance(found, kind) else None
 
-    def store(self, pointer: Argument, number: int) -> None:
+    def store(self, pointer: StandinArgument, number: int) -> None:
         self.channel.write(pointer.number, number.to_bytes(pointer.size, "little"))
 
-    def place(self, call: Call, argument: int = -1) -> Place:
+    def place(self, call: StandinCall, argument: int = -1) -> CallSite:
         return self._listing.place(call.lines, call.function, argument)
 
-    def report(self, place: Place, message: str, code: Code = Code.EXAMPLE_MEMORY) -> None:
-        self.faults.setdefault(place.line, Fault(place.line, code, message))
+    def report(self, place: CallSite, message: str, code: Code = Code.EXAMPLE_MEMORY) -> None:
+        self.faults.setdefault(place.line, ExampleFault(place.line, code, message))
 
-    def check_alive(self, resource: Resource | None, place: Place) -> None:
+    def check_alive(self, resource: Resource | None, place: CallSite) -> None:
         if resource and resource.freed:
             name = place.named("what is passed here")
             self.report(place, f"{name} is used after line {resource.freed[0]} has freed it")
 
-    def _allocate(self, call: Call) -> int:
+    def _allocate(self, call: StandinCall) -> int:
         pointer, size = call.arguments[0], call.arguments[1].number
         place = self.place(call, 0)
         if not 0 < size <= _ROOM and not self.guess:
@@ -108,7 +108,7 @@ class Runtime:
         self.store(pointer, self.add(buffer))
         return 0
 
-    def _held(self, call: Call, argument: int, count: int) -> int:
+    def _held(self, call: StandinCall, argument: int, count: int) -> int:
         """How many bytes of a copy lie within one of its sides."""
         address, place = call.arguments[argument].number, self.place(call, argument)
         if not (resource := self.find(address, Resource)):
@@ -117,11 +117,11 @@ class Runtime:
         size = resource.size if isinstance(resource, Buffer) else 0
         return max(0, min(count, size - address % _ROOM))
 
-    def _is_guessed(self, *pointers: Argument) -> bool:
+    def _is_guessed(self, *pointers: StandinArgument) -> bool:
         found = (self.find(pointer.number, Resource) for pointer in pointers)
         return any(resource and resource.is_guessed for resource in found)
 
-    def _copy(self, call: Call) -> int:
+    def _copy(self, call: StandinCall) -> int:
         """Do `aclrtMemcpy`. Addresses tell the direction, as they do for CANN."""
         target, room, source, (count, *_) = call.arguments[:4]
         count, written, read = int(count), self.place(call, 0), self.place(call, 2)
@@ -146,7 +146,7 @@ class Runtime:
             self.report(written, message, Code.EXAMPLE_TYPE)
         return 0
 
-    def _set(self, call: Call) -> None:
+    def _set(self, call: StandinCall) -> None:
         target, _, value, count = (each.number for each in call.arguments[:4])
         held, place = self._held(call, 0, count), self.place(call, 0)
         if held < count and not self._is_guessed(call.arguments[0]):
@@ -164,7 +164,9 @@ class Runtime:
         elif buffer.data:
             buffer.data[address % _ROOM : address % _ROOM + len(data)] = data
 
-    def _items(self, call: Call, argument: int, count: int, form: str = "q") -> tuple[Any, ...]:
+    def _items(
+        self, call: StandinCall, argument: int, count: int, form: str = "q"
+    ) -> tuple[Any, ...]:
         """Read a host array whose items have a `struct` format. Those that it lacks are 0."""
         if not 0 <= count <= _MAX_ITEMS:
             raise CannotRun(f"it passes {count} items to {call.function}")
@@ -176,7 +178,7 @@ class Runtime:
             self.report(place, f"{name} holds {held} items, but {call.function} reads {count}")
         return struct.unpack(f"{count}{form}", data.ljust(count * size, b"\0"))
 
-    def _create_tensor(self, call: Call) -> int:
+    def _create_tensor(self, call: StandinCall) -> int:
         _, rank, dtype, strides, offset, format_, _, stored, address = (
             each.number for each in call.arguments
         )
@@ -187,9 +189,9 @@ class Runtime:
             name = place.named("its address")
             self.report(place, f"a tensor is made of {name}, which is not device memory")
         view = DataType(dtype), shape, steps, offset, format_
-        return self.add(Tensor(place, bool(self.guess), *view, buffer, address % _ROOM))
+        return self.add(DeviceTensor(place, bool(self.guess), *view, buffer, address % _ROOM))
 
-    def _create_scalar(self, call: Call) -> int:
+    def _create_scalar(self, call: StandinCall) -> int:
         host, dtype = call.arguments[0], DataType(call.arguments[1].number)
         if not host.number:
             return 0
@@ -208,7 +210,7 @@ class Runtime:
             value = np.frombuffer(data, dtypes.implementation(dtype.name)).item()
         return self.add(Constant(place, bool(self.guess), value))
 
-    def _create_items(self, call: Call) -> int:
+    def _create_items(self, call: StandinCall) -> int:
         kind = call.function.removeprefix("aclCreate").removesuffix("Array").removesuffix("List")
         items = self._items(call, 0, call.arguments[1].number, _ITEMS[kind])
         origin = self.place(call, 0), bool(self.guess)
@@ -216,11 +218,11 @@ class Runtime:
             return self.add(Constant(*origin, items))
         return self.add(List(*origin, [self.find(each, Resource) for each in items]))
 
-    def _make_repeatable(self, call: Call) -> None:
+    def _make_repeatable(self, call: StandinCall) -> None:
         if executor := self.find(call.arguments[0].number, Executor):
             executor.is_repeatable = True
 
-    def _free(self, call: Call) -> None:
+    def _free(self, call: StandinCall) -> None:
         """Free a resource, and a list's items with it. Report what is freed twice."""
         resource, place = self.find(call.arguments[0].number, Resource), self.place(call, 0)
         items = resource.items if isinstance(resource, List) else []

@@ -11,32 +11,37 @@ from typing import Any
 from sphinx_npu.examples import channel
 from sphinx_npu.examples.channel import MAX_FILE_SIZE, CannotRun, Channel, TimedOut
 from sphinx_npu.examples.compiler import Compiler
-from sphinx_npu.examples.diagnostics import Fault, compile_fault, format_faults, sanitizer_fault
+from sphinx_npu.examples.diagnostics import (
+    ExampleFault,
+    compile_fault,
+    format_faults,
+    sanitizer_fault,
+)
 from sphinx_npu.examples.headers import Includes
-from sphinx_npu.examples.listing import Listing
-from sphinx_npu.examples.operators import Operators, Plan
+from sphinx_npu.examples.listing import ExampleCode
+from sphinx_npu.examples.operators import FirstPhaseCall, OperatorCalls
 from sphinx_npu.examples.programs import Program
 from sphinx_npu.examples.references import Operator, Results
 from sphinx_npu.examples.runtime import Runtime
 
 
 @dataclass
-class Outcome:
+class ExampleOutcome:
     """What came of building and running one example."""
 
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[ExampleFault] = field(default_factory=list)
     #: Why it was not taken to its end.
     obstacle: str = ""
     #: Whether that was for lack of time, so that the outcome must not be kept.
     is_timed_out: bool = False
-    plans: list[Plan] = field(default_factory=list)
+    plans: list[FirstPhaseCall] = field(default_factory=list)
     results: list[Results] = field(default_factory=list)
     #: What it printed, if a reference gave all of its results.
     output: str | None = None
 
 
 @dataclass
-class Trial:
+class ExampleTrial:
     """An example with all that is needed to build and run it."""
 
     program: Program
@@ -44,8 +49,8 @@ class Trial:
     operators: Mapping[str, Operator]
     compute: Callable[[Operator, dict[str, Any]], Results]
 
-    def run(self, compiler: Compiler, seconds: float) -> Outcome:
-        outcome, listing = Outcome(), Listing(self.program.code)
+    def run(self, compiler: Compiler, seconds: float) -> ExampleOutcome:
+        outcome, listing = ExampleOutcome(), ExampleCode(self.program.code)
         with TemporaryDirectory(prefix="sphinx-npu-", ignore_cleanup_errors=True) as folder:
             try:
                 built, messages = compiler.build(self.program, self.includes, Path(folder))
@@ -60,14 +65,16 @@ class Trial:
                 outcome.obstacle, outcome.is_timed_out = str(obstacle), type(obstacle) is TimedOut
         return outcome
 
-    def _execute(self, built: Path, seconds: float, listing: Listing, outcome: Outcome) -> None:
+    def _execute(
+        self, built: Path, seconds: float, listing: ExampleCode, outcome: ExampleOutcome
+    ) -> None:
         guess = ""
 
         def serve(connection: Channel) -> None:
             nonlocal guess
             runtime = Runtime(connection, listing)
             try:
-                Operators(
+                OperatorCalls(
                     runtime, self.operators, self.compute, outcome.plans, outcome.results
                 ).serve()
             finally:

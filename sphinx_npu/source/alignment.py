@@ -8,12 +8,12 @@ from difflib import SequenceMatcher
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 
-class _Named(Protocol):
+class _HasName(Protocol):
     @property
     def name(self) -> str: ...
 
 
-_T = TypeVar("_T", bound=_Named)
+_T = TypeVar("_T", bound=_HasName)
 
 
 class Difference(NamedTuple, Generic[_T]):
@@ -51,7 +51,7 @@ def differences(
         yield Difference(ours[i], theirs[j], f"the order {here}", there, is_order=True)
 
 
-def _names(members: Sequence[_Named], others: Sequence[_Named]) -> list[str]:
+def _names(members: Sequence[_HasName], others: Sequence[_HasName]) -> list[str]:
     """Return the members' names. An unnamed one takes the name at its position in `others`."""
     return [
         member.name or (others[index].name if index < len(others) else "") or f"#{index + 1}"

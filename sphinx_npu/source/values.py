@@ -37,7 +37,7 @@ class Name(NamedTuple):
     text: str
 
 
-class _Unknown(Exception):
+class _NotConstant(Exception):
     pass
 
 
@@ -61,7 +61,7 @@ def value_of(text: str, constants: Constants) -> object:
     """Evaluate a constant to a number, a string, None, a tuple or a `Name`; `...` if unknown."""
     try:
         return _evaluate(_expression(text), constants, _MAX_DEPTH)
-    except _Unknown:
+    except _NotConstant:
         return ...
 
 
@@ -83,7 +83,7 @@ def _expression(text: str) -> ast.expr | None:
 def _evaluate(node: ast.expr | None, constants: Constants, depth: int) -> object:
     def number(operand: ast.expr) -> object:
         if not isinstance(value := _evaluate(operand, constants, depth), int | float):
-            raise _Unknown
+            raise _NotConstant
         return value
 
     try:
@@ -103,7 +103,7 @@ def _evaluate(node: ast.expr | None, constants: Constants, depth: int) -> object
                 return _OPERATORS[type(sign)](number(left), number(right))
     except (TypeError, ValueError, OverflowError):  # As from shifting a fraction.
         pass
-    raise _Unknown
+    raise _NotConstant
 
 
 def enumerator_numbers(enum: Declaration, constants: Constants) -> dict[str, int | None]:

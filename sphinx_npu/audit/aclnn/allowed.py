@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sphinx_npu.audit.aclnn import statements
-from sphinx_npu.audit.aclnn.notes import Clause, Note
-from sphinx_npu.audit.aclnn.page import Function, Page
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.aclnn.notes import Clause, ProductNote
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.wording import (
     read_dtypes,
     read_formats,
@@ -30,7 +30,7 @@ class Allowed:
     """What a page allows for one parameter on one product."""
 
     parameter: Member
-    row: Row
+    row: MemberRow
     #: As the table lists them, before any note.
     listed: tuple[str, ...] = ()
     #: After the notes, each with the line that claims it.
@@ -59,11 +59,11 @@ class Allowed:
         return self.parameter.base in {"aclTensor", "aclTensorList"}
 
 
-def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allowed]:
+def read_allowed(page: Page, function: PageFunction, product: str) -> dict[str, Allowed]:
     """Return what the table and the notes allow for each parameter on a product, by name."""
     document, rows = page.document, page.rows(function, product)
 
-    def resolved(name: str, text_of: Callable[[Row], str]) -> str:
+    def resolved(name: str, text_of: Callable[[MemberRow], str]) -> str:
         """The text, or that of the parameter which it refers to."""
         for _ in rows:
             other = same_as(text := text_of(rows[name]))
@@ -105,14 +105,14 @@ def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allo
     return found
 
 
-def _lacks_dtypes(document: Document, row: Row) -> bool:
+def _lacks_dtypes(document: Document, row: MemberRow) -> bool:
     if not row.dtype_cell or document.words(row.dtype_cell).strip("-/ "):
         return False
     text = document.words(row.span)
     return not (_OF_DTYPES.search(text) or read_dtypes(text).names)
 
 
-def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[Allowed]:
+def subjects_of(found: dict[str, Allowed], note: ProductNote, clause: Clause) -> list[Allowed]:
     """Return the parameters that a clause is about: those it names, else its row's, else all."""
     if clause.subjects:
         return [found[name] for name in clause.subjects if name in found]
@@ -120,7 +120,7 @@ def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[A
     return around or list(found.values())
 
 
-def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: bool) -> None:
+def _apply(found: dict[str, Allowed], note: ProductNote, clause: Clause, *, is_own: bool) -> None:
     names = clause.dtypes.names
     subjects = subjects_of(found, note, clause)
     for allowed in subjects:

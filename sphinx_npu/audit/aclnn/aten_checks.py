@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sphinx_npu.audit.aclnn.allowed import leave_unchecked
 from sphinx_npu.audit.aclnn.inputs import ProductClaims, from_table, output_names, retyped
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.page import PageFunction
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.calling import items
@@ -15,7 +15,7 @@ from sphinx_npu.ops.claim_syntax import is_typed, spelled
 
 
 def run_example(
-    recorder: Recorder, aten: Aten, function: Function, claims: Sequence[ProductClaims]
+    recorder: Recorder, aten: Aten, function: PageFunction, claims: Sequence[ProductClaims]
 ) -> str | None:
     """Run the example in PyTorch in each dtype.
 

@@ -76,7 +76,7 @@ def execute_all(
     return [by_key.get(key, Execution()) for key in keys]
 
 
-def settle(
+def record_run(
     refusals: Refusals, target: Target, line: int, subject: str, binding: Binding, run: Execution
 ) -> None:
     """Record a claim as executed, failed or unchecked, by how the kernel's run ended."""

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from sphinx_npu.audit.aclnn.notes import CLAUSE_END, SUBJECTS, Note, end_of_notes, read_notes
-from sphinx_npu.audit.page.rows import Listing, Row, parameter_listings
+from sphinx_npu.audit.aclnn.notes import CLAUSE_END, SUBJECTS, ProductNote, end_of_notes, read_notes
+from sphinx_npu.audit.page.rows import Listing, MemberRow, parameter_listings
 from sphinx_npu.audit.page.wording import NAME, read_dtypes, read_formats
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.markdown.document import Document
@@ -43,7 +43,7 @@ class Cell(NamedTuple):
 
 
 class _Rule(NamedTuple):
-    note: Note
+    note: ProductNote
     aspect: str
     #: Empty for all.
     subjects: tuple[str, ...]
@@ -73,7 +73,7 @@ def read_cells(document: Document) -> dict[str, list[Cell]]:
 
 
 def _cells(
-    document: Document, listings: Sequence[Listing], notes: Sequence[Note], product: str
+    document: Document, listings: Sequence[Listing], notes: Sequence[ProductNote], product: str
 ) -> Iterator[Cell]:
     names = {row.name for listing in listings for row in listing.rows}
     reaches = [range(each.start, end_of_notes(document, each)) for each in listings]
@@ -85,7 +85,7 @@ def _cells(
         unread = " ".join(note.text for note in own if rules[note.offset] is None)
         doubtful = {*read_dtypes(unread).names, *_formats_among(unread)}
         read = [rule for each in rules.values() for rule in each or ()]
-        sharing: dict[tuple[str, Range], list[Row]] = defaultdict(list)
+        sharing: dict[tuple[str, Range], list[MemberRow]] = defaultdict(list)
         for row in (row for row in listing.rows if product in row.products):
             sharing["dtype", row.dtype_cell or row.span].append(row)
             if row.format_cell:
@@ -111,7 +111,7 @@ def _formats_among(text: str) -> Iterator[str]:
     return (each for word in re.findall(NAME, text) for each in read_formats(word))
 
 
-def _rules(note: Note, names: Set[str]) -> list[_Rule] | None:
+def _rules(note: ProductNote, names: Set[str]) -> list[_Rule] | None:
     """Return what a note says of dtypes and formats. None unless all of that is understood."""
     rules = []
     for clause in note.clauses:
@@ -133,7 +133,7 @@ def _rules(note: Note, names: Set[str]) -> list[_Rule] | None:
 
 
 def _denied(
-    listing: Listing, row: Row, aspect: str, listed: Sequence[str], rules: Sequence[_Rule]
+    listing: Listing, row: MemberRow, aspect: str, listed: Sequence[str], rules: Sequence[_Rule]
 ) -> dict[str, str]:
     """Return each value that the rules deny to a row, with the words of the note."""
 
@@ -155,6 +155,6 @@ def _denied(
     }
 
 
-def _is_tensor(row: Row) -> bool:
+def _is_tensor(row: MemberRow) -> bool:
     """Return whether a row is a tensor's. In a README, any row that is no attribute's is."""
     return "Tensor" in row.type if row.type else not re.search("属性|attr", row.direction, re.I)

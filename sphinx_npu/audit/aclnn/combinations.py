@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, product
 
-from sphinx_npu.audit.aclnn.calls import Refusals, execute_all, own_arguments, settle
+from sphinx_npu.audit.aclnn.calls import Refusals, execute_all, own_arguments, record_run
 from sphinx_npu.audit.aclnn.notes import products_around
 from sphinx_npu.audit.page.wording import NAME, read_dtypes
 from sphinx_npu.markdown.document import Document, Row, Table
@@ -102,4 +102,4 @@ def run_combinations(
     arguments = own_arguments(kernel) if found else {}
     runs = execute_all(runner, kernel, target, [(binding, arguments) for _, binding in found])
     for (combination, binding), run in zip(found, runs, strict=True):
-        settle(refusals, target, combination.line, str(combination), binding, run)
+        record_run(refusals, target, combination.line, str(combination), binding, run)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.allowed import Allowed, subjects_of
 from sphinx_npu.audit.aclnn.combinations import read_rows
-from sphinx_npu.audit.aclnn.notes import Note
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.notes import ProductNote
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.audit.page.wording import DtypeWords, read_dtypes
 from sphinx_npu.findings import Code, did_you_mean
@@ -16,7 +16,7 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.cpp.members import c_parameter
 from sphinx_npu.source.host.conventions import FUNCTION, LAUNCH, PLANNED
 
-Fault = tuple[int, str]
+_LineFault = tuple[int, str]
 _ONLY_UNSUPPORTED = re.compile(
     r"\W*(?:暂?不支持|not supported)(?:[该本此]\w{0,4})?\W*", re.IGNORECASE
 )
@@ -39,7 +39,7 @@ def check_headings(recorder: Recorder, page: Page, sections: list[Section]) -> N
         recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)])
 
 
-def check_convention(recorder: Recorder, function: Function) -> None:
+def check_convention(recorder: Recorder, function: PageFunction) -> None:
     """Check the result and the last parameters, which all aclnn functions of two phases share."""
     prototype, faults = function.prototype, []
     if prototype.type != "aclnnStatus":
@@ -59,7 +59,7 @@ def check_convention(recorder: Recorder, function: Function) -> None:
         recorder.settle(prototype.line, "convention", "page", Code.SIGNATURE_SYNTAX, located)
 
 
-def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> None:
+def check_dtype_words(recorder: Recorder, page: Page, function: PageFunction) -> None:
     """Report misspelt dtypes in the table, and those that contradict a parameter's C type."""
     types = {parameter.name: parameter for parameter in function.arguments}
     for row in function.rows:
@@ -80,7 +80,7 @@ def check_dtype_words(recorder: Recorder, page: Page, function: Function) -> Non
             recorder.settle(line, f"dtype words of {name}", "page", Code.SIGNATURE_DTYPE, faults)
 
 
-def _misspelt(line: int, words: DtypeWords) -> Iterator[Fault]:
+def _misspelt(line: int, words: DtypeWords) -> Iterator[_LineFault]:
     for word, likely in words.misspelt:
         yield line, f"{word} is no dtype" + (f"; did you mean {likely}?" if likely else "")
 
@@ -127,7 +127,7 @@ def check_combinations(
         )
 
 
-def check_note_dtypes(recorder: Recorder, note: Note, found: dict[str, Allowed]) -> None:
+def check_note_dtypes(recorder: Recorder, note: ProductNote, found: dict[str, Allowed]) -> None:
     """Report a note's dtypes that are misspelt, or that the table does not list."""
     for clause in note.clauses:
         subject = "dtypes of a product note"

@@ -24,10 +24,10 @@ from sphinx_npu.source.cpp.evaluator.functions import Function
 from sphinx_npu.source.cpp.evaluator.operators import conversion
 from sphinx_npu.source.cpp.evaluator.run import Library, Run, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Scope
-from sphinx_npu.source.cpp.evaluator.values import FREE, Item, Native, Pointer, Symbol, Value
+from sphinx_npu.source.cpp.evaluator.values import FREE, ItemCell, Native, Pointer, Symbol, Value
 from sphinx_npu.source.cpp.macros import Macro
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
-from sphinx_npu.source.cpp.units import Kind, Unit
+from sphinx_npu.source.cpp.units import CppKind, Unit
 from sphinx_npu.source.host.conventions import PLAN
 
 _CALL = re.compile(r"\baclnn\w+\s*\([^;]{0,5000}(?:;|\Z)")
@@ -37,16 +37,16 @@ _PLAIN_CHECK = re.compile(r"\bCHECK_\w*RET\(\s*\w+\s*[!=]=\s*\w+\s*,")
 _MACROS = dict.fromkeys(("CHECK_RET", "CHECK_FREE_RET"), Macro(("holds", "..."), "(holds)"))
 
 
-class _Unknown:
+class _UnknownArgument:
     def __repr__(self) -> str:
         return "unknown"
 
 
-UNKNOWN: Any = _Unknown()
+UNKNOWN: Any = _UnknownArgument()
 
 
 @dataclass(frozen=True)
-class Made(Native):
+class CreatedValue(Native):
     """A tensor or an `aclScalar`, with the line that makes it."""
 
     line: int
@@ -77,7 +77,7 @@ class Made(Native):
 class Argument:
     """One argument of a call in an example, with the variable that is passed."""
 
-    #: A literal, a tuple of them, a `Made`, a tuple of those, None or `UNKNOWN`.
+    #: A literal, a tuple of them, a `CreatedValue`, a tuple of those, None or `UNKNOWN`.
     value: Any
     variable: str
 
@@ -99,7 +99,7 @@ def read_calls(code: str, first_line: int) -> list[ExampleCall]:
     if calls := list(_CALL.finditer(code)):  # What follows the last only prints and frees.
         code = code[: calls[-1].end()]
         code += "}" * (code.count("{") - code.count("}"))
-    return _Reader(Unit.of_text(_PLAIN_CHECK.sub(_as_log, code), _MACROS), first_line).read()
+    return _CallReader(Unit.of_text(_PLAIN_CHECK.sub(_as_log, code), _MACROS), first_line).read()
 
 
 def _as_log(check: re.Match[str]) -> str:
@@ -119,7 +119,7 @@ class _Maker:
     dtype: str | None = None
 
 
-class _Reader:
+class _CallReader:
     def __init__(self, unit: Unit, first_line: int) -> None:
         self._unit, self._first_line = unit, first_line
         self._scope = Scope(unit, Library(self._function, _constant))
@@ -135,7 +135,7 @@ class _Reader:
         ]
         callers = []
         for name, definitions in list(self._unit.definitions.items()):
-            for node in (each.node for each in definitions if each.kind is Kind.FUNCTION):
+            for node in (each.node for each in definitions if each.kind is CppKind.FUNCTION):
                 if PLAN in (body := text(node.child_by_field_name("body"))):
                     callers.append(node)
                 elif "aclCreateTensor(" in body:
@@ -180,15 +180,15 @@ class _Reader:
         line, words = self._line(node), [v.name[4:] for v in given if isinstance(v, Symbol)]
         dtype = next(filter(None, map(dtypes.lookup, words)), None)
         if name == "aclCreateScalar" and values:
-            return Made(line, dtype, (), values[0], is_scalar=True)
+            return CreatedValue(line, dtype, (), values[0], is_scalar=True)
         if name == "aclCreateTensor" and len(values) == 9 and values[0] == values[6]:
-            return Made(line, dtype, _shape(values[0]))
+            return CreatedValue(line, dtype, _shape(values[0]))
         if re.fullmatch(r"aclCreate\w+(?:Array|List)", name) and len(values) == 2:
             return _first_items(*values, is_address=isinstance(given[0], Pointer))
         written = [value.cell for value in given if isinstance(value, Pointer)]
         if _is_operator(node):
             self._arguments.setdefault(node.start_byte, values)
-            tensors = [cell for cell in run.call.cells if isinstance(cell.value, Made)]
+            tensors = [cell for cell in run.call.cells if isinstance(cell.value, CreatedValue)]
             # With one tensor it works in place, and may give that another layout.
             written += tensors if len(tensors) == 1 else []
         for cell in written:
@@ -201,7 +201,7 @@ class _Reader:
                 (word for word in words if not dtype and read_dtypes(word).misspelt), ""
             )
             shape, data = _shape(by_place.get(maker.shape)), by_place.get(maker.data, UNKNOWN)
-            written[-1].value = Made(
+            written[-1].value = CreatedValue(
                 line, maker.dtype or dtype, shape, data, unknown_dtype=misspelt
             )
         return FREE
@@ -218,13 +218,13 @@ def _constant(name: str) -> Value:
 
 def _plain(value: Value, depth: int = 0) -> Any:
     """Convert one of the evaluator's values to the form that an argument keeps."""
-    if isinstance(value, Pointer) and isinstance(value.cell, Item) and value.cell.key == 0:
+    if isinstance(value, Pointer) and isinstance(value.cell, ItemCell) and value.cell.key == 0:
         value = value.cell.container  # `&items[0]`
     if isinstance(value, Pointer) and depth < 4:
         return _plain(value.cell.value, depth + 1)
     if isinstance(value, list) and depth < 4:
         return tuple(_plain(item, depth + 1) for item in value)
-    return value if isinstance(value, Made | int | float | str | None) else UNKNOWN
+    return value if isinstance(value, CreatedValue | int | float | str | None) else UNKNOWN
 
 
 def _maker(parameters: list[str], body: str) -> _Maker | None:
@@ -259,8 +259,10 @@ def _dtype(text: str) -> str | None:
     return dtypes.lookup(named[1]) if named else None
 
 
-def made_in(value: Any) -> Iterator[Made]:
+def created_in(value: Any) -> Iterator[CreatedValue]:
     """Yield the tensors and scalars in an argument, which may be a list of them."""
     return (
-        item for item in (value if isinstance(value, tuple) else [value]) if isinstance(item, Made)
+        item
+        for item in (value if isinstance(value, tuple) else [value])
+        if isinstance(item, CreatedValue)
     )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.allowed import Allowed
-from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, ExampleCall, Made, made_in
+from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, CreatedValue, ExampleCall, created_in
 from sphinx_npu.audit.aclnn.inputs import Inputs
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.page.wording import spell_ranks
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -30,7 +30,7 @@ def check_other_calls(recorder: Recorder, page: Page) -> None:
         )
 
 
-def check_call(recorder: Recorder, function: Function, call: ExampleCall) -> bool:
+def check_call(recorder: Recorder, function: PageFunction, call: ExampleCall) -> bool:
     """Check the number and order of a call's arguments. Return whether they fit the prototype."""
     prototype = function.prototype
     if prototype.errors:
@@ -52,7 +52,7 @@ def check_call(recorder: Recorder, function: Function, call: ExampleCall) -> boo
 
 
 def check_arguments(
-    recorder: Recorder, function: Function, call: ExampleCall, views: list[dict[str, Allowed]]
+    recorder: Recorder, function: PageFunction, call: ExampleCall, views: list[dict[str, Allowed]]
 ) -> None:
     """Check the dtype and the shape of each argument against the table.
 
@@ -62,12 +62,12 @@ def check_arguments(
         tables = [view[parameter.name] for view in views if parameter.name in view]
         subject = f"example's {parameter.name}"
         if not any(allowed.is_tensor for allowed in tables) and not isinstance(
-            argument.value, Made
+            argument.value, CreatedValue
         ):
             continue
         if argument.value is UNKNOWN:
             recorder.unchecked(call.line, subject, "cannot follow how the example makes it")
-        for made in made_in(argument.value):
+        for made in created_in(argument.value):
             if not any(allowed.is_complete or allowed.ranks for allowed in tables):
                 recorder.unchecked(made.line, subject, "the table gives no plain dtypes or ranks")
                 continue
@@ -92,7 +92,7 @@ def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Al
                 recorder.settle(line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
 
 
-def _faults(made: Made, allowed: Allowed) -> Iterator[str]:
+def _faults(made: CreatedValue, allowed: Allowed) -> Iterator[str]:
     name, table = allowed.parameter.name, f"the table on line {allowed.row.line}"
     known = dict.fromkeys([*allowed.listed, *allowed.dtypes])
     if made.unknown_dtype:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sphinx_npu.audit.aclnn.allowed import Allowed
-from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, ExampleCall, Made, made_in
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, CreatedValue, ExampleCall, created_in
+from sphinx_npu.audit.aclnn.page import PageFunction
 from sphinx_npu.ops.calling import each, items
 from sphinx_npu.ops.claim_syntax import TensorType, is_typed
 from sphinx_npu.products.target import Target
@@ -35,14 +35,14 @@ class ProductClaims(NamedTuple):
     examples: list[Inputs]
 
 
-def from_example(function: Function, call: ExampleCall) -> Inputs:
+def from_example(function: PageFunction, call: ExampleCall) -> Inputs:
     """Return the arguments of an example's call, as far as they are known."""
     inputs = Inputs({}, call.line)
     for parameter, argument in zip(function.arguments, call.arguments, strict=False):
         if (value := _value(parameter, argument.value)) is not UNKNOWN:
             inputs.values[parameter.name] = value
             inputs.lines[parameter.name] = next(
-                (m.line for m in made_in(argument.value)), call.line
+                (m.line for m in created_in(argument.value)), call.line
             )
     return inputs
 
@@ -52,9 +52,9 @@ def _value(parameter: Member, value: Any) -> Any:
     if value is None:
         return None
     if base == "aclTensor":
-        return (isinstance(value, Made) and not value.is_scalar and value.tensor) or UNKNOWN
+        return (isinstance(value, CreatedValue) and not value.is_scalar and value.tensor) or UNKNOWN
     if base == "aclTensorList":
-        tensors = [made.tensor for made in made_in(value)]
+        tensors = [made.tensor for made in created_in(value)]
         is_known = isinstance(value, tuple) and len(tensors) == len(value) and all(tensors)
         return tensors if is_known and tensors else UNKNOWN
     if isinstance(value, tuple):
@@ -69,7 +69,7 @@ def _value(parameter: Member, value: Any) -> Any:
 
 
 def _scalar(value: Any) -> Any:
-    value = value.value if isinstance(value, Made) and value.is_scalar else value
+    value = value.value if isinstance(value, CreatedValue) and value.is_scalar else value
     return value if isinstance(value, int | float | str) else UNKNOWN
 
 
@@ -86,7 +86,7 @@ def from_table(found: dict[str, Allowed]) -> Inputs:
     return Inputs(values)
 
 
-def output_names(function: Function, found: dict[str, Allowed]) -> list[str]:
+def output_names(function: PageFunction, found: dict[str, Allowed]) -> list[str]:
     """Return the names of a function's outputs, by the table or else by their C type."""
 
     def is_output(parameter: Member) -> bool:

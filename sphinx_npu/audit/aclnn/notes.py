@@ -58,7 +58,7 @@ class Clause:
 
 
 @dataclass(frozen=True)
-class Note:
+class ProductNote:
     """A paragraph, a list item or a part of a cell that speaks of some products only."""
 
     offset: int
@@ -75,7 +75,7 @@ class Note:
     is_plain: bool = True
 
 
-def read_notes(document: Document, known: Set[str]) -> list[Note]:
+def read_notes(document: Document, known: Set[str]) -> list[ProductNote]:
     """Return a page's notes in order. `known` are the names of its parameters."""
     notes = [*_in_blocks(document, document.blocks, [], True), *_in_cells(document)]
     kept = (
@@ -92,7 +92,7 @@ def products_around(document: Document, offset: int) -> list[str]:
     return next(filter(None, (_lead(document, *own_text(item)) for item in reversed(items))), [])
 
 
-def _resolved(note: Note, known: Set[str]) -> Note:
+def _resolved(note: ProductNote, known: Set[str]) -> ProductNote:
     """Drop the subjects that are no parameter's name, as in "Cube不支持…" or "of the input"."""
 
     def is_name(word: str) -> bool:
@@ -112,7 +112,7 @@ def _resolved(note: Note, known: Set[str]) -> Note:
 
 def _in_blocks(
     document: Document, blocks: list[Block], named: list[str], is_plain: bool
-) -> Iterator[Note]:
+) -> Iterator[ProductNote]:
     """Yield the notes in some blocks. `named` are the products of a note that the blocks continue.
 
     A line under "当…时：" holds only in that case, so it is no plain rule.
@@ -142,7 +142,7 @@ def _in_blocks(
         yield from _in_blocks(document, rest, products, is_plain and not products)
 
 
-def _in_cells(document: Document) -> Iterator[Note]:
+def _in_cells(document: Document) -> Iterator[ProductNote]:
     cells = {cell for table in document.tables for row in table.rows for cell in row.cells.values()}
     for start, end in cells:
         if not _COLON.search(document.draft.full, start, end):
@@ -187,7 +187,7 @@ def _note(
     *,
     is_nested: bool = False,
     is_plain: bool = True,
-) -> Note:
+) -> ProductNote:
     source = document.source(start, end)
     text = words(source) if is_nested else _body(words(source))
     clauses = [_clause(part.strip(" ,"), is_plain) for part in CLAUSE_END.split(text)]
@@ -196,7 +196,7 @@ def _note(
     # A marker may open after the bullet, or close before the end of the line.
     audience = document.audience(start + max(source.find(":"), source.find("："), 0), end)
     products = [product for product in named if product in audience]
-    return Note(
+    return ProductNote(
         start, document.line(start), products, text, clauses, introduced, is_nested, is_plain
     )
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.example_calls import ExampleCall, read_calls
-from sphinx_npu.audit.aclnn.notes import Note, end_of_notes, read_notes
+from sphinx_npu.audit.aclnn.notes import ProductNote, end_of_notes, read_notes
 from sphinx_npu.audit.page.code import code_of
-from sphinx_npu.audit.page.rows import Listing, Row
+from sphinx_npu.audit.page.rows import Listing, MemberRow
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.markdown.document import Document
@@ -20,14 +20,14 @@ from sphinx_npu.source.host.conventions import PLAN
 
 
 @dataclass(eq=False)
-class Function:
+class PageFunction:
     """A function that an aclnn page declares, with all that the page says of it."""
 
     prototype: Declaration
     #: The products that see its prototype.
     audience: list[str]
     listings: list[Listing]
-    notes: list[Note] = field(default_factory=list)
+    notes: list[ProductNote] = field(default_factory=list)
     #: Its calls in examples, each with the products that see it.
     calls: list[tuple[ExampleCall, list[str]]] = field(default_factory=list)
 
@@ -40,7 +40,7 @@ class Function:
         return self.prototype.name.endswith(PLAN)
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[MemberRow]:
         """Those of all its tables and lists."""
         return [row for listing in self.listings for row in listing.rows]
 
@@ -62,7 +62,7 @@ class Page:
     def __init__(self, path: Path, document: Document, sections: list[Section]) -> None:
         self.path, self.document = path, document
         self.functions = [
-            Function(entry.declaration, audience, section.parameter_listings)
+            PageFunction(entry.declaration, audience, section.parameter_listings)
             for section in sections
             for entry in section.entries
             if (audience := [product for product in document.products if product in entry.products])
@@ -82,18 +82,18 @@ class Page:
         return read_support(self.document)
 
     @property
-    def first_phases(self) -> list[Function]:
+    def first_phases(self) -> list[PageFunction]:
         return [function for function in self.functions if function.is_first_phase]
 
     def supported(self, audience: list[str]) -> list[str]:
         """Return those of the products that the page supports, or all if it lists none."""
         return [product for product in audience if self.support.get(product, not self.support)]
 
-    def rows(self, function: Function, product: str) -> dict[str, Row]:
+    def rows(self, function: PageFunction, product: str) -> dict[str, MemberRow]:
         """Return the first row that a product sees for each parameter, by name."""
         return {row.name: row for row in reversed(function.rows) if product in row.products}
 
-    def function_at(self, offset: int) -> Function | None:
+    def function_at(self, offset: int) -> PageFunction | None:
         """Return the function whose parameters were described last before an offset."""
         listed = [
             (each.start, f) for f in self.functions for each in f.listings if each.start < offset

@@ -13,7 +13,7 @@ from sphinx_npu.audit.aclnn.calls import (
     Refusals,
     execute_all,
     own_arguments,
-    settle,
+    record_run,
     typed_as,
 )
 from sphinx_npu.audit.aclnn.inputs import Inputs, from_table
@@ -238,7 +238,7 @@ class ProductRun:
         return execute_all(self.runner, self.kernel, self.target, calls)
 
     def _settle(self, line: int, subject: str, binding: Binding, run: Execution) -> None:
-        settle(self.refusals, self.target, line, subject, binding, run)
+        record_run(self.refusals, self.target, line, subject, binding, run)
 
     def _refuse(self, line: int, subject: str, message: str) -> None:
         self.refusals.add(line, subject, message, self.target.label)

@@ -24,7 +24,7 @@ from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
 from sphinx_npu.audit.aclnn.host.sizes import check_sizes
 from sphinx_npu.audit.aclnn.host.support import SupportChecks
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.aclnn.product_run import ProductRun
 from sphinx_npu.audit.claims.c_interface import c_type, is_aclnn
 from sphinx_npu.audit.page.rows import Listing, parameter_listings
@@ -89,7 +89,7 @@ class OperatorProfile:
         references.check_comments(recorder, page)
         references.check_includes(recorder, self.host, headers, page)
         cases = list(return_codes.read_cases(document))
-        return_codes.check_pairs(recorder, self.host, page, cases)
+        return_codes.check_code_numbers(recorder, self.host, page, cases)
         listings = [listing for function in page.functions for listing in function.listings]
         names = {name for function in page.functions for name in function.prototype.names}
         self._check_any_page(recorder, path, document, listings, names)
@@ -155,7 +155,7 @@ class OperatorProfile:
         check_sizes(recorder, self.host, path, document)
         references.check_links(recorder, self.host, path, document)
         references.check_page_links(recorder, self.host, path, document)
-        references.check_code(recorder, document)
+        references.check_html_entities(recorder, document)
 
     def _guide_kernel(self, path: Path) -> Kernel | None:
         """The Ascend C operator that a file such as `Matmul使用说明.md` is about."""
@@ -178,9 +178,9 @@ class OperatorProfile:
         self,
         recorder: Recorder,
         page: Page,
-        function: Function,
+        function: PageFunction,
         targets: dict[str, Target],
-        cases: list[return_codes.Case],
+        cases: list[return_codes.ErrorCase],
         interface: Interface,
         has_header: bool,
     ) -> None:
@@ -215,7 +215,7 @@ class OperatorProfile:
         self,
         recorder: Recorder,
         page: Page,
-        function: Function,
+        function: PageFunction,
         claims: list[ProductClaims],
         has_header: bool,
         configured: Set[str],
@@ -256,7 +256,7 @@ class OperatorProfile:
 
 
 def _checked_examples(
-    recorder: Recorder, page: Page, function: Function, allowed: dict[str, dict[str, Allowed]]
+    recorder: Recorder, page: Page, function: PageFunction, allowed: dict[str, dict[str, Allowed]]
 ) -> Iterator[tuple[Inputs, list[str]]]:
     """Check each example call, and yield its arguments with the products that see it."""
     for call, audience in function.calls:
@@ -288,7 +288,7 @@ def _c_base(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
 
 
 def _check_interface(
-    recorder: Recorder, kernel: Kernel, function: Function, specs: Specs | None
+    recorder: Recorder, kernel: Kernel, function: PageFunction, specs: Specs | None
 ) -> None:
     """Check the parameters and their order against the kernel, where there is no header."""
     line, faults = function.prototype.line, []

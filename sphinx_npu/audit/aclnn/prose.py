@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.filter.scan.blocks import Kind
@@ -94,7 +94,7 @@ def check_references(
                 )
 
 
-def constraints(document: Document, rows: Sequence[Row]) -> Iterator[Range]:
+def constraints(document: Document, rows: Sequence[MemberRow]) -> Iterator[Range]:
     """Yield the paragraphs and cells below the table, under a heading such as `约束说明`."""
     spans = [(block.start, block.end) for block in document.of_kind(Kind.PARAGRAPH)]
     spans += [
@@ -111,7 +111,7 @@ def with_its_block(document: Document, span: Range) -> Range:
     return next(((block.start, block.end) for block in around), span)
 
 
-def check_comparisons(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+def check_comparisons(recorder: Recorder, document: Document, rows: Sequence[MemberRow]) -> None:
     """Report a row that compares its parameter with itself, as in "x的shape与x一致"."""
     names = {row.name for row in rows}
     for row in rows:
@@ -133,7 +133,7 @@ def _is_alike(comparison: re.Match[str], subjects: Set[str]) -> bool:
     )
 
 
-def check_directions(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+def check_directions(recorder: Recorder, document: Document, rows: Sequence[MemberRow]) -> None:
     """Report text that calls an output an input, as in "输入out的shape", or the reverse."""
     for found in _DIRECTED.finditer(document.uncommented):
         word, name = found.groups()
@@ -147,7 +147,7 @@ def check_directions(recorder: Recorder, document: Document, rows: Sequence[Row]
             recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, [(line, message)], name)
 
 
-def check_cells(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+def check_cells(recorder: Recorder, document: Document, rows: Sequence[MemberRow]) -> None:
     """Report shifted cells: a rank in the column of formats, or a format in that of ranks."""
     for row in (each for each in rows if each.format_cell != each.shape_cell):
         format_, shape = document.words(row.format_cell), document.words(row.shape_cell)
@@ -162,7 +162,7 @@ def check_cells(recorder: Recorder, document: Document, rows: Sequence[Row]) -> 
         )
 
 
-def check_symbols(recorder: Recorder, document: Document, rows: Sequence[Row]) -> None:
+def check_symbols(recorder: Recorder, document: Document, rows: Sequence[MemberRow]) -> None:
     """Report a row that names a symbol, as in "公式中的x", which the formulas above it lack."""
     above = document.draft.full[: min(row.span[0] for row in rows)]
     if "$$" not in above:

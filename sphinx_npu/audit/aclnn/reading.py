@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry, read_entries
+from sphinx_npu.audit.page.code import PageDeclaration, read_entries
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.lines import read_line
 from sphinx_npu.audit.page.outline import CODE
@@ -37,7 +37,7 @@ def read_operator_page(document: Document) -> ApiPage:
     return ApiPage(list(sections.values()), unread)
 
 
-def _entries(document: Document, block: Block) -> Iterator[Entry]:
+def _entries(document: Document, block: Block) -> Iterator[PageDeclaration]:
     source = document.source(block.start, block.end)
     if "aclnn" not in source or _PROGRAM.search(source):
         return
@@ -53,7 +53,7 @@ def _place(document: Document, listing: Listing, sections: dict[str, Section]) -
     heading = _heading(document, listing.start)
     named = "".join(FUNCTION.findall(heading.text)) if heading else ""
 
-    def fit(entry: Entry) -> float:
+    def fit(entry: PageDeclaration) -> float:
         name, declared = entry.declaration.name, {*entry.declaration.names}
         # The heading counts for much, and a function that has its table for less.
         bonus = 0.4 * (name == named) - 0.01 * len(sections[name].parameter_listings)

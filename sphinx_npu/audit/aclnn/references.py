@@ -133,7 +133,7 @@ def check_comments(recorder: Recorder, page: Page) -> None:
                 recorder.settle(line, "example", "page", Code.SIGNATURE_PROSE, fault, name)
 
 
-def check_code(recorder: Recorder, document: Document) -> None:
+def check_html_entities(recorder: Recorder, document: Document) -> None:
     """Report an HTML entity such as `&lt;` in a block of code, where it is shown as written."""
     for block in document.of_kind(Kind.CODE):
         source = document.source(block.start, block.end)

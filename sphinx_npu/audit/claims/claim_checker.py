@@ -23,7 +23,7 @@ from sphinx_npu.ops.claim_syntax import (
 )
 from sphinx_npu.ops.claims import matching
 from sphinx_npu.ops.claims.dynamic import admits, calls_of
-from sphinx_npu.ops.claims.matching import ClaimError, false
+from sphinx_npu.ops.claims.matching import ClaimError, false_claim
 from sphinx_npu.ops.claims.outcome import Outcome, Status
 from sphinx_npu.ops.claims.precision import excess, measured
 from sphinx_npu.ops.definition import Binding, Kernel
@@ -150,7 +150,7 @@ class Checker:
             with matching.naming(call, claim):
                 matching.check_sizes(call, kernel, self.runner.limits.max_elements)
         if not audience:
-            raise false(matching.UNSEEN)
+            raise false_claim(matching.UNSEEN)
         lacking, errors = [], []
         operator, is_own = self._counterpart(kernel), kernel.name in self.runner.library.own
         # If a product has the operator, that others lack it is beside the point.
@@ -205,13 +205,13 @@ class Checker:
         if run.fault:
             raise ClaimError(Code.KERNEL_FAILED, run.fault)
         if run.rejected:
-            raise false(f"the operator rejects it: {run.rejected}")
+            raise false_claim(f"the operator rejects it: {run.rejected}")
         if not all(map(admits, claim.results, run.results)):
             actual, claimed = spelled_results(run.results), spelled_results(claim.results)
-            raise false(f"the kernel returned {actual}, not {claimed}")
+            raise false_claim(f"the kernel returned {actual}, not {claimed}")
         if claim.tolerance is not None:
             if all(dtypes.is_exact(binding[result.dtype]) for result in kernel.results):
-                raise false("its results are whole numbers, which have no rounding error")
+                raise false_claim("its results are whole numbers, which have no rounding error")
             rounding = measured(self.runner, kernel, target, binding, arguments)
             if reason := excess(rounding, claim.tolerance):
                 raise ClaimError(Code.KERNEL_TOLERANCE, reason)

@@ -17,7 +17,7 @@ from sphinx_npu.products.target import Target
 
 
 @dataclass(frozen=True)
-class Support:
+class ProductSupport:
     """Whether one product has an operator."""
 
     id: str
@@ -57,7 +57,7 @@ class EntryFields:
     is_aclnn: bool
     summary: str
     formula: str
-    products: list[Support]
+    products: list[ProductSupport]
     prototypes: list[str]
     parameters: list[EntryParameter]
     combinations: list[CombinationTable]
@@ -112,7 +112,7 @@ def describe(
         summary=kernel.summary,
         formula=kernel.formula,
         products=[
-            Support(target.label, target.product.title(language), target in targets)
+            ProductSupport(target.label, target.product.title(language), target in targets)
             for target in audience
             if target.product
         ],

@@ -10,7 +10,7 @@ from sphinx_npu.audit.claims.repository_operators import RepositoryOperator
 from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.claim_syntax import Claim
 from sphinx_npu.ops.claims.dynamic import calls_of
-from sphinx_npu.ops.claims.matching import UNSEEN, ClaimError, false, naming
+from sphinx_npu.ops.claims.matching import UNSEEN, ClaimError, false_claim, naming
 from sphinx_npu.ops.claims.outcome import Outcome, Status
 from sphinx_npu.products.target import Target
 from sphinx_npu.source.host.first_phase import Result
@@ -36,7 +36,7 @@ class RepositoryCheck:
         calls = calls_of(claim)
         repository_claims.check_form(calls[0], self.operator)
         if not targets:
-            raise false(f"the product has no {self.operator.name}" if audience else UNSEEN)
+            raise false_claim(f"the product has no {self.operator.name}" if audience else UNSEEN)
         lacking, errors = [], []
         for target in targets:
             try:
@@ -88,7 +88,7 @@ class RepositoryCheck:
             if result is Result.REFUSED:
                 self.outcome.refused_by = "host"
                 with naming(call, claim):
-                    raise false(f"the host code refuses it: {why}")
+                    raise false_claim(f"the host code refuses it: {why}")
             if result is Result.UNKNOWN:
                 self.outcome.doubts.setdefault(why, []).append(target.label)
                 return ""

@@ -12,7 +12,7 @@ from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import Claim, TensorType, is_typed, spelled_results
 from sphinx_npu.ops.claims.dynamic import admits
-from sphinx_npu.ops.claims.matching import check_order, false
+from sphinx_npu.ops.claims.matching import check_order, false_claim
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.first_phase import Result
@@ -74,17 +74,17 @@ def check_form(claim: Claim, operator: RepositoryOperator) -> None:
     known = f"the parameters are {', '.join(inputs)}"
     for name, value in (claim.arguments or {}).items():
         if name not in inputs:
-            raise false(f"{name} is no parameter ({known}){did_you_mean(name, inputs)}")
+            raise false_claim(f"{name} is no parameter ({known}){did_you_mean(name, inputs)}")
         base, (type_name, types) = inputs[name].base, _python_type(inputs[name])
         if value is None and inputs[name].pointers:
             continue
         if base in TENSORS and not isinstance(value, TensorType if base == "aclTensor" else list):
             usage = "float16[2,4]" if base == "aclTensor" else "[float16[2,4], float16[3]]"
-            raise false(f"{name} is an {base}; write it as in {name}: {usage}")
+            raise false_claim(f"{name} is an {base}; write it as in {name}: {usage}")
         if base not in TENSORS and is_typed(value):
-            raise false(f"{name} is no tensor; write it as {name}=value")
+            raise false_claim(f"{name} is no tensor; write it as {name}=value")
         if base not in TENSORS and not isinstance(value, types):
-            raise false(f"{name} must be {type_name}, not {value!r}")
+            raise false_claim(f"{name} must be {type_name}, not {value!r}")
     check_order(claim, list(inputs), [result.name for result in operator.results])
 
 
@@ -115,4 +115,4 @@ def run_in_torch(aten: Aten, operator: RepositoryOperator, claim: Claim, product
     is_refused = operator.judge(other, product).result is Result.REFUSED
     if run.is_dynamic or is_reshaped or is_refused or len(claimed) != len(claim.results):
         return f"{returned}, by a convention of its own"
-    raise false(f"{returned}, not {spelled_results(claim.results)}")
+    raise false_claim(f"{returned}, not {spelled_results(claim.results)}")

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
-from sphinx_npu.audit.lists.entries import Cell, Entry, operator_lists
-from sphinx_npu.audit.lists.statements import Stated, is_deterministic, stated_by
+from sphinx_npu.audit.lists.entries import ListCell, ListRow, operator_lists
+from sphinx_npu.audit.lists.statements import PageFacts, is_deterministic, read_facts
 from sphinx_npu.files import relative_path
 from sphinx_npu.findings import Code, Fault, Finding
 from sphinx_npu.index.page_index import PageIndex
@@ -56,7 +56,7 @@ class _ListCheck:
     A page's lists count as one. The `cause` of each fault is its kind.
     """
 
-    def __init__(self, index: PageIndex, page: str, lists: list[list[Entry]]) -> None:
+    def __init__(self, index: PageIndex, page: str, lists: list[list[ListRow]]) -> None:
         self.index, self.page, self.lists = index, page, lists
         self.entries = [entry for entries in lists for entry in entries]
         self.products = index.products_with(page)
@@ -66,17 +66,17 @@ class _ListCheck:
         self.folders = {t: OperatorFolder(t) for _, t in self.found if not t.suffix}
         self.pages = {t: self._stated(t) for _, t in self.found if t.suffix}
 
-    def _stated(self, path: Path) -> Stated:
+    def _stated(self, path: Path) -> PageFacts:
         record, catalog = self.index.record(path), self.index.target.catalog
-        return record.field("stated", partial(stated_by, record.text, catalog))
+        return record.field("stated", partial(read_facts, record.text, catalog))
 
-    def rows(self) -> Iterator[tuple[Entry, list[Fault] | None]]:
+    def rows(self) -> Iterator[tuple[ListRow, list[Fault] | None]]:
         """Yield each row with its faults, or with None if it cannot be checked.
 
         A dead link has a finding of its own.
         """
         for entries in self.lists:
-            earlier: dict[str, Entry] = {}
+            earlier: dict[str, ListRow] = {}
             for entry in (each for each in entries if each.products & self.products):
                 (line, name), first = entry.name, earlier.setdefault(entry.name.text, entry)
                 if first is not entry and first.products & entry.products & self.products:
@@ -99,7 +99,7 @@ class _ListCheck:
         is_name = tops and re.fullmatch(r"[a-z]\w{,99}", name, re.ASCII)
         return bool(is_name) and not any(any(top.glob(f"*/{name}")) for top in tops)
 
-    def _mostly(self, holds: Callable[[Entry, Path], bool | None]) -> bool:
+    def _mostly(self, holds: Callable[[ListRow, Path], bool | None]) -> bool:
         """Whether something holds for most of the rows that it applies to."""
         counts = Counter(holds(entry, target) for entry, target in self.found)
         return counts[True] > _MOST * (counts[True] + counts[False])
@@ -121,13 +121,13 @@ class _ListCheck:
     def _checked_parts(self) -> set[str]:
         """The parts whose marks agree with the folders in most rows."""
 
-        def agrees(entry: Entry, target: Path, part: str) -> bool | None:
+        def agrees(entry: ListRow, target: Path, part: str) -> bool | None:
             is_marked = target in self.folders and part in _marks(entry)
             return not self._wrong_mark(entry, self.folders[target], part) if is_marked else None
 
         return {part for part in PARTS if self._mostly(partial(agrees, part=part))}
 
-    def _of_folder(self, entry: Entry, folder: OperatorFolder) -> Iterator[Fault]:
+    def _of_folder(self, entry: ListRow, folder: OperatorFolder) -> Iterator[Fault]:
         for title, level in self._folder_columns.items():
             if _names_folder(entry, folder.path, title, level) is False:
                 line, text = entry.cells[title]
@@ -137,7 +137,7 @@ class _ListCheck:
             if fault := self._wrong_mark(entry, folder, part):
                 yield fault
 
-    def _wrong_mark(self, entry: Entry, folder: OperatorFolder, part: str) -> Fault | None:
+    def _wrong_mark(self, entry: ListRow, folder: OperatorFolder, part: str) -> Fault | None:
         (line, is_marked), name = _marks(entry)[part], entry.name.text
         if is_marked and folder.lacks(part):
             message = f"{name} is listed with {part}, but {self.shown(folder.path)} has none"
@@ -153,7 +153,7 @@ class _ListCheck:
     def _gives_every_function(self) -> bool:
         """Whether a page of several functions is listed under all their names."""
 
-        def is_whole(_: Entry, target: Path) -> bool | None:
+        def is_whole(_: ListRow, target: Path) -> bool | None:
             titled = self.pages[target].titled if target in self.pages else []
             return self._named.issuperset(titled) if titled[1:] else None
 
@@ -163,7 +163,7 @@ class _ListCheck:
     def _named(self) -> set[str]:
         return {name for entry in self.entries for name in re.findall(r"\w+", entry.name.text)}
 
-    def _of_page(self, entry: Entry, path: Path) -> Iterator[Fault]:
+    def _of_page(self, entry: ListRow, path: Path) -> Iterator[Fault]:
         stated, (line, text) = self.pages[path], entry.name
         names, titled = FUNCTION.findall(text), " and ".join(stated.titled)
         wrong = [name for name in names if name not in {*stated.titled, *stated.declared}]
@@ -186,7 +186,7 @@ class _ListCheck:
         return {t: named(t) for t, read in cells.items() if sum(read) > _MOST * len(read)}
 
     def _of_product_cell(
-        self, path: Path, subject: str, cell: Cell, products: list[str]
+        self, path: Path, subject: str, cell: ListCell, products: list[str]
     ) -> Iterator[Fault]:
         """Compare a cell with the operator's page.
 
@@ -249,13 +249,13 @@ def _peers(target: Path) -> tuple[Path, str]:
     return folder.parent, f"*/{relative_path(target.parent, folder)}/{target.name[:5]}*.md"
 
 
-def _names_folder(entry: Entry, target: Path, title: str, level: int) -> bool | None:
+def _names_folder(entry: ListRow, target: Path, title: str, level: int) -> bool | None:
     if target.suffix or title not in entry.cells:
         return None
     return entry.cells[title].text.rpartition("/")[2].lower() == target.parts[-1 - level].lower()
 
 
-def _marks(entry: Entry) -> dict[str, tuple[int, bool]]:
+def _marks(entry: ListRow) -> dict[str, tuple[int, bool]]:
     """For each part that a row speaks of, the line, and whether it gives the operator that part."""
     found = {}
     for title, (line, text) in entry.cells.items():

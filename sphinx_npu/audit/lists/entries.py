@@ -20,26 +20,26 @@ _ADDRESS = re.compile(r"""(?:\]\(|href=["'])([^()\s"'#]+)""")
 _MAY_BE_LISTED = re.compile(r"/(?:README\w*\.md|docs?/(?:\w\w/)?[^/]+\.md|\w+/?)$")
 
 
-class Cell(NamedTuple):
+class ListCell(NamedTuple):
     """The text of a table's cell, with its line."""
 
     line: int
     text: str
 
 
-class Entry(NamedTuple):
+class ListRow(NamedTuple):
     """A row of a list."""
 
-    name: Cell
+    name: ListCell
     #: The operator's folder or page, which may not exist. None if the row links to neither.
     target: Path | None
     #: By the titles of their columns. Those that a short row lacks are empty.
-    cells: dict[str, Cell]
+    cells: dict[str, ListCell]
     #: Those that see the row.
     products: frozenset[str]
 
 
-def operator_lists(index: PageIndex, page: str) -> Iterator[list[Entry]]:
+def operator_lists(index: PageIndex, page: str) -> Iterator[list[ListRow]]:
     """Yield the rows of each list on a page that has enough links to operators."""
     record, targets = index.record(index.sources.pages[page]), {}
     addresses = [each for each in _ADDRESS.findall(record.text) if _MAY_BE_LISTED.search(each)]
@@ -61,7 +61,7 @@ def _is_operator(target: Path) -> bool:
     return is_operator_page(target) or is_operator_folder(folder)
 
 
-def _entries(document: Document, table: Table, targets: dict[str, Path]) -> Iterator[Entry]:
+def _entries(document: Document, table: Table, targets: dict[str, Path]) -> Iterator[ListRow]:
     """Yield a table's rows. Names stand in the column that has most rows' first link."""
     links = [
         {c: a[1] for c, span in row.cells.items() if (a := _ADDRESS.search(document.source(*span)))}
@@ -70,13 +70,14 @@ def _entries(document: Document, table: Table, targets: dict[str, Path]) -> Iter
     column, titles = mode([min(own) for own in links if own] or [0]), dict(enumerate(table.header))
     for row, addresses in zip(table.rows, links, strict=True):
         cells = {
-            c: Cell(document.line(span[0]), document.words(span)) for c, span in row.cells.items()
+            c: ListCell(document.line(span[0]), document.words(span))
+            for c, span in row.cells.items()
         }
         if not (name := cells.get(column)) or not name.text:
             continue
         if name.text == titles.get(column):  # The header's second row.
             titles |= {c: cell.text for c, cell in cells.items()}
             continue
-        named = {title: cells.get(c, Cell(name.line, "")) for c, title in titles.items()}
+        named = {title: cells.get(c, ListCell(name.line, "")) for c, title in titles.items()}
         products = frozenset(document.audience(*row.cells[column]))
-        yield Entry(name, targets.get(addresses.get(column, "")), named, products)
+        yield ListRow(name, targets.get(addresses.get(column, "")), named, products)

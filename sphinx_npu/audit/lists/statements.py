@@ -25,7 +25,7 @@ class Determinism(NamedTuple):
     products: list[str]
 
 
-class Stated(NamedTuple):
+class PageFacts(NamedTuple):
     """What an operator's page states, for comparison with its row in a list."""
 
     #: The aclnn functions of its title, and those of its prototypes and examples.
@@ -47,7 +47,7 @@ def is_deterministic(text: str) -> bool | None:
     return said.pop() if len(said) == 1 else None
 
 
-def stated_by(text: str, catalog: Catalog) -> Stated:
+def read_facts(text: str, catalog: Catalog) -> PageFacts:
     """Read a page's function names, supported products and determinism."""
     title = next((heading.title for heading in headings_of(text)), "")
     lines, determinism = text.split("\n"), []
@@ -60,4 +60,4 @@ def stated_by(text: str, catalog: Catalog) -> Stated:
             products = catalog.named_in(line) or catalog.named_in(above * is_scoped)
             determinism.append(Determinism(number + 1, said, products))
     support = support_of(text, catalog) or {}
-    return Stated(FUNCTION.findall(title), {*_DECLARED.findall(text)}, support, determinism)
+    return PageFacts(FUNCTION.findall(title), {*_DECLARED.findall(text)}, support, determinism)

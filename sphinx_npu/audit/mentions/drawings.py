@@ -28,7 +28,7 @@ _NEARLY_ALL = 0.75
 _MINOR = re.compile(r"[._].*|tests?|docs?|scripts|tools|cmake|figures|images|.*\.(?:md|rst|txt)")
 
 
-class Branch(NamedTuple):
+class DrawnPath(NamedTuple):
     line: int
     #: From the top of its drawing.
     path: str
@@ -39,7 +39,7 @@ class Branch(NamedTuple):
 class Drawing(NamedTuple):
     #: The word above its first branch, which may name its folder.
     top: str
-    branches: list[Branch]
+    branches: list[DrawnPath]
 
 
 def drawings_in(text: str) -> list[Drawing]:
@@ -56,7 +56,7 @@ def drawings_in(text: str) -> list[Drawing]:
             path = "/".join(name for _, name in above)
             is_plain = _PLAIN_PATH.fullmatch(path) and not has_placeholder(path)
             is_claimed = bool(is_plain) and not _NOT_KEPT.search(branch["remark"])
-            found[-1].branches.append(Branch(number, path, is_claimed))
+            found[-1].branches.append(DrawnPath(number, path, is_claimed))
         elif not _TRUNK.fullmatch(line):
             above, top = [], line.split()[0].strip("/")
     return [each for each in found if not has_placeholder(each.top)]

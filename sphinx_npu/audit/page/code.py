@@ -37,7 +37,7 @@ _OPTIONS = re.compile(r"(?:\n[ \t]*:[\w-]+:.*)+")
 _FENCE = re.compile(r"^[ \t]*```.*", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class PageDeclaration(NamedTuple):
     """A declaration on a page, with the products that see it."""
 
     declaration: Declaration
@@ -81,7 +81,7 @@ def code_of(document: Document, block: Block, product: str | None = None) -> str
     return (_FENCE.sub("", code) if "```" in code else code).replace("\u200b", "")
 
 
-def read_entries(document: Document, block: Block) -> list[Entry]:
+def read_entries(document: Document, block: Block) -> list[PageDeclaration]:
     """Return the declarations in a block of code, for each way in which products see it."""
     whole, line = code_of(document, block), document.line(block.start)
     audience = document.audience(block.start, block.end)
@@ -89,12 +89,14 @@ def read_entries(document: Document, block: Block) -> list[Entry]:
         return []
     read = reader_for(whole, _language(document, block), document)
     if MARKUP not in document.source(block.start, block.end):
-        return [Entry(each, frozenset(audience)) for each in read(whole, line)]
+        return [PageDeclaration(each, frozenset(audience)) for each in read(whole, line)]
     views: dict[str, set[str]] = defaultdict(set)
     for product in audience:
         views[code_of(document, block, product)].add(product)
     return [
-        Entry(each, frozenset(products), frozenset(NAME.findall(whole)) - {*NAME.findall(code)})
+        PageDeclaration(
+            each, frozenset(products), frozenset(NAME.findall(whole)) - {*NAME.findall(code)}
+        )
         for code, products in views.items()
         for each in read(code, line)
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry
+from sphinx_npu.audit.page.code import PageDeclaration
 from sphinx_npu.audit.page.sections import Section, Word
 from sphinx_npu.filter.draft import unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax
@@ -23,10 +23,10 @@ _SIGNATURES = re.compile(rf"{_SIGNATURE.pattern}(?:\n[ \t]+[^\s:].*\(.*)*")
 
 def directive_sections(page: ScannedPage) -> list[Section]:
     """Return a section for each directive on a page that declares something callable."""
-    return list(_Reader(page).sections(page.blocks, ""))
+    return list(_DirectiveReader(page).sections(page.blocks, ""))
 
 
-class _Reader:
+class _DirectiveReader:
     def __init__(self, page: ScannedPage) -> None:
         self.page, self.domain, self.module = page, "py", ""
         #: Writers often put a class's methods after its directive, and not inside it.
@@ -60,7 +60,7 @@ class _Reader:
         signature, line = unmasked(written[0]).replace("\\\n", "\n"), page.line_at(block.inner)
         read = python.read_prototypes if domain == "py" else c.read_prototypes
         products = page.audience(block.inner)
-        entries = [Entry(each, products) for each in read(signature.strip(), line)]
+        entries = [PageDeclaration(each, products) for each in read(signature.strip(), line)]
         module = block.options["module"].value if "module" in block.options else self.module
         titles = ".".join(filter(None, (module, owner))), owner, module
         context = Context(tuple(dict.fromkeys(filter(None, titles))), ())

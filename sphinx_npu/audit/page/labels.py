@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 
-class Part(Enum):
+class ApiPart(Enum):
     """A part of an API's description."""
 
     PROTOTYPE = auto()
@@ -33,13 +33,14 @@ _PROTOTYPE = (
     r"(?:prototype|signature)s?(?: definition)?"
 )
 _LABELS = {
-    Part.PROTOTYPE: _PROTOTYPE,
-    Part.PARAMETERS: r"(?:模板|函数|接口|输入)?参数(?:说明|类型|范围|列表|描述)?|(?:成员|字段)说明"
+    ApiPart.PROTOTYPE: _PROTOTYPE,
+    ApiPart.PARAMETERS: r"(?:模板|函数|接口|输入)?参数(?:说明|类型|范围|列表|描述)?"
+    r"|(?:成员|字段)说明"
     r"|(?:template |function )?(?:parameter|argument|member|field)s?(?: description)?",
-    Part.RESULT: r"返回值?(?:说明)?|returns?(?: values?)?(?: description)?",
-    Part.EXAMPLE: r".{0,12}(?:示例|样例)(?:代码)?"
+    ApiPart.RESULT: r"返回值?(?:说明)?|returns?(?: values?)?(?: description)?",
+    ApiPart.EXAMPLE: r".{0,12}(?:示例|样例)(?:代码)?"
     r"|(?:\w+ ){0,2}(?:example|sample)s?(?: code)?|usage",
-    Part.OTHER: r"(?:函数|宏|接口)?功能(?:说明|描述)?|(?:约束|限制)(?:说明|条件)?"
+    ApiPart.OTHER: r"(?:函数|宏|接口)?功能(?:说明|描述)?|(?:约束|限制)(?:说明|条件)?"
     r"|异常处理|注意事项|产品支持.{0,2}"
     r"|(?:function )?description|function(?: usage)?|constraints?|restrictions?"
     r"|applicable products",
@@ -66,7 +67,7 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z\d]_[A-Za-z]")
 
 
-def part_of(label: str) -> Part | None:
+def part_of(label: str) -> ApiPart | None:
     """Return the part that a label such as `函数原型` introduces, or None if it is no label."""
     if len(label) > 40:
         return None

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry, is_typed, reader_for
+from sphinx_npu.audit.page.code import PageDeclaration, is_typed, reader_for
 from sphinx_npu.audit.page.labels import LEADING_LABEL
 from sphinx_npu.filter.draft import MARKUP, Range, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
@@ -39,7 +39,7 @@ _TYPED = re.compile(
 )
 
 
-def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[Entry]:
+def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[PageDeclaration]:
     """Return the prototypes of a heading or a paragraph that holds nothing else.
 
     Unless a label says so, they must be told from a call or a sentence by their types.
@@ -47,7 +47,7 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
     is_heading, line_end = block.kind is Kind.HEADING, document.draft.lines.around(block.inner)[1]
     span = (block.inner, line_end) if is_heading else (block.start, block.end)
     return [
-        Entry(each, products)
+        PageDeclaration(each, products)
         for source, products in _views(document, span).items()
         for each in _in_line(
             document, block, source.strip("# ") if is_heading else source, is_labelled
@@ -115,7 +115,7 @@ def _is_python_signature(function: Declaration, code: str) -> bool:
     return has_parameters and is_plain and f"{function.name}(" in code
 
 
-def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
+def read_embedded(document: Document, block: Block) -> Iterator[PageDeclaration]:
     """Yield each prototype in C that fills a cell, a line or a pair of backticks."""
     source, start = document.source(block.start, block.end), 0
     for edge in (*_EDGE.finditer(source), None) if "(" in source else ():
@@ -126,7 +126,7 @@ def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
             for view, products in _views(document, span).items():
                 text, line = _words(view), document.line(span[0])
                 found = c.read_prototypes(text, line) if _TYPED.fullmatch(text) else []
-                yield from (Entry(d, products) for d in found if d.type and _is_whole(d))
+                yield from (PageDeclaration(d, products) for d in found if d.type and _is_whole(d))
         start = edge.end() if edge else end
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sphinx_npu.audit.page.labels import COMPOUND, NAME, Part, part_of
+from sphinx_npu.audit.page.labels import COMPOUND, NAME, ApiPart, part_of
 from sphinx_npu.filter.scan.blocks import Block, Kind, walk
 from sphinx_npu.markdown.document import Document
 
@@ -15,7 +15,7 @@ LINES = {Kind.HEADING, Kind.PARAGRAPH}
 
 
 @dataclass(eq=False)
-class Topic:
+class PageTopic:
     """A heading that is no label, with what stands under it."""
 
     title: str
@@ -23,28 +23,28 @@ class Topic:
     #: Those of the topics around it, innermost first.
     outer_titles: tuple[str, ...] = ()
     #: Each with its part. That is None directly under the heading.
-    blocks: list[tuple[Part | None, Block]] = field(default_factory=list)
-    parts: set[Part] = field(default_factory=set)
+    blocks: list[tuple[ApiPart | None, Block]] = field(default_factory=list)
+    parts: set[ApiPart] = field(default_factory=set)
 
-    def of(self, *parts: Part | None) -> Iterator[Block]:
+    def of(self, *parts: ApiPart | None) -> Iterator[Block]:
         return (block for part, block in self.blocks if part in parts)
 
 
-class _Open(NamedTuple):
+class _OpenHeading(NamedTuple):
     level: int
-    topic: Topic
-    part: Part | None
+    topic: PageTopic
+    part: ApiPart | None
 
 
-def topics_of(document: Document) -> list[Topic]:
+def topics_of(document: Document) -> list[PageTopic]:
     """Split a page into topics, and assign each block to a part of its topic."""
-    topics = [Topic("", 0)]
-    stack, part = [_Open(0, topics[0], None)], None
+    topics = [PageTopic("", 0)]
+    stack, part = [_OpenHeading(0, topics[0], None)], None
     for block in walk(document.blocks):
         if block.kind is Kind.HEADING and not _is_overload(document, stack[-1].topic, block):
             title = document.title(block)
             level, label = block.level, part_of(title)
-            if label is Part.OTHER and len(stack) == level == 1:  # A chapter such as `异常处理`.
+            if label is ApiPart.OTHER and len(stack) == level == 1:  # A chapter such as `异常处理`.
                 label = None
             # A label may have been given the level of its API's heading.
             top = stack[-1]
@@ -54,25 +54,25 @@ def topics_of(document: Document) -> list[Topic]:
             _, topic, part = stack[-1]
             if not (label or part):
                 topics.append(
-                    topic := Topic(title, block.start, (topic.title, *topic.outer_titles))
+                    topic := PageTopic(title, block.start, (topic.title, *topic.outer_titles))
                 )
-            stack.append(_Open(level, topic, part := label or part))
+            stack.append(_OpenHeading(level, topic, part := label or part))
         elif block.kind is Kind.PARAGRAPH and block.end - block.start < 200:
             text = document.words((block.start, block.end))
             # The next function may have a bold line for its title.
-            is_title = part is Part.EXAMPLE and NAME.fullmatch(text) and COMPOUND.search(text)
+            is_title = part is ApiPart.EXAMPLE and NAME.fullmatch(text) and COMPOUND.search(text)
             part = None if is_title else part_of(text) or part
         stack[-1].topic.blocks.append((part, block))
         stack[-1].topic.parts.update([part] if part else [])
     return topics
 
 
-def _is_overload(document: Document, topic: Topic, heading: Block) -> bool:
+def _is_overload(document: Document, topic: PageTopic, heading: Block) -> bool:
     """Return whether a heading is a further prototype of the function in the heading before."""
     name, bracket, _ = topic.title.partition("(")
     is_empty = bracket and all(block.kind is Kind.HEADING for _, block in topic.blocks)
     return bool(is_empty) and document.title(heading).startswith(f"{name}(")
 
 
-def _has_code(topic: Topic) -> bool:
+def _has_code(topic: PageTopic) -> bool:
     return not topic.parts and any(block.kind in CODE for block in topic.of(None))

@@ -53,7 +53,7 @@ class Arguments(NamedTuple):
     is_open: bool
 
 
-class Use(NamedTuple):
+class NameUse(NamedTuple):
     """A dotted name, with the page's imports and variables replaced by what they stand for."""
 
     names: tuple[str, ...]
@@ -68,14 +68,14 @@ class Use(NamedTuple):
     is_own: bool = False
 
 
-def read_uses(page: ScannedPage, packages: Collection[str]) -> list[Use]:
+def read_uses(page: ScannedPage, packages: Collection[str]) -> list[NameUse]:
     """Return a page's uses of the packages' names, in code, in prose and in directives."""
-    reader = _Reader(page, packages)
+    reader = _UseReader(page, packages)
     uses = (use for use in reader.uses() if use.names[0] in packages)
     return [use._replace(is_own=not reader.own.isdisjoint(use.names[1:])) for use in uses]
 
 
-class _Code(NamedTuple):
+class _PythonBlock(NamedTuple):
     #: Its lines are counted from the block's first.
     text: str
     #: Not if its lines differ by product, either.
@@ -84,17 +84,17 @@ class _Code(NamedTuple):
     nodes: list[ast.AST]
 
 
-class _Reader:
+class _UseReader:
     def __init__(self, page: ScannedPage, packages: Collection[str]) -> None:
         self.page = page
         self.code = {b: code for b in page.leaves if (code := self._code(b))}
         #: What each name stands for. It is left out if the page binds it in several ways.
-        self.meanings: dict[str, Use] = {}
+        self.meanings: dict[str, NameUse] = {}
         #: The functions, classes and attributes that the page's code defines.
         self.own: set[str] = set()
         self._bind(packages)
 
-    def _code(self, block: Block) -> _Code | None:
+    def _code(self, block: Block) -> _PythonBlock | None:
         if block.kind is not Kind.CODE:
             return None
         draft = self.page.draft
@@ -112,9 +112,9 @@ class _Reader:
         words = re.finditer(r"\w+", written if MARKUP in written else "")
         audiences = {self.page.audience(block.start + word.start()) for word in words}
         if len(audiences) <= 1 and (tree := parsed(text)):
-            return _Code(text, True, _nodes([tree]))
+            return _PythonBlock(text, True, _nodes([tree]))
         imports = ("\n" * text.count("\n", 0, m.start()) + m[1] for m in _IMPORT.finditer(text))
-        return _Code(text, False, _nodes(filter(None, map(parsed, imports))))
+        return _PythonBlock(text, False, _nodes(filter(None, map(parsed, imports))))
 
     def _bind(self, packages: Collection[str]) -> None:
         nodes = [node for code in self.code.values() for node in code.nodes]
@@ -124,7 +124,7 @@ class _Reader:
         for name in packages:
             # An example in C++ may call a variable so.
             if name not in bound and not re.search(rf"[ *&]{name} *[;=({{]", self.page.draft.full):
-                self.meanings[name] = Use((name,))
+                self.meanings[name] = NameUse((name,))
         imports = [
             (name, use) for node in nodes if type(node) in _IMPORTS for name, use in _imports(node)
         ]
@@ -139,13 +139,13 @@ class _Reader:
             n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
         }
 
-    def _instances(self, nodes: list[ast.AST]) -> Iterator[tuple[str, Use]]:
+    def _instances(self, nodes: list[ast.AST]) -> Iterator[tuple[str, NameUse]]:
         for node in nodes:
             match node:
                 case ast.Assign([ast.Name(name)], ast.Call() as call) if use := self._use(call):
                     yield name, use
 
-    def _use(self, node: ast.AST) -> Use | None:
+    def _use(self, node: ast.AST) -> NameUse | None:
         names: list[str] = []
         while isinstance(node, ast.Attribute | ast.Call):
             names.insert(0, node.attr if isinstance(node, ast.Attribute) else CALLED)
@@ -153,7 +153,7 @@ class _Reader:
         start = self.meanings.get(node.id) if isinstance(node, ast.Name) else None
         return start and start._replace(names=(*start.names, *names), is_code=True)
 
-    def uses(self) -> Iterator[Use]:
+    def uses(self) -> Iterator[NameUse]:
         page, before = self.page, ""
         for block in walk(page.blocks):
             text = page.draft.full[block.start : block.end]
@@ -163,27 +163,27 @@ class _Reader:
                     yield from self._in_code(block, code)
             elif block.kind is Kind.DIRECTIVE and _DOMAIN.fullmatch(block.name):
                 if dotted := _DOTTED.match(block.argument):
-                    use = Use(tuple(dotted[0].split(".")), is_code=True)
+                    use = NameUse(tuple(dotted[0].split(".")), is_code=True)
                     yield self._placed(use, block.start)
             elif not block.children and block.kind in _PROSE:
                 yield from self._in_text(block)
             before = text if block.kind in {Kind.PARAGRAPH, Kind.HEADING} else ""
 
-    def _placed(self, use: Use, offset: int) -> Use:
+    def _placed(self, use: NameUse, offset: int) -> NameUse:
         return use._replace(line=self.page.line_at(offset), products=self.page.audience(offset))
 
-    def _in_text(self, block: Block) -> Iterator[Use]:
+    def _in_text(self, block: Block) -> Iterator[NameUse]:
         text, lines = self.page.draft.full, self.page.draft.lines
         for dotted in _DOTTED_OR_COMMENT.finditer(text, block.start, block.end):
             first, *names = dotted[0].replace("\\", "").split(".")
             use = self.meanings.get(first)
             if use and not _COUNTER_EXAMPLE.search(text, *lines.around(dotted.start())):
-                yield self._placed(Use((*use.names, *names), use.imported), dotted.start())
+                yield self._placed(NameUse((*use.names, *names), use.imported), dotted.start())
 
-    def _in_code(self, block: Block, code: _Code) -> Iterator[Use]:
+    def _in_code(self, block: Block, code: _PythonBlock) -> Iterator[NameUse]:
         lines = self.page.draft.lines
         #: The first line of each.
-        found: dict[Use, int] = {}
+        found: dict[NameUse, int] = {}
         for node in code.nodes:
             for use, line in self._uses_at(node) if type(node) in _USING else ():
                 found[use] = min(line, found.get(use, line))
@@ -192,7 +192,7 @@ class _Reader:
             yield self._placed(use, max(start, end - 1))
         yield from () if code.is_valid else self._in_text(block)
 
-    def _uses_at(self, node: ast.AST) -> Iterator[tuple[Use, int]]:
+    def _uses_at(self, node: ast.AST) -> Iterator[tuple[NameUse, int]]:
         match node:
             case ast.Import(names):
                 yield from ((_module(each.name), each.lineno) for each in names)
@@ -225,11 +225,11 @@ def _is_probe(node: ast.AST) -> bool:
     return False
 
 
-def _module(name: str) -> Use:
-    return Use(path := tuple(name.split(".")), len(path), is_code=True)
+def _module(name: str) -> NameUse:
+    return NameUse(path := tuple(name.split(".")), len(path), is_code=True)
 
 
-def _imports(node: ast.AST) -> Iterator[tuple[str, Use]]:
+def _imports(node: ast.AST) -> Iterator[tuple[str, NameUse]]:
     """Each name that an import binds, and what it then stands for."""
     for each in node.names if isinstance(node, ast.Import) else ():
         name = each.asname or each.name.partition(".")[0]

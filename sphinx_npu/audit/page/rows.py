@@ -52,7 +52,7 @@ _DTYPES_IN_PROSE = re.compile(
 _RANKS_IN_PROSE = re.compile(r"(?:shape|维度)(?:维度)?(?:支持|为)(\d[-~到至\d]*)维(?=[,。;]|$)")
 
 
-class Row(NamedTuple):
+class MemberRow(NamedTuple):
     """What a page says of one parameter or member."""
 
     #: Without stars and brackets.
@@ -113,7 +113,7 @@ class Listing(NamedTuple):
 
     start: int
     end: int
-    rows: list[Row]
+    rows: list[MemberRow]
     #: Whether its header says that it lists names, and that those are enumerators.
     has_names: bool = False
     is_enum: bool = False
@@ -200,7 +200,7 @@ def from_list(document: Document, block: Block) -> Listing:
     return listing
 
 
-def _rows(document: Document, span: Range, text: str, remark: str = "") -> Iterator[Row]:
+def _rows(document: Document, span: Range, text: str, remark: str = "") -> Iterator[MemberRow]:
     """Yield a row for each name in a cell.
 
     `remark` gives the type and the direction, unless brackets here do.
@@ -217,20 +217,20 @@ def _rows(document: Document, span: Range, text: str, remark: str = "") -> Itera
         products = frozenset(document.audience_of(name, span))
         if products and name not in {"and", "or"}:
             type_ = parts[0] if is_type else ""
-            yield Row(name, line, products, span, type_, direction, is_loose=not named)
+            yield MemberRow(name, line, products, span, type_, direction, is_loose=not named)
 
 
-def constants_in_prose(document: Document) -> Iterator[Row]:
+def constants_in_prose(document: Document) -> Iterator[MemberRow]:
     """Yield a row for each `A_B(64)` outside code blocks, with the number as its `default`."""
     may_have = _END_AND_NUMBER.search(document.draft.full)  # Far quicker than the whole name.
     for block in document.of_kind(Kind.PARAGRAPH) if may_have else ():
         for found in _NUMBERED.finditer(document.uncommented, block.start, block.end):
             name, span = found["name"].replace("\\", ""), found.span()
             products = frozenset(document.audience(*span))
-            yield Row(name, document.line(span[0]), products, span, default=found["number"])
+            yield MemberRow(name, document.line(span[0]), products, span, default=found["number"])
 
 
-def constant_rows(document: Document) -> Iterator[Row]:
+def constant_rows(document: Document) -> Iterator[MemberRow]:
     """Yield rows such as `#define A_B 1 | …` and `A_B | 1`, with the number as `default`."""
     for table in document.tables if _CONSTANT_ROW.search(document.draft.full) else ():
         column = table.column(r"^(?:取|数|枚举|常量|默认|状态码)?值$|[误回态]码|^(?:value|code)$")
@@ -240,4 +240,4 @@ def constant_rows(document: Document) -> Iterator[Row]:
             text = document.words(span)
             if span and (found := _DEFINED.fullmatch(text) or _DEFINED.fullmatch(text + given)):
                 line, products = document.line(span[0]), frozenset(document.audience(*span))
-                yield Row(found["name"], line, products, span, default=found["number"])
+                yield MemberRow(found["name"], line, products, span, default=found["number"])

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from sphinx_npu.audit.page.code import (
-    Entry,
+    PageDeclaration,
     code_of,
     is_code,
     is_typed,
@@ -19,17 +19,17 @@ from sphinx_npu.audit.page.labels import (
     API_TITLE,
     COMPOUND,
     NAME,
-    Part,
+    ApiPart,
     UnreadPrototype,
     is_reference,
     part_of,
 )
 from sphinx_npu.audit.page.lines import looks_like_prototype, read_embedded, read_line
-from sphinx_npu.audit.page.outline import CODE, LINES, Topic, topics_of
-from sphinx_npu.audit.page.python_uses import Use
+from sphinx_npu.audit.page.outline import CODE, LINES, PageTopic, topics_of
+from sphinx_npu.audit.page.python_uses import NameUse
 from sphinx_npu.audit.page.rows import (
     Listing,
-    Row,
+    MemberRow,
     constant_rows,
     constants_in_prose,
     from_list,
@@ -60,7 +60,7 @@ _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
 )
 _DECLARES = re.compile(r"\w ?\(|\b(?:enum|struct|union|class|typedef|using|const\w*|define)\b")
-_API_PARTS = {Part.PARAMETERS, Part.RESULT}
+_API_PARTS = {ApiPart.PARAMETERS, ApiPart.RESULT}
 _TABLES = {blocks.Kind.PIPE_TABLE, blocks.Kind.HTML}
 
 #: Whether the build's products see what stands on a line and is for these products.
@@ -81,7 +81,7 @@ class Section:
 
     heading: Word
     context: Context
-    entries: list[Entry]
+    entries: list[PageDeclaration]
     #: Whether a label calls its code a prototype, or it has an API's other parts.
     is_labelled: bool
     #: The blocks under such a label in which no declaration was found.
@@ -102,7 +102,7 @@ class Section:
         """Its declarations, whichever products see them."""
         return [entry.declaration for entry in self.entries]
 
-    def seen(self, sees: Sees) -> list[Entry]:
+    def seen(self, sees: Sees) -> list[PageDeclaration]:
         """Return the entries that the build's products see."""
         return [entry for entry in self.entries if sees(entry.declaration.line, entry.products)]
 
@@ -121,8 +121,8 @@ class ApiPage(NamedTuple):
     #: The words in capitals, such as `DT_FP16`, outside code.
     constants: Sequence[Word] = ()
     #: The rows of its tables that give a constant's number.
-    numbers: Sequence[Row] = ()
-    python_uses: Sequence[Use] = ()
+    numbers: Sequence[MemberRow] = ()
+    python_uses: Sequence[NameUse] = ()
 
     @property
     def declarations(self) -> list[Declaration]:
@@ -137,13 +137,13 @@ class ApiPage(NamedTuple):
 
 def read_api_page(document: Document, path: PurePath) -> ApiPage:
     """Read any Markdown page but an aclnn one. `path` is from the top of the repository."""
-    reader, topics = _Reader(document, path), topics_of(document)
+    reader, topics = _SectionReader(document, path), topics_of(document)
     found = [list(reader.sections(topic)) for topic in topics]
     sections = [section for own in found for section in own]
     unread = [
         UnreadPrototype(line, "no prototype stands under this label", products)
         for topic, own in zip(topics, found, strict=True)
-        for block in ([] if own else list(topic.of(Part.PROTOTYPE))[:1])
+        for block in ([] if own else list(topic.of(ApiPart.PROTOTYPE))[:1])
         for _, line, products in [reader.word("", block)]
     ]
     constants = list(reader.constants()) if sections else []
@@ -152,14 +152,14 @@ def read_api_page(document: Document, path: PurePath) -> ApiPage:
     return ApiPage(sections, unread, titles, constants, numbers)
 
 
-def _defined(sections: list[Section]) -> Iterator[Row]:
+def _defined(sections: list[Section]) -> Iterator[MemberRow]:
     """The constants in code, as rows without a number, since that is compared with them."""
     for each, products, _ in (entry for section in sections for entry in section.entries):
         if each.kind is Kind.CONSTANT:
-            yield Row(each.name, each.line, products, (0, 0))
+            yield MemberRow(each.name, each.line, products, (0, 0))
 
 
-class _Reader:
+class _SectionReader:
     def __init__(self, document: Document, path: PurePath) -> None:
         self.document, self.path, self._is_reference = document, path, is_reference(path)
 
@@ -169,7 +169,7 @@ class _Reader:
     def word(self, text: str, block: blocks.Block) -> Word:
         return self._word(text, (block.start, block.end))
 
-    def sections(self, topic: Topic) -> Iterator[Section]:
+    def sections(self, topic: PageTopic) -> Iterator[Section]:
         """Yield the section of a topic's own API, and one for each further prototype in it."""
         own, others, unread = self._entries(topic)
         others = others if own or others else self._embedded(topic)
@@ -179,14 +179,14 @@ class _Reader:
         heading = self._word(topic.title, self.document.draft.lines.around(topic.start))
         context = self._context(topic)
         is_called = any(entry.declaration.kind in CALLABLE for entry in own)
-        is_labelled = Part.PROTOTYPE in topic.parts or (
-            is_called and Part.PARAMETERS in topic.parts
+        is_labelled = ApiPart.PROTOTYPE in topic.parts or (
+            is_called and ApiPart.PARAMETERS in topic.parts
         )
         section = Section(heading, context, own, is_labelled, unread)
-        section.other_listings = self._listings(topic, None, Part.OTHER, Part.PROTOTYPE)
+        section.other_listings = self._listings(topic, None, ApiPart.OTHER, ApiPart.PROTOTYPE)
         section.entries = own or self._enum_table(section)
         if section.entries or unread:
-            section.parameter_listings = self._listings(topic, Part.PARAMETERS)
+            section.parameter_listings = self._listings(topic, ApiPart.PARAMETERS)
             self._read_prose(topic, section)
             yield section
         is_in_api = self._is_reference or any(map(API_TITLE.search, context.titles))
@@ -194,21 +194,23 @@ class _Reader:
             is_aside = not is_in_api and entries[0].declaration.name not in self._named(topic)
             yield Section(heading, context, entries, is_labelled=False, is_aside=is_aside)
 
-    def _entries(self, topic: Topic) -> tuple[list[Entry], list[list[Entry]], list[Word]]:
+    def _entries(
+        self, topic: PageTopic
+    ) -> tuple[list[PageDeclaration], list[list[PageDeclaration]], list[Word]]:
         """Return a topic's own entries, those of each other block, and its unread blocks."""
         document, own, others, unread = self.document, [], [], []
         for part, block in topic.blocks:
-            if part is Part.EXAMPLE:
+            if part is ApiPart.EXAMPLE:
                 continue
             if block.kind in LINES:
-                entries = read_line(document, block, is_labelled=part is Part.PROTOTYPE)
-                if part is Part.PROTOTYPE:
+                entries = read_line(document, block, is_labelled=part is ApiPart.PROTOTYPE)
+                if part is ApiPart.PROTOTYPE:
                     own += entries
                     is_lost = not entries and looks_like_prototype(document, block)
                     unread += [self.word("", block)] * is_lost
-                elif entries and Part.PROTOTYPE not in topic.parts:
+                elif entries and ApiPart.PROTOTYPE not in topic.parts:
                     others.append(entries)
-            elif block.kind in CODE and part is Part.PROTOTYPE:
+            elif block.kind in CODE and part is ApiPart.PROTOTYPE:
                 own += (
                     entries := read_entries(document, block) if is_code(document, block) else []
                 )
@@ -216,37 +218,37 @@ class _Reader:
             elif block.kind in CODE and is_code(document, block):
                 meant, rest = self._unlabelled(topic, part, block)
                 own += meant
-                others += [rest] if rest and Part.PROTOTYPE not in topic.parts else []
+                others += [rest] if rest and ApiPart.PROTOTYPE not in topic.parts else []
         # A heading may repeat the prototype below it, in short.
         names = {entry.declaration.name for entry in own}
         others = [each for each in others if each[0].declaration.name not in names]
         is_one = len({entry.declaration.name for each in others for entry in each}) == 1
-        if is_one and not own and Part.PARAMETERS in topic.parts:
+        if is_one and not own and ApiPart.PARAMETERS in topic.parts:
             own, others = [entry for each in others for entry in each], []
         return own, others, unread
 
-    def _embedded(self, topic: Topic) -> list[list[Entry]]:
+    def _embedded(self, topic: PageTopic) -> list[list[PageDeclaration]]:
         """Return the prototypes amid other text, if the path or a heading marks an API."""
         titles = topic.title, *topic.outer_titles
         is_api = self._is_reference or any(map(API_TITLE.search, titles))
         if not (is_api or COMPOUND.search(topic.title)):
             return []
         kinds = {blocks.Kind.PARAGRAPH, *_TABLES}
-        own = (b for b in topic.of(None, Part.PROTOTYPE) if b.kind in kinds)
+        own = (b for b in topic.of(None, ApiPart.PROTOTYPE) if b.kind in kinds)
         found = (entry for block in own for entry in read_embedded(self.document, block))
         return [[each] for each in found if is_api or each.declaration.name in topic.title]
 
-    def _named(self, topic: Topic) -> set[str]:
+    def _named(self, topic: PageTopic) -> set[str]:
         """The names in its headings and in the name of the file."""
         return {*NAME.findall(" ".join([topic.title, *topic.outer_titles, self.path.stem]))}
 
-    def bare_titles(self, topics: list[Topic], sections: list[Section]) -> Iterator[Word]:
+    def bare_titles(self, topics: list[PageTopic], sections: list[Section]) -> Iterator[Word]:
         """Yield the titles that may name a function, where the page has no prototype of it."""
         declared = {each.name for section in sections for each in section.declarations}
         for index, topic in enumerate(topics):
             is_api = bool(topic.parts & _API_PARTS)
             named = _NAMING.fullmatch(topic.title.lstrip("◆ "))
-            if not named or Part.PROTOTYPE in topic.parts:
+            if not named or ApiPart.PROTOTYPE in topic.parts:
                 continue
             name = NAME.findall(named[1])[-1]
             is_shown = self._is_reference and any(
@@ -260,14 +262,14 @@ class _Reader:
             ):
                 yield self._word(named[1], self.document.draft.lines.around(topic.start))
 
-    def _context(self, topic: Topic) -> Context:
+    def _context(self, topic: PageTopic) -> Context:
         folders = self.path.parent.parts[::-1][:2]
         titles = topic.title, *topic.outer_titles, self.path.stem, *folders
         return Context(tuple(filter(None, titles)), self._headers(topic))
 
     def _unlabelled(
-        self, topic: Topic, part: Part | None, block: blocks.Block
-    ) -> tuple[list[Entry], list[Entry]]:
+        self, topic: PageTopic, part: ApiPart | None, block: blocks.Block
+    ) -> tuple[list[PageDeclaration], list[PageDeclaration]]:
         """Return what the heading names, and in a reference also any definition of a type.
 
         Then the block's other prototypes, if it holds nothing but those.
@@ -276,10 +278,10 @@ class _Reader:
         if _PROGRAM.search(code) or not _DECLARES.search(code):
             return [], []
         named = {*NAME.findall(topic.title)} if part is None else set()
-        may_define = self._is_reference and Part.PROTOTYPE not in topic.parts
+        may_define = self._is_reference and ApiPart.PROTOTYPE not in topic.parts
         is_titled = len(named) == 1 and len(NAME.sub("", topic.title)) < 6
-        is_api = self._is_reference or Part.PARAMETERS in topic.parts
-        has_parts = topic.parts >= _API_PARTS and Part.PROTOTYPE not in topic.parts
+        is_api = self._is_reference or ApiPart.PARAMETERS in topic.parts
+        has_parts = topic.parts >= _API_PARTS and ApiPart.PROTOTYPE not in topic.parts
 
         def is_meant(each: Declaration) -> bool:
             if each.kind not in {Kind.FUNCTION, Kind.MACRO}:
@@ -302,7 +304,7 @@ class _Reader:
         )
         return [entry for entry in entries if entry not in rest], rest if is_prototypes else []
 
-    def _enum_table(self, section: Section) -> list[Entry]:
+    def _enum_table(self, section: Section) -> list[PageDeclaration]:
         """Read an enum from a table, which may be all that a page has of it."""
         names = NAME.findall(section.heading.text)
         tables = [each.rows for each in section.other_listings if each.is_enum and each.rows]
@@ -316,7 +318,7 @@ class _Reader:
             for product in sorted(section.heading.products)
         }
         return [
-            Entry(
+            PageDeclaration(
                 enum._replace(members=tuple(Member(row.name, line=row.line) for row in view)),
                 frozenset(
                     product
@@ -329,7 +331,7 @@ class _Reader:
             if view
         ]
 
-    def _headers(self, topic: Topic) -> tuple[str, ...]:
+    def _headers(self, topic: PageTopic) -> tuple[str, ...]:
         """Return the headers that the API's own text names, or else the page's."""
         text = self.document.draft.full
         end = max((block.end for _, block in topic.blocks), default=0)
@@ -338,7 +340,7 @@ class _Reader:
                 return tuple(dict.fromkeys("/" + name.lstrip("./") for name in names))
         return ()
 
-    def _listings(self, topic: Topic, *parts: Part | None) -> list[Listing]:
+    def _listings(self, topic: PageTopic, *parts: ApiPart | None) -> list[Listing]:
         own, document = list(topic.of(*parts)), self.document
         spans = [b for b in own if b.kind in _TABLES]
         found = [
@@ -346,19 +348,21 @@ class _Reader:
             for table in (document.tables if spans else ())
             if any(block.start <= table.start < block.end for block in spans)
         ]
-        if not found and Part.PARAMETERS in parts:
+        if not found and ApiPart.PARAMETERS in parts:
             found = [from_list(document, b) for b in own if b.kind is blocks.Kind.LIST][:1]
         return [
-            each for each in found if each.rows and (each.has_names or Part.PARAMETERS in parts)
+            each for each in found if each.rows and (each.has_names or ApiPart.PARAMETERS in parts)
         ]
 
-    def _read_prose(self, topic: Topic, section: Section) -> None:
+    def _read_prose(self, topic: PageTopic, section: Section) -> None:
         document = self.document
         called = [each for each in section.declarations if each.kind in CALLABLE]
         names = {m.name.lstrip("*") for each in called for m in (*each.members, *each.template)}
-        own = [b for b in topic.of(Part.PARAMETERS) if not b.children and b.kind not in CODE]
+        own = [b for b in topic.of(ApiPart.PARAMETERS) if not b.children and b.kind not in CODE]
         spans = [(block.start, block.end) for block in own]
-        told = (document.source(b.start, b.end) for b in topic.of(Part.PARAMETERS, Part.RESULT))
+        told = (
+            document.source(b.start, b.end) for b in topic.of(ApiPart.PARAMETERS, ApiPart.RESULT)
+        )
         text = "\n".join(told).replace("\\_", "_")
         # Outside an aclnn page, a table of a first phase is about its operator's arguments.
         handed_on = (
@@ -372,9 +376,9 @@ class _Reader:
                     section.strays.append(self._word(word[0], word.span()))
         self._read_result(topic, section)
 
-    def _read_result(self, topic: Topic, section: Section) -> None:
+    def _read_result(self, topic: PageTopic, section: Section) -> None:
         document = self.document
-        told = [b for b in topic.of(Part.RESULT) if b.kind is not blocks.Kind.HEADING]
+        told = [b for b in topic.of(ApiPart.RESULT) if b.kind is not blocks.Kind.HEADING]
         told = [b for b in told if (w := document.words((b.start, b.end))) and not part_of(w)]
         if len(told) == 1:
             span = told[0].start, told[0].end

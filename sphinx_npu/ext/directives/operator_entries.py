@@ -186,7 +186,7 @@ def _matrix(
             rows.append((kernel.name, cells))
     used = [index for index in range(len(targets)) if any(row[index] != [] for _n, row in rows)]
     products = [
-        entry_fields.Support(product.id, product.title(language), True)
+        entry_fields.ProductSupport(product.id, product.title(language), True)
         for index in used
         if (product := targets[index].product)
     ]

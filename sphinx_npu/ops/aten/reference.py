@@ -10,7 +10,7 @@ from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import is_typed
 from sphinx_npu.ops.runtime.library import versions
 from sphinx_npu.ops.runtime.runner import Runner
-from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
+from sphinx_npu.ops.runtime.worker import WorkerLost, WorkerProcess
 
 _MAX_ELEMENTS = 2**24
 
@@ -23,7 +23,7 @@ class Aten:
         self._cache, self._chosen = runner.cache, chosen
         self._max_elements = min(runner.limits.max_elements, _MAX_ELEMENTS)
         # Not the kernels' worker, which would hold PyTorch's memory, and be lost with its crashes.
-        self.worker = Worker(runner.limits.timeout, quiet=True)
+        self.worker = WorkerProcess(runner.limits.timeout, quiet=True)
         self.fingerprint = versions(["torch"]), sorted(chosen.items())
 
     def run(

@@ -24,7 +24,7 @@ class ClaimError(Exception):
         self.code = code
 
 
-def false(reason: str) -> ClaimError:
+def false_claim(reason: str) -> ClaimError:
     """Return the error for a claim that is false."""
     return ClaimError(Code.KERNEL_CLAIM_FALSE, reason)
 
@@ -53,13 +53,13 @@ def check_sizes(claim: Claim, kernel: Kernel, max_elements: int) -> None:
     try:
         sizes = check_shapes(kernel, claim.tensors)
     except Rejected as reason:
-        raise false(str(reason)) from None
+        raise false_claim(str(reason)) from None
     for index, spec in enumerate(kernel.results):
         if (shape := sizes.shape_of(spec)) is not None:
             _check_size(TensorType("the result ", shape), max_elements)
             claimed = claim.results[index] if claim.results else None
             if isinstance(claimed, TensorType) and claimed.shape != shape:
-                raise false(f"{spec.name} has the shape {dtypes.describe('', shape)}")
+                raise false_claim(f"{spec.name} has the shape {dtypes.describe('', shape)}")
 
 
 def _check_size(tensor: TensorType, max_elements: int) -> None:
@@ -73,24 +73,28 @@ def _check_names(claim: Claim, kernel: Kernel) -> None:
     known = f"the parameters are {', '.join(kernel.parameters)}"
     for name in given:
         if name not in kernel.parameters:
-            raise false(f"{name} is no parameter ({known}){did_you_mean(name, kernel.parameters)}")
+            raise false_claim(
+                f"{name} is no parameter ({known}){did_you_mean(name, kernel.parameters)}"
+            )
     for name, spec in kernel.parameters.items():
         if spec.default is REQUIRED and not spec.is_optional and name not in given:
-            raise false(f"{name} is missing ({known})")
+            raise false_claim(f"{name} is missing ({known})")
     check_order(claim, list(kernel.parameters), [result.name for result in kernel.results])
 
 
 def check_order(claim: Claim, parameters: list[str], names: list[str]) -> None:
     """Raise `ClaimError` unless the claim's tensors and results are in the operator's order."""
     if list(claim.tensors) != [name for name in parameters if name in claim.tensors]:
-        raise false(
+        raise false_claim(
             f"the tensors are in the wrong order (the parameters are {', '.join(parameters)})"
         )
     if claim.results and len(claim.results) != len(names):
-        raise false(f"the operator gives {', '.join(names)}, which is not {len(claim.results)}")
+        raise false_claim(
+            f"the operator gives {', '.join(names)}, which is not {len(claim.results)}"
+        )
     for written, name in zip(claim.result_names, names, strict=False):
         if written not in {None, name}:
-            raise false(f"the result is called {name}, not {written}")
+            raise false_claim(f"the result is called {name}, not {written}")
 
 
 def _check_argument(spec: TensorSpec | ScalarSpec, value: object) -> None:
@@ -99,13 +103,13 @@ def _check_argument(spec: TensorSpec | ScalarSpec, value: object) -> None:
             return
         if spec.is_list and not isinstance(value, list):
             usage = f"write it as in {spec.name}: [float16[2,4], float16[3]]"
-            raise false(f"{spec.name} is a list of tensors; {usage}")
+            raise false_claim(f"{spec.name} is a list of tensors; {usage}")
         if not spec.is_list and not isinstance(value, TensorType):
-            raise false(f"{spec.name} is a tensor; write it as in {spec.name}: float16[2,4]")
+            raise false_claim(f"{spec.name} is a tensor; write it as in {spec.name}: float16[2,4]")
     elif is_typed(value):
-        raise false(f"{spec.name} is no tensor; write it as {spec.name}=value")
+        raise false_claim(f"{spec.name} is no tensor; write it as {spec.name}=value")
     elif not fits(spec, value):
-        raise false(f"{spec.name} must be {spec.type_name}, not {value!r}")
+        raise false_claim(f"{spec.name} must be {spec.type_name}, not {value!r}")
 
 
 def fits(spec: ScalarSpec, value: object) -> bool:
@@ -126,7 +130,7 @@ def matching_binding(claim: Claim, kernel: Kernel, target: Target) -> Binding:
     if not bindings:
         missing = kernel.missing_values(target)
         why = f", as it declares no {' or '.join(missing)}" if missing else ""
-        raise false(f"the product has no {kernel.name}{why}")
+        raise false_claim(f"the product has no {kernel.name}{why}")
     claimed = [(spec, claim.tensors.get(spec.name)) for spec in kernel.inputs]
     given = {spec.dtype for spec, typed in claimed if typed}
     # A result's dtype that the caller chooses is an input. Any other is seen by running.
@@ -140,7 +144,9 @@ def matching_binding(claim: Claim, kernel: Kernel, target: Target) -> Binding:
         supported = dict.fromkeys(binding[spec.dtype] for binding in bindings)
         if tensor.dtype not in supported:
             context = f"with {', '.join(settled)}, " if settled else ""
-            raise false(f"{context}{spec.name} can be {', '.join(supported)}, not {tensor.dtype}")
+            raise false_claim(
+                f"{context}{spec.name} can be {', '.join(supported)}, not {tensor.dtype}"
+            )
         bindings = [binding for binding in bindings if binding[spec.dtype] == tensor.dtype]
         settled[f"{spec.name} {tensor.dtype}"] = None
     return min(bindings, key=lambda binding: len(unimplemented(binding)))

@@ -19,7 +19,7 @@ from sphinx_npu.ops.claim_syntax import (
 )
 from sphinx_npu.ops.claims import matching
 from sphinx_npu.ops.claims.dynamic import is_dynamic
-from sphinx_npu.ops.claims.matching import ClaimError, false
+from sphinx_npu.ops.claims.matching import ClaimError, false_claim
 from sphinx_npu.ops.definition import Binding, Kernel
 from sphinx_npu.ops.runtime.rounding import Rounding
 from sphinx_npu.ops.runtime.runner import Runner, unimplemented
@@ -69,12 +69,12 @@ def tabulate(runner: Runner, text: str, tolerance: str, audience: Sequence[Targe
         having = [target for target in audience if kernel.bindings(target)]
         if not having:
             who = audience[0].label if len(audience) == 1 else "no product here"
-            raise false(f"{who} has {'no ' * (len(audience) == 1)}{kernel.name}")
+            raise false_claim(f"{who} has {'no ' * (len(audience) == 1)}{kernel.name}")
         for target in having:
             for row in _rows(runner, kernel, claim, target, bounds):
                 table.rows.setdefault(row, []).append(target.label)
         if not table.rows:
-            raise false("no choice of dtypes fits it and has a floating result")
+            raise false_claim("no choice of dtypes fits it and has a floating result")
     except ClaimSyntaxError as error:
         message = f"cannot read {table.call}: {error}"
         table.problems.append((Code.KERNEL_CLAIM_SYNTAX, message, False))
@@ -132,7 +132,7 @@ def _rows(
         raise ClaimError(Code.KERNEL_FAILED, run.fault)
     if claim.arguments is None:
         if run.worked is None:
-            raise false("no example of the kernel could be run")
+            raise false_claim("no example of the kernel could be run")
         arguments, pinned = run.worked.arguments or {}, {}
     else:
         arguments = claim.arguments
@@ -162,5 +162,5 @@ def measured(
     if rounding.fault:
         raise ClaimError(Code.KERNEL_FAILED, rounding.fault)
     if rounding.rejected:
-        raise false(f"the operator rejects it: {rounding.rejected}")
+        raise false_claim(f"the operator rejects it: {rounding.rejected}")
     return rounding

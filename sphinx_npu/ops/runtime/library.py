@@ -24,7 +24,7 @@ from sphinx_npu.products.catalog import Catalog
 
 
 @dataclass
-class Library:
+class KernelLibrary:
     """The built-in kernels and the project's own, with the problems of loading them."""
 
     builtin: dict[str, Kernel] = field(default_factory=dict)
@@ -66,9 +66,9 @@ def versions(packages: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def load_kernels(modules: Sequence[str], folder: Path) -> Library:
+def load_kernels(modules: Sequence[str], folder: Path) -> KernelLibrary:
     """Load the built-in kernels and those of `modules`. `folder` holds conf.py."""
-    library = Library()
+    library = KernelLibrary()
     for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
         found = _kernels_in(vars(importlib.import_module(module.name)))
         library.builtin |= {kernel.name: kernel for kernel in found}

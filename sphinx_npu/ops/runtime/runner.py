@@ -14,10 +14,10 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.definition import Binding, Kernel
 from sphinx_npu.ops.runtime.execution import Execution, execute
-from sphinx_npu.ops.runtime.library import Library, load_kernels, setting_place
+from sphinx_npu.ops.runtime.library import KernelLibrary, load_kernels, setting_place
 from sphinx_npu.ops.runtime.rounding import Rounding, measure
 from sphinx_npu.ops.runtime.verification import Verification, verify
-from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
+from sphinx_npu.ops.runtime.worker import WorkerLost, WorkerProcess
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
 
@@ -48,7 +48,7 @@ class Runner:
         """Load the kernels. `folder` holds conf.py, and `modules` is its `npu_kernels`."""
         self.limits = limits
         self.cache = cache
-        self.worker = Worker(limits.timeout)
+        self.worker = WorkerProcess(limits.timeout)
         self.findings: list[Finding] = []
         self._source = tuple(name for name in modules if self._is_importable(name, folder)), folder
         self.library = load_kernels(*self._source)
@@ -115,9 +115,9 @@ class Runner:
         except WorkerLost as lost:
             return Rounding(fault=f"the kernel {lost}")
 
-    def _job(self, kernel: Kernel, target: Target) -> _Job:
+    def _job(self, kernel: Kernel, target: Target) -> _KernelJob:
         rows = [tuple(b.values()) for b in kernel.bindings(target) if not unimplemented(b)]
-        return _Job(self._source, kernel.name, kernel.values_on(target), rows)
+        return _KernelJob(self._source, kernel.name, kernel.values_on(target), rows)
 
     def _is_importable(self, module: str, folder: Path) -> bool:
         """Whether importing leaves a process alive. Other faults are the loader's to report."""
@@ -131,7 +131,7 @@ class Runner:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _KernelJob:
     """A kernel on a product, as the worker is told of it. Like products give equal jobs."""
 
     source: tuple[tuple[str, ...], Path]
@@ -152,7 +152,7 @@ class _Job:
 
 
 @cache
-def _library(modules: tuple[str, ...], folder: Path) -> Library:
+def _library(modules: tuple[str, ...], folder: Path) -> KernelLibrary:
     library = load_kernels(modules, folder)
     sys.path.append(str(folder))  # For a kernel that imports when it runs.
     sys.dont_write_bytecode = True
@@ -168,17 +168,17 @@ def _import(module: str, folder: Path) -> None:
     _library((module,), folder)
 
 
-def _verify(job: _Job, max_elements: int) -> Verification:
+def _verify(job: _KernelJob, max_elements: int) -> Verification:
     bindings = list(map(job.binding, job.rows))
     return verify(job.kernel, job.values, bindings, max_elements, _runs_of(job.kernel))
 
 
-def _measure(job: _Job, row: tuple[str, ...], arguments: Mapping[str, object]) -> Rounding:
+def _measure(job: _KernelJob, row: tuple[str, ...], arguments: Mapping[str, object]) -> Rounding:
     return measure(job.kernel, job.values, job.binding(row), arguments)
 
 
 def _execute(
-    job: _Job, calls: Sequence[tuple[tuple[str, ...], Mapping[str, object]]], with_data: bool
+    job: _KernelJob, calls: Sequence[tuple[tuple[str, ...], Mapping[str, object]]], with_data: bool
 ) -> list[Execution]:
     bindings = list(map(job.binding, job.rows))
     return [

@@ -73,7 +73,7 @@ def verify(
         for binding in group:
             key = repr((values, max_elements, [list(b.values()) for b in (binding, *group)]))
             if key not in done:
-                done[key] = _Run(kernel, values, binding, group).verified(max_elements)
+                done[key] = _Verifier(kernel, values, binding, group).verified(max_elements)
             total.absorb(done[key])
             if total.fault:
                 return total
@@ -109,7 +109,7 @@ def _cast(numbers: object, dtype: str) -> Tensor | None:
 
 
 @dataclass
-class _Run:
+class _Verifier:
     kernel: Kernel
     values: Mapping[str, object]
     binding: Binding
@@ -138,7 +138,7 @@ class _Run:
         if not any(matched):
             self.result.unchecked.add(self.dtype_names)
         for case in self._numbered("reject", self.kernel.rejects):
-            self._is_rejected(case)
+            self._check_rejected(case)
         if self.kernel.probes:
             self.current = "a probe"
             for case in self.kernel.probes(self.values):
@@ -199,7 +199,7 @@ class _Run:
         slack = scale * tolerance / 16
         return np.allclose(wide, expected, rtol=tolerance, atol=slack, equal_nan=True)
 
-    def _is_rejected(self, case: Case) -> None:
+    def _check_rejected(self, case: Case) -> None:
         if (arguments := tensors_of(self.kernel, case, self.binding)) is None:
             return
         try:

@@ -28,7 +28,7 @@ class WorkerLost(Exception):
     """The process ended instead of answering. The message says how."""
 
 
-class Worker:
+class WorkerProcess:
     """A child process that calls functions.
 
     Starts on first use, and again after it was lost. It ends when its parent does.

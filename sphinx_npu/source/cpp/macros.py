@@ -46,10 +46,10 @@ def split_macros(code: str) -> tuple[str, dict[str, Macro]]:
 
 def expand(code: str, macros: Mapping[str, Macro]) -> str:
     """Expand the macros in code, each on the line of its name. Past a limit, names are left."""
-    return _Expander(macros).expand(code, ())
+    return _MacroExpander(macros).expand(code, ())
 
 
-class _Expander:
+class _MacroExpander:
     def __init__(self, macros: Mapping[str, Macro]) -> None:
         self._macros, self._room = macros, _MAX_GROWTH
         # By their first letters, so that few distinct patterns pass over most words.

@@ -46,7 +46,7 @@ def read_header(code: str) -> list[Declaration]:
         return each._replace(members=tuple(members)) if own else each
 
     dead = [lines for lines, condition in branches if condition == "0"]
-    found = (each for each in _Scope().read(tokens_of(code)) if not each.errors)
+    found = (each for each in _DeclarationReader().read(tokens_of(code)) if not each.errors)
     return [marked(each) for each in found if not any(each.line in lines for lines in dead)]
 
 
@@ -70,7 +70,7 @@ def read_prototypes(code: str, first_line: int) -> list[Declaration]:
     plain = unicodedata.normalize("NFKC", code)
     is_abridged = bool(_ELLIPSIS.search(plain))
     commas = {token.line for token in _leaves(tokens_of(code, first_line)) if token.text == "，"}
-    scope = _Scope(is_page=True)
+    scope = _DeclarationReader(is_page=True)
     found = list(scope.read(tokens_of(plain, first_line)))
     for index, each in enumerate(found):
         lines = sorted(commas & {each.line, *(member.line for member in each.members)})
@@ -86,7 +86,7 @@ def _leaves(tokens: Tokens) -> Iterator[Token]:
 
 
 @dataclass(frozen=True)
-class _Scope:
+class _DeclarationReader:
     """Reads the declarations within one file, namespace or class."""
 
     is_page: bool = False

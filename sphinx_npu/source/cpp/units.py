@@ -38,7 +38,7 @@ _MAX_LENGTH = 2_000_000
 _SPECIALISATION = re.compile(r"(?:template\s*<\s*>|\b(?:struct|class)(?= \w+<))([^;{(=]*)")
 
 
-class Kind(Enum):
+class CppKind(Enum):
     """What a name is defined as."""
 
     FUNCTION = auto()
@@ -49,10 +49,10 @@ class Kind(Enum):
 
 
 @dataclass(eq=False)
-class Definition:
+class CppDefinition:
     """The syntax node that defines a name in a C++ file."""
 
-    kind: Kind
+    kind: CppKind
     unit: Unit
     #: The namespaces, classes and enums around it.
     scopes: tuple[str, ...]
@@ -65,11 +65,11 @@ class Definition:
 class Unit:
     """One C++ file, which is parsed when a name is first looked for in it."""
 
-    program: Program
+    program: CppFiles
     path: Path
     source: str
     #: For each name and qualifier, what `find` gave.
-    _found: dict[tuple[str, str], list[Definition]] = field(default_factory=dict)
+    _found: dict[tuple[str, str], list[CppDefinition]] = field(default_factory=dict)
 
     #: What the evaluator has made of each type, and of each name that is no local variable.
     compiled: dict[object, Any] = field(default_factory=dict)
@@ -77,12 +77,12 @@ class Unit:
     @classmethod
     def of_text(cls, source: str, macros: Mapping[str, Macro]) -> Unit:
         """Make a unit of code that includes no file. `macros` win over its own."""
-        unit = cls(Program(SourceFiles(Path()), {}), Path("example.cpp"), source)
+        unit = cls(CppFiles(SourceFiles(Path()), {}), Path("example.cpp"), source)
         unit.includes = []
         unit.code_and_macros[1].update(macros)
         return unit
 
-    def find(self, name: str, qualifier: str = "") -> list[Definition]:
+    def find(self, name: str, qualifier: str = "") -> list[CppDefinition]:
         """Return this file's definitions of the name, or else those of what it includes."""
         if (name, qualifier) not in self._found:
             found = self.own(name, qualifier)
@@ -100,7 +100,7 @@ class Unit:
         heads = _SPECIALISATION.findall(self.source) if "template" in self.source else ()
         return {name for head in heads for name in re.findall(r"(\w+)\s*(?:<|\Z)", head)[-3:]}
 
-    def own(self, name: str, qualifier: str = "") -> list[Definition]:
+    def own(self, name: str, qualifier: str = "") -> list[CppDefinition]:
         """Return the definitions of a name in this file alone."""
         if name not in self.source and not self.is_parsed:
             return []
@@ -164,13 +164,13 @@ class Unit:
         return syntax_trees.parse(expand(self.code_and_macros[0], macros))
 
     @cached_property
-    def definitions(self) -> dict[str, list[Definition]]:
+    def definitions(self) -> dict[str, list[CppDefinition]]:
         found = defaultdict(list)
         waiting: list[tuple[Node, tuple[str, ...]]] = [(self.tree, ())]
         for node, scopes in waiting:
             for written, kind, defining in _defined(node):
                 *outer, name = re.sub(r"<.*>|\s", "", written).split("::")
-                found[name].append(Definition(kind, self, (*scopes, *outer), defining))
+                found[name].append(CppDefinition(kind, self, (*scopes, *outer), defining))
             if _GROUPS.match(node.type):
                 waiting += [(child, scopes) for child in node.named_children]
             elif node.type == "namespace_definition" or node.type.endswith("_specifier"):
@@ -182,24 +182,24 @@ class Unit:
         return found
 
 
-def _defined(node: Node) -> Iterator[tuple[str, Kind, Node]]:
+def _defined(node: Node) -> Iterator[tuple[str, CppKind, Node]]:
     name = text(node.child_by_field_name("name"))
     match node.type:
         case "function_definition" if node.child_by_field_name("body"):
-            yield declared_name(node), Kind.FUNCTION, node
+            yield declared_name(node), CppKind.FUNCTION, node
         case "declaration":
             for declarator in node.children_by_field_name("declarator"):
                 if declarator.type == "init_declarator":
-                    yield declared_name(declarator), Kind.VARIABLE, declarator
+                    yield declared_name(declarator), CppKind.VARIABLE, declarator
         case "enumerator":
-            yield name, Kind.ENUMERATOR, node
+            yield name, CppKind.ENUMERATOR, node
         case "struct_specifier" | "class_specifier" if node.child_by_field_name("body"):
-            yield name, Kind.CLASS, node
+            yield name, CppKind.CLASS, node
         case "alias_declaration" | "type_definition":
-            yield name or declared_name(node), Kind.ALIAS, node
+            yield name or declared_name(node), CppKind.ALIAS, node
 
 
-class Program:
+class CppFiles:
     """The C++ files of a repository. Each is read and parsed when a name is looked for in it."""
 
     def __init__(self, files: SourceFiles, macros: Mapping[str, Macro]) -> None:

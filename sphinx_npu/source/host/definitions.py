@@ -14,11 +14,11 @@ from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
 from sphinx_npu.source.cpp.evaluator.functions import class_name, construct
 from sphinx_npu.source.cpp.evaluator.operators import number
-from sphinx_npu.source.cpp.evaluator.run import MISFITS, Place, Run, Stop
+from sphinx_npu.source.cpp.evaluator.run import MISFITS, Run, SourceLine, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Symbol, Value
 from sphinx_npu.source.cpp.tokens import Token, Tokens, spelled, split, tokens_of
-from sphinx_npu.source.cpp.units import Kind, Unit
+from sphinx_npu.source.cpp.units import CppKind, Unit
 from sphinx_npu.source.host import enums, sdk
 from sphinx_npu.source.host.conventions import plain_name
 
@@ -44,7 +44,7 @@ class Operand(Native):
 
     name: str
     direction: str
-    place: Place
+    place: SourceLine
     #: For a tensor's `dtype` and `format`, the values. An aspect that is absent was not read.
     values: dict[str, tuple[str, ...]] = field(default_factory=dict)
     #: An attribute's, such as `ListInt`.
@@ -103,7 +103,7 @@ class OperatorDefinition(Native):
     name: str = ""
     members: list[Operand] = field(default_factory=list)
     #: By the name of the SoC.
-    configs: dict[str, tuple[Place, OperatorDefinition]] = field(default_factory=dict)
+    configs: dict[str, tuple[SourceLine, OperatorDefinition]] = field(default_factory=dict)
 
     def named(self, name: str) -> list[Operand]:
         """Return the operands of a name. A tensor that is read and written has two."""
@@ -117,7 +117,7 @@ class OperatorDefinition(Native):
         names = {f"aclnn{self.name}{f'V{n}' * bool(n)}".lower(): n for n in versions}
         return names.get(function.lower())
 
-    def on_products(self, catalog: Catalog) -> dict[str, tuple[Place, OperatorDefinition]]:
+    def on_products(self, catalog: Catalog) -> dict[str, tuple[SourceLine, OperatorDefinition]]:
         """Return each `AddConfig` with its place, by product id."""
         found = ((catalog.product_called(soc), config) for soc, config in self.configs.items())
         return {product.id: config for product, config in found if product}
@@ -161,8 +161,8 @@ class OperatorDefinition(Native):
         return lambda run, *arguments: self
 
 
-def _place(run: Run) -> Place:
-    return Place(run.call.path, run.call.node.named_children[-1].start_point[0] + 1)
+def _place(run: Run) -> SourceLine:
+    return SourceLine(run.call.path, run.call.node.named_children[-1].start_point[0] + 1)
 
 
 _CLASSES = dict.fromkeys(("OpDef", "OpAICoreConfig"), lambda run, arguments: OperatorDefinition())
@@ -171,7 +171,7 @@ _LIBRARY = replace(sdk.LIBRARY, classes=_CLASSES)
 
 def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
     """Yield each `OpDef` of a file whose constructor can be evaluated to its end."""
-    classes = [d for found in unit.definitions.values() for d in found if d.kind is Kind.CLASS]
+    classes = [d for found in unit.definitions.values() for d in found if d.kind is CppKind.CLASS]
     for name in map(class_name, classes):
         with suppress(Stop, RecursionError, *MISFITS):
             made = construct(run := Run(), Scope(unit, _LIBRARY), DeclaredType(name), [name])
@@ -206,7 +206,7 @@ def _registered(unit: Unit, calls: list[Token]) -> OperatorDefinition:
     definition = OperatorDefinition(read[0][1][0])
     for call, (name, given, default, *_) in read:
         if direction := _DIRECTIONS.get(call.text.rpartition("_")[2]):
-            member = Operand(name, direction, Place(unit.path, call.line))
+            member = Operand(name, direction, SourceLine(unit.path, call.line))
             kind = call.text.rpartition("_")[0]
             member.presence = kind or ("OPTIONAL" if direction == "attribute" else "REQUIRED")
             given = variables.get(given.strip('"'), given)

@@ -14,14 +14,14 @@ from sphinx_npu.source.cpp.evaluator.run import (
     MISFITS,
     Crash,
     Merged,
-    Place,
     Run,
+    SourceLine,
     Stop,
     next_script,
 )
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Cell, Symbol, Unknown, Value, Variable
-from sphinx_npu.source.cpp.units import Definition
+from sphinx_npu.source.cpp.units import CppDefinition
 from sphinx_npu.source.host.enums import constant
 from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
 
@@ -55,9 +55,9 @@ class Answer:
     #: Of a refusal. None if its number is not known.
     code: int | None = None
     #: The check that refuses.
-    place: Place | None = None
+    place: SourceLine | None = None
     #: The statement that chooses the code.
-    chosen_at: Place | None = None
+    chosen_at: SourceLine | None = None
     #: The construct that leaves it unknown.
     reason: str = ""
     #: The path that ended so.
@@ -86,7 +86,7 @@ TOO_MANY_PATHS = Answer(Result.UNKNOWN, reason="the checks have too many paths")
 class FirstPhase:
     """Searches the paths through an `aclnnXGetWorkspaceSize` for one that accepts a call."""
 
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: CppDefinition) -> None:
         self.definition = definition
         self._scope = Scope(definition.unit, LIBRARY)
         self.place = self._scope.place(definition.node)
@@ -94,7 +94,7 @@ class FirstPhase:
         #: The chips on which every run, since this was set, would have gone as it did.
         self.alike: Sequence[Chip] = ()
         #: The chips for which a test in this file has held in any run, and its statement.
-        self.tests: dict[frozenset[Chip], Place] = {}
+        self.tests: dict[frozenset[Chip], SourceLine] = {}
 
     def search(
         self,
@@ -156,7 +156,7 @@ class FirstPhase:
     def _follow(self, run: Run, arguments: list[Value]) -> Answer:
         return self._call(run, self.definition, arguments)
 
-    def _call(self, run: Run, definition: Definition, arguments: list[Value]) -> Answer:
+    def _call(self, run: Run, definition: CppDefinition, arguments: list[Value]) -> Answer:
         function = function_of(definition, self._scope)
         try:
             status = run.concrete(function(run, list(map(Cell, arguments)), {}))

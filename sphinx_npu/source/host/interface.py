@@ -33,7 +33,7 @@ class Judgement(NamedTuple):
 
 
 @dataclass
-class Judged:
+class Judgements:
     """The judgements for all the values that were asked about on one product."""
 
     verdicts: dict[Variable, dict[Any, Judgement]] = field(default_factory=dict)
@@ -112,9 +112,9 @@ class Interface:
         given = {self._names[name]: value for name, value in values.items() if name in self._names}
         return self.checks.call(product, given)
 
-    def judge(self, product: Product, wanted: Wanted) -> Judged:
+    def judge(self, product: Product, wanted: Wanted) -> Judgements:
         """Judge each wanted dtype, rank and format, and find those that the code takes besides."""
-        judged, theirs = Judged(), {v: self._names.get(v.parameter, "") for v in wanted}
+        judged, theirs = Judgements(), {v: self._names.get(v.parameter, "") for v in wanted}
         # The definition decides the other aspects of a generated layer.
         surveyed = [v for v in wanted if self.limits or v.aspect == "rank"]
         whole, callers = None, {in_code: name for name, in_code in self._names.items()}
@@ -128,7 +128,7 @@ class Interface:
             survey = whole if variable in surveyed else None
             verdicts = judged.verdicts[variable] = {}
             for value in values:
-                verdict = self._by_checks(product, survey, in_code, value)
+                verdict = self._by_checks(survey, in_code, value)
                 if verdict.result is Result.UNKNOWN:
                     verdict = self._by_definition(product, variable, value) or verdict
                 verdicts[value] = verdict
@@ -145,7 +145,12 @@ class Interface:
         return judged
 
     def _taken(
-        self, product: Product, survey: Survey | None, ours: Variable, theirs: Variable, to: Judged
+        self,
+        product: Product,
+        survey: Survey | None,
+        ours: Variable,
+        theirs: Variable,
+        to: Judgements,
     ) -> set[Any]:
         if survey and self.limits:
             accepted = survey.accepted.get(theirs, Accepted())
@@ -156,9 +161,7 @@ class Interface:
             return {*member.values.get(ours.aspect, ())}
         return set()
 
-    def _by_checks(
-        self, product: Product, survey: Survey | None, variable: Variable, value: Any
-    ) -> Judgement:
+    def _by_checks(self, survey: Survey | None, variable: Variable, value: Any) -> Judgement:
         if not survey:
             return Judgement(Result.UNKNOWN, "its definition does not state it for the product")
         if survey.answer.result is not Result.ACCEPTED or not variable.parameter:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.evaluator.values import FREE, POSITIVE, Choice, Value, Variable
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host import enums
@@ -43,7 +43,7 @@ Wanted: TypeAlias = Mapping[Variable, Sequence[Any]]
 
 
 @dataclass(frozen=True)
-class Partial:
+class PartialTensor:
     """A tensor or an `aclDataType` of which only this is given."""
 
     #: It has one of them.
@@ -142,7 +142,7 @@ class Limits:
     def call(self, product: Product, values: Mapping[str, object]) -> Answer:
         """Ask whether a call is taken.
 
-        `values` has arguments as a claim does, or as `Partial`. Any other argument may be anything.
+        `values` are as in a claim, or each a `PartialTensor`. Other arguments may be anything.
         """
 
         def find() -> Answer:
@@ -169,11 +169,11 @@ class Limits:
         others = self._domains(set(), may_be_null=may_be_null).items()
         domains = {variable: each for variable, each in others if variable.parameter not in values}
         for name, value in values.items():
-            if isinstance(value, Partial) and value.dtypes:
+            if isinstance(value, PartialTensor) and value.dtypes:
                 domains[Variable(name, "dtype")] = [enums.DTYPES[each] for each in value.dtypes]
         return partial(self._arguments, domains, values), domains
 
-    def branch_for(self, product: Product, others: Sequence[Product]) -> Place | None:
+    def branch_for(self, product: Product, others: Sequence[Product]) -> SourceLine | None:
         """Return where the runs so far tested for the product's chip, if that then takes a call.
 
         A test that also holds for one of the others, or for another architecture, is none.
@@ -276,10 +276,12 @@ class Limits:
 
     def _arguments(self, domains: Domains, values: Mapping[str, object] = {}) -> list[Value]:
         # Where one tensor is empty, those that share its axis are too.
-        has_empty = any(isinstance(v, Partial) and 0 in (v.sizes or ()) for v in values.values())
+        has_empty = any(
+            isinstance(v, PartialTensor) and 0 in (v.sizes or ()) for v in values.values()
+        )
         arguments = []
         for parameter in self.parameters:
-            value = described(parameter, domains, FREE if has_empty else POSITIVE)
+            value = open_argument(parameter, domains, FREE if has_empty else POSITIVE)
             null = Variable(parameter.name, "null")
             if parameter.name in values:
                 value = _given(parameter, values[parameter.name])
@@ -291,7 +293,7 @@ def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:
     return [ASPECTS[variable.aspect][value] for value in dict.fromkeys(values)]
 
 
-def described(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Value:
+def open_argument(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Value:
     """Make an argument of which nothing is known, apart from its variables."""
     name, base = parameter.name, parameter.base
 
@@ -307,7 +309,7 @@ def described(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Va
 
 
 def _given(parameter: Member, value: Any) -> Value:
-    if isinstance(value, Partial):
+    if isinstance(value, PartialTensor):
         dtype = Choice(Variable(parameter.name, "dtype")) if value.dtypes else FREE
         if parameter.base not in TENSORS:
             return Scalar(parameter.name) if parameter.base == "aclScalar" else dtype

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from sphinx_npu.files import relative_path
 from sphinx_npu.products.catalog import Catalog
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.reader import read_prototypes
 from sphinx_npu.source.cpp.syntax_trees import text
-from sphinx_npu.source.cpp.units import Kind, Program
+from sphinx_npu.source.cpp.units import CppFiles, CppKind
 from sphinx_npu.source.files import SourceFiles
 from sphinx_npu.source.host import sdk
 from sphinx_npu.source.host.definitions import (
@@ -45,11 +45,11 @@ class HostCode:
         self.catalog = catalog
         self._chips = list(dict.fromkeys(map(sdk.Chip.of, catalog.products)))
         self.files = files
-        self.program = Program(self.files, sdk.macros())
+        self.program = CppFiles(self.files, sdk.macros())
         self._folder = files.root / "none"
         self._read: dict[Path, list[OperatorDefinition]] = {}
 
-    def shown(self, place: Place) -> str:
+    def shown(self, place: SourceLine) -> str:
         """Write a place as `path:line`, from the top of the repository."""
         return f"{relative_path(place.path, self.files.root)}:{place.line}"
 
@@ -100,7 +100,7 @@ class HostCode:
             ]
             for unit in units:
                 self.files.asked |= unit.questions()
-            found = [d for unit in units for d in unit.own(function) if d.kind is Kind.FUNCTION]
+            found = [d for unit in units for d in unit.own(function) if d.kind is CppKind.FUNCTION]
             if found:
                 declarator = text(found[0].node.child_by_field_name("declarator"))
                 prototype = next(iter(read_prototypes(f"aclnnStatus {declarator};", 1)), None)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from sphinx_npu.source.cpp.evaluator.run import Run
 from sphinx_npu.source.cpp.evaluator.values import FREE, Choice, Value
-from sphinx_npu.source.cpp.units import Definition, Kind, Unit
+from sphinx_npu.source.cpp.units import CppDefinition, CppKind, Unit
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.contexts import InferShapeContext, Slot, TilingContext
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
@@ -44,7 +44,7 @@ class ShapePhase(FirstPhase):
 
     def __init__(
         self,
-        functions: list[tuple[str, Definition]],
+        functions: list[tuple[str, CppDefinition]],
         definition: OperatorDefinition,
         operands: Operands,
     ) -> None:
@@ -59,7 +59,7 @@ class ShapePhase(FirstPhase):
         functions = [
             (stage.kind, found[0])
             for stage in sorted(stages, key=lambda stage: stage.kind)
-            if len(found := stage.unit.find(stage.name)) == 1 and found[0].kind is Kind.FUNCTION
+            if len(found := stage.unit.find(stage.name)) == 1 and found[0].kind is CppKind.FUNCTION
         ]
         return cls(functions, definition, operands) if functions else None
 
@@ -86,7 +86,7 @@ class ShapePhase(FirstPhase):
             answer = self._call(run, function, [TilingContext(*told)])
         return replace(answer, inferred=inferred)
 
-    def _function(self, run: Run, kind: str) -> Definition | None:
+    def _function(self, run: Run, kind: str) -> CppDefinition | None:
         """Return the function for the chip's architecture, or else the one for all."""
         found = [
             ("".join(_ARCHITECTURE.findall("/".join(each.unit.path.parts[-3:]))[-1:]), each)

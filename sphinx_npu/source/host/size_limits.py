@@ -11,7 +11,7 @@ from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.syntax_trees import without_comments
 from sphinx_npu.source.files import SourceFiles
 
@@ -34,7 +34,7 @@ _BOUNDS = range(32, 2**31 - 2)
 class SizeLimit(NamedTuple):
     """An upper bound or a divisor that a check demands of a tensor's size."""
 
-    place: Place
+    place: SourceLine
     number: int
     #: Whether the size must be a multiple of the number, and not at most the number.
     is_divisor: bool
@@ -56,7 +56,7 @@ def size_limits(files: SourceFiles, path: Path) -> Iterator[SizeLimit]:
             if not all(map(str.isdecimal, factors)):
                 continue
             number = prod(map(int, factors))
-            place = Place(path, code.count("\n", 0, check.start()) + 1)
+            place = SourceLine(path, code.count("\n", 0, check.start()) + 1)
             if test["sign"] == "%" and number > 1:
                 yield SizeLimit(place, number, is_divisor=True)
             elif test["sign"] != "%" and number in _BOUNDS:

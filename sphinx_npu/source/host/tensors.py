@@ -13,7 +13,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     POSITIVE,
     Cell,
     Choice,
-    Item,
+    ItemCell,
     Native,
     Same,
     Value,
@@ -53,7 +53,7 @@ class Shape(Native):
 
     def item(self, run: Run, index: Value) -> Cell:
         is_known = self.sizes is not None and index in range(len(self.sizes))
-        return Item(self.sizes, index) if is_known else Cell(self.call_GetDim(run, index))
+        return ItemCell(self.sizes, index) if is_known else Cell(self.call_GetDim(run, index))
 
     def call_GetDimNum(self, run: Run) -> Value:
         return self.rank

@@ -14,9 +14,9 @@ from tree_sitter import Node
 from sphinx_npu.files import text_of
 from sphinx_npu.ops import dtypes
 from sphinx_npu.source.cpp import syntax_trees
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
-from sphinx_npu.source.cpp.units import Definition, Kind, Program, Unit
+from sphinx_npu.source.cpp.units import CppDefinition, CppFiles, CppKind, Unit
 from sphinx_npu.source.files import SourceFiles
 
 #: `…ByArch(older, newer)` gives its second list on this architecture.
@@ -27,10 +27,10 @@ _RANK_CHECK = re.compile(rf"CheckTensorDimRange{_TENSOR}(?P<least>\d),\s*(?P<mos
 _LIST = re.compile(r"(\w+)\s*=\s*(?:\{([\w\s,:]*)\}|\w+ByArch\((\w+),\s*(\w+)\))")
 
 
-class Check(NamedTuple):
+class TensorCheck(NamedTuple):
     """What one overload demands of one parameter."""
 
-    place: Place
+    place: SourceLine
     #: `dtype` or `rank`.
     aspect: str
     older: frozenset[object]
@@ -45,19 +45,19 @@ class WrappedFunctions:
 
     @cached_property
     def _units(self) -> list[Unit]:
-        program, paths = Program(self._files, {}), self._files.with_suffix((".cpp",))
+        program, paths = CppFiles(self._files, {}), self._files.with_suffix((".cpp",))
         units = [program.unit(p) for p in paths if "CheckTensorDataType" in text_of(p)]
         for unit in units:
             unit.includes = []
         return units
 
-    def checks(self, module: Path, name: str, index: int) -> list[list[Check]]:
+    def checks(self, module: Path, name: str, index: int) -> list[list[TensorCheck]]:
         """Return each overload's checks of the parameter at `index` of a Python function."""
         functions = _functions(self._files.text(module))
         if name not in functions or not (call := _passed_on(functions[name], index)):
             return []
         callee, position = call
-        found = [d for unit in self._units for d in unit.own(callee) if d.kind is Kind.FUNCTION]
+        found = [d for unit in self._units for d in unit.own(callee) if d.kind is CppKind.FUNCTION]
         return [list(_checks(each, position)) for each in found if _takes_tensor(each, position)]
 
 
@@ -86,22 +86,22 @@ def _passed_on(function: ast.FunctionDef, index: int) -> tuple[str, int] | None:
     return calls.pop() if len(calls) == 1 else None
 
 
-def _parameters(function: Definition) -> list[Node]:
+def _parameters(function: CppDefinition) -> list[Node]:
     lists = syntax_trees.find(function.node, "parameter_list")
     return lists[0].named_children if lists else []
 
 
-def _takes_tensor(function: Definition, position: int) -> bool:
+def _takes_tensor(function: CppDefinition, position: int) -> bool:
     parameter = _parameters(function)[position : position + 1]
     return any(text(each.child_by_field_name("type")) == "Tensor" for each in parameter)
 
 
-def _checks(function: Definition, position: int) -> Iterator[Check]:
+def _checks(function: CppDefinition, position: int) -> Iterator[TensorCheck]:
     """Yield the checks of one parameter that every call reaches."""
     name, lists = declared_name(_parameters(function)[position]), {}
     body = function.node.child_by_field_name("body")
     for statement in body.named_children if body else ():
-        code, place = text(statement), Place(function.unit.path, statement.start_point[0] + 1)
+        code, place = text(statement), SourceLine(function.unit.path, statement.start_point[0] + 1)
         if re.search(r"\breturn\b|RETURN", code) and statement.type != "declaration":
             return
         if statement.type == "declaration" and (declared := _LIST.search(code)):
@@ -112,12 +112,12 @@ def _checks(function: Definition, position: int) -> Iterator[Check]:
                 lists[variable] = lists[older][0], lists[newer][1]
         elif (check := _DTYPE_CHECK.match(code)) and check["tensor"] == name:
             if check["list"] in lists:
-                yield Check(place, "dtype", *lists[check["list"]])
+                yield TensorCheck(place, "dtype", *lists[check["list"]])
             elif check["list"].startswith("{"):
-                yield Check(place, "dtype", _dtypes(check["list"]), _dtypes(check["list"]))
+                yield TensorCheck(place, "dtype", _dtypes(check["list"]), _dtypes(check["list"]))
         elif (check := _RANK_CHECK.match(code)) and check["tensor"] == name:
             ranks = frozenset(range(int(check["least"]), int(check["most"]) + 1))
-            yield Check(place, "rank", ranks, ranks)
+            yield TensorCheck(place, "rank", ranks, ranks)
 
 
 def _dtypes(items: str) -> frozenset[object]:

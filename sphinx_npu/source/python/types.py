@@ -31,7 +31,7 @@ class _Type(NamedTuple):
 _ANY = frozenset({_Type("Any")})
 
 
-class Names(Protocol):
+class TypeNames(Protocol):
     """What the repository's modules make of a name."""
 
     def alias(self, name: str) -> str | None: ...
@@ -39,7 +39,7 @@ class Names(Protocol):
     def ancestors(self, name: str) -> list[str]: ...
 
 
-def allows(wide: str, narrow: str, names: Names) -> bool:
+def allows(wide: str, narrow: str, names: TypeNames) -> bool:
     """Return whether the annotation `wide` allows all that `narrow` does, or that is unknown."""
 
     def allows_all(a: frozenset[_Type], b: frozenset[_Type]) -> bool:
@@ -59,7 +59,7 @@ def allows(wide: str, narrow: str, names: Names) -> bool:
     return allows_all(*(_union(expression(text), names, _MAX_DEPTH) for text in (wide, narrow)))
 
 
-def _union(node: ast.expr | None, names: Names, depth: int) -> frozenset[_Type]:
+def _union(node: ast.expr | None, names: TypeNames, depth: int) -> frozenset[_Type]:
     def of(inner: ast.expr | None) -> frozenset[_Type]:
         return _union(inner, names, depth - 1)
 

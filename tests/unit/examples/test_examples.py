@@ -9,7 +9,7 @@ from helpers import edited, npu
 from samples import HALVE, PAGE, PAGE_PATH, golden_tree, runnable, sharpen, with_program
 
 from sphinx_npu.examples.printed import output_fault
-from sphinx_npu.examples.trial import Trial
+from sphinx_npu.examples.trial import ExampleTrial
 
 pytestmark = pytest.mark.usefixtures("compiler")
 
@@ -265,8 +265,8 @@ def test_plain_c_compiles(project, check):
 
 
 def test_each_product_runs_its_own_text_and_like_ones_share(project, check, monkeypatch):
-    runs, plain = [], Trial.run
-    monkeypatch.setattr(Trial, "run", lambda *given: runs.append(given) or plain(*given))
+    runs, plain = [], ExampleTrial.run
+    monkeypatch.setattr(ExampleTrial, "run", lambda *given: runs.append(given) or plain(*given))
     marked = '  <!-- npu="310p" id9 -->\n  input.pop_back();\n  <!-- end id9 -->\n  void *self'
     project.write(runnable(("  void *self", marked)))
     checked = check("--examples")

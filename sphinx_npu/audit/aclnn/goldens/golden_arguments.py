@@ -27,7 +27,7 @@ _SYNONYMS = {
 }
 
 
-class Unusable(Exception):
+class UnusableGolden(Exception):
     """The golden cannot be called. The message continues "the golden …"."""
 
 
@@ -70,7 +70,7 @@ def call_aclnn(function: Callable[..., Any], call: GoldenCall) -> Any:
     if len(named) < len(arguments):
         arguments = {name: value for name, value in arguments.items() if name not in call.outputs}
     if len(named) < len(arguments):
-        raise Unusable(f"has no place for {', '.join(list(arguments)[len(named) :])}")
+        raise UnusableGolden(f"has no place for {', '.join(list(arguments)[len(named) :])}")
     return function(*arguments.values())
 
 
@@ -116,9 +116,9 @@ def _places(
     inputs = left if len(left) == len(free) else [name for name in left if is_typed(given[name])]
     places |= {name: (place, True) for name, place in zip(inputs, free, strict=False)}
     if homeless := [name for name in left if name not in places]:
-        raise Unusable(f"has no place for {', '.join(homeless)}")
+        raise UnusableGolden(f"has no place for {', '.join(homeless)}")
     if lacking := free[len(inputs) :]:
-        raise Unusable(f"needs {', '.join(lacking)}, which the page's call does not have")
+        raise UnusableGolden(f"needs {', '.join(lacking)}, which the page's call does not have")
     return places
 
 

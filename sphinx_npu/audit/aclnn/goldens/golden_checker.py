@@ -10,7 +10,7 @@ from sphinx_npu.audit.aclnn.allowed import Allowed, leave_unchecked
 from sphinx_npu.audit.aclnn.goldens.golden_arguments import GoldenCall
 from sphinx_npu.audit.aclnn.goldens.golden_worker import GoldenRun, run_golden
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_table, output_names, retyped
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.page import PageFunction
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
@@ -18,7 +18,7 @@ from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import is_typed, spelled
 from sphinx_npu.ops.runtime.library import versions
 from sphinx_npu.ops.runtime.runner import Runner
-from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
+from sphinx_npu.ops.runtime.worker import WorkerLost, WorkerProcess
 from sphinx_npu.products.target import Target
 from sphinx_npu.source.host.conventions import operator_folder
 
@@ -34,7 +34,7 @@ class Goldens:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         # Not the kernels' worker: a golden may change anything in its process.
-        self.worker = Worker(runner.limits.timeout, quiet=True)
+        self.worker = WorkerProcess(runner.limits.timeout, quiet=True)
         self._lost: dict[Path, str] = {}
         self._versions = versions(["torch", "tensorflow", "scipy"])
 
@@ -42,7 +42,7 @@ class Goldens:
         self,
         recorder: Recorder,
         page: Path,
-        function: Function,
+        function: PageFunction,
         claims: list[ProductClaims],
     ) -> str | None:
         """Run a function's claims with its golden. Return why nothing could be run, or None."""
@@ -64,7 +64,7 @@ class Goldens:
         self,
         recorder: Recorder,
         path: Path,
-        function: Function,
+        function: PageFunction,
         target: Target,
         found: dict[str, Allowed],
         inputs: Inputs,

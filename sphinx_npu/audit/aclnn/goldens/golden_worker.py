@@ -22,7 +22,7 @@ import numpy as np
 
 from sphinx_npu.audit.aclnn.goldens.golden_arguments import (
     GoldenCall,
-    Unusable,
+    UnusableGolden,
     call_aclnn,
     call_kernel,
 )
@@ -69,7 +69,7 @@ def run_golden(path: Path, call: GoldenCall) -> GoldenRun:
                 else call_kernel(function, call, _strings(path))
             )
             results = list(_types(returned, call.with_data))
-    except Unusable as error:
+    except UnusableGolden as error:
         return GoldenRun(failure=str(error))
     except ModuleNotFoundError as error:
         return GoldenRun(failure=f"needs {error.name}, which is not installed")
@@ -132,7 +132,7 @@ def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., A
     own = "_".join(words).lower()
     entry = for_aclnn or for_kernels.get(own) or (len(akin) == 1 and for_kernels[akin[0]])
     if not entry:
-        raise Unusable(f"registers no function for {operator} in __golden__ or __spec__")
+        raise UnusableGolden(f"registers no function for {operator} in __golden__ or __spec__")
     found = namespace[entry] if isinstance(entry, str) else entry
     return getattr(found, "golden", found), bool(for_aclnn)
 

@@ -9,7 +9,7 @@ from sphinx_npu.audit.aclnn.host import return_codes
 from sphinx_npu.audit.aclnn.host.tensors import TensorChecks
 from sphinx_npu.audit.aclnn.host.trials import check_trials
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.claim_syntax import TensorType
@@ -21,10 +21,10 @@ from sphinx_npu.source.host.interface import Interface
 def check_function(
     recorder: Recorder,
     page: Page,
-    function: Function,
+    function: PageFunction,
     interface: Interface,
     claims: Sequence[ProductClaims],
-    cases: Sequence[return_codes.Case],
+    cases: Sequence[return_codes.ErrorCase],
 ) -> None:
     """Check a function's tensors, return codes, examples and limits against its host code."""
     tensors, products = TensorChecks(recorder, page, interface), []

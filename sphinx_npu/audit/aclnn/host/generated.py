@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.aclnn.references import INCLUDE
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -18,7 +18,7 @@ _CONTIGUOUS = re.compile(r"不支持非连续|(?:必须|需要|要求)为?连续
 _ARRAYS = "aclIntArray", "aclFloatArray", "aclBoolArray"
 
 
-def check_prototype(recorder: Recorder, function: Function, interface: Interface) -> None:
+def check_prototype(recorder: Recorder, function: PageFunction, interface: Interface) -> None:
     """Compare the number, order and types of the parameters with the generated function's.
 
     The generator's names and `const` vary with its version.
@@ -50,7 +50,7 @@ def check_prototype(recorder: Recorder, function: Function, interface: Interface
 
 
 def check_contiguity(
-    recorder: Recorder, page: Page, function: Function, interface: Interface
+    recorder: Recorder, page: Page, function: PageFunction, interface: Interface
 ) -> None:
     """Report a × under `非连续Tensor` for an input that the generated code makes contiguous."""
     definition = interface.definition
@@ -66,7 +66,9 @@ def check_contiguity(
             recorder.report(row.line, Code.HOST_NARROW, message, "contiguity")
 
 
-def check_include(recorder: Recorder, page: Page, function: Function, interface: Interface) -> None:
+def check_include(
+    recorder: Recorder, page: Page, function: PageFunction, interface: Interface
+) -> None:
     """Report an example of `aclnnNameV2` that includes `aclnn_name.h`, not `aclnn_name_v2.h`."""
     definition, text = interface.definition, page.document.draft.full
     version = (

@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
-from sphinx_npu.audit.page.rows import Listing, Row
+from sphinx_npu.audit.page.rows import Listing, MemberRow
 from sphinx_npu.audit.page.wording import NAME, read_formats
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -22,7 +22,7 @@ from sphinx_npu.source.host.conventions import is_operator_page, plain_name
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, literal
 from sphinx_npu.source.host.repository import HostCode
 
-Fault = tuple[int, str]
+_LineFault = tuple[int, str]
 _REQUIRED = re.compile("必选|必填|required", re.I)
 _MAY_BE_OMITTED = re.compile("可选|默认|缺省|空|不传|不支持|预留|optional|default|null", re.I)
 _WHEN_ABSENT = re.compile(rf"({NAME})(?:为空|不存在|不传入?)时")
@@ -106,11 +106,11 @@ class ReadmeChecks:
 
     def _name_faults(
         self,
-        rows: list[Row],
-        absent: list[Row],
+        rows: list[MemberRow],
+        absent: list[MemberRow],
         sources: list[OperatorDefinition],
         is_offered: Callable[[Operand], bool],
-    ) -> Iterator[Fault]:
+    ) -> Iterator[_LineFault]:
         first = sources[0]
         listed = {plain_name(row.name) for row in rows}
         listed |= {plain_name(each.name) for row in rows for each in first.named(row.name)}
@@ -146,7 +146,7 @@ class ReadmeChecks:
         names, where = ", ".join(m.name for m in members), self.host.shown(members[0].place)
         return f"the table has no row for {names}, which {where} has"
 
-    def _check_direction(self, row: Row, members: list[Operand], *, is_aclnn: bool) -> None:
+    def _check_direction(self, row: MemberRow, members: list[Operand], *, is_aclnn: bool) -> None:
         directions = {member.direction for member in members}
         stated = "output" if row.is_output else "input" if row.is_input else ""
         # An attribute is often called an input, and a constant input an attribute.
@@ -176,7 +176,7 @@ class ReadmeChecks:
             and plain_name(words.partition("(")[0].strip()) == plain_name(name)
         }
 
-    def _check_attribute(self, row: Row, members: list[Operand]) -> None:
+    def _check_attribute(self, row: MemberRow, members: list[Operand]) -> None:
         written = row.dtype_text(self.document, None)
         stated = {kind for kind, words in _KINDS.items() if re.search(words, written, re.I)}
         typed = {member.type.lower().replace("list", "") for member in members}
@@ -190,7 +190,7 @@ class ReadmeChecks:
                 row.line, f"type of {row.name}", "host", Code.HOST_PARAMETER, located
             )
 
-    def _check_default(self, row: Row, members: list[Operand]) -> None:
+    def _check_default(self, row: MemberRow, members: list[Operand]) -> None:
         stated = literal(row.default) if row.default else None
         defaults = [m for m in members if m.default is not None]
         # A table may give the number by which the aclnn function names a string.
@@ -206,7 +206,7 @@ class ReadmeChecks:
         )
 
     def _check_formats(
-        self, row: Row, members: list[Operand], sources: list[OperatorDefinition]
+        self, row: MemberRow, members: list[Operand], sources: list[OperatorDefinition]
     ) -> None:
         """Compare a row's formats with the definition's. `ND` on either side allows any."""
         stated = {*read_formats(self.document.words(row.format_cell))}
@@ -231,7 +231,9 @@ class ReadmeChecks:
                 row.line, f"formats of {row.name}", "host", Code.HOST_FORMAT, faults, "formats"
             )
 
-    def _check_presence(self, row: Row, members: list[Operand], rows: list[Row]) -> None:
+    def _check_presence(
+        self, row: MemberRow, members: list[Operand], rows: list[MemberRow]
+    ) -> None:
         """Compare whether a parameter is optional.
 
         Many tables mark nothing as optional, so a plain "input" need not mean required.
@@ -281,19 +283,19 @@ def _spelt(value: float | str | None) -> str:
     return f"{value:g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
 
 
-def _is_optional(row: Row) -> bool:
+def _is_optional(row: MemberRow) -> bool:
     return "可选" in row.direction or "optional" in row.direction.lower()
 
 
-def _is_attribute(row: Row) -> bool:
+def _is_attribute(row: MemberRow) -> bool:
     return "属性" in row.direction or "attr" in row.direction.lower()
 
 
-def _shared(rows: list[Row], definition: OperatorDefinition) -> int:
+def _shared(rows: list[MemberRow], definition: OperatorDefinition) -> int:
     return sum(bool(definition.named(row.name)) for row in rows)
 
 
-def _only_output(definition: OperatorDefinition, rows: list[Row]) -> str:
+def _only_output(definition: OperatorDefinition, rows: list[MemberRow]) -> str:
     """Return the name of the definition's only output, if the table too has just one."""
     names = [member.name for member in definition.members if member.direction == "output"]
     return names[0] if len(names) == sum(row.is_output for row in rows) == 1 else ""

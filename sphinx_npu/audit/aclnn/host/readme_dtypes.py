@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
 from sphinx_npu.audit.aclnn.combinations import read_rows
-from sphinx_npu.audit.aclnn.notes import Clause, Note, read_notes
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.aclnn.notes import Clause, ProductNote, read_notes
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.wording import read_dtypes
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -39,7 +39,7 @@ class ReadmeDtypes:
         default_factory=lambda: defaultdict(list)
     )
 
-    def check(self, rows: list[Row]) -> None:
+    def check(self, rows: list[MemberRow]) -> None:
         notes = read_notes(self.document, {row.name for row in rows})
         clauses = [(note, clause) for note in notes for clause in note.clauses]
         for row in rows:
@@ -55,7 +55,7 @@ class ReadmeDtypes:
                 line, code, message, "omissions" if code is Code.HOST_NARROW else cause
             )
 
-    def _check_row(self, row: Row, clauses: list[Clause]) -> None:
+    def _check_row(self, row: MemberRow, clauses: list[Clause]) -> None:
         written = read_dtypes(row.dtype_text(self.document, None))
         defined = [
             definition.as_configured(member, config)
@@ -108,7 +108,7 @@ class ReadmeDtypes:
             member = next(each for each in kernels if more & _dtypes([each]))
             self._add(Code.HOST_NARROW, form, row.line, row.name, member)
 
-    def _check_products(self, rows: list[Row], notes: list[Note]) -> None:
+    def _check_products(self, rows: list[MemberRow], notes: list[ProductNote]) -> None:
         """Report a dtype that the table offers to a product which lacks it, with no note."""
         offered = [product for product in self.document.products if self.support.get(product)]
         for row in () if self.found.has_cpu_kernel else rows:
@@ -127,7 +127,9 @@ class ReadmeDtypes:
                     member = self._on(products[0], row.name)[0]
                     self._add(Code.HOST_DTYPE, form, row.line, row.name, member)
 
-    def _is_listed(self, product: str, row: Row, rows: list[Row], notes: list[Note]) -> bool:
+    def _is_listed(
+        self, product: str, row: MemberRow, rows: list[MemberRow], notes: list[ProductNote]
+    ) -> bool:
         """Whether a note or a further table may give the product a list of its own."""
         names = {each.name: each for each in rows}
         others = names.keys() - {row.name}
@@ -140,7 +142,7 @@ class ReadmeDtypes:
                 return True
         return any(read_rows(self.document, names, product))
 
-    def _named_with(self, product: str, notes: list[Note]) -> set[str]:
+    def _named_with(self, product: str, notes: list[ProductNote]) -> set[str]:
         """Return the dtypes that the page names with a product, or keeps for another."""
         named_in = self.document.catalog.named_in
         lines = (line for line in self.document.draft.full.splitlines() if "支持" in line)
@@ -148,7 +150,7 @@ class ReadmeDtypes:
         texts += [note.text for note in notes if product in note.products]
         return {dtype for text in texts for dtype in read_dtypes(text).names}
 
-    def _check_clause(self, note: Note, clause: Clause) -> None:
+    def _check_clause(self, note: ProductNote, clause: Clause) -> None:
         stated = {*clause.dtypes.names}
         for name in clause.subjects or ():
             for product in (p for p in note.products if self.support.get(p, True)):

@@ -11,14 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.evaluator.values import Variable
 from sphinx_npu.source.host.enums import RETURN_CODES
 from sphinx_npu.source.host.first_phase import Result
@@ -40,7 +40,7 @@ _REQUIRED = re.compile(r"必选|required|mandatory", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Case:
+class ErrorCase:
     """A row of a page's table of errors."""
 
     #: Of its text.
@@ -52,7 +52,7 @@ class Case:
     products: list[str] = field(hash=False)
 
 
-def read_cases(document: Document) -> Iterator[Case]:
+def read_cases(document: Document) -> Iterator[ErrorCase]:
     """Yield each return code that a page lists, in a table or in its text."""
     for table in document.tables:
         for row in table.rows:
@@ -60,7 +60,7 @@ def read_cases(document: Document) -> Iterator[Case]:
             words = [document.words(span) for span in cells[:3]]
             if len(words) == 3 and (pair := _pair(words[0], words[1]) or _pair(words[1], words[0])):
                 audience = document.audience(*cells[2])
-                yield Case(cells[2], document.line(cells[0][0]), *pair, words[2], audience)
+                yield ErrorCase(cells[2], document.line(cells[0][0]), *pair, words[2], audience)
     full = document.uncommented if "ACLNN_" in document.draft.full else ""
     for pair_in_text in (*_NUMBER_FIRST.finditer(full), *_NAME_FIRST.finditer(full)):
         start, end = pair_in_text.span()
@@ -68,7 +68,7 @@ def read_cases(document: Document) -> Iterator[Case]:
             span = end, document.draft.lines.around(start)[1]
             text = document.words(span).lstrip("): ")
             name, number = pair_in_text["name"], int(pair_in_text["number"])
-            yield Case(
+            yield ErrorCase(
                 span, document.line(start), name, number, text, document.audience(start, end)
             )
 
@@ -78,7 +78,9 @@ def _pair(name: str, number: str) -> tuple[str, int] | None:
     return (name, int(number)) if is_pair else None
 
 
-def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[Case]) -> None:
+def check_code_numbers(
+    recorder: Recorder, host: HostCode, page: Page, cases: Sequence[ErrorCase]
+) -> None:
     """Check that each return code's name and number agree with the repository's table."""
     path = _table_of(host, page) if cases else None
     listed = _listed(host.files.text(path)) if path else {}
@@ -88,12 +90,12 @@ def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[
         subject, faults = f"number of {name}", []
         others = [(other, at) for other, (its, at) in listed.items() if its == number]
         if path and name in listed and listed[name][0] != number:
-            where = host.shown(Place(path, listed[name][1]))
+            where = host.shown(SourceLine(path, listed[name][1]))
             faults.append(f"the page gives {name} as {number}, but {where} has {listed[name][0]}")
         elif name not in listed and RETURN_CODES.get(name, number) != number:
             faults.append(f"the page gives {name} as {number}, but it is {RETURN_CODES[name]}")
         elif path and others and name not in {*listed, *RETURN_CODES}:
-            where = host.shown(Place(path, others[0][1]))
+            where = host.shown(SourceLine(path, others[0][1]))
             faults.append(f"the page calls {number} {name}, but {where} has {others[0][0]}")
         elif name not in {*listed, *RETURN_CODES}:
             recorder.unchecked(line, subject, "the repository has no table with this name")
@@ -121,17 +123,17 @@ def _listed(text: str) -> dict[str, tuple[int, int]]:
 
 def check_causes(
     recorder: Recorder,
-    function: Function,
+    function: PageFunction,
     interface: Interface,
-    cases: Sequence[Case],
+    cases: Sequence[ErrorCase],
     products: Sequence[Product],
 ) -> None:
     """Check the codes for a null pointer and for a dtype that is not supported."""
-    stated: dict[Variable, list[Case]] = defaultdict(list)
+    stated: dict[Variable, list[ErrorCase]] = defaultdict(list)
     for case in cases:
         for variable in _causes(case, function):
             stated[variable].append(case)
-    wrong: dict[tuple[Case, str, int | None], tuple[dict[str, None], str]] = {}
+    wrong: dict[tuple[ErrorCase, str, int | None], tuple[dict[str, None], str]] = {}
     for (name, aspect), its_cases in stated.items():
         subject = f"code for {'a null' if aspect == 'null' else 'a wrong dtype of'} {name}"
         for product in products:
@@ -160,7 +162,7 @@ def check_causes(
         recorder.report(case.line, Code.HOST_RETURN_CODE, message)
 
 
-def _causes(case: Case, function: Function) -> Iterator[Variable]:
+def _causes(case: ErrorCase, function: PageFunction) -> Iterator[Variable]:
     pointers = {p.name: p.base for p in function.arguments if p.pointers}
     for sentence in re.split(r"[。;\n]|\.\s", case.text):
         named = [name for name in re.findall(NAME, sentence) if name in pointers]

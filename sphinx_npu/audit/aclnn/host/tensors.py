@@ -28,7 +28,7 @@ _UNREAD = "the code refuses it, and a sentence that was not read may exclude it"
 _Places = dict[tuple[Code, str, Any], list[tuple[int, str, str]]]
 
 
-class _Fault(NamedTuple):
+class _TensorFault(NamedTuple):
     code: Code
     aspect: str
     #: The row of each tensor, with its name.
@@ -48,7 +48,7 @@ class TensorChecks:
     recorder: Recorder
     page: Page
     interface: Interface
-    _products: dict[_Fault, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _products: dict[_TensorFault, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def check(self, product: Product, found: dict[str, Allowed]) -> None:
         """Judge one product's claims. Remove refused dtypes from `found`; mark settled ones."""
@@ -151,10 +151,10 @@ class TensorChecks:
             allowed.settled.add("ranks")
 
     def _group(self, product: Product, rows: _Places) -> None:
-        alike: dict[_Fault, list[Any]] = defaultdict(list)
+        alike: dict[_TensorFault, list[Any]] = defaultdict(list)
         for (code, aspect, value), places in rows.items():
             named = tuple((line, name) for line, name, _ in places)
-            alike[_Fault(code, aspect, named, (), places[0][2])].append(value)
+            alike[_TensorFault(code, aspect, named, (), places[0][2])].append(value)
         for fault, values in alike.items():
             self._products[fault._replace(values=tuple(values))].append(product.id)
 

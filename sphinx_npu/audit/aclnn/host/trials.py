@@ -11,7 +11,7 @@ from typing import TypeAlias
 from sphinx_npu.audit.aclnn import statements
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.combinations import read_rows
-from sphinx_npu.audit.aclnn.host.return_codes import Case
+from sphinx_npu.audit.aclnn.host.return_codes import ErrorCase
 from sphinx_npu.audit.aclnn.inputs import ProductClaims
 from sphinx_npu.audit.aclnn.page import Page
 from sphinx_npu.audit.page.wording import same_as
@@ -21,9 +21,9 @@ from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.host.enums import DTYPES
 from sphinx_npu.source.host.first_phase import Result
 from sphinx_npu.source.host.interface import NO_SUCH_CALL, Interface
-from sphinx_npu.source.host.limits import ASPECTS, Partial
+from sphinx_npu.source.host.limits import ASPECTS, PartialTensor
 
-Call: TypeAlias = Mapping[str, object]
+_Arguments: TypeAlias = Mapping[str, object]
 #: Of an axis. It meets the usual demands on alignment.
 _SIZE = 32
 
@@ -36,9 +36,9 @@ class Trial:
     code: Code
     #: What the page allows, such as "an empty x".
     subject: str
-    calls: Sequence[Call]
+    calls: Sequence[_Arguments]
     #: A call that differs only in what the statement is about. Its refusal voids the trial.
-    control: Call
+    control: _Arguments
     #: Set if the statement is surely meant for this product, whatever others see it.
     product: str = ""
     #: Whether the page says the reverse: that the calls are refused.
@@ -50,7 +50,7 @@ def check_trials(
     page: Page,
     interface: Interface,
     claims: Sequence[ProductClaims],
-    cases: Sequence[Case],
+    cases: Sequence[ErrorCase],
 ) -> None:
     """Try the calls that a page's statements imply, and report those that the code refuses.
 
@@ -188,12 +188,12 @@ def _emptiness(allowed: Allowed) -> Iterator[Trial]:
     """Yield the trial of an empty tensor, with each axis of its two most usual ranks empty."""
     name, ranks = allowed.parameter.name, _ranks(allowed)[:2]
     calls = [
-        {name: Partial(sizes=tuple(0 if each == axis else None for each in range(rank)))}
+        {name: PartialTensor(sizes=tuple(0 if each == axis else None for each in range(rank)))}
         for rank in ranks
         for axis in range(rank)
     ]
     if ranks:
-        control = {name: Partial(sizes=(None,) * ranks[0])}
+        control = {name: PartialTensor(sizes=(None,) * ranks[0])}
         yield Trial(allowed.row.line, Code.HOST_EMPTY, f"an empty {name}", calls, control)
 
 
@@ -205,11 +205,11 @@ def _broadcast(ours: Allowed, theirs: Allowed) -> Iterator[Trial]:
     whole = (_SIZE,) * (rank := shared[0])
     smaller = [(*whole[:axis], 1, *whole[axis + 1 :]) for axis in range(rank)]
     calls = [
-        {x: Partial(sizes=sizes), y: Partial(sizes=whole)}
+        {x: PartialTensor(sizes=sizes), y: PartialTensor(sizes=whole)}
         for sizes in (*smaller, (1,))
         for x, y in ((a, b), (b, a))
     ]
-    control = dict.fromkeys((a, b), Partial(sizes=whole))
+    control = dict.fromkeys((a, b), PartialTensor(sizes=whole))
     subject = f"shapes of {min(a, b)} and {max(a, b)} that only broadcast"
     yield Trial(ours.row.line, Code.HOST_RELATION, subject, calls, control)
 
@@ -218,7 +218,7 @@ def _promotion(ours: Allowed, theirs: Allowed) -> Iterator[Trial]:
     a, b = ours.parameter.name, theirs.parameter.name
     listed, others = ([d for d in each.dtypes if d in DTYPES] for each in (ours, theirs))
     calls = [
-        {a: Partial((dtype,)), b: Partial(rest)}
+        {a: PartialTensor((dtype,)), b: PartialTensor(rest)}
         for dtype in listed
         if (rest := tuple(other for other in others if other != dtype))
     ]
@@ -248,8 +248,8 @@ def _of_combinations(page: Page, product: str, found: dict[str, Allowed]) -> Ite
         }
         if all(dtypes and DTYPES.keys() >= {*dtypes} for dtypes in offered.values()):
             subject = ", ".join(f"{name} {'/'.join(dtypes)}" for name, dtypes in choices.items())
-            call = {name: Partial(dtypes) for name, dtypes in offered.items()}
+            call = {name: PartialTensor(dtypes) for name, dtypes in offered.items()}
             # Optional tensors may be refused together, whatever their dtypes.
-            control = dict.fromkeys(call, Partial())
+            control = dict.fromkeys(call, PartialTensor())
             meant_for = product if is_for_each else ""
             yield Trial(line, Code.HOST_DTYPE, subject, [call], control, meant_for)

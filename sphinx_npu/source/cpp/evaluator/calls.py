@@ -32,12 +32,12 @@ from sphinx_npu.source.cpp.evaluator.values import (
     unknown,
 )
 from sphinx_npu.source.cpp.syntax_trees import text
-from sphinx_npu.source.cpp.units import Kind
+from sphinx_npu.source.cpp.units import CppKind
 
 
 @compiles("call_expression")
 def _call(node: Node, scope: Scope) -> Code:
-    callee, call = node.named_children[0], _Call(node, scope)
+    callee, call = node.named_children[0], _CallExpression(node, scope)
     if callee.type == "field_expression":
         owner = names.cell(callee.named_children[0], scope)
         return partial(call.method, owner, names.split_name(callee.named_children[-1])[1])
@@ -50,7 +50,7 @@ def _call(node: Node, scope: Scope) -> Code:
     return lambda run, frame: call.closure(run, closure(run, frame), call.cells(run, frame))
 
 
-def _template(callee: Node, call: _Call, scope: Scope) -> Code | None:
+def _template(callee: Node, call: _CallExpression, scope: Scope) -> Code | None:
     """Compile a call whose template argument matters, such as a cast. None for any other."""
     name, inside = names.split_name(callee)[1], text(callee).partition("<")[2].rpartition(">")[0]
     type_ = named(inside, scope.unit) if inside else None
@@ -76,7 +76,7 @@ def _template_argument(callee: Node) -> Node:
     return callee
 
 
-class _Call:
+class _CallExpression:
     """A call expression, with a method to evaluate each kind of callee."""
 
     def __init__(self, node: Node, scope: Scope) -> None:
@@ -101,9 +101,9 @@ class _Call:
         found = found or ([] if qualifier == "std" else unit.find(name, qualifier))
         type_ = named(text(self._node.named_children[0]), unit)
         is_type = type_.convert or type_.name in {*SEQUENCES, *scope.library.classes, "string"}
-        if is_type or any(definition.kind is Kind.CLASS for definition in found):
+        if is_type or any(definition.kind is CppKind.CLASS for definition in found):
             return lambda run, *values: construct(run, scope, type_, list(values))
-        found = [definition for definition in found if definition.kind is Kind.FUNCTION]
+        found = [definition for definition in found if definition.kind is CppKind.FUNCTION]
         if found and any(each.is_specialised(name) for each in {unit, found[0].unit}):
             return []
         # A helper that two included files each keep a copy of is one helper.

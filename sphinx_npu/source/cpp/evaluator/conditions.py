@@ -28,7 +28,7 @@ def is_inert(node: Node) -> bool:
     return not _EFFECT.search(node.text or b"")
 
 
-def logic(node: Node, scope: Scope, likely: bool, check: Check, whole: Check) -> Code:
+def compile_test(node: Node, scope: Scope, likely: bool, check: Check, whole: Check) -> Code:
     """Compile a condition into code that gives a bool, or an `Unknown` that is still undecided.
 
     `likely` is the outcome to try first. `check` says what the other means for this operand, and
@@ -36,9 +36,9 @@ def logic(node: Node, scope: Scope, likely: bool, check: Check, whole: Check) ->
     """
     parts, sign = node.named_children, sign_of(node)
     if node.type == "parenthesized_expression" and parts:
-        return logic(parts[0], scope, likely, check, whole)
+        return compile_test(parts[0], scope, likely, check, whole)
     if sign in NOT:
-        inner = logic(parts[0], scope, not likely, check, whole)
+        inner = compile_test(parts[0], scope, not likely, check, whole)
         return lambda run, frame: v if type(v := inner(run, frame)) is Unknown else not v
     if sign in AND | OR:
         return _junction(parts, scope, sign in OR, likely, check, whole)
@@ -60,8 +60,8 @@ def _junction(
 ) -> Code:
     """Compile `&&` or `||`. `decisive` is the value of an operand that settles it."""
     # Where either operand would do, the first is no check: the second may still pass.
-    first = logic(parts[0], scope, likely, Check.NO if likely == decisive else check, whole)
-    second, may_merge = logic(parts[-1], scope, likely, check, whole), is_inert(parts[-1])
+    first = compile_test(parts[0], scope, likely, Check.NO if likely == decisive else check, whole)
+    second, may_merge = compile_test(parts[-1], scope, likely, check, whole), is_inert(parts[-1])
 
     def join(run: Run, frame: Frame) -> bool | Unknown:
         if type(left := first(run, frame)) is Unknown and may_merge:

@@ -13,7 +13,7 @@ from tree_sitter import Node
 from sphinx_npu.source.cpp.evaluator.numbers import NumberType, number_type
 from sphinx_npu.source.cpp.evaluator.operators import conversion
 from sphinx_npu.source.cpp.syntax_trees import declarators, text
-from sphinx_npu.source.cpp.units import Kind, Unit
+from sphinx_npu.source.cpp.units import CppKind, Unit
 
 SEQUENCES = {"vector", "FVector", "ShapeVector", "Strides", "array", "initializer_list", "list"}
 SEQUENCES |= {"set", "unordered_set", "pair", "tuple"}
@@ -65,7 +65,7 @@ def named(spelling: str, unit: Unit) -> DeclaredType:
     found = _parsed(spelling)
     is_basic = found.convert or found.item or found.name in {"auto", "void", "DataType"}
     for alias in () if is_basic or found.name.startswith("acl") else unit.find(found.name):
-        if alias.kind is Kind.ALIAS:
+        if alias.kind is CppKind.ALIAS:
             return _parsed(text(alias.node.child_by_field_name("type")))
     return found
 

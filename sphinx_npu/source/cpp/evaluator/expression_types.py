@@ -12,7 +12,7 @@ from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType, named
 from sphinx_npu.source.cpp.evaluator.numbers import NumberType, common_type
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.syntax_trees import text
-from sphinx_npu.source.cpp.units import Kind
+from sphinx_npu.source.cpp.units import CppKind
 
 _METHODS = {
     **dict.fromkeys(("size", "Size", "length", "GetDimNum"), numbers.SIZE),
@@ -55,7 +55,7 @@ def operand_type(sign: str, parts: list[Node], scope: Scope, depth: int = 0) -> 
 def _of_variable(name: str, scope: Scope) -> NumberType | None:
     if name in scope.names:
         return scope.names[name][1].number
-    found = [each for each in scope.unit.own(name) if each.kind is Kind.VARIABLE]
+    found = [each for each in scope.unit.own(name) if each.kind is CppKind.VARIABLE]
     if len(found) == 1 and (declaration := found[0].node.parent):
         return DeclaredType.of(declaration, found[0].node, scope.unit).number
     return None

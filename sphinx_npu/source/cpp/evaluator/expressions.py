@@ -7,7 +7,7 @@ from contextlib import suppress
 from tree_sitter import Node
 
 from sphinx_npu.source.cpp.evaluator import names, numbers, operators
-from sphinx_npu.source.cpp.evaluator.conditions import AND, NOT, OR, is_inert, logic, sign_of
+from sphinx_npu.source.cpp.evaluator.conditions import AND, NOT, OR, compile_test, is_inert, sign_of
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType, named
 from sphinx_npu.source.cpp.evaluator.expression_types import operand_type, type_of
 from sphinx_npu.source.cpp.evaluator.functions import Function, stored
@@ -18,7 +18,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     MAX_ITEMS,
     Braces,
     Cell,
-    Item,
+    ItemCell,
     Pointer,
     Struct,
     Unknown,
@@ -86,7 +86,7 @@ def _unary(node: Node, scope: Scope) -> Code:
 @compiles("binary_expression")
 def _binary(node: Node, scope: Scope) -> Code:
     if (sign := sign_of(node)) in AND | OR:
-        return logic(node, scope, True, Check.NO, Check.NO)
+        return compile_test(node, scope, True, Check.NO, Check.NO)
     left, right = scope.compile(node.named_children[0]), scope.compile(node.named_children[-1])
     type_ = operand_type(sign, node.named_children, scope)
     return lambda run, frame: operators.binary(
@@ -96,7 +96,7 @@ def _binary(node: Node, scope: Scope) -> Code:
 
 @compiles("conditional_expression")
 def _conditional(node: Node, scope: Scope) -> Code:
-    test = logic(node.named_children[0], scope, True, Check.NO, Check.NO)
+    test = compile_test(node.named_children[0], scope, True, Check.NO, Check.NO)
     yes, no = (scope.compile(node.child_by_field_name(f)) for f in ("consequence", "alternative"))
     may_merge, type_ = is_inert(node), type_of(node, scope)
 
@@ -182,7 +182,7 @@ def _assignment(node: Node, scope: Scope) -> Code:
             value = operators.binary(run, sign[:-1], before, value, number)
         is_untyped = type(value) is Braces and type(before) is Struct and type_.name == "auto"
         cell.value = unknown(value) if is_untyped else stored(run, scope, type_, value)
-        if holder and not isinstance(cell, Item):
+        if holder and not isinstance(cell, ItemCell):
             whole = holder(run, frame)
             whole.value = unknown([whole.value, value])
         return before if is_postfix else cell.value

@@ -26,7 +26,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     unknown,
 )
 from sphinx_npu.source.cpp.syntax_trees import declarators, declared_name, text
-from sphinx_npu.source.cpp.units import Definition, Kind
+from sphinx_npu.source.cpp.units import CppDefinition, CppKind
 
 
 @dataclass(slots=True)
@@ -94,7 +94,7 @@ class Function:
         return stored(run, self._scope, self._result, ended.value) if needs_type else ended.value
 
 
-def function_of(definition: Definition, scope: Scope) -> Function:
+def function_of(definition: CppDefinition, scope: Scope) -> Function:
     """Return the compiled function for a definition, compiling it on first use."""
     if definition.compiled is None:
         definition.compiled = Function(definition.node, scope.of(definition.unit))
@@ -168,9 +168,9 @@ def _item(run: Run, scope: Scope, container: DeclaredType, value: Value) -> Valu
     return stored(run, scope, container.item or DeclaredType("auto"), value)
 
 
-def _lineage(name: str, scope: Scope, depth: int = 0) -> Iterator[Definition]:
+def _lineage(name: str, scope: Scope, depth: int = 0) -> Iterator[CppDefinition]:
     """Yield the definition of a class, and then those of its bases."""
-    found = [d for d in scope.unit.find(name) if d.kind is Kind.CLASS]
+    found = [d for d in scope.unit.find(name) if d.kind is CppKind.CLASS]
     if len(found) == 1 and depth < 8 and not found[0].unit.is_specialised(name):
         yield found[0]
         clauses = (c for c in found[0].node.named_children if c.type == "base_class_clause")
@@ -179,7 +179,7 @@ def _lineage(name: str, scope: Scope, depth: int = 0) -> Iterator[Definition]:
             yield from _lineage(base_name, scope.of(found[0].unit), depth + 1)
 
 
-def class_name(definition: Definition) -> str:
+def class_name(definition: CppDefinition) -> str:
     """Return the name of the class that a definition defines."""
     return text(definition.node.child_by_field_name("name"))
 
@@ -189,12 +189,12 @@ def methods(struct: Struct, name: str, scope: Scope, base: str = "") -> list[Fun
     for class_ in struct.classes:
         if base in {"", owner := class_name(class_)}:
             found = class_.unit.find(name, owner) or scope.unit.find(name, owner)
-            if found := [d for d in found if d.kind is Kind.FUNCTION]:
+            if found := [d for d in found if d.kind is CppKind.FUNCTION]:
                 return [function_of(definition, scope) for definition in found]
     return []
 
 
-def _fields(class_: Definition, scope: Scope) -> list[tuple[str, DeclaredType, Code | None]]:
+def _fields(class_: CppDefinition, scope: Scope) -> list[tuple[str, DeclaredType, Code | None]]:
     if class_.compiled is None:
         body, scope = class_.node.child_by_field_name("body"), scope.of(class_.unit)
         class_.compiled = [
@@ -211,7 +211,7 @@ def _fields(class_: Definition, scope: Scope) -> list[tuple[str, DeclaredType, C
     return class_.compiled  # type: ignore[no-any-return]
 
 
-def _object(run: Run, scope: Scope, classes: list[Definition], arguments: list[Value]) -> Value:
+def _object(run: Run, scope: Scope, classes: list[CppDefinition], arguments: list[Value]) -> Value:
     if len(arguments) == 1 and type(arguments[0]) is Struct and arguments[0].classes == classes:
         return copied(arguments[0])
     run.enter(scope.of(classes[0].unit).place(classes[0].node))

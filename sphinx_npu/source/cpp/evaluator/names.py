@@ -14,7 +14,7 @@ from sphinx_npu.source.cpp.evaluator.run import Run
 from sphinx_npu.source.cpp.evaluator.scope import THIS, Code, Frame, Scope, compiles, unreadable
 from sphinx_npu.source.cpp.evaluator.values import (
     Cell,
-    Item,
+    ItemCell,
     Pointer,
     Position,
     Struct,
@@ -23,7 +23,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     unknown,
 )
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
-from sphinx_npu.source.cpp.units import Definition, Kind
+from sphinx_npu.source.cpp.units import CppDefinition, CppKind
 
 #: The methods that change their object.
 MUTATOR = re.compile(r"Set|Append|Init|push|emplace|insert|clear|resize|erase|assign|pop|swap|fill")
@@ -89,7 +89,7 @@ def _field(owner: Value, name: str) -> Cell:
     if type(owner) is Struct and name in owner.fields:
         return owner.fields[name]
     if isinstance(owner, list) and len(owner) == 2 and name in {"first", "second"}:
-        return Item(owner, int(name == "second"))
+        return ItemCell(owner, int(name == "second"))
     return Cell(unknown([owner], "" if type(owner) is Unknown else f"the member {name}"))
 
 
@@ -108,19 +108,21 @@ def _outer_name(node: Node, scope: Scope) -> Code:
         if not meaning:
             meaning.append(_meaning(qualifier, name, scope))
         return (
-            _global(run, found, scope) if type(found := meaning[0]) is Definition else Cell(found)
+            _global(run, found, scope)
+            if type(found := meaning[0]) is CppDefinition
+            else Cell(found)
         )
 
     scope.unit.compiled[node.text] = look_up
     return look_up
 
 
-def _meaning(qualifier: str, name: str, scope: Scope) -> Definition | Value:
+def _meaning(qualifier: str, name: str, scope: Scope) -> CppDefinition | Value:
     found = scope.unit.own(name, qualifier)
     if not found and (known := scope.library.constant(name)) is not None:
         return known
     found = found or scope.unit.find(name, qualifier) or scope.unit.find(name)
-    found = [d for d in found if d.kind in {Kind.VARIABLE, Kind.ENUMERATOR, Kind.FUNCTION}]
+    found = [d for d in found if d.kind in {CppKind.VARIABLE, CppKind.ENUMERATOR, CppKind.FUNCTION}]
     if found and found[0].unit.is_specialised(name):
         return Unknown(f"{name} is a template with specialisations")
     # Headers repeat constants, and conditional compilation gives some two values.
@@ -129,8 +131,8 @@ def _meaning(qualifier: str, name: str, scope: Scope) -> Definition | Value:
     return Unknown(f"{name} has {'several definitions' if found else 'no definition'}")
 
 
-def _global(run: Run, definition: Definition, scope: Scope) -> Cell:
-    if definition.kind is Kind.FUNCTION:
+def _global(run: Run, definition: CppDefinition, scope: Scope) -> Cell:
+    if definition.kind is CppKind.FUNCTION:
         function = function_of(definition, scope)
         return Cell(lambda run, cells: function(run, cells, {}))
     if definition.compiled is not None:

@@ -26,7 +26,7 @@ MISFITS = TypeError, ValueError, LookupError, ArithmeticError, AttributeError
 _MAX_DEPTH = 30
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     """A line of a source file."""
 
     path: Path
@@ -121,7 +121,7 @@ class Run:
         self.doubts: dict[str, str] = {}
         #: The `return` statements through which a failure is now passing, innermost first.
         #: With each, whether it names a code.
-        self.failures: list[tuple[Place, bool]] = []
+        self.failures: list[tuple[SourceLine, bool]] = []
         self.globals: dict[object, Cell] = {}
         #: Counts whatever makes a value differ between runs.
         self.inputs_read = 0
@@ -132,16 +132,16 @@ class Run:
         self._merged: dict[Variable, Variable] = {}
         self.steps = 0
         #: The statement that is under way in each call, outermost first.
-        self.statements = [Place(Path(), 0)]
+        self.statements = [SourceLine(Path(), 0)]
         #: The values of a variable of `given` for which a test held, and where it was made.
-        self.tests: dict[frozenset[Any], list[Place]] = {}
+        self.tests: dict[frozenset[Any], list[SourceLine]] = {}
 
-    def step(self, place: Place, what: str) -> None:
+    def step(self, place: SourceLine, what: str) -> None:
         self.steps += 1
         if self.steps > self.max_steps:
             raise Stop(f"{what} at {place.path.name}:{place.line} does not end")
 
-    def enter(self, place: Place) -> None:
+    def enter(self, place: SourceLine) -> None:
         self.step(place, "a call")
         self.statements.append(place)
         if len(self.statements) > _MAX_DEPTH:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TypeAlias
 from tree_sitter import Node
 
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
-from sphinx_npu.source.cpp.evaluator.run import Library, Place, Run, Stop
+from sphinx_npu.source.cpp.evaluator.run import Library, Run, SourceLine, Stop
 from sphinx_npu.source.cpp.evaluator.values import Cell
 from sphinx_npu.source.cpp.syntax_trees import text
 from sphinx_npu.source.cpp.units import LESS_THAN, Unit
@@ -60,8 +60,8 @@ class Scope:
         self.names[name] = (slot := next(_slots)), type_
         return slot
 
-    def place(self, node: Node) -> Place:
-        return Place(self.unit.path, node.start_point[0] + 1)
+    def place(self, node: Node) -> SourceLine:
+        return SourceLine(self.unit.path, node.start_point[0] + 1)
 
     def describe(self, node: Node) -> str:
         words = " ".join(text(node)[:200].replace(LESS_THAN, "<").split())

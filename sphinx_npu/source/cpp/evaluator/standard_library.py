@@ -13,7 +13,7 @@ from sphinx_npu.source.cpp.evaluator.values import (
     MAX_ITEMS,
     SYMBOLIC,
     Cell,
-    Item,
+    ItemCell,
     Position,
     Value,
     copied,
@@ -40,9 +40,9 @@ def item(run: Run, container: Value, key: Value) -> Cell:
     if hasattr(container, "item"):
         return container.item(run, key)  # type: ignore[no-any-return]
     if isinstance(container, list) and type(key) is int and 0 <= key < len(container):
-        return Item(container, key)
+        return ItemCell(container, key)
     if isinstance(container, dict) and isinstance(key, int | str) and key in container:
-        return Item(container, key)
+        return ItemCell(container, key)
     return Cell(unknown([container, key]))
 
 
@@ -87,7 +87,7 @@ def _find_if(run: Run, first: Position, last: Position, test: Callable[..., Valu
     if type(first) is not Position:
         return unknown([first, last])
     indices = range(first.index, last.index)
-    found = (i for i in indices if run.truth(test(run, [Item(first.items, i)]), False))
+    found = (i for i in indices if run.truth(test(run, [ItemCell(first.items, i)]), False))
     return Position(first.items, next(found, last.index))
 
 

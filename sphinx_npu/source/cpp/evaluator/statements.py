@@ -12,14 +12,21 @@ from tree_sitter import Node
 
 from sphinx_npu.source.cpp import syntax_trees
 from sphinx_npu.source.cpp.evaluator import names, operators
-from sphinx_npu.source.cpp.evaluator.conditions import logic
+from sphinx_npu.source.cpp.evaluator.conditions import compile_test
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
 from sphinx_npu.source.cpp.evaluator.expression_types import type_of
 from sphinx_npu.source.cpp.evaluator.expressions import unpacked
 from sphinx_npu.source.cpp.evaluator.functions import Return
-from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Place, Run, Stop
+from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Run, SourceLine, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Code, Frame, Scope, compiles, unreadable
-from sphinx_npu.source.cpp.evaluator.values import Cell, Item, Unknown, Value, is_address, unknown
+from sphinx_npu.source.cpp.evaluator.values import (
+    Cell,
+    ItemCell,
+    Unknown,
+    Value,
+    is_address,
+    unknown,
+)
 from sphinx_npu.source.cpp.macros import LOGGED_ERROR
 from sphinx_npu.source.cpp.syntax_trees import declarators, declared_name, text
 
@@ -46,7 +53,7 @@ def statement(node: Node | None, scope: Scope) -> Code:
 
 def _sequence(nodes: list[Node], scope: Scope) -> Code:
     """Compile statements, each when it is first reached and so after the names that it uses."""
-    codes: list[tuple[Code, Place]] = []
+    codes: list[tuple[Code, SourceLine]] = []
 
     def run_each(run: Run, frame: Frame) -> Any:
         for index, node in enumerate(nodes):
@@ -198,7 +205,7 @@ def _if(node: Node, scope: Scope) -> Code:
     check = Check.NO if fails[0] == fails[1] else Check.MAYBE
     if check and _ERROR.search(text(branches[fails[1]])):
         check = Check.SURE
-    test = logic(tested, scope, likely, check, check)
+    test = compile_test(tested, scope, likely, check, check)
     yes, no = (_sequence([branch] if branch else [], scope.inner()) for branch in branches)
     forget = _forgetting(node, scope)
     only_counts = not any(exits) and _only_counts(branches, scope)
@@ -327,7 +334,7 @@ def _range_loop(node: Node, scope: Scope) -> Code:
             return any_number_of_times(run, frame, unknown([found]))
         for index in range(len(found)):
             run.step(place, "a loop")
-            bind(frame, Item(found, index) if type_.is_reference else Cell(found[index]))
+            bind(frame, ItemCell(found, index) if type_.is_reference else Cell(found[index]))
             if (ended := body(run, frame)) is not None and ended is not Jump.CONTINUE:
                 return ended if type(ended) is Return else None
         return None

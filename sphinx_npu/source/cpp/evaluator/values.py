@@ -76,7 +76,7 @@ class Cell:
     value: Value
 
 
-class Item(Cell):
+class ItemCell(Cell):
     """A place in a list or a dict."""
 
     __slots__ = ("container", "key")
