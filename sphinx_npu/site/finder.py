@@ -9,7 +9,7 @@ from typing import NamedTuple
 JSON_VERSION = 1
 
 
-class Row(NamedTuple):
+class FinderRow(NamedTuple):
     """A page with a support section, or one API of a page of many."""
 
     title: str
@@ -25,9 +25,9 @@ class Row(NamedTuple):
 
 
 def context(
-    products: Sequence[tuple[str, str]], rows: Sequence[Row], json_url: str
+    products: Sequence[tuple[str, str]], rows: Sequence[FinderRow], json_url: str
 ) -> dict[str, object]:
-    """For the template. `products` has each one's id and name."""
+    """Return the context of the finder's template. `products` are pairs of id and name."""
     return {
         "products": products,
         "rows": rows,
@@ -37,8 +37,8 @@ def context(
     }
 
 
-def as_json(products: Sequence[tuple[str, str]], rows: Sequence[Row]) -> str:
-    """With a line for each operator, to suit `diff`."""
+def as_json(products: Sequence[tuple[str, str]], rows: Sequence[FinderRow]) -> str:
+    """Return the finder's data as JSON, with a line for each operator, to suit `diff`."""
     ids = [id_ for id_, _ in products]
     entries = (
         {

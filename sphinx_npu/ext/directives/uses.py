@@ -9,7 +9,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.state import Build, Reading, Use
 from sphinx_npu.filter.mentions import Topic
-from sphinx_npu.project.product_tree import Place
+from sphinx_npu.project.product_tree import PlacedMention
 
 #: The attribute by which a placeholder node finds its use: its page, and its number there.
 USE = "npu_use"
@@ -23,7 +23,10 @@ def find_use(
     *,
     is_written: bool = True,
 ) -> Use:
-    """One that is not written in a page counts as seen by every product that has the page."""
+    """Return the `Use` of a role or a directive that is being parsed.
+
+    One that is not written in a page counts as seen by every product that has the page.
+    """
     build = NpuDomain.of(env).build
     reading = build.reading
     assert reading is not None
@@ -45,14 +48,16 @@ def find_use(
 
 
 def keep_use(env: BuildEnvironment, use: Use) -> tuple[str, int]:
-    """Note it for the checks that follow reading. Returns the value for `USE`."""
+    """Note a use for the checks that follow reading, and return the value for `USE`."""
     uses = NpuDomain.of(env).pages[env.docname].uses
     uses.append(use)
     return env.docname, len(uses) - 1
 
 
-def _find_place(reading: Reading, topic: Topic, text: str, path: Path, line: int) -> Place | None:
-    """The place in the source. Parsers only know the line on which its paragraph starts."""
+def _find_place(
+    reading: Reading, topic: Topic, text: str, path: Path, line: int
+) -> PlacedMention | None:
+    """Find a use among the page's mentions, since parsers only know its paragraph's line."""
     if reading.mentions is None:
         reading.mentions = {}
         for place in reading.filtered.mentions:
@@ -72,7 +77,7 @@ def _squeezed(text: str) -> str:
     return "".join(text.replace("\\", "").split())
 
 
-def _sees(build: Build, reading: Reading, product: str, place: Place) -> bool:
+def _sees(build: Build, reading: Reading, product: str, place: PlacedMention) -> bool:
     if product not in reading.seen_by:
         source = reading.filtered.files[build.sources.pages[reading.docname]].source
         filtered = build.index.product_trees[product].page(reading.docname, source)

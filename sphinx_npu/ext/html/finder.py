@@ -20,7 +20,7 @@ from sphinx_npu.ext.state import SITE_BUILDERS, Build
 from sphinx_npu.project.languages import edition_of
 from sphinx_npu.project.layout import COVERAGE, MATRIX
 from sphinx_npu.site import finder
-from sphinx_npu.site.finder import Row
+from sphinx_npu.site.finder import FinderRow
 
 
 def has_finder(app: Sphinx) -> bool:
@@ -29,7 +29,7 @@ def has_finder(app: Sphinx) -> bool:
 
 
 def finder_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """One for each language, which lists a page of the other only if it lacks that page."""
+    """Yield a finder for each language. It lists the other's pages only where it lacks them."""
     domain = NpuDomain.of(app.env)
     build, pages = domain.build, sorted(p for p, r in domain.pages.items() if r.support is not None)
     twins, having = build.sources.editions.counterparts, set(pages)
@@ -47,7 +47,7 @@ def finder_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
             yield name, {"title": str(_("Find an operator")), "body": body}, "page.html"
 
 
-def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iterator[Row]:
+def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iterator[FinderRow]:
     domain = NpuDomain.of(app.env)
     for page, category in categories(app, pages).items():
         record, url = domain.pages[page], app.builder.get_relative_uri(name, page)
@@ -61,18 +61,18 @@ def _rows(app: Sphinx, name: str, pages: list[str], products: list[str]) -> Iter
             ]
             fragment = f"#{quote(anchor)}" if anchor else ""
             uri = app.builder.get_target_uri(page) + fragment
-            yield Row(title, page, url + fragment, uri, category, support, dtypes)
+            yield FinderRow(title, page, url + fragment, uri, category, support, dtypes)
 
 
 def dtypes_of(build: Build, page: str, product: str) -> list[str]:
-    """Those of a page's input tensors. The tables of a page of many APIs are not told apart."""
+    """Return the dtypes of a page's input tensors. A page of many APIs has none."""
     cells = [] if build.index.apis(page) else build.statements.cells(page).get(product, [])
     inputs = (cell for cell in cells if cell.aspect == "dtype" and cell.is_input_tensor)
     return sorted({name for cell in inputs for name in cell.listed if name not in cell.denied})
 
 
 def categories(app: Sphinx, pages: Sequence[str]) -> dict[str, str]:
-    """For each page, the highest entry above it in the sidebar that tells it from the others."""
+    """Map each page to the highest entry above it in the sidebar that tells it from others."""
     build = NpuDomain.of(app.env).build
 
     def titles_above(page: str) -> list[str]:
@@ -96,7 +96,7 @@ def categories(app: Sphinx, pages: Sequence[str]) -> dict[str, str]:
 def link_finder(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """From the front page. The finder and the coverage get their script."""
+    """Link a front page to the finder, and give the finder and coverage pages their script."""
     build = NpuDomain.of(app.env).build
     is_front = page in {app.config.root_doc, *build.fronts.values()}
     if page.startswith((MATRIX, COVERAGE)) and page not in app.env.all_docs:

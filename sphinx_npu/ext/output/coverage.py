@@ -24,7 +24,7 @@ from sphinx_npu.site.reasons import reason_in
 _JSON = f"{COVERAGE}.json"
 
 
-class _Row(NamedTuple):
+class _CoverageRow(NamedTuple):
     id: str
     title: str
     file: str
@@ -39,13 +39,14 @@ def _name(app: Sphinx, path: str) -> str:
 
 
 def write_json(app: Sphinx, exception: Exception | None) -> None:
+    """Write the verdict of each claim to `npu-coverage.json`."""
     if app.config.npu_coverage and not exception:
         ledger = NpuDomain.of(app.env).build.published_ledger
         Path(app.outdir, _JSON).write_text(ledger.as_json(lambda path: _name(app, path)), "utf-8")
 
 
 def coverage_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """One for each language."""
+    """Yield the coverage page of each language."""
     for name in each_own_page(app, COVERAGE) if has_coverage(app) else ():
         context = _context(app, name)
         if body := rendered(app, "npu/coverage.html.jinja", context):
@@ -68,12 +69,12 @@ def _context(app: Sphinx, name: str) -> dict[str, object]:
     }
 
 
-def _row(app: Sphinx, name: str, path: str, checked: CheckedPage) -> _Row:
+def _row(app: Sphinx, name: str, path: str, checked: CheckedPage) -> _CoverageRow:
     domain, file = NpuDomain.of(app.env), _name(app, path)
     page = domain.build.sources.resolver.page_at(Path(path).resolve())
     counts = Counter(record.verdict for record in checked.records)
     is_page = page is not None and page in app.env.titles
-    return _Row(
+    return _CoverageRow(
         id=details_id(app, path),
         title=clean_astext(app.env.titles[page]) if page and is_page else Path(file).name,
         file=file,

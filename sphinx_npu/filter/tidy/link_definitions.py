@@ -20,7 +20,7 @@ _SUBSTITUTION = re.compile(r"\.\. +\|(?P<label>[^|]+)\|")
 
 
 @dataclass(frozen=True)
-class _Definition:
+class _DroppableDefinition:
     ranges: list[Range]
     #: Matches a use of it.
     use: re.Pattern[str]
@@ -30,6 +30,7 @@ class _Definition:
 
 
 def drop_unused(draft: Draft, blocks: list[Block]) -> None:
+    """Hide the link and substitution definitions that only hidden text uses."""
     front = _FrontMatter(draft, blocks)
     definitions = [*_of_markdown(draft, blocks), *_of_rst(draft, blocks), *front.substitutions()]
     if not definitions:
@@ -46,7 +47,7 @@ def drop_unused(draft: Draft, blocks: list[Block]) -> None:
 
 
 def substitution_use(name: str) -> str:
-    """A pattern for MyST's `{{ name }}`, in which any expression may stand."""
+    """Return a pattern for MyST's `{{ name }}`, in which any expression may stand."""
     return rf"\{{\{{(?:[^{{}}]|\{{[^{{}}]*\}})*?(?<![\w.]){re.escape(name)}(?!\w)"
 
 
@@ -89,14 +90,14 @@ class _FrontMatter:
                 self._read(value, key.value, span)
         self._holders.append((whole, spans))
 
-    def substitutions(self) -> Iterator[_Definition]:
+    def substitutions(self) -> Iterator[_DroppableDefinition]:
         for name, span in self._entries:
             anchors = re.findall(r"\s&([\w-]+)", self._draft.text[slice(*span)])
             uses = [substitution_use(name), *(rf"\s\*{anchor}\b" for anchor in anchors)]
-            yield _Definition([span], re.compile("|".join(uses)))
+            yield _DroppableDefinition([span], re.compile("|".join(uses)))
 
     def drop_emptied(self) -> None:
-        """MyST refuses a key that has lost all of its entries."""
+        """Hide each key that has lost all of its entries, which MyST would refuse."""
         draft = self._draft
         for whole, entries in self._holders:
             if entries and not any(draft.result(*entry).strip() for entry in entries):
@@ -108,6 +109,7 @@ def _words(label: str) -> str:
 
 
 def markdown_definitions(draft: Draft, blocks: list[Block]) -> Iterator[re.Match[str]]:
+    """Yield each `[label]: address` of a page, with the groups `label` and `address`."""
     if "]:" not in draft.full:
         return
     leaves = leaves_of(blocks)
@@ -118,13 +120,13 @@ def markdown_definitions(draft: Draft, blocks: list[Block]) -> Iterator[re.Match
             yield match
 
 
-def _of_markdown(draft: Draft, blocks: list[Block]) -> Iterator[_Definition]:
+def _of_markdown(draft: Draft, blocks: list[Block]) -> Iterator[_DroppableDefinition]:
     for match in markdown_definitions(draft, blocks):
         use = re.compile(rf"\[\s*{_words(match['label'])}\s*\](?![:(])", re.IGNORECASE)
-        yield _Definition([match.span()], use)
+        yield _DroppableDefinition([match.span()], use)
 
 
-def _of_rst(draft: Draft, blocks: list[Block]) -> Iterator[_Definition]:
+def _of_rst(draft: Draft, blocks: list[Block]) -> Iterator[_DroppableDefinition]:
     for block in walk(blocks) if ".. " in draft.full else ():
         if block.syntax is not Syntax.RST:
             continue
@@ -135,4 +137,4 @@ def _of_rst(draft: Draft, blocks: list[Block]) -> Iterator[_Definition]:
         else:
             continue
         if block.kind in {Kind.LABEL, Kind.DIRECTIVE}:
-            yield _Definition(block.ranges, re.compile(use, re.IGNORECASE))
+            yield _DroppableDefinition(block.ranges, re.compile(use, re.IGNORECASE))

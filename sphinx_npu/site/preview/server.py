@@ -30,11 +30,12 @@ from sphinx_npu.site.switcher_data import DIRECTORY
 _HOST = "127.0.0.1"
 _SCRIPT = Path(__file__).with_name("preview.js")
 #: A request for a product that is being built waits this many seconds, and then shows progress.
-_PATIENCE = 15
+_WAIT_SECONDS = 15
 _FRESH = {"Cache-Control": "no-store"}
 
 
 def serve(invocation: Invocation, port: int, *, quiet: bool) -> None:
+    """Serve the preview on this machine's port, until it is interrupted."""
     try:
         listener = socket.create_server((_HOST, port))
     except (OSError, OverflowError) as error:
@@ -76,7 +77,7 @@ def _application(site: PreviewSite, address: str) -> Starlette:
 
 
 def _split(site: PreviewSite, path: str) -> tuple[str, str] | None:
-    """The product and the file."""
+    """Split a request's path into a view and a file. None if it names no file of a view."""
     view, slash, name = path.partition("/")
     name += "index.html" if not name or name.endswith("/") else ""
     is_inside = not name.startswith("/") and not {"..", ""} & {*name.replace("\\", "/").split("/")}
@@ -95,7 +96,7 @@ async def _respond(site: PreviewSite, path: str, query: str) -> Response:
         return RedirectResponse(f"/{quote(whole)}" + f"?{query}" * bool(query))
     view, name = await site.view(place[0]), place[1]
     if view.step and not view.has_site:
-        await asyncio.wait([view.start()], timeout=_PATIENCE)
+        await asyncio.wait([view.start()], timeout=_WAIT_SECONDS)
     file = view.output / name
     if PurePosixPath(name).suffix != ".html":
         if view.has_site and file.is_dir():
@@ -114,7 +115,7 @@ async def _respond(site: PreviewSite, path: str, query: str) -> Response:
 
 
 def _page(view: LiveView, name: str) -> bytes:
-    """Empty if there is none."""
+    """Return a page's newest HTML, or nothing if there is none."""
     with suppress(OSError, ValueError):
         return view.pages.get(name) or (view.output / name).read_bytes() if view.has_site else b""
     return b""
