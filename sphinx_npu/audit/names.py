@@ -35,7 +35,7 @@ class Names:
         self.similar, self._mistyped = cache(self._similar), cache(self._find_mistyped)
 
     def _similar(self, name: str, is_python: bool) -> str:
-        """For a name that is nowhere in the source, one that is there and nearly the same."""
+        """Return a name in the source that is close to one which it lacks, or ""."""
         close = self._spelling(is_python).similar(name)
         return close[0] if close and not self._source.files.has_word(name) else ""
 

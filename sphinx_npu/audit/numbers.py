@@ -83,7 +83,7 @@ def _report_lack(recorder: Recorder, line: int, name: str, place: str) -> None:
 def _missing(
     rows: Sequence[MemberRow], defined: Mapping[str, tuple[object, int]], text: str
 ) -> list[str]:
-    """The names that start as the rows' do, and that the page nowhere has."""
+    """Return the names that start as the rows' do, and that the page nowhere has."""
     if len(rows) < _MANY:
         return []
     columns = zip(*(row.name.split("_") for row in rows), strict=False)

@@ -76,7 +76,7 @@ class Prototypes:
     def _compare(
         self, section: Section, entry: PageDeclaration, match: Match
     ) -> tuple[list[Fault], str]:
-        """The differences from the nearest definition, and why they may prove nothing."""
+        """Return the differences from the nearest definition, and why they may prove nothing."""
         ours = entry.declaration
         compared = [(self._faults(section, entry, each), each) for each in match.overloads]
         if not compared:
@@ -126,7 +126,7 @@ class Prototypes:
     def _doubt(
         self, section: Section, entry: PageDeclaration, match: Match, best: Definition, count: int
     ) -> str:
-        """Why the differences from the nearest definition may be no mistake of the page."""
+        """Return why the differences from the nearest definition may be no mistake of the page."""
         ours, theirs = entry.declaration, best.declaration
         if match.doubt:
             return match.doubt

@@ -54,7 +54,7 @@ class UseChecker:
             recorder.settle(use.line, subject, "header", Code.SIGNATURE_NAME, [fault], subject)
 
     def _hint(self, name: str, known: set[str]) -> str:
-        """Where a class or function is that was looked for in vain, or else a near name."""
+        """Say where a missing class or function is defined, or else suggest a near name."""
         if len(found := self._source.modules.defined(name)) == 1:
             path, declared = found[0]
             return f"; {self._source.shown(path, declared.line)} defines {name}"
@@ -78,7 +78,7 @@ def _written(names: Iterable[str]) -> str:
 
 
 def _refusal(function: Declaration, arguments: Arguments) -> tuple[str, ...]:
-    """What the call has and what the function does, if Python would raise a `TypeError`."""
+    """Say what the call has and what the function does, if Python would raise a `TypeError`."""
     named = [member for member in function.members if not member.is_variadic]
     stars = {member.name.count("*") for member in function.members}
     names, count = [member.name for member in named], arguments.positional

@@ -80,7 +80,7 @@ class Tables:
         return {row.name for each in self.section.parameter_listings for row in each.rows}
 
     def _described(self, own: list[Listing]) -> dict[str, Member]:
-        """The parameters that the tables are about, by name."""
+        """Return the parameters that the tables are about, by name."""
         if {row.name for row in self._rows(own)} <= {m.name for m in self._called[0].template}:
             return {}
         # A page may show further functions, whose parameters it describes elsewhere.
@@ -183,7 +183,7 @@ class Tables:
         return self.section.declarations[0].is_python
 
     def _contradiction(self, row: MemberRow, members: Sequence[Member]) -> str:
-        """What the row says of a type or a default that none of the parameters has."""
+        """Return what the row says of a type or a default that none of the parameters has."""
         if all(self._type_differs(row, member) for member in members):
             return f"{row.name} as `{row.type or row.type_words}`"
         constant = self.language.constant

@@ -103,7 +103,7 @@ class Compiler:
         return "-fsanitize=address", "-no-pie", "-pthread", "-ldl"
 
     def _precompiled(self, names: list[str]) -> tuple[str, ...]:
-        """The options that load these headers."""
+        """Precompile some headers once, and return the options that load them."""
         if not names:
             return ()
         header = self._shared / f"{'-'.join(names)}.h"

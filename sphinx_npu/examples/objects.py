@@ -135,7 +135,7 @@ class DeviceTensor(Resource):
         return -(-(self.offset + reach + 1) * self.dtype.bits // 8)
 
     def view(self) -> Array | None:
-        """Its elements, in the buffer itself. None if a reference cannot have them."""
+        """Return its elements as a view of the buffer, or None if no reference can take them."""
         data, name = self.buffer.data if self.buffer else None, self.dtype.name
         is_plain = self.format in _PLAIN_FORMATS and not self.is_changed
         if not (data is not None and name and is_plain and self.dtype.is_readable):

@@ -109,7 +109,7 @@ class Runtime:
         return 0
 
     def _held(self, call: StandinCall, argument: int, count: int) -> int:
-        """How many bytes of a copy lie within one of its sides."""
+        """Return how many bytes of a copy lie within one of its sides."""
         address, place = call.arguments[argument].number, self.place(call, argument)
         if not (resource := self.find(address, Resource)):
             return self.channel.held(address, count)

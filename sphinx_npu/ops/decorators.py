@@ -173,7 +173,7 @@ class _Hint:
         return mark.spelling if mark else None
 
     def find(self, kind: type[_T]) -> _T | None:
-        """The outermost mark of this kind, so that an alias can be refined."""
+        """Return the outermost mark of this kind, so that an alias can be refined."""
         return next((mark for mark in reversed(self.marks) if isinstance(mark, kind)), None)
 
     def scalar(self, **common: Any) -> ScalarSpec:

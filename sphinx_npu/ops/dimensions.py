@@ -13,7 +13,7 @@ _SHORT_RANGE = 8
 
 @dataclass(frozen=True)
 class Gears:
-    """`64/128/192`."""
+    """A size that is one of a list, as in `64/128/192`."""
 
     sizes: tuple[int, ...]
 
@@ -27,7 +27,7 @@ class Gears:
 
 @dataclass(frozen=True)
 class Range:
-    """`100..150`, or `-1`, which has no greatest size."""
+    """A size between two bounds, as in `100..150`, or any size, written `-1`."""
 
     least: int = 1
     most: int | None = None
@@ -53,7 +53,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Named:
-    """`B=1/4/8`: a name, where it is given its sizes."""
+    """A name that is given its sizes, as in `B=1/4/8`."""
 
     name: str
     sizes: Gears | Range
@@ -64,7 +64,7 @@ class Named:
 
 @dataclass(frozen=True)
 class Formula:
-    """`2*N+1`. The signs and the operands alternate, starting with an operand."""
+    """A size computed from names, as in `2*N+1`. Its operands and signs alternate."""
 
     parts: tuple[int | str, ...]
 
@@ -76,7 +76,7 @@ class Formula:
         return [part for part in self.parts[::2] if isinstance(part, str)]
 
     def value(self, sizes: Mapping[str, int]) -> int:
-        """A division rounds down. Its divisor is a number above zero."""
+        """Evaluate it. A division rounds down. Its divisor is a number above zero."""
         first, *rest = (sizes[p] if isinstance(p, str) else p for p in self.parts[::2])
         terms = [(1, first)]
         for sign, operand in zip(self.parts[1::2], rest, strict=True):

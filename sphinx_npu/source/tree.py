@@ -36,7 +36,7 @@ class Tree:
         return [file for file in named if f"/{file}".endswith(f"/{path}")]
 
     def _around(self, folder: Path) -> list[Path]:
-        """A folder and those above it, up to the top."""
+        """Return a folder and those above it, up to the top."""
         return [folder, *folder.parents][: len(folder.parts) - len(self.root.parts) + 1]
 
     def is_made(self, path: Path) -> bool:

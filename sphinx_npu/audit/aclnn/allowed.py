@@ -64,7 +64,7 @@ def read_allowed(page: Page, function: PageFunction, product: str) -> dict[str, 
     document, rows = page.document, page.rows(function, product)
 
     def resolved(name: str, text_of: Callable[[MemberRow], str]) -> str:
-        """The text, or that of the parameter which it refers to."""
+        """Return the text, or that of the parameter which it refers to."""
         for _ in rows:
             other = same_as(text := text_of(rows[name]))
             if other not in rows:

@@ -107,7 +107,7 @@ def _cells(
 
 
 def _formats_among(text: str) -> Iterator[str]:
-    """The formats that any text names."""
+    """Yield the formats that any text names."""
     return (each for word in re.findall(NAME, text) for each in read_formats(word))
 
 

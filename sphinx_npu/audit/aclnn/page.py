@@ -41,7 +41,7 @@ class PageFunction:
 
     @property
     def rows(self) -> list[MemberRow]:
-        """Those of all its tables and lists."""
+        """The rows of all its tables and lists."""
         return [row for listing in self.listings for row in listing.rows]
 
     @property

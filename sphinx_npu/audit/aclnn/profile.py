@@ -158,7 +158,7 @@ class OperatorProfile:
         references.check_html_entities(recorder, document)
 
     def _guide_kernel(self, path: Path) -> Kernel | None:
-        """The Ascend C operator that a file such as `Matmul使用说明.md` is about."""
+        """Return the Ascend C kernel that a file such as `Matmul使用说明.md` is about."""
         named = re.match(NAME, path.stem) if path.suffix.lower() == ".md" else None
         kernel = self.runner.kernels.get(named[0]) if named else None
         return kernel if kernel and not is_aclnn(kernel) else None

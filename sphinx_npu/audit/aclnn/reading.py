@@ -85,7 +85,7 @@ def _audience(listing: Listing) -> set[str]:
 
 
 def _heading(document: Document, offset: int) -> Word | None:
-    """The nearest heading that names one function. The page's title names the operator."""
+    """Return the nearest heading that names one function. The page's title names the operator."""
     for heading in document.headings_above(offset):
         title = document.title(heading)
         if len(FUNCTION.findall(title)) == 1 and heading is not document.headings[0]:

@@ -53,7 +53,7 @@ _SET = re.compile(
 
 
 def _text(source: str) -> str:
-    """The words of a row, with a line for each cell."""
+    """Return the words of a row, with a line for each cell."""
     cell_end = "</td>" if "</td>" in source else r"(?<!\\)\|" if source.count("|") > 3 else r"\Z"
     return words(re.sub(cell_end, "<br>", source))
 

@@ -54,7 +54,7 @@ class Checker:
         return found if differs else {}
 
     def _counterpart(self, kernel: Kernel) -> RepositoryOperator | None:
-        """The repository's operator of the same name and parameters."""
+        """Return the repository's operator of the same name and parameters."""
         operator = self._operators.get(kernel.name)
         is_same = operator and {p.name for p in operator.inputs} == kernel.parameters.keys()
         return operator if is_same else None

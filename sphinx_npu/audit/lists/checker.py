@@ -242,7 +242,7 @@ class _ListCheck:
 
 
 def _peers(target: Path) -> tuple[Path, str]:
-    """The folder of an operator's category, and the pattern of the pages of its kind there."""
+    """Return the folder of an operator's category, and the pattern of the pages of its kind there."""
     if not target.suffix:
         return target.parent, "*/README.md"
     folder = operator_folder(target)
@@ -256,7 +256,7 @@ def _names_folder(entry: ListRow, target: Path, title: str, level: int) -> bool 
 
 
 def _marks(entry: ListRow) -> dict[str, tuple[int, bool]]:
-    """For each part that a row speaks of, the line, and whether it gives the operator that part."""
+    """Return each part that a row marks, with its line and whether the operator is to have it."""
     found = {}
     for title, (line, text) in entry.cells.items():
         if title in PARTS and text[:1] in _MARKS:
@@ -269,7 +269,7 @@ def _marks(entry: ListRow) -> dict[str, tuple[int, bool]]:
 
 
 def _is_offered(text: str) -> bool | None:
-    """What a cell in a product's column says of support. None if it is not understood."""
+    """Return what a cell in a product's column says of support. None if it is not understood."""
     if text in _DASHES:
         return False
     return True if text == "支持" or is_deterministic(text) is not None else _MARKS.get(text)

@@ -56,7 +56,7 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[Pa
 
 
 def _views(document: Document, span: Range) -> dict[str, frozenset[str]]:
-    """Each text that some products see, if it may be a prototype."""
+    """Return each text that some products see, if it may be a prototype."""
     source, views = document.source(*span), defaultdict(set)
     for product in document.audience(*span) if _BRACKET.search(source) else ():
         views[unmasked(document.source(*span, product)) if MARKUP in source else source].add(

@@ -230,7 +230,7 @@ def _module(name: str) -> NameUse:
 
 
 def _imports(node: ast.AST) -> Iterator[tuple[str, NameUse]]:
-    """Each name that an import binds, and what it then stands for."""
+    """Yield each name that an import binds, and what it then stands for."""
     for each in node.names if isinstance(node, ast.Import) else ():
         name = each.asname or each.name.partition(".")[0]
         yield name, _module(each.name if each.asname else name)

@@ -153,7 +153,7 @@ def read_api_page(document: Document, path: PurePath) -> ApiPage:
 
 
 def _defined(sections: list[Section]) -> Iterator[MemberRow]:
-    """The constants in code, as rows without a number, since that is compared with them."""
+    """Yield the constants in code as rows, without the numbers that are compared elsewhere."""
     for each, products, _ in (entry for section in sections for entry in section.entries):
         if each.kind is Kind.CONSTANT:
             yield MemberRow(each.name, each.line, products, (0, 0))
@@ -239,7 +239,7 @@ class _SectionReader:
         return [[each] for each in found if is_api or each.declaration.name in topic.title]
 
     def _named(self, topic: PageTopic) -> set[str]:
-        """The names in its headings and in the name of the file."""
+        """Return the names in a topic's headings and in the name of the file."""
         return {*NAME.findall(" ".join([topic.title, *topic.outer_titles, self.path.stem]))}
 
     def bare_titles(self, topics: list[PageTopic], sections: list[Section]) -> Iterator[Word]:

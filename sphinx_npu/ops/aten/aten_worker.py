@@ -108,7 +108,7 @@ def _results(
 
 @cache
 def _packets() -> dict[str, list[str]]:
-    """The names of ATen's operators, by their letters. PyTorch has no public list."""
+    """Return the names of ATen's operators, by their letters. PyTorch has no public list."""
     found = defaultdict(list)
     qualified = import_module("torch")._C._dispatch_get_all_op_names()  # noqa: SLF001
     for name in sorted({n[6:].partition(".")[0] for n in qualified if n.startswith("aten::")}):

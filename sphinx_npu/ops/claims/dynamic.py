@@ -80,7 +80,10 @@ def _with_names(claim: Claim) -> Claim:
 
 
 def _choices(claim: Claim) -> dict[str | int, tuple[int, ...]]:
-    """The sizes of each name. Gears of one length step together, so that length is their name."""
+    """Return the sizes of each name.
+
+    Gears of one length step together, so that length is their name.
+    """
     given: dict[str, Gears | Range] = {}
     choices: dict[str | int, tuple[int, ...]] = {}
     for size in _dimensions(list(claim.tensors.values())):

@@ -39,5 +39,5 @@ def by_generation(*rows: str) -> list[DType]:
 
 
 def gelu_tanh(x: Tensor) -> Tensor:
-    """The term that stands for erf(x / sqrt(2)) in the approximate GELU."""
+    """Return the term that stands for erf(x / sqrt(2)) in the approximate GELU."""
     return np.asarray(np.tanh(GELU_SCALE * (x + GELU_CUBIC * x**3)))

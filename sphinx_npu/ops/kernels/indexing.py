@@ -28,7 +28,7 @@ _PLACE_REJECTS = [
 
 
 def _require_indices(index: Tensor, size: int, *, from_end: bool) -> None:
-    """With `from_end`, a negative index counts from the end of the axis."""
+    """Require that indices are in range. With `from_end`, negative ones count from the end."""
     least = -size if from_end else 0
     holds = ((least <= index) & (index < size)).all()
     require(holds, "each index must be in range", f"that is from {least} to {size - 1}")
@@ -42,7 +42,7 @@ def _taken(x: Tensor, dim: int, index: Tensor, *, from_end: bool = False) -> Ten
 
 
 def _places(x: Tensor, dim: int, index: Tensor, *, from_end: bool) -> tuple[Tensor, ...]:
-    """For each element of `index`, its own coordinates, with its value in place of one."""
+    """Return the coordinates of each element of `index`, with its value in place of `dim`'s."""
     require_axis(x, dim)
     x, index = np.atleast_1d(x, index)
     require(index.ndim == x.ndim, "index must have the rank of self")

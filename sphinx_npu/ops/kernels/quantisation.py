@@ -26,7 +26,7 @@ _FAKE = (
 
 
 def _along(axis: int, x: Tensor, values: Tensor) -> Tensor:
-    """One value for each channel, shaped so as to broadcast with `x`."""
+    """Reshape one value for each channel, so that they broadcast with `x`."""
     require_axis(x, axis)
     channels = x.shape[axis] if x.ndim else 1
     require(values.size == channels, "there must be a scale for each channel", f"of {channels}")

@@ -95,7 +95,7 @@ class Lookup:
         return names
 
     def _bound_enum(self, holder: Found | None, name: str, wanted: str) -> set[str] | None:
-        """The members of an enum that C++ defines."""
+        """Return the members of an enum that C++ defines."""
         if (holder and holder.path.suffix != ".pyi") or not wanted[0].isupper():
             return None
         enums = [each.declaration for each in self._modules.bindings.get(name, ())]

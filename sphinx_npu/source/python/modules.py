@@ -51,13 +51,13 @@ class Modules:
 
     @cached_property
     def _paths(self) -> dict[Path, Path]:
-        """By the path of the module without a suffix. Source goes before a stub."""
+        """Each module's file, by its path without a suffix. Source goes before a stub."""
         paths = sorted(self._files.with_suffix(MODULES), reverse=True)
         return {p.parent if p.stem == "__init__" else p.with_suffix(""): p for p in paths}
 
     @cached_property
     def _packages(self) -> dict[str, list[Path]]:
-        """By name, the deepest first, since a project's folder may have its package's name."""
+        """The packages of each name, deepest first, since a project's folder may share it."""
         found: dict[str, list[Path]] = defaultdict(list)
         for module, path in sorted(self._paths.items(), key=lambda item: -len(item[0].parts)):
             is_top = module.parent not in self._paths or module.parent.name == module.name
@@ -98,7 +98,7 @@ class Modules:
         return self._cache.get(("module", checksum(text.encode())), lambda: read_module(text))
 
     def _find_module(self, name: str, importer: Path | None = None) -> Found | None:
-        """The module that an `import` statement in the file `importer` names so."""
+        """Find the module that an `import` statement in the file `importer` names."""
         level, (*parts,) = len(name) - len(name.lstrip(".")), filter(None, name.split("."))
         if level:
             starts = list(importer.parents)[level - 1 : level] if importer else []
@@ -161,7 +161,7 @@ class Modules:
         return found + [self._attribute(self.module_at(holder.path), b, seen) for b in bases]
 
     def _anywhere(self, name: str) -> list[Found]:
-        """What the packages export by this name, or else what any module defines."""
+        """Return what the packages export by this name, or else what any module defines."""
         exported = (self.follow(self.module(each), [name]) for each in self._packages)
         defined = (self.follow(self.module_at(path), [name]) for path, _ in self.defined(name))
         found = [e for e in exported if e and e.declarations] or list(filter(None, defined))
@@ -208,7 +208,7 @@ class Modules:
         return Match(found, "" if is_sure else "the page does not tell its module")
 
     def _bound(self, ours: Declaration, classes: Sequence[str]) -> list[Definition]:
-        """What C++ binds by this name: a method of one of the classes, or else no method."""
+        """Return what C++ binds by a name: a method of one of the classes, or else no method."""
         found = [b for b in self.bindings.get(ours.name, []) if b.declaration.kind is ours.kind]
         if ours.kind is Kind.ENUM:
             return [each for each in found if {*each.declaration.names} & {*ours.names}]

@@ -114,7 +114,7 @@ def _namespace(path: Path) -> dict[str, Any]:
 
 
 def _strings(path: Path) -> set[str]:
-    """The names that it may look up in its keyword arguments."""
+    """Return the names that a golden may look up in its keyword arguments."""
     found = re.findall(r"""[(\[,]\s*["'](\w+)["']\s*[,)\]]""", path.read_text("utf-8", "replace"))
     return set(found)
 

@@ -167,7 +167,7 @@ class ReadmeChecks:
         self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults[:1])
 
     def _row_starts(self, name: str) -> set[int]:
-        """Where the page's tables have a row for the parameter."""
+        """Return where the page's tables have a row for the parameter."""
         return {
             row.start
             for table in self.document.tables

@@ -174,7 +174,7 @@ class ReadmeDtypes:
                     self._add(Code.HOST_NARROW, lead + form, note.line, name, members[0])
 
     def _on(self, product: str, name: str) -> list[Operand]:
-        """The definition's tensors of this name, as they are configured for the product."""
+        """Return the definition's tensors of a name, as they are configured for a product."""
         return [
             definition.as_configured(member, config[1])
             for definition in self.sources

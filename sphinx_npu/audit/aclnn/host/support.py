@@ -51,7 +51,7 @@ class SupportChecks:
         )
 
     def _siblings(self, product: str) -> dict[str, bool | None]:
-        """What a README's aclnn pages say of the product, or an aclnn page's README."""
+        """Return what a README's aclnn pages say of the product, or an aclnn page's README."""
         pages = self._pages if self._is_readme else [self._folder / "README.md"]
         return {relative_path(p, self._host.files.root): self._says(p, product) for p in pages}
 
@@ -141,7 +141,7 @@ class SupportChecks:
         return next((self._host.shown(place) for place in places if place), "")
 
     def _against_support(self, product: str, interfaces: Sequence[Interface]) -> str:
-        """What speaks against a product that is not configured, if anything.
+        """Return what speaks against a product that is not configured, if anything.
 
         CANN has kernels of its own for older chips, so a definition alone shows little.
         """
