@@ -13,7 +13,7 @@ import numpy as np
 from sphinx_npu.examples.channel import StandinArgument
 from sphinx_npu.examples.listing import CallSite
 from sphinx_npu.ops import dtypes
-from sphinx_npu.ops.annotations import DeviceTensor as Array
+from sphinx_npu.ops.annotations import Tensor as Array
 from sphinx_npu.source.host.enums import DATA_TYPES, FORMATS
 
 _NAMES = {number: name for name, number in DATA_TYPES.items()}

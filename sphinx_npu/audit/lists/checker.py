@@ -242,7 +242,7 @@ class _ListCheck:
 
 
 def _peers(target: Path) -> tuple[Path, str]:
-    """Return the folder of an operator's category, and the pattern of the pages of its kind there."""
+    """Return the folder of an operator's category, and the pattern of its pages there."""
     if not target.suffix:
         return target.parent, "*/README.md"
     folder = operator_folder(target)
