@@ -434,7 +434,7 @@ def test_fixing_from_the_source(project, check, capfd, saved):
     right = edited(
         wrong,
         ("void demoCopy(char* dst", "demoError demoCopy(void *dst"),
-        ("size_t cnt", "size_t count"),
+        ("const size_t cnt", "size_t count"),
         ("OUT = 2", "OUT = 1U << 2"),
     )
     assert contents(project.src)["docs/api/memory.md"] == saved(right).encode()
