@@ -19,7 +19,7 @@ from sphinx_npu.cli import main
 from sphinx_npu.examples import checker
 from sphinx_npu.examples.compiler import Compiler
 from sphinx_npu.ops import dtypes
-from sphinx_npu.ops.runtime.runner import Limits, Runner
+from sphinx_npu.ops.runtime.runner import RunLimits, Runner
 from sphinx_npu.ops.runtime.worker import WorkerProcess
 
 settings.register_profile(
@@ -87,7 +87,7 @@ def compiler():
     """The stand-in and the precompiled headers take seconds, so the tests build them once."""
     if not (path := shutil.which("g++")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("g++ is not on the PATH")
-    shared = Compiler(path, Limits().timeout)
+    shared = Compiler(path, RunLimits().timeout)
     shared.prepare()
     lent = SimpleNamespace(build=shared.build, prepare=lambda: None, close=lambda: None)
 
@@ -166,7 +166,7 @@ def themes_compiled_once():
 @pytest.fixture(autouse=True, scope="session")
 def one_worker_for_built_in_kernels():
     """A new one takes seconds to import its dtypes. A project's own kernels still get their own."""
-    plain, shared = Runner.__init__, WorkerProcess(Limits().timeout)
+    plain, shared = Runner.__init__, WorkerProcess(RunLimits().timeout)
     lent = SimpleNamespace(call=shared.call, close=lambda: None)
 
     def init(runner, modules, *more):

@@ -1,4 +1,4 @@
-"""Hold what a page declares to the repository's source, and to the rest of the page."""
+"""Check what a page declares against the repository's source and the rest of the page."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from sphinx_npu.audit.consistency import Consistency
-from sphinx_npu.audit.names import Names
+from sphinx_npu.audit.consistency import ConsistencyChecks
+from sphinx_npu.audit.names import NameChecker
 from sphinx_npu.audit.numbers import check_families, check_numbers
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.sections import ApiPage, Section, Sees
-from sphinx_npu.audit.prototypes import Prototypes
+from sphinx_npu.audit.prototypes import PrototypeChecks
 from sphinx_npu.audit.python_names import UseChecker
 from sphinx_npu.audit.reading import read_page
-from sphinx_npu.audit.tables import Tables
+from sphinx_npu.audit.tables import TableChecks
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.index.record import PageRecord
@@ -32,12 +32,14 @@ _HISTORY = re.compile(
 
 
 class PageChecker:
+    """Checks the prototypes, tables and names of any page, without running anything."""
+
     def __init__(self, source: SourceIndex, ledger: Ledger) -> None:
         self.source, self.ledger = source, ledger
-        self.names, self._uses = Names(source), UseChecker(source)
+        self.names, self._uses = NameChecker(source), UseChecker(source)
 
     def read(self, path: Path, record: PageRecord) -> ApiPage:
-        """What a page declares."""
+        """Return what a page declares."""
         name = PurePath(relative_path(path, self.source.files.root))
         if is_notebook(path):
             return ApiPage([], [])
@@ -46,9 +48,9 @@ class PageChecker:
         return record.field(key, lambda: read_page(record.text, record.scan(), name, packages))
 
     def check(self, path: Path, record: PageRecord, sees: Sees) -> dict[str, list[Path]]:
-        """Returns the files that declare each of the page's names."""
+        """Check a page, and return the files that declare each of its names."""
         page, recorder = self.read(path, record), Recorder(self.ledger, str(path), path.stem)
-        prototypes = Prototypes(self.source, self.names, recorder, page)
+        prototypes = PrototypeChecks(self.source, self.names, recorder, page)
         for line, reason, products in self.unread(page):
             if sees(line, products):
                 recorder.unread(line, reason)
@@ -74,7 +76,7 @@ class PageChecker:
         return prototypes.files
 
     def _check_against_itself(
-        self, page: ApiPage, section: Section, prototypes: Prototypes, sees: Sees
+        self, page: ApiPage, section: Section, prototypes: PrototypeChecks, sees: Sees
     ) -> None:
         if not (entries := section.seen(sees)):
             return
@@ -85,13 +87,13 @@ class PageChecker:
         if is_operator_page(prototypes.path):  # The profile checks its headings and its prose.
             bare = (each for each in page.sections if not each.parameter_listings)
             shared = (name for each in bare for d in each.declarations for name in d.names)
-            Tables(*parts, cause, frozenset(shared)).check()
+            TableChecks(*parts, cause, frozenset(shared)).check()
         else:
-            Tables(*parts, cause).check()
-            Consistency(*parts).check()
+            TableChecks(*parts, cause).check()
+            ConsistencyChecks(*parts).check()
 
     def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:
-        """Also each title that names a function of the source, and has no prototype."""
+        """Yield the unread prototypes, and the titles that name a function but lack one."""
         yield from page.unread
         for title, line, products in page.bare_titles:
             for path, function in self.source.function(title).definitions[:1]:

@@ -31,7 +31,7 @@ class Language(Protocol):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class DeclarationDiff:
     """Finds the differences between a page's declaration (`ours`) and the source's (`theirs`)."""
 
     ours: Declaration

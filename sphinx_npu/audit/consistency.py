@@ -17,7 +17,7 @@ _OWN_NAME = re.compile(r"(?:\w+(?:\.|::))*(\w+)(?: ?\(.*\))?", re.ASCII)
 
 
 @dataclass
-class Consistency:
+class ConsistencyChecks:
     """Checks one section's heading and text against its prototypes."""
 
     recorder: Recorder

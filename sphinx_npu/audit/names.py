@@ -26,7 +26,7 @@ _NOT_TEXT = re.compile(
 )
 
 
-class Names:
+class NameChecker:
     """Finds the names on a page that are misspellings of names in the source."""
 
     def __init__(self, source: SourceIndex) -> None:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sphinx_npu.audit.comparison import Comparison
-from sphinx_npu.audit.names import Names
+from sphinx_npu.audit.comparison import DeclarationDiff
+from sphinx_npu.audit.names import NameChecker
 from sphinx_npu.audit.page.code import PageDeclaration
 from sphinx_npu.audit.page.sections import ApiPage, Section
 from sphinx_npu.findings import Code, Fault
@@ -22,11 +22,11 @@ from sphinx_npu.source.index import SourceIndex
 _MAX_OVERLOAD_FAULTS = 2
 
 
-class Prototypes:
+class PrototypeChecks:
     """Checks the declarations of one page against the source."""
 
     def __init__(
-        self, source: SourceIndex, names: Names, recorder: Recorder, page: ApiPage
+        self, source: SourceIndex, names: NameChecker, recorder: Recorder, page: ApiPage
     ) -> None:
         self.source, self._names, self._recorder = source, names, recorder
         self.path = Path(recorder.path)
@@ -110,7 +110,7 @@ class Prototypes:
         language = self.source.language(ours.is_python)
         forms = {each.line for each in section.declarations if each.name == ours.name}
         is_one_form = ours.is_python and len(forms) > 1
-        comparison = Comparison(
+        comparison = DeclarationDiff(
             ours, theirs, language, place, entry.elsewhere, described, is_one_form
         )
         return comparison.faults()

@@ -11,10 +11,10 @@ from pathlib import Path
 from sphinx_npu.audit.aclnn.goldens.golden_checker import Goldens
 from sphinx_npu.audit.aclnn.profile import OperatorProfile
 from sphinx_npu.audit.claims.c_interface import aligned, is_aclnn, two_phases
-from sphinx_npu.audit.claims.claim_checker import Checker
+from sphinx_npu.audit.claims.claim_checker import ClaimChecker
 from sphinx_npu.audit.claims.declared_functions import DeclaredFunction, declared_function
 from sphinx_npu.audit.claims.entry_fields import EntryFields, describe
-from sphinx_npu.audit.comparison import Comparison
+from sphinx_npu.audit.comparison import DeclarationDiff
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.cache import Cache
 from sphinx_npu.findings import Code, Finding, did_you_mean
@@ -27,7 +27,7 @@ from sphinx_npu.ops.claim_syntax import operator_name
 from sphinx_npu.ops.claims.outcome import Outcome, Status
 from sphinx_npu.ops.claims.precision import Precision, excess, tabulate
 from sphinx_npu.ops.definition import Kernel
-from sphinx_npu.ops.runtime.runner import Limits, Runner
+from sphinx_npu.ops.runtime.runner import RunLimits, Runner
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.sources import Project
 from sphinx_npu.source.cpp.headers import as_written
@@ -37,16 +37,18 @@ from sphinx_npu.source.index import SourceIndex
 
 
 class Audit:
+    """Checks a project's operator pages, claims and entries, and records the verdicts."""
+
     def __init__(self, project: Project, source: SourceIndex, cache: Cache, ledger: Ledger) -> None:
         settings, self.ledger, self._cache, self._source = project.settings, ledger, cache, source
-        limits = Limits(settings.max_elements, settings.kernel_timeout)
+        limits = RunLimits(settings.max_elements, settings.kernel_timeout)
         folder = settings.folder or project.root
         self.runner = Runner(settings.kernels, folder, project.target.catalog, limits, cache)
         ledger.findings += self.runner.findings
         self._catalog = project.target.catalog
         self.host = HostCode(source.files, project.target.catalog)
         aten = Aten(self.runner, settings.torch_ops) if settings.torch else None
-        self.checker = Checker(self.runner, source, self.host, aten)
+        self.checker = ClaimChecker(self.runner, source, self.host, aten)
         goldens = Goldens(self.runner) if settings.goldens else None
         self.profile = OperatorProfile(self.runner, self.host, ledger, goldens, aten)
 
@@ -58,7 +60,7 @@ class Audit:
         sections: list[Section],
         headers: Mapping[str, list[Path]],
     ) -> None:
-        """An operator's page. Its verdicts are kept until it, its code or a kernel changes."""
+        """Check an operator's page, unless it, its code and the kernels are as last cached."""
         runner, profile, files = self.runner, self.profile, self._source.files
         views = [target.fingerprint for target in targets]
         kernels = runner.library.fingerprint, runner.limits, sorted(dtypes.MISSING)
@@ -77,7 +79,7 @@ class Audit:
     def check_claim(
         self, path: str, line: int, text: str, audience: Sequence[Target], *, is_entry: bool
     ) -> Outcome:
-        """The text of an `npu:op` role, or the name of an entry."""
+        """Check the text of an `npu:op` role, or the name of an entry."""
         outcome = self.checker.examine(text, audience, is_entry=is_entry)
         recorder = Recorder(self.ledger, path, outcome.operator)
         self.ledger.findings += [Finding(path, line, *problem) for problem in outcome.problems]
@@ -99,7 +101,10 @@ class Audit:
         return outcome
 
     def kernels_matching(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[Kernel]:
-        """By name. Built-in kernels come only with built-in products, unless they are named."""
+        """Return the kernels that match any pattern, sorted by name.
+
+        Built-in kernels come only with built-in products, unless they are named.
+        """
         library = self.runner.library
         products = self._catalog.products if patterns else [t.product for t in targets]
         has_builtin = any(p and self._catalog.is_builtin(p) for p in products)
@@ -114,7 +119,7 @@ class Audit:
         ]
 
     def unmatched(self, patterns: Sequence[str], targets: Sequence[Target]) -> list[str]:
-        """A message for each pattern of a matrix that matches no kernel."""
+        """Return a message for each pattern of a matrix that matches no kernel."""
         return [
             f"no operator matches {pattern}{did_you_mean(pattern, self.runner.kernels)}"
             for pattern in patterns or ["*"]
@@ -122,7 +127,7 @@ class Audit:
         ]
 
     def entry(self, name: str, targets: Sequence[Target], language: str) -> EntryFields | None:
-        """What an operator's entry says. None if no product has it, or its kernel fails."""
+        """Return the fields of an operator's entry. None if no product has it, or it fails."""
         if (kernel := self.runner.kernels.get(operator_name(name))) is None:
             return None
         runs = [self.runner.verify(kernel, target) for target in targets if kernel.bindings(target)]
@@ -132,7 +137,7 @@ class Audit:
         return describe(kernel, targets, runs, language, of_host, self._prototypes(kernel))
 
     def declared(self, name: str, targets: Sequence[Target]) -> DeclaredFunction | None:
-        """What the entry of a function without a kernel shows. None if it fails its check."""
+        """Return the prototypes for the entry of a function without a kernel, if it passes."""
         is_shown = (
             name not in self.runner.kernels
             and self.checker.examine(name, targets, is_entry=True).products
@@ -140,7 +145,7 @@ class Audit:
         return declared_function(self._source, name) if is_shown else None
 
     def _prototypes(self, kernel: Kernel) -> list[str]:
-        """The kernel's own, those that aclnn's convention gives, or else the header's."""
+        """Return a kernel's own prototype, those of aclnn's convention, or else the header's."""
         if kernel.prototype:
             return [kernel.prototype]
         if is_aclnn(kernel):
@@ -173,7 +178,7 @@ class Audit:
         return table
 
     def _check_prototypes(self, recorder: Recorder, line: int, kernel: Kernel) -> None:
-        """A generated prototype comes from the kernel, so only a header can vouch for it."""
+        """Check an entry's prototypes, which come from the kernel, against a header."""
         subject = f"prototype of {kernel.name}"
         if kernel.prototype:
             recorder.unchecked(line, subject, "only aclnn headers are read")
@@ -184,7 +189,7 @@ class Audit:
             # An entry may stand anywhere, so any implementation's header may be meant.
             found = match_operator(headers, ours.name, page, ()).definitions
             compared = [
-                Comparison(ours, theirs, headers, partial(self._source.shown, path)).faults()
+                DeclarationDiff(ours, theirs, headers, partial(self._source.shown, path)).faults()
                 for path, theirs in found or headers.functions(ours.name)
             ]
             if compared:

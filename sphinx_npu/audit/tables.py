@@ -25,7 +25,7 @@ _NO_VALUE = re.compile(r"void|None|.*(?:Status|Error|Result|_status|_error)(?:_t
 
 
 @dataclass
-class Tables:
+class TableChecks:
     """Checks one section's tables and lists against its prototypes."""
 
     recorder: Recorder

@@ -28,13 +28,13 @@ Question: TypeAlias = tuple[str, str]
 
 
 def files_below(folder: Path | str, skipped: Set[str] = frozenset()) -> Iterator[str]:
-    """The repository's own files, in order. `skipped` names further folders to leave out."""
+    """Yield the repository's own files in order. `skipped` names further folders to leave out."""
     # A virtual environment holds other projects' code.
     return files_in(folder, {*_SKIPPED, *skipped}.__contains__, {"pyvenv.cfg"})
 
 
 class SourceFiles:
-    """A repository's files. Each question is noted, so that a kept verdict can be told to hold."""
+    """A repository's files. Each lookup is recorded, to tell later if a cached verdict holds."""
 
     def __init__(self, root: Path, cache: Cache | None = None) -> None:
         self.root, self._cache = root, cache or Cache(None)
@@ -61,7 +61,7 @@ class SourceFiles:
 
     @cached_property
     def _words(self) -> list[set[bytes]]:
-        """Those outside device code, which is most of an operator repository and has no API.
+        """The words outside device code, which is most of a repository and has no API.
 
         They are cached for each top folder, until the size or the time of one of its files changes.
         """
@@ -75,19 +75,19 @@ class SourceFiles:
         ]
 
     def text(self, path: Path) -> str:
-        """Empty if there is no such file."""
+        """Return a file's text, which is empty if there is no such file."""
         return self._ask(("text", str(path)))
 
     def named(self, name: str) -> list[Path]:
-        """The files of this name, except for device code."""
+        """Return the files of this name, except for device code."""
         return _paths(self._ask(("named", name)))
 
     def below(self, folder: Path) -> list[Path]:
-        """The files below a folder, except for device code."""
+        """Return the files below a folder, except for device code."""
         return _paths(self._ask(("below", str(folder))))
 
     def answers(self) -> dict[Question, str]:
-        """A digest of each answer that was given since `asked` was cleared."""
+        """Return a digest of each answer that was given since `asked` was cleared."""
         return {question: self._digest(question) for question in self.asked}
 
     def still_gives(self, answers: Mapping[Question, str]) -> bool:

@@ -14,10 +14,10 @@ from sphinx_npu.source.python.modules import Modules
 
 
 class SourceIndex:
-    """Nothing is read until it is asked for."""
+    """A repository's files, headers and Python modules. Nothing is read until it is asked for."""
 
     def __init__(self, root: Path, cache: Cache) -> None:
-        """`root` is the top of the repository."""
+        """Index the repository whose top is `root`."""
         self.files = SourceFiles(root, cache)
         self.headers, self.modules = Headers(self.files, cache), Modules(self.files, cache)
 
@@ -25,7 +25,7 @@ class SourceIndex:
         return self.modules if is_python else self.headers
 
     def function(self, name: str) -> Match:
-        """The function, and not the class, of a name such as `Job::Stop` or `demo.start`."""
+        """Find the function, and not the class, of a name such as `Job::Stop` or `demo.start`."""
         *scope, own = re.split(r"\.|::", name)
         wanted = Declaration(Kind.FUNCTION, own, 0, tuple(scope))
         for is_python in [True] if "." in name else [False] if "::" in name else [False, True]:
@@ -38,5 +38,5 @@ class SourceIndex:
         return Match([])
 
     def shown(self, path: Path, line: int) -> str:
-        """A place in the source, as a message names it."""
+        """Write a place in the source as `path:line`, from the top of the repository."""
         return f"{relative_path(path, self.files.root)}:{line}"

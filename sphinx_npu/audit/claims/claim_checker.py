@@ -34,7 +34,7 @@ from sphinx_npu.source.host.repository import HostCode
 from sphinx_npu.source.index import SourceIndex
 
 
-class Checker:
+class ClaimChecker:
     """Judges the text of `npu:op` roles by the kernels and the repository's code."""
 
     def __init__(

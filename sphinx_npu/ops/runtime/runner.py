@@ -26,7 +26,7 @@ Call: TypeAlias = tuple[Binding, Mapping[str, object]]
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     """How large a tensor may be, and how long a kernel may run."""
 
     max_elements: int = 2**27
@@ -43,7 +43,12 @@ class Runner:
     """Loads a project's kernels, runs them in a worker process, and caches the results."""
 
     def __init__(
-        self, modules: Sequence[str], folder: Path, catalog: Catalog, limits: Limits, cache: Cache
+        self,
+        modules: Sequence[str],
+        folder: Path,
+        catalog: Catalog,
+        limits: RunLimits,
+        cache: Cache,
     ) -> None:
         """Load the kernels. `folder` holds conf.py, and `modules` is its `npu_kernels`."""
         self.limits = limits

@@ -50,7 +50,7 @@ _TYPES = {Kind.ALIAS, Kind.CALLBACK}
 
 
 class Headers:
-    """A header is parsed only once a name that it holds is asked for."""
+    """An index of a repository's headers. Each is parsed when a name in it is first asked for."""
 
     def __init__(self, files: SourceFiles, cache: Cache, *, is_public: bool = True) -> None:
         self._is_public = is_public
@@ -67,7 +67,7 @@ class Headers:
         return list(self._files.with_suffix(HEADERS))
 
     def _rank(self, path: Path) -> int:
-        """0 for the top's `include`, 1 for its like, 2 for other public ones, and else 3."""
+        """Return how public a header is: 0 in the top `include`, up to 3 for a private one."""
         folders = path.parts[len(self.root.parts) : -1]
         if _PUBLIC.isdisjoint(folders):
             return 2 if path.name.startswith("aclnn") else 3
@@ -101,7 +101,10 @@ class Headers:
         return self._parsed[path]
 
     def named(self, name: str, form: re.Pattern[str] | None = None) -> list[Definition]:
-        """`form` spares parsing the headers that nowhere have the name in that pattern."""
+        """Return the declarations of a name.
+
+        `form` spares parsing the headers that nowhere have the name in that pattern.
+        """
         if (name, form) not in self._named:
             paths = self.words.get("".join(_WORD.findall(name)[:1]), [])
             paths = [path for path in paths if not form or name in self._words_in(path, form)]
@@ -110,7 +113,7 @@ class Headers:
         return self._named[name, form]
 
     def functions(self, name: str) -> list[Definition]:
-        """The free functions of this name."""
+        """Return the free functions of a name."""
         return list(filter(_is_free_function, self.named(name)))
 
     def is_public(self, path: Path) -> bool:
@@ -128,7 +131,7 @@ class Headers:
         return list(filter(_is_free_function, found))
 
     def numbers_beside(self, name: str) -> tuple[Path, dict[str, tuple[object, int]]] | None:
-        """The value and the line of each name in its enum, or of each constant in its header.
+        """Return the value and line of each name in a constant's enum, or else in its header.
 
         None unless exactly one of the most public headers defines it.
         """
@@ -160,7 +163,7 @@ class Headers:
                 yield each.value or each.type
 
     def match(self, ours: Declaration, context: Context, page: Sequence[Declaration]) -> Match:
-        """`page` has all that the page declares."""
+        """Find the definitions that a page's declaration may mean. `page` has all of the page's."""
         if not ours.name:
             return Match(self._unnamed_enums(ours))
         own = self._ending_in(context.headers) if context.headers else []
@@ -213,7 +216,7 @@ class Headers:
         titles: list[str],
         page: Sequence[Declaration],
     ) -> list[Definition]:
-        """Of the most public headers, the namespace that the page names or has most of."""
+        """Keep the most public definitions, in the namespace that the page names or uses most."""
         rank = min(self._rank(d.path) for d in found)
         found = [d for d in found if self._rank(d.path) == rank]
         if len({_home(d) for d in found}) > 1:
@@ -227,7 +230,7 @@ class Headers:
     def _votes(
         self, homes: set[tuple[str, ...]], page: Sequence[Declaration]
     ) -> Counter[tuple[str, ...]]:
-        """How many of the page's names each class or namespace has."""
+        """Count how many of the page's names each class or namespace has."""
         names = {each.name for each in page}
         return Counter(h for name in names for h in homes & {_home(d) for d in self.named(name)})
 
@@ -277,7 +280,7 @@ def _may_be(ours: Declaration, theirs: Declaration) -> bool:
 
 
 def _title_words(titles: Iterable[str]) -> list[str]:
-    """Folded. `LLM-DataDist接口` gives `llmdatadist`, and then `llm` and `datadist`."""
+    """Return the folded words of titles: `LLM-DataDist接口` gives `llmdatadist`, then each part."""
     found: list[str] = []
     for title in titles:
         words = _TITLE_WORD.findall(title)[:8]
@@ -287,7 +290,7 @@ def _title_words(titles: Iterable[str]) -> list[str]:
 
 
 def as_written(definition: Definition) -> str:
-    """A function's declaration as its header has it, without comments or a body."""
+    """Return a function's declaration as its header has it, without comments or a body."""
     text, line = text_of(definition.path), definition.declaration.line
     code = _NO_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
     name = len("\n".join(code.split("\n")[: line - 1]))

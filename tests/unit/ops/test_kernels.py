@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sphinx_npu
-from sphinx_npu.audit.claims.claim_checker import Checker, Status
+from sphinx_npu.audit.claims.claim_checker import ClaimChecker, Status
 from sphinx_npu.audit.claims.entry_fields import describe
 from sphinx_npu.cache import Cache
 from sphinx_npu.markdown.formulas import mathml
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.kernels.reduce_any import reduce_any
-from sphinx_npu.ops.runtime.runner import Limits, Runner
+from sphinx_npu.ops.runtime.runner import RunLimits, Runner
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import choose_target
 from sphinx_npu.source.host.repository import HostCode
@@ -25,8 +25,8 @@ PACKAGE = Path(sphinx_npu.__file__).parent
 CHINESE = gettext.translation("sphinx_npu", PACKAGE / "locales", ["zh_CN"])
 CATALOG = Catalog({"xpu2": {"values": {"block_size": 64}}})
 NO_SOURCE = SourceIndex(Path(__file__).parent, Cache(None))
-RUNNER = Runner([], Path(), CATALOG, Limits(), Cache(None))
-CHECKER = Checker(RUNNER, NO_SOURCE, HostCode(NO_SOURCE.files, CATALOG), None)
+RUNNER = Runner([], Path(), CATALOG, RunLimits(), Cache(None))
+CHECKER = ClaimChecker(RUNNER, NO_SOURCE, HostCode(NO_SOURCE.files, CATALOG), None)
 
 
 def examine(product, text):
