@@ -1,4 +1,4 @@
-"""Hold a page's declarations to those of the source, where it is sure which are meant."""
+"""Check a page's declarations against those of the source, where it is sure which are meant."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sphinx_npu.audit.comparison import Comparison
-from sphinx_npu.audit.names import Names
-from sphinx_npu.audit.page.code import Entry
+from sphinx_npu.audit.comparison import DeclarationDiff
+from sphinx_npu.audit.names import NameChecker
+from sphinx_npu.audit.page.code import PageDeclaration
 from sphinx_npu.audit.page.sections import ApiPage, Section
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
@@ -22,11 +22,11 @@ from sphinx_npu.source.index import SourceIndex
 _MAX_OVERLOAD_FAULTS = 2
 
 
-class Prototypes:
-    """Those of one page."""
+class PrototypeChecks:
+    """Checks the declarations of one page against the source."""
 
     def __init__(
-        self, source: SourceIndex, names: Names, recorder: Recorder, page: ApiPage
+        self, source: SourceIndex, names: NameChecker, recorder: Recorder, page: ApiPage
     ) -> None:
         self.source, self._names, self._recorder = source, names, recorder
         self.path = Path(recorder.path)
@@ -40,7 +40,7 @@ class Prototypes:
         return replace(self._recorder, operator=declaration.name.removesuffix(PLAN))
 
     def cause(self, section: Section, declaration: Declaration) -> str:
-        """That of its differences from the source. Empty if it has none."""
+        """Return the cause that groups a declaration's differences, or "" if it has none."""
         return cause if (cause := _cause(section, declaration)) in self._differing else ""
 
     def _match(self, ours: Declaration, section: Section) -> Match:
@@ -48,8 +48,8 @@ class Prototypes:
             return match_operator(self.source.headers, ours.name, self.path, self.files)
         return self.source.language(ours.is_python).match(ours, section.context, self.declared)
 
-    def check(self, section: Section, entry: Entry) -> bool:
-        """Whether the source has it."""
+    def check(self, section: Section, entry: PageDeclaration) -> bool:
+        """Compare an entry with the source, and return whether the source surely has it."""
         ours = entry.declaration
         recorder = self.recorder(ours)
         match, cause = self._match(ours, section), _cause(section, ours)
@@ -73,8 +73,10 @@ class Prototypes:
             recorder.ledger.pages.add(recorder.path)
         return not doubt
 
-    def _compare(self, section: Section, entry: Entry, match: Match) -> tuple[list[Fault], str]:
-        """The differences from the nearest definition, and why they may prove nothing."""
+    def _compare(
+        self, section: Section, entry: PageDeclaration, match: Match
+    ) -> tuple[list[Fault], str]:
+        """Return the differences from the nearest definition, and why they may prove nothing."""
         ours = entry.declaration
         compared = [(self._faults(section, entry, each), each) for each in match.overloads]
         if not compared:
@@ -99,19 +101,21 @@ class Prototypes:
             faults = [fault._replace(edit=None) for fault in faults]
         return faults, self._doubt(section, entry, match, best, fewest)
 
-    def _faults(self, section: Section, entry: Entry, definition: Definition) -> list[Fault]:
+    def _faults(
+        self, section: Section, entry: PageDeclaration, definition: Definition
+    ) -> list[Fault]:
         place = partial(self.source.shown, definition.path)
         ours, theirs = entry.declaration, definition.declaration
         described = {row.name for listing in section.parameter_listings for row in listing.rows}
         language = self.source.language(ours.is_python)
         forms = {each.line for each in section.declarations if each.name == ours.name}
         is_one_form = ours.is_python and len(forms) > 1
-        comparison = Comparison(
+        comparison = DeclarationDiff(
             ours, theirs, language, place, entry.elsewhere, described, is_one_form
         )
         return comparison.faults()
 
-    def _is_taken(self, section: Section, entry: Entry, definition: Definition) -> bool:
+    def _is_taken(self, section: Section, entry: PageDeclaration, definition: Definition) -> bool:
         """Whether it is exactly another of the section's overloads."""
         kind, name, *_ = entry.declaration
         others = (
@@ -120,9 +124,9 @@ class Prototypes:
         return any(not self._faults(section, other, definition) for other in others)
 
     def _doubt(
-        self, section: Section, entry: Entry, match: Match, best: Definition, count: int
+        self, section: Section, entry: PageDeclaration, match: Match, best: Definition, count: int
     ) -> str:
-        """Why the differences from the nearest definition may be no mistake of the page."""
+        """Return why the differences from the nearest definition may be no mistake of the page."""
         ours, theirs = entry.declaration, best.declaration
         if match.doubt:
             return match.doubt
@@ -149,12 +153,15 @@ class Prototypes:
         return ""
 
     def _misspelt(self, section: Section, ours: Declaration, match: Match) -> Iterator[Fault]:
-        """A missing name alone says nothing, since another repository may have it."""
+        """Yield a fault if the source has the declaration under another name.
+
+        A missing name alone says nothing, since another repository may have it.
+        """
         instead = match.instead if is_operator_page(self.path) else []
         is_open = section.is_aside or ours.name.startswith("aclnn")
         meant = "" if is_open else self._names.similar(ours.name, ours.is_python)
         if meant and meant not in self.files:
-            renamed = Entry(ours._replace(name=meant), frozenset())
+            renamed = PageDeclaration(ours._replace(name=meant), frozenset())
             match = self._match(renamed.declaration, section)
             found = () if match.doubt else match.definitions
             instead = [each for each in found if not self._faults(section, renamed, each)]
@@ -165,7 +172,7 @@ class Prototypes:
 
 
 def _cause(section: Section, declaration: Declaration) -> str:
-    """Overloads that stand together tend to go wrong together."""
+    """Return one cause for a section's overloads, since they tend to go wrong together."""
     return f"{declaration.name} at {section.heading.line}"
 
 
@@ -183,6 +190,6 @@ def _is_overloaded(match: Match) -> bool:
 
 
 def _shape(declaration: Declaration) -> Sequence[object]:
-    """The same for two that differ only in where they stand."""
+    """Return a key that is equal for declarations which differ only in where they stand."""
     members = (*declaration.members, *declaration.template)
     return declaration.type, declaration.value, *(member.text for member in members)

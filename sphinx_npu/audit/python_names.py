@@ -1,4 +1,4 @@
-"""Hold the Python names and calls of a page to the repository's modules."""
+"""Check the Python names and calls of a page against the repository's modules."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cache
 from itertools import takewhile
 
-from sphinx_npu.audit.page.python_uses import Arguments, Use
+from sphinx_npu.audit.page.python_uses import Arguments, NameUse
 from sphinx_npu.findings import Code, did_you_mean
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.declarations import Declaration
@@ -24,21 +24,23 @@ _SUFFIX = re.compile(r"[a-z\d]{1,6}")
 
 
 class UseChecker:
-    """What is not certainly wrong is passed over, and is no claim in the ledger."""
+    """Checks uses of Python names. Only what is certainly wrong enters the ledger."""
 
     def __init__(self, source: SourceIndex) -> None:
         self._source, lookup = source, Lookup(source.modules)
         self._missing, self._signatures = cache(lookup.missing), cache(lookup.signatures)
 
-    def check(self, recorder: Recorder, uses: Iterable[Use], prototypes: Collection[int]) -> None:
-        """`prototypes` has the lines of those, which may look like calls."""
+    def check(
+        self, recorder: Recorder, uses: Iterable[NameUse], prototypes: Collection[int]
+    ) -> None:
+        """Check each name and call. `prototypes` are the lines that only look like calls."""
         for use in uses:
             if missing := self._missing(use.names, use.imported):
                 self._report_name(recorder, use, missing)
             elif use.arguments and use.line not in prototypes:
                 self._check_call(recorder, use, use.arguments)
 
-    def _report_name(self, recorder: Recorder, use: Use, missing: Missing) -> None:
+    def _report_name(self, recorder: Recorder, use: NameUse, missing: Missing) -> None:
         name, holder = use.names[missing.position], _written(use.names[: missing.position])
         # The line may have the name twice, or its prototype or constant may have been reported.
         earlier = takewhile(lambda f: f.path == recorder.path, reversed(recorder.ledger.findings))
@@ -52,7 +54,7 @@ class UseChecker:
             recorder.settle(use.line, subject, "header", Code.SIGNATURE_NAME, [fault], subject)
 
     def _hint(self, name: str, known: set[str]) -> str:
-        """Where a class or function is that was looked for in vain, or else a near name."""
+        """Say where a missing class or function is defined, or else suggest a near name."""
         if len(found := self._source.modules.defined(name)) == 1:
             path, declared = found[0]
             return f"; {self._source.shown(path, declared.line)} defines {name}"
@@ -60,7 +62,7 @@ class UseChecker:
         close = get_close_matches(name.casefold(), public, 1, 0.8)
         return f"; did you mean {public[close[0]]}?" if close else ""
 
-    def _check_call(self, recorder: Recorder, use: Use, arguments: Arguments) -> None:
+    def _check_call(self, recorder: Recorder, use: NameUse, arguments: Arguments) -> None:
         forms = self._signatures(use.names, use.imported)
         refusals = [_refusal(form.declaration, arguments) for form in forms]
         if forms and all(refusals):
@@ -76,7 +78,7 @@ def _written(names: Iterable[str]) -> str:
 
 
 def _refusal(function: Declaration, arguments: Arguments) -> tuple[str, ...]:
-    """What the call has and what the function does, if Python would raise a `TypeError`."""
+    """Say what the call has and what the function does, if Python would raise a `TypeError`."""
     named = [member for member in function.members if not member.is_variadic]
     stars = {member.name.count("*") for member in function.members}
     names, count = [member.name for member in named], arguments.positional

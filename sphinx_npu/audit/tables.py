@@ -1,4 +1,4 @@
-"""Hold an API's tables and lists to its own prototypes."""
+"""Check an API's tables and lists against its own prototypes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cached_property
 
 from sphinx_npu.audit.comparison import Language
 from sphinx_npu.audit.page.labels import NAME
-from sphinx_npu.audit.page.rows import C_TYPE, Listing, Row
+from sphinx_npu.audit.page.rows import C_TYPE, Listing, MemberRow
 from sphinx_npu.audit.page.sections import Section, Sees
 from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
@@ -25,7 +25,9 @@ _NO_VALUE = re.compile(r"void|None|.*(?:Status|Error|Result|_status|_error)(?:_t
 
 
 @dataclass
-class Tables:
+class TableChecks:
+    """Checks one section's tables and lists against its prototypes."""
+
     recorder: Recorder
     section: Section
     sees: Sees
@@ -41,7 +43,7 @@ class Tables:
 
     @cached_property
     def _members(self) -> list[Member]:
-        """What any product sees vouches for a row."""
+        """The members of all its declarations. One that any product sees justifies a row."""
         return [m for each in self.section.declarations for m in (*each.members, *each.template)]
 
     def check(self) -> None:
@@ -70,7 +72,7 @@ class Tables:
         elif any(map(_parameters, self._called)):
             self.recorder.unchecked(first.line, subject, "found no table or list of its parameters")
 
-    def _rows(self, listings: Sequence[Listing]) -> list[Row]:
+    def _rows(self, listings: Sequence[Listing]) -> list[MemberRow]:
         return [row for each in listings for row in each.rows if self.sees(row.line, row.products)]
 
     @cached_property
@@ -78,7 +80,7 @@ class Tables:
         return {row.name for each in self.section.parameter_listings for row in each.rows}
 
     def _described(self, own: list[Listing]) -> dict[str, Member]:
-        """The parameters that the tables are about, by name."""
+        """Return the parameters that the tables are about, by name."""
         if {row.name for row in self._rows(own)} <= {m.name for m in self._called[0].template}:
             return {}
         # A page may show further functions, whose parameters it describes elsewhere.
@@ -180,8 +182,8 @@ class Tables:
     def _is_python(self) -> bool:
         return self.section.declarations[0].is_python
 
-    def _contradiction(self, row: Row, members: Sequence[Member]) -> str:
-        """What the row says of a type or a default that none of the parameters has."""
+    def _contradiction(self, row: MemberRow, members: Sequence[Member]) -> str:
+        """Return what the row says of a type or a default that none of the parameters has."""
         if all(self._type_differs(row, member) for member in members):
             return f"{row.name} as `{row.type or row.type_words}`"
         constant = self.language.constant
@@ -191,8 +193,11 @@ class Tables:
             return f"{row.default} as the default of {row.name}"
         return ""
 
-    def _type_differs(self, row: Row, member: Member) -> bool:
-        """Tables leave out `const`. A column of types also leaves out `*`, or has dtypes."""
+    def _type_differs(self, row: MemberRow, member: Member) -> bool:
+        """Return whether a row's type contradicts a member's.
+
+        Tables leave out `const`. A column of types also leaves out `*`, or has dtypes.
+        """
         differ = self.language.types_differ
         if self._is_python:
             is_plain = row.type_words.isascii() and member.type and "None" not in member.value
@@ -210,7 +215,7 @@ class Tables:
         return bool(here and there and differ(here[1], there[1], is_parameter=True))
 
     def _check_members(self) -> None:
-        """A table of a struct's fields, of an enum's values, or of a callback's parameters."""
+        """Check a table of a struct's fields, an enum's values, or a callback's parameters."""
         owners = [each for each in self.section.declarations if each.members]
         declared = {name for each in self.section.declarations for name in (each.name, *each.names)}
         listings = [*self.section.other_listings, *self.section.parameter_listings]

@@ -38,7 +38,9 @@ class TimedOut(CannotRun):
     """On a machine that is less busy, it may finish."""
 
 
-class Argument(NamedTuple):
+class StandinArgument(NamedTuple):
+    """One argument of a call that an example makes to the stand-in."""
+
     value: int | float
     is_pointer: bool
     #: What a pointer points to, as in standin/call.h: a letter and a size.
@@ -51,11 +53,13 @@ class Argument(NamedTuple):
         return int(self.value)
 
 
-class Call(NamedTuple):
+class StandinCall(NamedTuple):
+    """A call that a running example makes to the stand-in."""
+
     function: str
     #: The lines through which it was made, innermost first.
     lines: list[int]
-    arguments: list[Argument]
+    arguments: list[StandinArgument]
 
 
 class Channel:
@@ -66,8 +70,8 @@ class Channel:
         #: Only the time that we spend waiting counts against the example.
         self.seconds_left = seconds
 
-    def calls(self) -> Iterator[Call]:
-        """Each must be answered before the next comes."""
+    def calls(self) -> Iterator[StandinCall]:
+        """Yield the example's calls. Each must be answered before the next comes."""
         for _ in range(_MAX_CALLS):
             with self._waiting():
                 request = self._requests.readline(_MAX_REQUEST)
@@ -75,7 +79,7 @@ class Channel:
                 return
             try:
                 function, lines, arguments = json.loads(request)
-                call = Call(function, lines, [_argument(*each) for each in arguments])
+                call = StandinCall(function, lines, [_argument(*each) for each in arguments])
             except (ValueError, TypeError):
                 raise CannotRun("it has written to the stand-in's socket") from None
             yield call
@@ -85,14 +89,14 @@ class Channel:
         self._send("X", result, 0)
 
     def held(self, address: int, size: int) -> int:
-        """How many of the bytes from an address on belong to the object there."""
+        """Return how many of the bytes from an address on belong to the object there."""
         if not (0 < address < 2**47 and size > 0):
             return 0
         self._send("M", address, min(size, MAX_MEGABYTES << 20))
         return int.from_bytes(self._receive(8), "little")
 
     def read(self, address: int, size: int) -> bytes:
-        """As many of the bytes as are held."""
+        """Read the example's memory, up to the end of the object at the address."""
         self._send("R", address, held := self.held(address, size))
         return self._receive(held)
 
@@ -120,6 +124,8 @@ class Channel:
 
 
 class Ending(NamedTuple):
+    """The exit status and the output of a finished example."""
+
     status: int
     output: str
     #: What it wrote to standard error, where AddressSanitizer reports.
@@ -128,13 +134,16 @@ class Ending(NamedTuple):
 
 def _argument(
     kind: str, integer: int, real: str, element: str, size: int, is_writable: int
-) -> Argument:
+) -> StandinArgument:
     value = float.fromhex(real) if kind == "f" else bool(integer) if kind == "b" else integer
-    return Argument(value, kind == "p", element, size, bool(is_writable))
+    return StandinArgument(value, kind == "p", element, size, bool(is_writable))
 
 
 def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Ending:
-    """`serve` answers the calls. The program starts in an empty folder beside its file."""
+    """Run a compiled example, with `serve` to answer its calls.
+
+    The program starts in an empty folder beside its file.
+    """
     (folder := program.with_name("run")).mkdir()
     output, errors = program.with_name("output"), program.with_name("errors")
     ours, theirs = socket.socketpair()
@@ -148,7 +157,7 @@ def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Endi
             stderr=stderr,
             start_new_session=True,
         )
-    with ours, ended(process):
+    with ours, killed_afterwards(process):
         channel = Channel(ours, seconds)
         try:
             with suppress(ConnectionError):  # It has crashed, and its report says why.
@@ -160,7 +169,7 @@ def run(program: Path, seconds: float, serve: Callable[[Channel], None]) -> Endi
 
 
 @contextmanager
-def ended(process: subprocess.Popen[Any]) -> Iterator[None]:
+def killed_afterwards(process: subprocess.Popen[Any]) -> Iterator[None]:
     """Afterwards, end a process that leads a session, with all that it has started."""
     try:
         yield

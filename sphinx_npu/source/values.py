@@ -37,18 +37,19 @@ class Name(NamedTuple):
     text: str
 
 
-class _Unknown(Exception):
+class _NotConstant(Exception):
     pass
 
 
 def expression(text: str) -> ast.expr | None:
-    """Parsed as Python, which most of C's constant expressions are too."""
+    """Parse one Python expression, as most of C's constant expressions are too. None if invalid."""
     module = parsed(text.strip()) if len(text) <= 10 * _MAX_LENGTH else None
     first = module.body[0] if module and len(module.body) == 1 else None
     return first.value if isinstance(first, ast.Expr) else None
 
 
 def parsed(code: str) -> ast.Module | None:
+    """Parse Python code without warnings, or return None if it is invalid."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(code)
@@ -57,15 +58,15 @@ def parsed(code: str) -> ast.Module | None:
 
 
 def value_of(text: str, constants: Constants) -> object:
-    """A number, a text, None, a tuple or a `Name`; or `...` if it cannot be worked out."""
+    """Evaluate a constant to a number, a string, None, a tuple or a `Name`; `...` if unknown."""
     try:
         return _evaluate(_expression(text), constants, _MAX_DEPTH)
-    except _Unknown:
+    except _NotConstant:
         return ...
 
 
 def values_differ(ours: str, theirs: str, constants: Constants) -> bool:
-    """Only if that is certain."""
+    """Return whether two constant expressions certainly have different values."""
     if ours == theirs:
         return False
     a, b = value_of(ours, constants), value_of(theirs, constants)
@@ -82,7 +83,7 @@ def _expression(text: str) -> ast.expr | None:
 def _evaluate(node: ast.expr | None, constants: Constants, depth: int) -> object:
     def number(operand: ast.expr) -> object:
         if not isinstance(value := _evaluate(operand, constants, depth), int | float):
-            raise _Unknown
+            raise _NotConstant
         return value
 
     try:
@@ -102,11 +103,11 @@ def _evaluate(node: ast.expr | None, constants: Constants, depth: int) -> object
                 return _OPERATORS[type(sign)](number(left), number(right))
     except (TypeError, ValueError, OverflowError):  # As from shifting a fraction.
         pass
-    raise _Unknown
+    raise _NotConstant
 
 
 def enumerator_numbers(enum: Declaration, constants: Constants) -> dict[str, int | None]:
-    """By name. None for one that is not certain."""
+    """Return each enumerator's number by its name, or None where that is not certain."""
     numbers: dict[str, int | None] = {}
     is_counted = not (enum.is_partial or enum.is_python) and all(m.text for m in enum.members)
     last: object = -1

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sphinx_npu.audit.aclnn import statements
-from sphinx_npu.audit.aclnn.notes import Clause, Note
-from sphinx_npu.audit.aclnn.page import Function, Page
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.aclnn.notes import Clause, ProductNote
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.wording import (
     read_dtypes,
     read_formats,
@@ -27,8 +27,10 @@ _OF_DTYPES = re.compile("类型|type|预留|保留|不支持|reserved", re.IGNOR
 
 @dataclass
 class Allowed:
+    """What a page allows for one parameter on one product."""
+
     parameter: Member
-    row: Row
+    row: MemberRow
     #: As the table lists them, before any note.
     listed: tuple[str, ...] = ()
     #: After the notes, each with the line that claims it.
@@ -57,11 +59,12 @@ class Allowed:
         return self.parameter.base in {"aclTensor", "aclTensorList"}
 
 
-def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allowed]:
+def read_allowed(page: Page, function: PageFunction, product: str) -> dict[str, Allowed]:
+    """Return what the table and the notes allow for each parameter on a product, by name."""
     document, rows = page.document, page.rows(function, product)
 
-    def resolved(name: str, text_of: Callable[[Row], str]) -> str:
-        """The text, or that of the parameter which it refers to."""
+    def resolved(name: str, text_of: Callable[[MemberRow], str]) -> str:
+        """Return the text, or that of the parameter which it refers to."""
         for _ in rows:
             other = same_as(text := text_of(rows[name]))
             if other not in rows:
@@ -102,22 +105,22 @@ def read_allowed(page: Page, function: Function, product: str) -> dict[str, Allo
     return found
 
 
-def _lacks_dtypes(document: Document, row: Row) -> bool:
+def _lacks_dtypes(document: Document, row: MemberRow) -> bool:
     if not row.dtype_cell or document.words(row.dtype_cell).strip("-/ "):
         return False
     text = document.words(row.span)
     return not (_OF_DTYPES.search(text) or read_dtypes(text).names)
 
 
-def subjects_of(found: dict[str, Allowed], note: Note, clause: Clause) -> list[Allowed]:
-    """A clause without a subject is about the row that it stands in, or else about all."""
+def subjects_of(found: dict[str, Allowed], note: ProductNote, clause: Clause) -> list[Allowed]:
+    """Return the parameters that a clause is about: those it names, else its row's, else all."""
     if clause.subjects:
         return [found[name] for name in clause.subjects if name in found]
     around = [a for a in found.values() if a.row.span[0] <= note.offset < a.row.span[1]]
     return around or list(found.values())
 
 
-def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: bool) -> None:
+def _apply(found: dict[str, Allowed], note: ProductNote, clause: Clause, *, is_own: bool) -> None:
     names = clause.dtypes.names
     subjects = subjects_of(found, note, clause)
     for allowed in subjects:
@@ -135,6 +138,7 @@ def _apply(found: dict[str, Allowed], note: Note, clause: Clause, *, is_own: boo
 
 
 def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> None:
+    """Record a tensor's ranks as unchecked, unless the host code has judged them."""
     if allowed.is_tensor and allowed.shape_text.strip("-/ ") and "ranks" not in allowed.settled:
         line, subject = allowed.row.line, f"ranks of {allowed.parameter.name}"
         recorder.unchecked(line, subject, reason if allowed.ranks else "the cell is no plain rank")
@@ -143,6 +147,7 @@ def leave_ranks_unchecked(recorder: Recorder, allowed: Allowed, reason: str) -> 
 def leave_unchecked(
     recorder: Recorder, found: dict[str, Allowed], reason: str, product: str
 ) -> None:
+    """Record as unchecked each tensor's dtypes that nothing has confirmed."""
     for name, allowed in found.items():
         for dtype, line in allowed.dtypes.items() if allowed.is_tensor else ():
             if dtype not in allowed.settled:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sphinx_npu.audit.aclnn.allowed import Allowed
-from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, ExampleCall, Made, made_in
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, CreatedValue, ExampleCall, created_in
+from sphinx_npu.audit.aclnn.page import PageFunction
 from sphinx_npu.ops.calling import each, items
 from sphinx_npu.ops.claim_syntax import TensorType, is_typed
 from sphinx_npu.products.target import Target
@@ -18,7 +18,7 @@ _SIZE = 4
 
 @dataclass
 class Inputs:
-    """By the page's names. Outputs are among them, and what is not known is missing."""
+    """The arguments of one call, outputs included, by the page's names. Unknown ones are absent."""
 
     values: dict[str, Any]
     #: The line of the example's call. None if they are made up from the table.
@@ -35,13 +35,14 @@ class ProductClaims(NamedTuple):
     examples: list[Inputs]
 
 
-def from_example(function: Function, call: ExampleCall) -> Inputs:
+def from_example(function: PageFunction, call: ExampleCall) -> Inputs:
+    """Return the arguments of an example's call, as far as they are known."""
     inputs = Inputs({}, call.line)
     for parameter, argument in zip(function.arguments, call.arguments, strict=False):
         if (value := _value(parameter, argument.value)) is not UNKNOWN:
             inputs.values[parameter.name] = value
             inputs.lines[parameter.name] = next(
-                (m.line for m in made_in(argument.value)), call.line
+                (m.line for m in created_in(argument.value)), call.line
             )
     return inputs
 
@@ -51,9 +52,9 @@ def _value(parameter: Member, value: Any) -> Any:
     if value is None:
         return None
     if base == "aclTensor":
-        return (isinstance(value, Made) and not value.is_scalar and value.tensor) or UNKNOWN
+        return (isinstance(value, CreatedValue) and not value.is_scalar and value.tensor) or UNKNOWN
     if base == "aclTensorList":
-        tensors = [made.tensor for made in made_in(value)]
+        tensors = [made.tensor for made in created_in(value)]
         is_known = isinstance(value, tuple) and len(tensors) == len(value) and all(tensors)
         return tensors if is_known and tensors else UNKNOWN
     if isinstance(value, tuple):
@@ -68,12 +69,12 @@ def _value(parameter: Member, value: Any) -> Any:
 
 
 def _scalar(value: Any) -> Any:
-    value = value.value if isinstance(value, Made) and value.is_scalar else value
+    value = value.value if isinstance(value, CreatedValue) and value.is_scalar else value
     return value if isinstance(value, int | float | str) else UNKNOWN
 
 
 def from_table(found: dict[str, Allowed]) -> Inputs:
-    """Small tensors, of rank 2 or the nearest that is allowed."""
+    """Make up small tensors, of rank 2 or the nearest that is allowed."""
     values: dict[str, Any] = {}
     for name, allowed in found.items():
         if allowed.is_tensor:
@@ -85,8 +86,8 @@ def from_table(found: dict[str, Allowed]) -> Inputs:
     return Inputs(values)
 
 
-def output_names(function: Function, found: dict[str, Allowed]) -> list[str]:
-    """By the table, or else by the C type."""
+def output_names(function: PageFunction, found: dict[str, Allowed]) -> list[str]:
+    """Return the names of a function's outputs, by the table or else by their C type."""
 
     def is_output(parameter: Member) -> bool:
         if allowed := found.get(parameter.name):
@@ -99,7 +100,10 @@ def output_names(function: Function, found: dict[str, Allowed]) -> list[str]:
 def retyped(
     values: dict[str, Any], name: str, dtype: str, found: dict[str, Allowed]
 ) -> dict[str, Any]:
-    """With one tensor in another dtype, and with it those that had its dtype and allow the new."""
+    """Return the arguments with one tensor in another dtype.
+
+    The tensors that had its dtype change too, if they allow the new one.
+    """
     before = items(values[name])[0].dtype
     changed = dict(values)
     for other, value in values.items():

@@ -8,9 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.example_calls import ExampleCall, read_calls
-from sphinx_npu.audit.aclnn.notes import Note, end_of_notes, read_notes
+from sphinx_npu.audit.aclnn.notes import ProductNote, end_of_notes, read_notes
 from sphinx_npu.audit.page.code import code_of
-from sphinx_npu.audit.page.rows import Listing, Row
+from sphinx_npu.audit.page.rows import Listing, MemberRow
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.markdown.document import Document
@@ -20,12 +20,14 @@ from sphinx_npu.source.host.conventions import PLAN
 
 
 @dataclass(eq=False)
-class Function:
+class PageFunction:
+    """A function that an aclnn page declares, with all that the page says of it."""
+
     prototype: Declaration
     #: The products that see its prototype.
     audience: list[str]
     listings: list[Listing]
-    notes: list[Note] = field(default_factory=list)
+    notes: list[ProductNote] = field(default_factory=list)
     #: Its calls in examples, each with the products that see it.
     calls: list[tuple[ExampleCall, list[str]]] = field(default_factory=list)
 
@@ -38,8 +40,8 @@ class Function:
         return self.prototype.name.endswith(PLAN)
 
     @property
-    def rows(self) -> list[Row]:
-        """Those of all its tables and lists."""
+    def rows(self) -> list[MemberRow]:
+        """The rows of all its tables and lists."""
         return [row for listing in self.listings for row in listing.rows]
 
     @property
@@ -48,17 +50,19 @@ class Function:
 
 
 def first_phase_arguments(prototype: Declaration) -> list[Member]:
-    """Its parameters without the two through which it hands on to the second phase."""
+    """Return a first phase's parameters without the last two, `workspaceSize` and `executor`."""
     parameters = list(prototype.members)
     has_both = len(parameters) > 1 and parameters[-1].base == "aclOpExecutor"
     return parameters[:-2] if has_both else parameters
 
 
 class Page:
+    """An aclnn page, with its notes and example calls assigned to its functions."""
+
     def __init__(self, path: Path, document: Document, sections: list[Section]) -> None:
         self.path, self.document = path, document
         self.functions = [
-            Function(entry.declaration, audience, section.parameter_listings)
+            PageFunction(entry.declaration, audience, section.parameter_listings)
             for section in sections
             for entry in section.entries
             if (audience := [product for product in document.products if product in entry.products])
@@ -78,19 +82,19 @@ class Page:
         return read_support(self.document)
 
     @property
-    def first_phases(self) -> list[Function]:
+    def first_phases(self) -> list[PageFunction]:
         return [function for function in self.functions if function.is_first_phase]
 
     def supported(self, audience: list[str]) -> list[str]:
-        """Those for which the page makes its claims. If it lists none, it is for all."""
+        """Return those of the products that the page supports, or all if it lists none."""
         return [product for product in audience if self.support.get(product, not self.support)]
 
-    def rows(self, function: Function, product: str) -> dict[str, Row]:
-        """By name, the first row that the product sees."""
+    def rows(self, function: PageFunction, product: str) -> dict[str, MemberRow]:
+        """Return the first row that a product sees for each parameter, by name."""
         return {row.name: row for row in reversed(function.rows) if product in row.products}
 
-    def function_at(self, offset: int) -> Function | None:
-        """The one whose parameters were described last before this place."""
+    def function_at(self, offset: int) -> PageFunction | None:
+        """Return the function whose parameters were described last before an offset."""
         listed = [
             (each.start, f) for f in self.functions for each in f.listings if each.start < offset
         ]

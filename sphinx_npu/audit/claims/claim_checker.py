@@ -23,7 +23,7 @@ from sphinx_npu.ops.claim_syntax import (
 )
 from sphinx_npu.ops.claims import matching
 from sphinx_npu.ops.claims.dynamic import admits, calls_of
-from sphinx_npu.ops.claims.matching import ClaimError, false
+from sphinx_npu.ops.claims.matching import ClaimError, false_claim
 from sphinx_npu.ops.claims.outcome import Outcome, Status
 from sphinx_npu.ops.claims.precision import excess, measured
 from sphinx_npu.ops.definition import Binding, Kernel
@@ -34,7 +34,9 @@ from sphinx_npu.source.host.repository import HostCode
 from sphinx_npu.source.index import SourceIndex
 
 
-class Checker:
+class ClaimChecker:
+    """Judges the text of `npu:op` roles by the kernels and the repository's code."""
+
     def __init__(
         self, runner: Runner, source: SourceIndex, host: HostCode, aten: Aten | None
     ) -> None:
@@ -42,7 +44,7 @@ class Checker:
         self._operators = RepositoryOperators(host, source.headers)
 
     def host_dtypes(self, kernel: Kernel, audience: Sequence[Target]) -> repository_claims.Dtypes:
-        """Those of the repository's code, if they are not the ones that a built-in kernel has."""
+        """Return the dtypes in the repository's code, if they differ from a built-in kernel's."""
         operator, targets = self._counterpart(kernel), [t for t in audience if kernel.bindings(t)]
         if not operator or kernel.name in self.runner.library.own:
             return {}
@@ -52,13 +54,13 @@ class Checker:
         return found if differs else {}
 
     def _counterpart(self, kernel: Kernel) -> RepositoryOperator | None:
-        """The repository's operator of the same name and parameters."""
+        """Return the repository's operator of the same name and parameters."""
         operator = self._operators.get(kernel.name)
         is_same = operator and {p.name for p in operator.inputs} == kernel.parameters.keys()
         return operator if is_same else None
 
     def examine(self, text: str, audience: Sequence[Target], *, is_entry: bool = False) -> Outcome:
-        """`audience` holds one target for each product that sees the text."""
+        """Judge a role's text. `audience` has one target for each product that sees it."""
         text = normalised(text)
         outcome = Outcome(operator_name(text), text)
         errors: list[tuple[Target, ClaimError]] = []
@@ -148,7 +150,7 @@ class Checker:
             with matching.naming(call, claim):
                 matching.check_sizes(call, kernel, self.runner.limits.max_elements)
         if not audience:
-            raise false(matching.UNSEEN)
+            raise false_claim(matching.UNSEEN)
         lacking, errors = [], []
         operator, is_own = self._counterpart(kernel), kernel.name in self.runner.library.own
         # If a product has the operator, that others lack it is beside the point.
@@ -203,13 +205,13 @@ class Checker:
         if run.fault:
             raise ClaimError(Code.KERNEL_FAILED, run.fault)
         if run.rejected:
-            raise false(f"the operator rejects it: {run.rejected}")
+            raise false_claim(f"the operator rejects it: {run.rejected}")
         if not all(map(admits, claim.results, run.results)):
             actual, claimed = spelled_results(run.results), spelled_results(claim.results)
-            raise false(f"the kernel returned {actual}, not {claimed}")
+            raise false_claim(f"the kernel returned {actual}, not {claimed}")
         if claim.tolerance is not None:
             if all(dtypes.is_exact(binding[result.dtype]) for result in kernel.results):
-                raise false("its results are whole numbers, which have no rounding error")
+                raise false_claim("its results are whole numbers, which have no rounding error")
             rounding = measured(self.runner, kernel, target, binding, arguments)
             if reason := excess(rounding, claim.tolerance):
                 raise ClaimError(Code.KERNEL_TOLERANCE, reason)

@@ -1,4 +1,4 @@
-"""Hold a page's drawings of folders, made of `├──` and `└──`, to the repository's files."""
+"""Check a page's drawings of folders, made of `├──` and `└──`, against the repository's files."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _NEARLY_ALL = 0.75
 _MINOR = re.compile(r"[._].*|tests?|docs?|scripts|tools|cmake|figures|images|.*\.(?:md|rst|txt)")
 
 
-class Branch(NamedTuple):
+class DrawnPath(NamedTuple):
     line: int
     #: From the top of its drawing.
     path: str
@@ -39,11 +39,11 @@ class Branch(NamedTuple):
 class Drawing(NamedTuple):
     #: The word above its first branch, which may name its folder.
     top: str
-    branches: list[Branch]
+    branches: list[DrawnPath]
 
 
 def drawings_in(text: str) -> list[Drawing]:
-    """Those that are no patterns for a folder of the reader's own."""
+    """Return a page's drawings of folders, except those whose top is a placeholder."""
     found: list[Drawing] = []
     above: list[tuple[int, str]] = []
     top = ""
@@ -56,14 +56,14 @@ def drawings_in(text: str) -> list[Drawing]:
             path = "/".join(name for _, name in above)
             is_plain = _PLAIN_PATH.fullmatch(path) and not has_placeholder(path)
             is_claimed = bool(is_plain) and not _NOT_KEPT.search(branch["remark"])
-            found[-1].branches.append(Branch(number, path, is_claimed))
+            found[-1].branches.append(DrawnPath(number, path, is_claimed))
         elif not _TRUNK.fullmatch(line):
             above, top = [], line.split()[0].strip("/")
     return [each for each in found if not has_placeholder(each.top)]
 
 
 def folder_of(tree: Tree, page: Path, drawing: Drawing) -> Path | None:
-    """The folder at or above a page that a drawing plainly shows."""
+    """Return the folder at or above a page that a drawing plainly shows."""
     folders = tree.around(page.parent)
     if _PLAIN_PATH.fullmatch(drawing.top):
         folders = [*(folder / drawing.top for folder in folders), *folders]
@@ -74,7 +74,7 @@ def folder_of(tree: Tree, page: Path, drawing: Drawing) -> Path | None:
 
 
 def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Path]]:
-    """The line and the path of each entry that does not exist, though its folder does."""
+    """Yield the line and the path of each entry that does not exist, though its folder does."""
     for line, name, is_claimed in drawing.branches:
         path = folder / name
         is_gone = is_claimed and not os.path.lexists(path) and path.parent.is_dir()
@@ -83,7 +83,7 @@ def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Pa
 
 
 def omitted(tree: Tree, folder: Path, drawing: Drawing, text: str) -> Iterator[tuple[int, Path]]:
-    """What the page's `text` nowhere names, though the drawing has nearly all of its kind."""
+    """Yield each file that the page never names, though the drawing has nearly all of its kind."""
     children = defaultdict(list)
     for branch in drawing.branches:
         children[posixpath.dirname(branch.path)].append(branch)

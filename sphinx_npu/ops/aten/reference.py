@@ -10,18 +10,20 @@ from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import is_typed
 from sphinx_npu.ops.runtime.library import versions
 from sphinx_npu.ops.runtime.runner import Runner
-from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
+from sphinx_npu.ops.runtime.worker import WorkerLost, WorkerProcess
 
 _MAX_ELEMENTS = 2**24
 
 
 class Aten:
+    """Runs aclnn calls in PyTorch, and caches their results."""
+
     def __init__(self, runner: Runner, chosen: Mapping[str, str]) -> None:
-        """`chosen` has the ATen operator for some aclnn ones."""
+        """Prepare the worker. `chosen` names the ATen operator for some aclnn ones."""
         self._cache, self._chosen = runner.cache, chosen
         self._max_elements = min(runner.limits.max_elements, _MAX_ELEMENTS)
         # Not the kernels' worker, which would hold PyTorch's memory, and be lost with its crashes.
-        self.worker = Worker(runner.limits.timeout, quiet=True)
+        self.worker = WorkerProcess(runner.limits.timeout, quiet=True)
         self.fingerprint = versions(["torch"]), sorted(chosen.items())
 
     def run(

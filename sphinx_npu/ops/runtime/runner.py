@@ -14,10 +14,10 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.definition import Binding, Kernel
 from sphinx_npu.ops.runtime.execution import Execution, execute
-from sphinx_npu.ops.runtime.library import Library, load_kernels, setting_place
+from sphinx_npu.ops.runtime.library import KernelLibrary, load_kernels, setting_place
 from sphinx_npu.ops.runtime.rounding import Rounding, measure
 from sphinx_npu.ops.runtime.verification import Verification, verify
-from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
+from sphinx_npu.ops.runtime.worker import WorkerLost, WorkerProcess
 from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.products.target import Target
 
@@ -26,24 +26,34 @@ Call: TypeAlias = tuple[Binding, Mapping[str, object]]
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
+    """How large a tensor may be, and how long a kernel may run."""
+
     max_elements: int = 2**27
     #: Seconds for the cases of one kernel, for one claim, or for one page.
     timeout: float = 30.0
 
 
 def unimplemented(binding: Binding) -> set[str]:
+    """Return the dtypes of a binding that no installed library provides."""
     return dtypes.MISSING.intersection(binding.values())
 
 
 class Runner:
+    """Loads a project's kernels, runs them in a worker process, and caches the results."""
+
     def __init__(
-        self, modules: Sequence[str], folder: Path, catalog: Catalog, limits: Limits, cache: Cache
+        self,
+        modules: Sequence[str],
+        folder: Path,
+        catalog: Catalog,
+        limits: RunLimits,
+        cache: Cache,
     ) -> None:
-        """`folder` holds conf.py, and `modules` is its `npu_kernels`."""
+        """Load the kernels. `folder` holds conf.py, and `modules` is its `npu_kernels`."""
         self.limits = limits
         self.cache = cache
-        self.worker = Worker(limits.timeout)
+        self.worker = WorkerProcess(limits.timeout)
         self.findings: list[Finding] = []
         self._source = tuple(name for name in modules if self._is_importable(name, folder)), folder
         self.library = load_kernels(*self._source)
@@ -61,6 +71,7 @@ class Runner:
         return bool(self._lost)
 
     def verify(self, kernel: Kernel, target: Target) -> Verification:
+        """Run a kernel on its own cases, in each choice of dtypes that a product has."""
         key = kernel.name, target.label
         if key not in self._verified:
             job = self._job(kernel, target)
@@ -83,7 +94,7 @@ class Runner:
     def execute(
         self, kernel: Kernel, target: Target, calls: Sequence[Call], *, with_data: bool = False
     ) -> list[Execution]:
-        """`with_data` asks for the numbers of the results too."""
+        """Run some calls of a kernel. `with_data` asks for the numbers of the results too."""
         job = self._job(kernel, target)
         sent = [(tuple(binding.values()), arguments) for binding, arguments in calls]
         attempt = repr((job.key, sent, with_data))
@@ -109,9 +120,9 @@ class Runner:
         except WorkerLost as lost:
             return Rounding(fault=f"the kernel {lost}")
 
-    def _job(self, kernel: Kernel, target: Target) -> _Job:
+    def _job(self, kernel: Kernel, target: Target) -> _KernelJob:
         rows = [tuple(b.values()) for b in kernel.bindings(target) if not unimplemented(b)]
-        return _Job(self._source, kernel.name, kernel.values_on(target), rows)
+        return _KernelJob(self._source, kernel.name, kernel.values_on(target), rows)
 
     def _is_importable(self, module: str, folder: Path) -> bool:
         """Whether importing leaves a process alive. Other faults are the loader's to report."""
@@ -125,7 +136,7 @@ class Runner:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _KernelJob:
     """A kernel on a product, as the worker is told of it. Like products give equal jobs."""
 
     source: tuple[tuple[str, ...], Path]
@@ -146,7 +157,7 @@ class _Job:
 
 
 @cache
-def _library(modules: tuple[str, ...], folder: Path) -> Library:
+def _library(modules: tuple[str, ...], folder: Path) -> KernelLibrary:
     library = load_kernels(modules, folder)
     sys.path.append(str(folder))  # For a kernel that imports when it runs.
     sys.dont_write_bytecode = True
@@ -162,17 +173,17 @@ def _import(module: str, folder: Path) -> None:
     _library((module,), folder)
 
 
-def _verify(job: _Job, max_elements: int) -> Verification:
+def _verify(job: _KernelJob, max_elements: int) -> Verification:
     bindings = list(map(job.binding, job.rows))
     return verify(job.kernel, job.values, bindings, max_elements, _runs_of(job.kernel))
 
 
-def _measure(job: _Job, row: tuple[str, ...], arguments: Mapping[str, object]) -> Rounding:
+def _measure(job: _KernelJob, row: tuple[str, ...], arguments: Mapping[str, object]) -> Rounding:
     return measure(job.kernel, job.values, job.binding(row), arguments)
 
 
 def _execute(
-    job: _Job, calls: Sequence[tuple[tuple[str, ...], Mapping[str, object]]], with_data: bool
+    job: _KernelJob, calls: Sequence[tuple[tuple[str, ...], Mapping[str, object]]], with_data: bool
 ) -> list[Execution]:
     bindings = list(map(job.binding, job.rows))
     return [

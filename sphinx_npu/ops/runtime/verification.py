@@ -30,6 +30,8 @@ from sphinx_npu.ops.definition import Binding, Kernel
 
 @dataclass
 class Verification:
+    """What running a kernel on its own cases has shown."""
+
     fault: str | None = None
     #: What could not be run, such as a dtype's name.
     unchecked: set[str] = field(default_factory=set)
@@ -58,7 +60,10 @@ def verify(
     max_elements: int,
     done: dict[object, Verification],
 ) -> Verification:
-    """`done` keeps the kernel's runs, since products share most of their dtypes."""
+    """Run a kernel's cases in each binding, up to the first fault.
+
+    `done` keeps the kernel's runs, since products share most of their dtypes.
+    """
     alike = defaultdict(list)
     # The first run gives the worked example, which reads best in float32.
     for binding in sorted(bindings, key=lambda b: -list(b.values()).count("float32")):
@@ -68,7 +73,7 @@ def verify(
         for binding in group:
             key = repr((values, max_elements, [list(b.values()) for b in (binding, *group)]))
             if key not in done:
-                done[key] = _Run(kernel, values, binding, group).verified(max_elements)
+                done[key] = _Verifier(kernel, values, binding, group).verified(max_elements)
             total.absorb(done[key])
             if total.fault:
                 return total
@@ -76,7 +81,7 @@ def verify(
 
 
 def tensors_of(kernel: Kernel, case: Case, binding: Binding) -> dict[str, Any] | None:
-    """A case's arguments. None if these dtypes cannot hold its numbers."""
+    """Return a case's arguments in a binding's dtypes, or None if they cannot hold its numbers."""
     arguments: dict[str, Any] = {n: v for n, v in case.arguments.items() if n not in kernel.flags}
     for spec in kernel.inputs:
         if (value := arguments.get(spec.name)) is None:
@@ -104,7 +109,7 @@ def _cast(numbers: object, dtype: str) -> Tensor | None:
 
 
 @dataclass
-class _Run:
+class _Verifier:
     kernel: Kernel
     values: Mapping[str, object]
     binding: Binding
@@ -133,7 +138,7 @@ class _Run:
         if not any(matched):
             self.result.unchecked.add(self.dtype_names)
         for case in self._numbered("reject", self.kernel.rejects):
-            self._is_rejected(case)
+            self._check_rejected(case)
         if self.kernel.probes:
             self.current = "a probe"
             for case in self.kernel.probes(self.values):
@@ -152,7 +157,7 @@ class _Run:
                 yield case
 
     def _matches(self, case: Case) -> bool:
-        """False if these dtypes cannot hold the case's numbers."""
+        """Run a case and compare its results. Return False if the dtypes cannot hold it."""
         kernel = self.kernel
         if (arguments := tensors_of(kernel, case, self.binding)) is None:
             return False
@@ -194,7 +199,7 @@ class _Run:
         slack = scale * tolerance / 16
         return np.allclose(wide, expected, rtol=tolerance, atol=slack, equal_nan=True)
 
-    def _is_rejected(self, case: Case) -> None:
+    def _check_rejected(self, case: Case) -> None:
         if (arguments := tensors_of(self.kernel, case, self.binding)) is None:
             return
         try:

@@ -27,12 +27,14 @@ _SYNONYMS = {
 }
 
 
-class Unusable(Exception):
-    """The message continues "the golden …"."""
+class UnusableGolden(Exception):
+    """The golden cannot be called. The message continues "the golden …"."""
 
 
 @dataclass(frozen=True)
 class GoldenCall:
+    """A call of an operator, to be made with its golden script."""
+
     operator: str
     #: Every argument of the first phase, in its order.
     values: dict[str, Any]
@@ -45,7 +47,7 @@ class GoldenCall:
 
 
 def call_aclnn(function: Callable[..., Any], call: GoldenCall) -> Any:
-    """Such a golden takes every argument in order, with tensors and scalars in PyTorch."""
+    """Call a golden that takes every argument in order, with tensors and scalars in PyTorch."""
     import torch  # type: ignore[import-not-found, unused-ignore]
 
     def converted(tensor: Any) -> Any:
@@ -68,12 +70,12 @@ def call_aclnn(function: Callable[..., Any], call: GoldenCall) -> Any:
     if len(named) < len(arguments):
         arguments = {name: value for name, value in arguments.items() if name not in call.outputs}
     if len(named) < len(arguments):
-        raise Unusable(f"has no place for {', '.join(list(arguments)[len(named) :])}")
+        raise UnusableGolden(f"has no place for {', '.join(list(arguments)[len(named) :])}")
     return function(*arguments.values())
 
 
 def call_kernel(function: Callable[..., Any], call: GoldenCall, strings: Collection[str]) -> Any:
-    """Such a golden takes the device kernel's inputs in NumPy, under that kernel's names.
+    """Call a golden that takes the device kernel's inputs in NumPy, under that kernel's names.
 
     `strings` are those of its source. A name among them can be passed through `**kwargs`.
     """
@@ -100,7 +102,7 @@ def call_kernel(function: Callable[..., Any], call: GoldenCall, strings: Collect
 def _places(
     given: Mapping[str, Any], parameters: list[inspect.Parameter], strings: Collection[str]
 ) -> dict[str, tuple[str, bool]]:
-    """The golden's name for each argument, and whether it was found by its place."""
+    """Return the golden's name for each argument, and whether it was found by its place."""
     by_key = {_key(name): name for name in (*sorted(strings), *(p.name for p in parameters))}
     declared = {parameter.name for parameter in parameters}
     places = {}
@@ -114,9 +116,9 @@ def _places(
     inputs = left if len(left) == len(free) else [name for name in left if is_typed(given[name])]
     places |= {name: (place, True) for name, place in zip(inputs, free, strict=False)}
     if homeless := [name for name in left if name not in places]:
-        raise Unusable(f"has no place for {', '.join(homeless)}")
+        raise UnusableGolden(f"has no place for {', '.join(homeless)}")
     if lacking := free[len(inputs) :]:
-        raise Unusable(f"needs {', '.join(lacking)}, which the page's call does not have")
+        raise UnusableGolden(f"needs {', '.join(lacking)}, which the page's call does not have")
     return places
 
 
@@ -126,7 +128,7 @@ def _key(name: str) -> str:
 
 
 def _context(call: GoldenCall) -> dict[str, Any]:
-    """What the repository's test kit tells every golden."""
+    """Return what the repository's test kit tells every golden."""
     soc = (
         call.soc.capitalize()
         .replace("910b", "910B")

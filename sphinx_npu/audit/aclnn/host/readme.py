@@ -1,4 +1,4 @@
-"""Hold the parameter table of an operator's README to its `*_def.cpp` and `*_proto.h`."""
+"""Check the parameter table of an operator's README against its `*_def.cpp` and `*_proto.h`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
-from sphinx_npu.audit.page.rows import Listing, Row
+from sphinx_npu.audit.page.rows import Listing, MemberRow
 from sphinx_npu.audit.page.wording import NAME, read_formats
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -22,7 +22,7 @@ from sphinx_npu.source.host.conventions import is_operator_page, plain_name
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, literal
 from sphinx_npu.source.host.repository import HostCode
 
-Fault = tuple[int, str]
+_LineFault = tuple[int, str]
 _REQUIRED = re.compile("必选|必填|required", re.I)
 _MAY_BE_OMITTED = re.compile("可选|默认|缺省|空|不传|不支持|预留|optional|default|null", re.I)
 _WHEN_ABSENT = re.compile(rf"({NAME})(?:为空|不存在|不传入?)时")
@@ -38,6 +38,8 @@ _KINDS = {
 
 @dataclass
 class ReadmeChecks:
+    """Checks one README's parameter table against the operator's definitions."""
+
     recorder: Recorder
     host: HostCode
     folder: Path
@@ -66,7 +68,7 @@ class ReadmeChecks:
         unknown = [row for row in absent if row.name not in words]
 
         def is_offered(attribute: Operand) -> bool:
-            """A layer that is written by hand sets some itself, such as `enable_hf32`."""
+            """Return whether callers can set it. A hand-written layer sets some itself."""
             is_hidden = found.has_own_layer and aclnn
             return not is_hidden or plain_name(attribute.name) in map(plain_name, words)
 
@@ -104,11 +106,11 @@ class ReadmeChecks:
 
     def _name_faults(
         self,
-        rows: list[Row],
-        absent: list[Row],
+        rows: list[MemberRow],
+        absent: list[MemberRow],
         sources: list[OperatorDefinition],
         is_offered: Callable[[Operand], bool],
-    ) -> Iterator[Fault]:
+    ) -> Iterator[_LineFault]:
         first = sources[0]
         listed = {plain_name(row.name) for row in rows}
         listed |= {plain_name(each.name) for row in rows for each in first.named(row.name)}
@@ -144,7 +146,7 @@ class ReadmeChecks:
         names, where = ", ".join(m.name for m in members), self.host.shown(members[0].place)
         return f"the table has no row for {names}, which {where} has"
 
-    def _check_direction(self, row: Row, members: list[Operand], *, is_aclnn: bool) -> None:
+    def _check_direction(self, row: MemberRow, members: list[Operand], *, is_aclnn: bool) -> None:
         directions = {member.direction for member in members}
         stated = "output" if row.is_output else "input" if row.is_input else ""
         # An attribute is often called an input, and a constant input an attribute.
@@ -165,7 +167,7 @@ class ReadmeChecks:
         self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults[:1])
 
     def _row_starts(self, name: str) -> set[int]:
-        """Where the page's tables have a row for the parameter."""
+        """Return where the page's tables have a row for the parameter."""
         return {
             row.start
             for table in self.document.tables
@@ -174,7 +176,7 @@ class ReadmeChecks:
             and plain_name(words.partition("(")[0].strip()) == plain_name(name)
         }
 
-    def _check_attribute(self, row: Row, members: list[Operand]) -> None:
+    def _check_attribute(self, row: MemberRow, members: list[Operand]) -> None:
         written = row.dtype_text(self.document, None)
         stated = {kind for kind, words in _KINDS.items() if re.search(words, written, re.I)}
         typed = {member.type.lower().replace("list", "") for member in members}
@@ -188,7 +190,7 @@ class ReadmeChecks:
                 row.line, f"type of {row.name}", "host", Code.HOST_PARAMETER, located
             )
 
-    def _check_default(self, row: Row, members: list[Operand]) -> None:
+    def _check_default(self, row: MemberRow, members: list[Operand]) -> None:
         stated = literal(row.default) if row.default else None
         defaults = [m for m in members if m.default is not None]
         # A table may give the number by which the aclnn function names a string.
@@ -204,9 +206,9 @@ class ReadmeChecks:
         )
 
     def _check_formats(
-        self, row: Row, members: list[Operand], sources: list[OperatorDefinition]
+        self, row: MemberRow, members: list[Operand], sources: list[OperatorDefinition]
     ) -> None:
-        """`ND` on either side stands for any layout."""
+        """Compare a row's formats with the definition's. `ND` on either side allows any."""
         stated = {*read_formats(self.document.words(row.format_cell))}
         configured = [
             d.as_configured(m, c) for d in sources for _, c in d.configs.values() for m in members
@@ -229,8 +231,13 @@ class ReadmeChecks:
                 row.line, f"formats of {row.name}", "host", Code.HOST_FORMAT, faults, "formats"
             )
 
-    def _check_presence(self, row: Row, members: list[Operand], rows: list[Row]) -> None:
-        """Many tables mark nothing as optional, so a plain "input" need not mean required."""
+    def _check_presence(
+        self, row: MemberRow, members: list[Operand], rows: list[MemberRow]
+    ) -> None:
+        """Compare whether a parameter is optional.
+
+        Many tables mark nothing as optional, so a plain "input" need not mean required.
+        """
         presences = {member.presence for member in members}
         marks_inputs = any(r.is_input and not _is_attribute(r) for r in rows if _is_optional(r))
         is_plain_input = marks_inputs and row.is_input and not _is_attribute(row)
@@ -252,7 +259,7 @@ class ReadmeChecks:
 
 
 def _offered_dtypes(aclnn: str, name: str) -> set[str | None]:
-    """Those in the aclnn pages' rows for the tensor. All, unless each such row lists some."""
+    """Return the dtypes in a tensor's rows of the aclnn pages, or all there if a row has none."""
     rows = [
         row[0] for row in _ROW.finditer(aclnn) if plain_name(row[1] or row[2]) == plain_name(name)
     ]
@@ -266,7 +273,7 @@ def _dtypes_in(text: str) -> set[str | None]:
 
 
 def _is_same(stated: float | str, default: float | str | None) -> bool:
-    """A table may round a number."""
+    """Return whether a stated default is the definition's, allowing for rounding."""
     if isinstance(stated, str) or isinstance(default, str) or default is None:
         return str(stated).lower() == str(default).lower()
     return math.isclose(stated, default, rel_tol=1e-3)
@@ -276,19 +283,19 @@ def _spelt(value: float | str | None) -> str:
     return f"{value:g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
 
 
-def _is_optional(row: Row) -> bool:
+def _is_optional(row: MemberRow) -> bool:
     return "可选" in row.direction or "optional" in row.direction.lower()
 
 
-def _is_attribute(row: Row) -> bool:
+def _is_attribute(row: MemberRow) -> bool:
     return "属性" in row.direction or "attr" in row.direction.lower()
 
 
-def _shared(rows: list[Row], definition: OperatorDefinition) -> int:
+def _shared(rows: list[MemberRow], definition: OperatorDefinition) -> int:
     return sum(bool(definition.named(row.name)) for row in rows)
 
 
-def _only_output(definition: OperatorDefinition, rows: list[Row]) -> str:
-    """Its name, if the table too has one output."""
+def _only_output(definition: OperatorDefinition, rows: list[MemberRow]) -> str:
+    """Return the name of the definition's only output, if the table too has just one."""
     names = [member.name for member in definition.members if member.direction == "output"]
     return names[0] if len(names) == sum(row.is_output for row in rows) == 1 else ""

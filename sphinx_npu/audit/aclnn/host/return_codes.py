@@ -1,4 +1,4 @@
-"""Hold a page's return codes to the repository's table of them, and to the first phase."""
+"""Check a page's return codes against the repository's table of them and the first phase."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.page.wording import NAME
 from sphinx_npu.filter.draft import Range
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.evaluator.values import Variable
 from sphinx_npu.source.host.enums import RETURN_CODES
 from sphinx_npu.source.host.first_phase import Result
@@ -40,7 +40,7 @@ _REQUIRED = re.compile(r"必选|required|mandatory", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Case:
+class ErrorCase:
     """A row of a page's table of errors."""
 
     #: Of its text.
@@ -52,14 +52,15 @@ class Case:
     products: list[str] = field(hash=False)
 
 
-def read_cases(document: Document) -> Iterator[Case]:
+def read_cases(document: Document) -> Iterator[ErrorCase]:
+    """Yield each return code that a page lists, in a table or in its text."""
     for table in document.tables:
         for row in table.rows:
             cells = [span for _, span in sorted(row.cells.items())]
             words = [document.words(span) for span in cells[:3]]
             if len(words) == 3 and (pair := _pair(words[0], words[1]) or _pair(words[1], words[0])):
                 audience = document.audience(*cells[2])
-                yield Case(cells[2], document.line(cells[0][0]), *pair, words[2], audience)
+                yield ErrorCase(cells[2], document.line(cells[0][0]), *pair, words[2], audience)
     full = document.uncommented if "ACLNN_" in document.draft.full else ""
     for pair_in_text in (*_NUMBER_FIRST.finditer(full), *_NAME_FIRST.finditer(full)):
         start, end = pair_in_text.span()
@@ -67,7 +68,7 @@ def read_cases(document: Document) -> Iterator[Case]:
             span = end, document.draft.lines.around(start)[1]
             text = document.words(span).lstrip("): ")
             name, number = pair_in_text["name"], int(pair_in_text["number"])
-            yield Case(
+            yield ErrorCase(
                 span, document.line(start), name, number, text, document.audience(start, end)
             )
 
@@ -77,7 +78,10 @@ def _pair(name: str, number: str) -> tuple[str, int] | None:
     return (name, int(number)) if is_pair else None
 
 
-def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[Case]) -> None:
+def check_code_numbers(
+    recorder: Recorder, host: HostCode, page: Page, cases: Sequence[ErrorCase]
+) -> None:
+    """Check that each return code's name and number agree with the repository's table."""
     path = _table_of(host, page) if cases else None
     listed = _listed(host.files.text(path)) if path else {}
     for line, name, number in dict.fromkeys(
@@ -86,12 +90,12 @@ def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[
         subject, faults = f"number of {name}", []
         others = [(other, at) for other, (its, at) in listed.items() if its == number]
         if path and name in listed and listed[name][0] != number:
-            where = host.shown(Place(path, listed[name][1]))
+            where = host.shown(SourceLine(path, listed[name][1]))
             faults.append(f"the page gives {name} as {number}, but {where} has {listed[name][0]}")
         elif name not in listed and RETURN_CODES.get(name, number) != number:
             faults.append(f"the page gives {name} as {number}, but it is {RETURN_CODES[name]}")
         elif path and others and name not in {*listed, *RETURN_CODES}:
-            where = host.shown(Place(path, others[0][1]))
+            where = host.shown(SourceLine(path, others[0][1]))
             faults.append(f"the page calls {number} {name}, but {where} has {others[0][0]}")
         elif name not in {*listed, *RETURN_CODES}:
             recorder.unchecked(line, subject, "the repository has no table with this name")
@@ -100,7 +104,7 @@ def check_pairs(recorder: Recorder, host: HostCode, page: Page, cases: Sequence[
 
 
 def _table_of(host: HostCode, page: Page) -> Path | None:
-    """The one that the page links to, or else one of the usual name."""
+    """Find the table of return codes: the one that the page links to, or one of the usual name."""
     links = _TABLE_LINK.findall(page.document.draft.full)
     linked = (Path(os.path.normpath(page.path.parent / unquote(link))) for link in links[:1])
     inside = (path for path in linked if path.is_relative_to(host.files.root))
@@ -112,24 +116,24 @@ def _table_of(host: HostCode, page: Page) -> Path | None:
 
 @lru_cache(maxsize=4)
 def _listed(text: str) -> dict[str, tuple[int, int]]:
-    """Each name's number and line."""
+    """Return the number and the line of each return code in a text, by name."""
     pairs = re.finditer(rf"{_NAME}(?:\s|[|*`]|（[^（）]*）|</?\w[^<>]*>)+{_NUMBER}", text, re.ASCII)
     return {p["name"]: (int(p["number"]), text.count("\n", 0, p.start()) + 1) for p in pairs}
 
 
 def check_causes(
     recorder: Recorder,
-    function: Function,
+    function: PageFunction,
     interface: Interface,
-    cases: Sequence[Case],
+    cases: Sequence[ErrorCase],
     products: Sequence[Product],
 ) -> None:
-    """The codes for a null pointer and for a dtype that is not supported."""
-    stated: dict[Variable, list[Case]] = defaultdict(list)
+    """Check the codes for a null pointer and for a dtype that is not supported."""
+    stated: dict[Variable, list[ErrorCase]] = defaultdict(list)
     for case in cases:
         for variable in _causes(case, function):
             stated[variable].append(case)
-    wrong: dict[tuple[Case, str, int | None], tuple[dict[str, None], str]] = {}
+    wrong: dict[tuple[ErrorCase, str, int | None], tuple[dict[str, None], str]] = {}
     for (name, aspect), its_cases in stated.items():
         subject = f"code for {'a null' if aspect == 'null' else 'a wrong dtype of'} {name}"
         for product in products:
@@ -158,7 +162,7 @@ def check_causes(
         recorder.report(case.line, Code.HOST_RETURN_CODE, message)
 
 
-def _causes(case: Case, function: Function) -> Iterator[Variable]:
+def _causes(case: ErrorCase, function: PageFunction) -> Iterator[Variable]:
     pointers = {p.name: p.base for p in function.arguments if p.pointers}
     for sentence in re.split(r"[。;\n]|\.\s", case.text):
         named = [name for name in re.findall(NAME, sentence) if name in pointers]
