@@ -82,7 +82,7 @@ class PageChecker:
             return
         first = entries[0].declaration
         parts = prototypes.recorder(first), section, sees, self.source.language(first.is_python)
-        # A table that is right differs from a prototype that is wrong.
+        # A table that is right differs from a prototype that is wrong, so both make one finding.
         cause = prototypes.cause(section, first)
         if is_operator_page(prototypes.path):  # The profile checks its headings and its prose.
             bare = (each for each in page.sections if not each.parameter_listings)

@@ -34,6 +34,7 @@ class FileChecks:
 
     def check(self, page: str) -> None:
         index, path = self.index, self.index.sources.pages[page]
+        # An aclnn page has rules of its own.
         if is_operator_page(path) or is_notebook(path):
             return
         record = index.record(path)
@@ -59,7 +60,8 @@ class FileChecks:
         record = index.record(file)
         named = record.field("paths", partial(named_paths, record.text))
         for line, path, is_include, is_cell in named:
-            # Instructions for a tool, below a hidden folder, name the files that it is to write.
+            # A path that fills a table's cell means a file of this repository. But instructions
+            # for a tool, below a hidden folder, name the files that it is to write.
             is_sure = is_cell and "/." not in f"/{relative_path(file, self.tree.root)}"
             meant = self.tree.correction(path, file.parent, is_include=is_include, is_sure=is_sure)
             if meant is not None:
@@ -68,7 +70,10 @@ class FileChecks:
                 yield Fault(line, f"the repository has no {path}{hint}", cause=cause)
 
     def _drawing_faults(self, path: Path, record: PageRecord) -> Iterator[tuple[Code, str, Fault]]:
-        """Yield the faults in a page's drawings of folders, each with the name on its line."""
+        """Yield the faults in a page's drawings of folders, each with the name on its line.
+
+        All of them make one finding.
+        """
         tree, shown = self.tree, partial(relative_path, start=self.tree.root)
         for drawing in record.field("drawings", partial(drawings_in, record.text)):
             if not (folder := folder_of(tree, path, drawing)) or not tree.repository.is_whole:

@@ -45,7 +45,10 @@ class Wrapping(Enum):
 
 @dataclass
 class NewEntry:
-    """A product's entry for one support list: its place, its wording and its markers."""
+    """A product's entry for one support list: its place, its wording and its markers.
+
+    It has markers even in a list without any, so that no other product sees it.
+    """
 
     page: WrittenPage
     support: SupportList

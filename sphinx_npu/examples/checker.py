@@ -120,7 +120,10 @@ class Examples:
             self._record(job, outcomes[job.key])
 
     def supersedes(self) -> Callable[[Finding], bool]:
-        """Return a test of whether running an example has repeated a finding from reading it."""
+        """Return a test of whether running an example has repeated a finding from reading it.
+
+        Of the two, only the `example-` finding stays.
+        """
         found = self.ledger.findings
         places = {(f.path, f.line, code) for f in found for code in _READ_TOO.get(f.code, ())}
         return lambda finding: (finding.path, finding.line, finding.code) in places
@@ -200,6 +203,7 @@ class Examples:
         differs = outcome.output is not None and output_fault(program.stated, outcome.output)
         if differs and is_binding and not (faults or of_host):
             faults = [differs]
+        # An example's faults of one code make one finding.
         for fault in faults:
             recorder.report(fault.line, fault.code, fault.message, f"{fault.code.slug} {line}")
             recorder.failed(fault.line, _SUBJECT, _AGAINST, fault.message, labels)

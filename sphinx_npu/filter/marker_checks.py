@@ -21,7 +21,10 @@ _LINE_OR_TWO = 300
 
 
 def check_markers(page: Marked) -> None:
-    """Report repeated ids, and spans that are empty, unreachable or name another product."""
+    """Report repeated ids, and spans that are empty, unreachable or name another product.
+
+    A page's repeated ids make one finding, and so do its empty spans.
+    """
     if page.origins:  # A template's results repeat its markers, and may empty them.
         written = Marked(page.original, page.syntax, page.target, page.path, as_written=True)
         written.findings = page.findings

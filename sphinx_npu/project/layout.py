@@ -37,6 +37,7 @@ _FILETYPES |= {"restructuredtext": Syntax.RST, "": Syntax.RST}
 #: A build's output holds some product's text, and is no source.
 _BUILD_SIGNS = {".buildinfo", OUTPUT, SITE, "environment.pickle", "pyvenv.cfg"}
 _GENERATED = {"_build", "__pycache__", "node_modules"}
+#: Instructions for agents, templates of issues and pull requests, and vendored folders.
 _NOT_DOCUMENTATION = re.compile(
     r"(?:^|/)(?:(?:AGENTS?|CLAUDE|GEMINI|QWEN|SKILL)(?:[._-](?:en|zh|cn|local))?$"
     r"|(?i:(?:issue|(?:pull|merge)[_-]request|[pm]r)[_-]templates?(?:/|$|[._-](?:en|zh|cn)(?![a-z]))"

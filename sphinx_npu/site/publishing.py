@@ -22,6 +22,7 @@ from sphinx_npu.files import PARTIAL
 from sphinx_npu.manifest import SITE, Leftovers, Manifest
 from sphinx_npu.products.catalog import SettingError
 
+#: The new site is first written to this folder, inside the output folder.
 _STAGE = ".npu-stage"
 
 

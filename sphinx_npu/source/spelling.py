@@ -120,6 +120,7 @@ def _is_mistyped(written: str, meant: str) -> bool:
     start = _shared_start(written, meant)
     word = next((each for each in _WORD.finditer(meant) if each.end() >= start + 1), None)
     # The first letter of a word often stands for a dtype.
+    # So a slip counts after the first letter of a word of five or more, or if it joins two words.
     is_inside = word and len(word[0]) > 4 and word.start() < start
     is_joined = len(ours) < len(theirs)
     return is_typo(written, meant) and bool(is_inside or is_joined)

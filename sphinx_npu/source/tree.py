@@ -65,12 +65,14 @@ class Tree:
         bases = [base for base in bases if base.joinpath(*folders[:1]).is_dir()]
         if not bases or self.ending_in(path) or not self.repository.is_whole:
             return None
+        # A near path suffices, and a bare script or an include needs one.
         found = [near for base in bases if (near := self._near(base, path))]
         if not is_include and folders:  # An include may be another project's.
             namesakes = self._by_name.get(name, [])
             # A name of one word, such as `conf.py`, may well be another file's.
             is_moved = len(namesakes) == 1 and ("_" in name or namesakes[0].startswith(folders[0]))
             found += namesakes * is_moved
+            # Unless the page is sure, its folder must exist two or more levels below the top.
             if is_sure or (folders[1:] and any(self.root.joinpath(*folders).glob("*"))):
                 found.append("")
         return found[0] if found and not self.repository.ignores(bases[0] / path) else None

@@ -43,7 +43,10 @@ def read_combinations(
 def read_rows(
     document: Document, names: Mapping[str, object], label: str
 ) -> Iterator[tuple[Table, int, dict[str, tuple[str, ...]]]]:
-    """Yield the table, line and dtypes of each row, for columns headed by one of `names`."""
+    """Yield the table, line and dtypes of each row, for columns headed by one of `names`.
+
+    A table in the list item of a product note holds only for that note's products.
+    """
     by_case = {name.casefold(): name for name in names}
     for table in document.tables:
         titles = (_TITLE.fullmatch(title) for title in table.header)

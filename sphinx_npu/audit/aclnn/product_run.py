@@ -216,6 +216,7 @@ class ProductRun:
         return own_arguments(replace(self.kernel, examples=cases)) if cases else arguments
 
     def _check_ranks(self) -> None:
+        """Compare the page's ranks with those that the kernel states. Nothing is run."""
         recorder = self.refusals.recorder
         for spec, allowed in self._tensors:
             line, subject = allowed.row.line, f"ranks of {allowed.parameter.name}"

@@ -52,7 +52,10 @@ def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtyp
 
 
 def signature(operator: RepositoryOperator, listed: Dtypes) -> str:
-    """Write an operator's signature like a kernel's, but without `T`: shared dtypes are unknown."""
+    """Write an operator's signature like a kernel's, but without `T`: shared dtypes are unknown.
+
+    A tensor whose dtypes the code does not list shows as `Tensor`.
+    """
 
     def annotation(parameter: Member) -> str:
         if parameter.base not in TENSORS:

@@ -28,7 +28,10 @@ _SUBJECT = "row of a list"
 
 
 def check_lists(index: PageIndex, page: str, ledger: Ledger) -> None:
-    """Check the rows of a page's lists of operators, and report operators that have no row."""
+    """Check the rows of a page's lists of operators, and report operators that have no row.
+
+    Each row is one claim.
+    """
     lists = list(operator_lists(index, page))
     if not lists:
         return
@@ -95,6 +98,7 @@ class _ListCheck:
                     yield entry, None
 
     def _is_no_operator(self, name: str) -> bool:
+        """Whether a name without a link has no folder in any category of operators."""
         tops = {folder.parent.parent for folder in self.folders}
         is_name = tops and re.fullmatch(r"[a-z]\w{,99}", name, re.ASCII)
         return bool(is_name) and not any(any(top.glob(f"*/{name}")) for top in tops)

@@ -83,7 +83,10 @@ def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Pa
 
 
 def omitted(tree: Tree, folder: Path, drawing: Drawing, text: str) -> Iterator[tuple[int, Path]]:
-    """Yield each file that the page never names, though the drawing has nearly all of its kind."""
+    """Yield each file that the page never names, though the drawing has nearly all of its kind.
+
+    Files of one suffix are a kind, and so are subfolders.
+    """
     children = defaultdict(list)
     for branch in drawing.branches:
         children[posixpath.dirname(branch.path)].append(branch)

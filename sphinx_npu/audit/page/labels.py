@@ -56,6 +56,7 @@ _PROTOTYPE_LINE = re.compile(
 )
 #: A label that a prototype follows on the same line.
 LEADING_LABEL = re.compile(rf"[【\[]?(?:{_PROTOTYPE})(?:[】\]] ?:?|:) ?", re.IGNORECASE)
+#: A heading such as `接口说明` marks what stands under it as API reference.
 API_TITLE = re.compile(
     r"(?:接口|函数|API ?)(?:说明|介绍|定义|描述|参考|列表|详[情解])|API reference", re.IGNORECASE
 )

@@ -85,6 +85,7 @@ def _in_line(document: Document, block: Block, source: str, is_labelled: bool) -
     is_set_off = is_heading or source.startswith("**")
     if whole["keyword"] or reader_for(code, "", document) is python.read_prototypes:
         found = python.read_prototypes(code, line)
+        # A Python signature in a heading or in bold needs neither types nor `def`.
         is_sure |= is_set_off and all(_is_python_signature(each, code) for each in found)
     else:
         is_prose = _SENTENCE.fullmatch(code) and not source.startswith(("*", "`"))

@@ -140,6 +140,7 @@ class _UseReader:
         }
 
     def _instances(self, nodes: list[ast.AST]) -> Iterator[tuple[str, NameUse]]:
+        """Yield each variable that is set from a call, such as a class's, with that call."""
         for node in nodes:
             match node:
                 case ast.Assign([ast.Name(name)], ast.Call() as call) if use := self._use(call):

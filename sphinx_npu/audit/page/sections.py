@@ -305,7 +305,10 @@ class _SectionReader:
         return [entry for entry in entries if entry not in rest], rest if is_prototypes else []
 
     def _enum_table(self, section: Section) -> list[PageDeclaration]:
-        """Read an enum from a table, which may be all that a page has of it."""
+        """Read an enum from a table, which may be all that a page has of it.
+
+        The table is headed `枚举值` or the like, and stands under the enum's name.
+        """
         names = NAME.findall(section.heading.text)
         tables = [each.rows for each in section.other_listings if each.is_enum and each.rows]
         if len(names) != 1 or len(tables) != 1:

@@ -109,7 +109,10 @@ def _parents(text: str) -> dict[int, int]:
 
 
 def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
-    """Report the given pages that nothing lists, and those that a given menu has forgotten."""
+    """Report the given pages that nothing lists, and those that a given menu has forgotten.
+
+    The finding stands at the page, or at the menu if only the menu is given.
+    """
     sources, given = index.sources, {*pages}
     has_menu = sources.menus.are_used and any(map(sources.menus.is_menu, given))
     toctrees = {posixpath.dirname(p): p for p in pages if "toctree" in sources.text_of(p)}

@@ -54,6 +54,7 @@ def check_structure(page: ScannedPage) -> None:
 
 
 def _check_fence(page: ScannedPage, block: Block) -> None:
+    """A fence may end with its file or list item, unless it takes in prose or headings."""
     text, first = page.draft.text, page.draft.lines.around(block.start)[1]
     fence = _FENCE.match(text, block.start)
     if fence is None:

@@ -2,6 +2,7 @@
 
 A script is named after its content. So a browser never combines a page with entries of another
 build, and a change in one branch leaves the other scripts as they are.
+A click on `… 25 more` loads such entries, and moves the focus to the first.
 """
 
 from __future__ import annotations

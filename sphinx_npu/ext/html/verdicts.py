@@ -186,6 +186,7 @@ def _summary(app: Sphinx, page: str, checked: CheckedPage) -> dict[str, object]:
     support = domain.pages[page].support
     return {
         "product": product and product.id,
+        # A page claims no check for a product that it does not support.
         "is_supported": not product or support is None or support.get(product.id),
         "bases": {basis: len(own) for basis, own in passed.items()},
         "topics": {basis: _topics(own) for basis, own in passed.items()},

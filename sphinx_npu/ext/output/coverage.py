@@ -46,7 +46,10 @@ def write_json(app: Sphinx, exception: Exception | None) -> None:
 
 
 def coverage_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """Yield the coverage page of each language."""
+    """Yield the coverage page of each language.
+
+    It has a filter, each page's counts, and the translated reasons for unchecked claims.
+    """
     for name in each_own_page(app, COVERAGE) if has_coverage(app) else ():
         context = _context(app, name)
         if body := rendered(app, "npu/coverage.html.jinja", context):

@@ -98,7 +98,10 @@ class Redactor:
 
 
 def recall_findings(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
-    """Load the findings that were redacted, and return the pages whose findings are lost."""
+    """Load the findings that were redacted, and return the pages whose findings are lost.
+
+    Sphinx reads those pages again.
+    """
     domain, lost = NpuDomain.of(env), []
     for page, state in domain.pages.items():
         if state.set_aside and (private := domain.build.project.cache.load(state.set_aside)):

@@ -49,6 +49,7 @@ def _compact(code: str) -> str:
 
 
 def _shown(output: Output, names_products: bool) -> nodes.container:
+    """Return the output under a caption that names the reference which gave it."""
     kinds = {"kernel": _("the operator's kernel"), "golden": _("the repository's golden")}
     references = str(_(", ")).join(str(kinds.get(each, "PyTorch")) for each in output.references)
     title = (

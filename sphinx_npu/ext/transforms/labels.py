@@ -1,4 +1,7 @@
-"""Label each conditional passage, item and row with what the build leaves open about it."""
+"""Label each conditional passage, item and row with what the build leaves open about it.
+
+The browser filters nothing: the switcher opens a product's own build.
+"""
 
 from __future__ import annotations
 

@@ -87,7 +87,8 @@ def _drawn(tensor: TensorType, dtype: str, random: np.random.Generator) -> Tenso
             random.integers(0, 2, tensor.shape) if is_exact else random.uniform(-1, 1, tensor.shape)
         )
     numbers: Tensor = np.array(tensor.data).reshape(tensor.shape)
-    # Shrinking an example's numbers keeps their signs, and so keeps them in the kernel's domain.
+    # Shrinking an example's numbers by up to a half keeps their signs, and so keeps them in the
+    # kernel's domain.
     shrunk = numbers * random.uniform(0.5, 1, tensor.shape)
     return numbers if dtypes.is_exact(dtype) else np.asarray(shrunk)
 

@@ -45,6 +45,7 @@ _NO_DECLARATION = re.compile(
 )
 _PUNCTUATION = re.compile("[();{]")
 _CALLED = {Kind.FUNCTION, Kind.MACRO}
+#: Private headers are searched only for a long name, or one with an underscore.
 _DISTINCT = re.compile(r"\w{10}|[a-z]_[a-z]")
 _TYPES = {Kind.ALIAS, Kind.CALLBACK}
 
@@ -205,6 +206,7 @@ class Headers:
             return Match([])
         found = self._nearest(found, ours, titles, page)
         votes = self._votes({_home(d) for d in found}, page)
+        # Failing other signs, the class is the one with most of the page's methods, at least three.
         is_voted = len(votes) == 1 and max(votes.values()) >= 3 and not classes
         is_sure = is_voted or not any(d.declaration.owner for d in found)
         return Match(found, "" if is_sure else "the page does not tell its class")

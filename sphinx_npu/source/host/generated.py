@@ -9,6 +9,7 @@ from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
 
 _ORDER = "input", "attribute", "output"
+#: The C type of each kind of attribute. A `Float` is passed as a `double`.
 _ATTRIBUTES = {"Int": "int64_t", "Float": "double", "Bool": "bool", "String": "char *"}
 
 

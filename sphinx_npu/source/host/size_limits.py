@@ -27,7 +27,7 @@ _TEST = re.compile(
 _CONSTANT = re.compile(r"const(?:expr)? [\w: ]*?(\w+)\s*=\s*(\d+)[uUlL]*;")
 _OF_SIZE = re.compile(r"dim|shape|axis|size\(\d", re.IGNORECASE)
 _OF_CHIP = re.compile(r"soc|arch|\d10", re.IGNORECASE)
-#: Lower bounds are those of ranks, and higher ones those of the integer types.
+#: The maxima that count. Lower ones are those of ranks, and higher ones those of the integer types.
 _BOUNDS = range(32, 2**31 - 2)
 
 

@@ -74,7 +74,7 @@ class Lookup:
     def _names(self, holder: Found, wanted: str, depth: int = 0) -> set[str] | None:
         """Return all the attributes of a module or class, or None if it may have others.
 
-        A stub may be out of date.
+        A stub may be out of date, and a base or an `import *` from elsewhere may add any name.
         """
         namespace, path = holder.namespace, holder.path
         if not namespace or namespace.is_open or path.suffix == ".pyi" or depth > 10:

@@ -13,6 +13,7 @@ from sphinx_npu.source.declarations import Declaration, Kind, Member
 from sphinx_npu.source.values import expression, parsed
 
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+#: A module with such code may have any name, so none is reported as missing.
 _MAKES_NAMES = re.compile(
     r"globals\(\)|(?:vars|locals)\(\)(?:\.update|\[)|modules\[__name__|__path__|exec\("
     r"|__all__\.append"

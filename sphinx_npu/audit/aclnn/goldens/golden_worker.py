@@ -120,7 +120,10 @@ def _strings(path: Path) -> set[str]:
 
 
 def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., Any], bool]:
-    """Return the function to call, and whether it follows the aclnn signature."""
+    """Return the function to call, and whether it follows the aclnn signature.
+
+    It is registered for the operator, or else for a kernel of the same or a like name.
+    """
     registry, specs = namespace.get("__golden__", {}), namespace.get("__spec__") or {}
     for_aclnn = {**specs, **registry.get("aclnn", {})}.get(operator)
     for_kernels = registry.get("kernel") or {

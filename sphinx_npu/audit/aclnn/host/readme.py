@@ -25,6 +25,7 @@ from sphinx_npu.source.host.repository import HostCode
 _LineFault = tuple[int, str]
 _REQUIRED = re.compile("必选|必填|required", re.I)
 _MAY_BE_OMITTED = re.compile("可选|默认|缺省|空|不传|不支持|预留|optional|default|null", re.I)
+#: `x为空时` says that x is optional.
 _WHEN_ABSENT = re.compile(rf"({NAME})(?:为空|不存在|不传入?)时")
 _SYMBOL = re.compile(r"<su[bp]>|[$\u0370-\u03ff\u2070-\u209f]")
 _ROW = re.compile(r"<tr>\s*<td>(\w+)(?s:.*?)</tr>|^ *\| *(\w+).*", re.ASCII | re.MULTILINE)
@@ -132,7 +133,7 @@ class ReadmeChecks:
             instead = ", ".join(member.name for member in alike) or "no such parameter"
             names = ", ".join(row.name for row in group)
             yield group[0].line, f"the table has {names}, but {where} has {instead}"
-        # Inputs and outputs may each have a table of their own.
+        # A row in any table counts, since inputs and outputs may each have their own.
         omitted = [] if absent else [m for m in missing.values() if not self._row_starts(m.name)]
         spelling = self.document.draft.full.replace("_", "").lower() if omitted else ""
         needed = [m for m in omitted if m.direction != "attribute" or m.presence == "REQUIRED"]

@@ -109,7 +109,10 @@ class ReadmeDtypes:
             self._add(Code.HOST_NARROW, form, row.line, row.name, member)
 
     def _check_products(self, rows: list[MemberRow], notes: list[ProductNote]) -> None:
-        """Report a dtype that the table offers to a product which lacks it, with no note."""
+        """Report a dtype that the table offers to a product which lacks it, with no note.
+
+        The aclnn page excuses a dtype, unless it is one that needs hardware.
+        """
         offered = [product for product in self.document.products if self.support.get(product)]
         for row in () if self.found.has_cpu_kernel else rows:
             taken = {product: _dtypes(self._on(product, row.name)) for product in offered}

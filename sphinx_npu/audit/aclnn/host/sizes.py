@@ -27,6 +27,7 @@ def check_sizes(recorder: Recorder, host: HostCode, path: Path, document: Docume
     """Report each limit on a size that the code enforces and no page of the operator gives.
 
     The code may serve any of the operator's functions, so any aclnn page may give a limit.
+    It is reported at `约束说明`, in the README if the operator has no aclnn page.
     """
     folder = operator_folder(path)
     files = host.files.below(folder)

@@ -73,6 +73,7 @@ class SupportChecks:
         for shown, products in unconfigured.items():
             message = f"the page lists {', '.join(products)} as supported, but {shown}"
             self._recorder.report(lines[products[0]], Code.HOST_SUPPORT, message, "unconfigured")
+        # Only a README must list every configured product, and not one that an aclnn page denies.
         omitted = [p for p in self._configs if p in self._document.products and p not in lines]
         omitted = [
             p for p in omitted if self._is_readme and False not in self._siblings(p).values()
@@ -144,6 +145,9 @@ class SupportChecks:
         """Return what speaks against a product that is not configured, if anything.
 
         CANN has kernels of its own for older chips, so a definition alone shows little.
+        It counts if the layer is generated, if all aclnn pages deny what the README says, or if the
+        product is newer than all configured ones, with no AI CPU kernel and no denial in the
+        README.
         """
         siblings = self._siblings(product)
         is_denied = {*siblings.values()} == {False}

@@ -82,6 +82,7 @@ class TensorChecks:
         if aspect == "rank":
             return not (allowed.row.is_output or self._is_stored(allowed))
         # A first phase often has one list for all chips, of which an older one's kernel takes less.
+        # So a dtype that a note takes back is no omission, unless the product's `AddConfig` has it.
         is_taken_back = value in allowed.listed or any(
             clause.denies and value in clause.dtypes.names
             for note in self.page.notes

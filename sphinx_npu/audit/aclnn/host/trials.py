@@ -151,7 +151,10 @@ def _of_error(line: int, text: str, found: dict[str, Allowed]) -> Iterator[Trial
 
 
 def _of_unstated_ties(page: Page, product: str, found: dict[str, Allowed]) -> Iterator[Trial]:
-    """Yield trials for tensors whose dtypes the code compares and the page does not relate."""
+    """Yield trials for tensors whose dtypes the code compares and the page does not relate.
+
+    There are none beside a table of combinations, or if each of the two has some stated relation.
+    """
     document = page.document
     tied = [(each, found[each.tied_to]) for each in found.values() if each.tied_to in found]
     if not tied or any(read_rows(document, found, product)):
@@ -185,7 +188,10 @@ def _ranks(allowed: Allowed) -> list[int]:
 
 
 def _emptiness(allowed: Allowed) -> Iterator[Trial]:
-    """Yield the trial of an empty tensor, with each axis of its two most usual ranks empty."""
+    """Yield the trial of an empty tensor, with each axis of its two most usual ranks empty.
+
+    The claim fails only if the code refuses all of these calls.
+    """
     name, ranks = allowed.parameter.name, _ranks(allowed)[:2]
     calls = [
         {name: PartialTensor(sizes=tuple(0 if each == axis else None for each in range(rank)))}
