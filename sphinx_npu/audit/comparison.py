@@ -21,6 +21,8 @@ _ADDRESS_SPACE = re.compile(r"\b__(?:gm|[a-z]*buf|c[abc])__\b")
 
 
 class Language(Protocol):
+    """What a comparison needs to know of the repository's headers or Python modules."""
+
     def constant(self, name: str) -> str | None: ...
 
     def is_class(self, name: str) -> bool: ...
@@ -29,7 +31,9 @@ class Language(Protocol):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class DeclarationDiff:
+    """Finds the differences between a page's declaration (`ours`) and the source's (`theirs`)."""
+
     ours: Declaration
     theirs: Declaration
     language: Language
@@ -153,7 +157,10 @@ class Comparison:
         )
 
     def _template(self) -> Iterator[Fault]:
-        """A page may leave out all of it, or those at its end that have defaults."""
+        """Compare the template parameters.
+
+        A page may leave out all of it, or those at its end that have defaults.
+        """
 
         def differ(ours: Member, theirs: Member) -> bool:
             is_type = ours.type == "typename"
@@ -181,7 +188,7 @@ class Comparison:
                 for each in others
             )
 
-        ours, theirs = _first_of_each(self.ours.members), _first_of_each(self.theirs.members)
+        ours, theirs = _one_per_name(self.ours.members), _one_per_name(self.theirs.members)
         if self.theirs.is_partial:
             ours = [member for member in ours if member.name in self.theirs.names]
         theirs = [m for m in theirs if m.name in self.ours.names or self._is_owed(m)]
@@ -225,12 +232,12 @@ def _spaces_differ(ours: Member, theirs: Member) -> bool:
     return bool(a and b) and a != b
 
 
-def _first_of_each(members: Sequence[Member]) -> list[Member]:
+def _one_per_name(members: Sequence[Member]) -> list[Member]:
     return list({member.name: member for member in members}.values())
 
 
 def _edit(ours: Member, theirs: Member) -> Edit | None:
-    """A page that gives no types gets none."""
+    """Return the edit that corrects a member. A page that gives no types gets none."""
     if ours.type or not theirs.type:
         return Edit(ours.text or ours.name, theirs.text or theirs.name)
     return Edit(ours.text or ours.name, theirs.name + f"={theirs.value}" * bool(theirs.value))

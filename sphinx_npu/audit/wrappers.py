@@ -1,4 +1,4 @@
-"""Hold the dtypes and ranks on a Python function's page to the C++ function that it wraps."""
+"""Check the dtypes and ranks on a Python function's page against the C++ function that it wraps."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_npu.audit.aclnn.notes import read_notes
-from sphinx_npu.audit.page.rows import Row
+from sphinx_npu.audit.page.rows import MemberRow
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.audit.page.wording import read_dtypes, read_ranks
 from sphinx_npu.findings import Code
@@ -20,7 +20,7 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.markdown.support_section import read_support
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.host.wrapped import NEWER, Check, WrappedFunctions
+from sphinx_npu.source.host.wrapped import NEWER, TensorCheck, WrappedFunctions
 from sphinx_npu.source.index import SourceIndex
 
 _DTYPES = re.compile(r"(?:^|Tensor)支持的数据类型为?:([^。;\n]+)", re.MULTILINE)
@@ -44,7 +44,7 @@ def check_wrapper(
     modules: Sequence[Path],
     record: PageRecord,
 ) -> None:
-    """For a page about one function. `modules` are those that define it."""
+    """Check a page about one Python function, defined in `modules`, against the C++ it calls."""
     if len(sections) != 1 or len({*modules}) != 1:
         return
     section, function, document = sections[0], sections[0].declarations[0], None
@@ -57,24 +57,29 @@ def check_wrapper(
             if checks and all(len(each) == 1 for each in checks):
                 scan = record.scan()
                 document = document or Document(record.text, scan.target.each_product(), scan)
-                claim = _Claim(recorder, source, document, rows[name], aspect, is_first=not index)
+                claim = _AspectCheck(
+                    recorder, source, document, rows[name], aspect, is_first=not index
+                )
                 claim.check([each[0] for each in checks])
 
 
 @dataclass
-class _Claim:
+class _AspectCheck:
     """What a page says of one aspect of one parameter."""
 
     recorder: Recorder
     source: SourceIndex
     document: Document
-    row: Row
+    row: MemberRow
     aspect: str
     #: A product's note that names no parameter is about the first.
     is_first: bool
 
-    def check(self, checks: Sequence[Check]) -> None:
-        """`checks` has one for each overload. Products with the same fault share a finding."""
+    def check(self, checks: Sequence[TensorCheck]) -> None:
+        """Check the page on each product.
+
+        `checks` has one for each overload. Products with the same fault share a finding.
+        """
         document, support = self.document, read_support(self.document)
         faults = defaultdict(list)
         for product in document.catalog.products:
@@ -106,9 +111,12 @@ class _Claim:
                 yield Offer(line, frozenset(listed.names))
 
     def _faults(
-        self, product: Product, offers: list[Offer], checks: Sequence[Check]
+        self, product: Product, offers: list[Offer], checks: Sequence[TensorCheck]
     ) -> Iterator[tuple[int, Code, str]]:
-        """A single list is for every overload. Of several, each may be for any one."""
+        """Yield the first refused offer, or else the first omission.
+
+        A single list is for every overload. Of several, each may be for any one.
+        """
         taken = {c.place: c.newer if product.npu_arch == NEWER else c.older for c in checks}
         by_any = frozenset().union(*taken.values())
         for place, values in taken.items():

@@ -24,7 +24,7 @@ from sphinx_npu.examples.headers import find_includes
 from sphinx_npu.examples.printed import output_fault
 from sphinx_npu.examples.programs import MAIN, Program, read_programs
 from sphinx_npu.examples.references import Operator, References
-from sphinx_npu.examples.trial import Outcome, Trial
+from sphinx_npu.examples.trial import ExampleOutcome, ExampleTrial
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.page_index import PageIndex
@@ -60,7 +60,7 @@ class ExamplePage(NamedTuple):
 def read_examples(
     index: PageIndex, page: str, declarations: Callable[[str], ApiPage]
 ) -> ExamplePage | None:
-    """None for a page without a program. `declarations` gives what a page declares."""
+    """Return a page's programs, or None if it has none. `declarations` gives its prototypes."""
     path, having = index.sources.pages[page], index.products_with(page)
     record = index.record(path)
     if is_notebook(path) or not MAIN.search(record.text):
@@ -84,16 +84,18 @@ class Output(NamedTuple):
 
 
 @dataclass
-class _Job:
+class _ExampleJob:
     """A program, for the products that run it alike."""
 
     page: ExamplePage
-    trial: Trial
+    trial: ExampleTrial
     targets: list[Target]
     key: str
 
 
 class Examples:
+    """Compiles and runs the pages' examples, and keeps their verdicts and their output."""
+
     def __init__(
         self, profile: OperatorProfile, source: SourceIndex, cache: Cache, compiler: str
     ) -> None:
@@ -109,7 +111,7 @@ class Examples:
     def check(
         self, pages: Iterable[ExamplePage], progress: Callable[[list[str]], Iterable[str]]
     ) -> None:
-        """`progress` goes through a list, and shows how far it is."""
+        """Run the pages' examples. `progress` goes through a list and shows how far it is."""
         jobs = [job for page in pages for job in self._jobs(page)]
         trials = {job.key: job.trial for job in jobs}
         outcomes = {key: found for key in trials if (found := self._cache.load(key))}
@@ -118,12 +120,15 @@ class Examples:
             self._record(job, outcomes[job.key])
 
     def supersedes(self) -> Callable[[Finding], bool]:
-        """Tells whether a finding from reading an example has been made by running it too."""
+        """Return a test of whether running an example has repeated a finding from reading it.
+
+        Of the two, only the `example-` finding stays.
+        """
         found = self.ledger.findings
         places = {(f.path, f.line, code) for f in found for code in _READ_TOO.get(f.code, ())}
         return lambda finding: (finding.path, finding.line, finding.code) in places
 
-    def _jobs(self, page: ExamplePage) -> Iterator[_Job]:
+    def _jobs(self, page: ExamplePage) -> Iterator[_ExampleJob]:
         own = {d.name: d for section in page.sections for d in section.declarations}
         prototypes = ChainMap(own, self._of_kernels)
         status = Path(self._compiler).stat()
@@ -143,12 +148,14 @@ class Examples:
                     groups[digest("example", shared, of_product)].append(target)
                 for key, alike in groups.items():
                     compute = partial(self._references.compute, page.path, alike[0])
-                    yield _Job(page, Trial(program, includes, operators, compute), alike, key)
+                    yield _ExampleJob(
+                        page, ExampleTrial(program, includes, operators, compute), alike, key
+                    )
 
     def _run(
-        self, trials: dict[str, Trial], progress: Callable[[list[str]], Iterable[str]]
-    ) -> dict[str, Outcome]:
-        def run(key: str) -> Outcome:
+        self, trials: dict[str, ExampleTrial], progress: Callable[[list[str]], Iterable[str]]
+    ) -> dict[str, ExampleOutcome]:
+        def run(key: str) -> ExampleOutcome:
             # Another product's build may have got there first.
             if not (outcome := self._cache.load(key)):
                 outcome = trials[key].run(compiler, self._seconds)
@@ -167,8 +174,8 @@ class Examples:
             pool.shutdown(cancel_futures=True)
             compiler.close()
 
-    def _record(self, job: _Job, outcome: Outcome) -> None:
-        """The verdicts are kept until the host code that they rest on changes."""
+    def _record(self, job: _ExampleJob, outcome: ExampleOutcome) -> None:
+        """Add a job's verdicts to the ledger. They are cached until the host code changes."""
         page, files = job.page, self._source.files
         views = [target.fingerprint for target in job.targets]
         key = "example verdicts", job.key, page.path, job.trial.program.stated, views, page.support
@@ -182,8 +189,10 @@ class Examples:
         if shown:
             self.outputs[str(page.path)].append(shown)
 
-    def _judge(self, recorder: Recorder, job: _Job, outcome: Outcome) -> Output | None:
-        """Returns what the page may show."""
+    def _judge(
+        self, recorder: Recorder, job: _ExampleJob, outcome: ExampleOutcome
+    ) -> Output | None:
+        """Record the verdicts on one example, and return the output that its page may show."""
         program, labels = job.trial.program, [target.label for target in job.targets]
         support, line, faults = job.page.support, program.line, outcome.faults
         supported = [target for target in job.targets if support.get(target.label, not support)]
@@ -194,6 +203,7 @@ class Examples:
         differs = outcome.output is not None and output_fault(program.stated, outcome.output)
         if differs and is_binding and not (faults or of_host):
             faults = [differs]
+        # An example's faults of one code make one finding.
         for fault in faults:
             recorder.report(fault.line, fault.code, fault.message, f"{fault.code.slug} {line}")
             recorder.failed(fault.line, _SUBJECT, _AGAINST, fault.message, labels)
@@ -220,9 +230,9 @@ class Examples:
         return Output(program.code, outcome.output or "", references, tuple(having))
 
     def _check_plans(
-        self, recorder: Recorder, job: _Job, outcome: Outcome, targets: list[Target]
+        self, recorder: Recorder, job: _ExampleJob, outcome: ExampleOutcome, targets: list[Target]
     ) -> list[Target]:
-        """Hold the page's own operators to their host checks. Returns who may take the calls."""
+        """Check the calls against the host code, and return the targets that may take them."""
         own = {d.name for section in job.page.sections for d in section.declarations}
         products = [target.product for target in targets if target.product]
         for name, inputs in outcome.plans if products else ():
@@ -247,7 +257,10 @@ def _recorder(ledger: Ledger, page: ExamplePage) -> Recorder:
 def _operators(
     functions: Mapping[str, Declaration], sections: Sequence[Section]
 ) -> Iterator[Operator]:
-    """Outputs are told by the page's table, or else by their C type or their name."""
+    """Yield the operator of each first phase.
+
+    Outputs are told by the page's table, or else by their C type or their name.
+    """
     for name, function in functions.items():
         if name.endswith(PLAN):
             own = (s for s in sections if any(each.name == name for each in s.declarations))

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sphinx_npu.examples.channel import Argument
-from sphinx_npu.examples.listing import Place
+from sphinx_npu.examples.channel import StandinArgument
+from sphinx_npu.examples.listing import CallSite
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.annotations import Tensor as Array
 from sphinx_npu.source.host.enums import DATA_TYPES, FORMATS
@@ -23,6 +23,8 @@ _C_TYPES = {"f4": "float", "f8": "double", "b1": "bool"}
 
 
 class DataType(NamedTuple):
+    """An `aclDataType`, by its number."""
+
     number: int
 
     def __str__(self) -> str:
@@ -30,12 +32,12 @@ class DataType(NamedTuple):
 
     @property
     def name(self) -> str | None:
-        """As NumPy has it."""
+        """Its name in NumPy."""
         return dtypes.lookup(str(self))
 
     @property
     def bits(self) -> int:
-        """0 if it is not known."""
+        """The width of an element, or 0 if it is not known."""
         digits = re.search(r"\d+", self.name or "")
         return int(digits[0]) if digits else 8 if self.name == "bool" else 0
 
@@ -44,7 +46,7 @@ class DataType(NamedTuple):
         """Whether NumPy can read it from memory as the device lays it out."""
         return self.bits >= 8 and self.name not in dtypes.MISSING
 
-    def differs_from(self, host: Argument) -> bool:
+    def differs_from(self, host: StandinArgument) -> bool:
         """Whether what a pointer points to surely has other numbers in this type.
 
         Bytes may hold anything, and integers may hold the bits of a float of their size.
@@ -58,15 +60,17 @@ class DataType(NamedTuple):
         return host.size > 1
 
 
-def c_type(host: Argument) -> str:
-    """Of what a pointer points to."""
+def c_type(host: StandinArgument) -> str:
+    """Return the C type of what a pointer points to."""
     integer = f"{'uint' if host.element == 'u' else 'int'}{8 * host.size}_t"
     return _C_TYPES.get(f"{host.element}{host.size}", integer)
 
 
 @dataclass(eq=False)
 class Resource:
-    place: Place
+    """Anything that an example creates through the runtime and may free."""
+
+    place: CallSite
     #: Whether it was made after a result that the stand-in could not give, such as a size.
     is_guessed: bool
     #: The line that freed it, and whether that was by way of its list.
@@ -76,8 +80,8 @@ class Resource:
 class Upload(NamedTuple):
     """The host's data that a buffer was filled from."""
 
-    place: Place
-    source: Argument
+    place: CallSite
+    source: StandinArgument
     held: int
     copied: int
     is_zero: bool
@@ -85,6 +89,8 @@ class Upload(NamedTuple):
 
 @dataclass(eq=False)
 class Buffer(Resource):
+    """A block of device memory."""
+
     size: int
     #: None for one that is too large to keep.
     data: bytearray | None
@@ -94,7 +100,9 @@ class Buffer(Resource):
 
 
 @dataclass(eq=False)
-class Tensor(Resource):
+class DeviceTensor(Resource):
+    """An `aclTensor`, which is a view of a buffer."""
+
     dtype: DataType
     shape: tuple[int, ...]
     #: In elements. Empty for a contiguous one.
@@ -127,7 +135,7 @@ class Tensor(Resource):
         return -(-(self.offset + reach + 1) * self.dtype.bits // 8)
 
     def view(self) -> Array | None:
-        """Its elements, in the buffer itself. None if a reference cannot have them."""
+        """Return its elements as a view of the buffer, or None if no reference can take them."""
         data, name = self.buffer.data if self.buffer else None, self.dtype.name
         is_plain = self.format in _PLAIN_FORMATS and not self.is_changed
         if not (data is not None and name and is_plain and self.dtype.is_readable):
@@ -150,7 +158,7 @@ class Constant(Resource):
 
 @dataclass(eq=False)
 class List(Resource):
-    """Of tensors or of scalars, which it owns."""
+    """A list of tensors or of scalars, which it owns."""
 
     items: list[Resource | None]
 
@@ -165,6 +173,7 @@ class Executor(Resource):
     is_repeatable: bool = False
 
 
-def tensors_in(argument: object) -> list[Tensor]:
+def tensors_in(argument: object) -> list[DeviceTensor]:
+    """Return the tensors in an argument, which may be a tensor, a list of them, or neither."""
     items = argument.items if isinstance(argument, List) else [argument]
-    return [item for item in items if isinstance(item, Tensor)]
+    return [item for item in items if isinstance(item, DeviceTensor)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from sphinx_npu.examples.diagnostics import Fault
+from sphinx_npu.examples.diagnostics import ExampleFault
 from sphinx_npu.findings import Code
 
 _NUMBER = re.compile(r"(-?\d{1,40}(?:\.\d{1,40})?(?:[eE][-+]?\d{1,3})?)")
@@ -15,8 +15,11 @@ _ELLIPSIS = re.compile(r"\.{3,}|…+")
 _TOLERANCE = Decimal("0.01")
 
 
-def output_fault(stated: Sequence[tuple[int, str]], output: str) -> Fault | None:
-    """A page may leave lines out, and end a line with an ellipsis."""
+def output_fault(stated: Sequence[tuple[int, str]], output: str) -> ExampleFault | None:
+    """Return the first stated line that the example does not print.
+
+    A page may leave lines out, and end a line with an ellipsis.
+    """
     printed, reached = [line.strip() for line in output.split("\n") if line.strip()], 0
     for line, text in stated:
         words, *rest = _ELLIPSIS.split(text)
@@ -26,13 +29,13 @@ def output_fault(stated: Sequence[tuple[int, str]], output: str) -> Fault | None
         if (found := next(later, None)) is None:
             actual = repr(printed[reached][:200]) if printed[reached:] else "nothing more"
             message = f"the page says {text!r}, but the example prints {actual}"
-            return Fault(line, Code.EXAMPLE_OUTPUT, message)
+            return ExampleFault(line, Code.EXAMPLE_OUTPUT, message)
         reached = found + 1
     return None
 
 
 def _agree(stated: str, printed: str, is_start: bool) -> bool:
-    """Words must be equal but for spaces, and numbers as far as the page gives their digits."""
+    """Compare two lines: words but for spaces, and numbers as far as the page gives digits."""
     ours, theirs = _NUMBER.split(stated), _NUMBER.split(printed)
     if is_start and len(theirs) >= len(ours):
         theirs = [*theirs[: len(ours) - 1], ours[-1]]

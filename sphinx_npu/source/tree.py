@@ -18,7 +18,7 @@ _MADE = {"build", "_build", "build_out", "out", "output", "node_modules"}
 
 
 class Tree:
-    """Paths are from the top of the repository, with slashes."""
+    """The files of a repository, as paths from its top with slashes."""
 
     def __init__(self, repository: Repository) -> None:
         self.repository, self.root = repository, repository.root
@@ -32,12 +32,12 @@ class Tree:
         return found
 
     def ending_in(self, path: str) -> list[str]:
-        """The files that a path names from any folder."""
+        """Return the files that a path names from any folder."""
         named = self._by_name.get(posixpath.basename(path), ())
         return [file for file in named if f"/{file}".endswith(f"/{path}")]
 
     def _around(self, folder: Path) -> list[Path]:
-        """A folder and those above it, up to the top."""
+        """Return a folder and those above it, up to the top."""
         return [folder, *folder.parents][: len(folder.parts) - len(self.root.parts) + 1]
 
     def is_made(self, path: Path) -> bool:
@@ -50,9 +50,9 @@ class Tree:
         return self.repository.ignores(path if path.suffix else path / "a")
 
     def correction(self, path: str, folder: Path, *, is_include: bool, is_sure: bool) -> str | None:
-        """For a path on a page in `folder`: None unless it plainly means a file that is gone.
+        """Return the file that a stale path on a page in `folder` means, or "" if none is near.
 
-        Else the file that is meant, or nothing if none is near. `is_sure` says that the page
+        Return None unless the path plainly means a file that is gone. `is_sure` says that the page
         plainly means a file of this repository.
         """
         path = posixpath.normpath(path)
@@ -65,12 +65,14 @@ class Tree:
         bases = [base for base in bases if base.joinpath(*folders[:1]).is_dir()]
         if not bases or self.ending_in(path) or not self.repository.is_whole:
             return None
+        # A near path suffices, and a bare script or an include needs one.
         found = [near for base in bases if (near := self._near(base, path))]
         if not is_include and folders:  # An include may be another project's.
             namesakes = self._by_name.get(name, [])
             # A name of one word, such as `conf.py`, may well be another file's.
             is_moved = len(namesakes) == 1 and ("_" in name or namesakes[0].startswith(folders[0]))
             found += namesakes * is_moved
+            # Unless the page is sure, its folder must exist two or more levels below the top.
             if is_sure or (folders[1:] and any(self.root.joinpath(*folders).glob("*"))):
                 found.append("")
         return found[0] if found and not self.repository.ignores(bases[0] / path) else None
@@ -81,7 +83,7 @@ class Tree:
         return [*tops, *(each for top in tops for each in sorted(top.glob("*/")))]
 
     def _near(self, base: Path, path: str) -> str | None:
-        """A file whose path differs a little in one of its parts."""
+        """Return a file whose path differs a little in one of its parts."""
         parts = path.split("/")
         while parts[1:] and (base / parts[0]).is_dir():
             base /= parts.pop(0)

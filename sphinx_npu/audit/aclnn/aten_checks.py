@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sphinx_npu.audit.aclnn.allowed import leave_unchecked
 from sphinx_npu.audit.aclnn.inputs import ProductClaims, from_table, output_names, retyped
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.page import PageFunction
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.calling import items
@@ -15,9 +15,12 @@ from sphinx_npu.ops.claim_syntax import is_typed, spelled
 
 
 def run_example(
-    recorder: Recorder, aten: Aten, function: Function, claims: Sequence[ProductClaims]
+    recorder: Recorder, aten: Aten, function: PageFunction, claims: Sequence[ProductClaims]
 ) -> str | None:
-    """Without a usable example, the table gives the tensors. Returns why nothing could be run."""
+    """Run the example in PyTorch in each dtype.
+
+    Return why nothing could be run, or None. Without a usable example, the table gives the tensors.
+    """
     if not claims:
         return "the page supports no product"
     _, found, examples = next((each for each in claims if each.examples), claims[0])

@@ -1,13 +1,13 @@
-"""Hold a page's C++ example to its prototype and its table."""
+"""Check a page's C++ example against its prototype and its table."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from sphinx_npu.audit.aclnn.allowed import Allowed
-from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, ExampleCall, Made, made_in
+from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, CreatedValue, ExampleCall, created_in
 from sphinx_npu.audit.aclnn.inputs import Inputs
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.page.wording import spell_ranks
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
@@ -17,7 +17,7 @@ from sphinx_npu.source.alignment import Alignment
 
 
 def check_other_calls(recorder: Recorder, page: Page) -> None:
-    """An example may prepare its inputs with other operators, but must call its own."""
+    """Report an example that launches the wrong second phase, or calls only other operators."""
     for plan, launch in page.wrong_launches:
         fault = launch.line, f"the example launches {launch.function} after {plan.function}"
         recorder.settle(launch.line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
@@ -30,8 +30,8 @@ def check_other_calls(recorder: Recorder, page: Page) -> None:
         )
 
 
-def check_call(recorder: Recorder, function: Function, call: ExampleCall) -> bool:
-    """Whether the call's arguments can be told apart."""
+def check_call(recorder: Recorder, function: PageFunction, call: ExampleCall) -> bool:
+    """Check the number and order of a call's arguments. Return whether they fit the prototype."""
     prototype = function.prototype
     if prototype.errors:
         recorder.unchecked(call.line, "example call", "its prototype cannot be read")
@@ -52,19 +52,22 @@ def check_call(recorder: Recorder, function: Function, call: ExampleCall) -> boo
 
 
 def check_arguments(
-    recorder: Recorder, function: Function, call: ExampleCall, views: list[dict[str, Allowed]]
+    recorder: Recorder, function: PageFunction, call: ExampleCall, views: list[dict[str, Allowed]]
 ) -> None:
-    """`views` has the table of each product that sees the example. One that allows it is enough."""
+    """Check the dtype and the shape of each argument against the table.
+
+    `views` has the table of each product that sees the example. One that allows it is enough.
+    """
     for parameter, argument in zip(function.arguments, call.arguments, strict=False):
         tables = [view[parameter.name] for view in views if parameter.name in view]
         subject = f"example's {parameter.name}"
         if not any(allowed.is_tensor for allowed in tables) and not isinstance(
-            argument.value, Made
+            argument.value, CreatedValue
         ):
             continue
         if argument.value is UNKNOWN:
             recorder.unchecked(call.line, subject, "cannot follow how the example makes it")
-        for made in made_in(argument.value):
+        for made in created_in(argument.value):
             if not any(allowed.is_complete or allowed.ranks for allowed in tables):
                 recorder.unchecked(made.line, subject, "the table gives no plain dtypes or ranks")
                 continue
@@ -74,7 +77,7 @@ def check_arguments(
 
 
 def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Allowed]]) -> None:
-    """Two tensors that every view says to be alike in shape or in dtype."""
+    """Check that two tensors share a shape or a dtype, where every product's table says so."""
     tensors = {n: v for n, v in inputs.values.items() if isinstance(v, TensorType)}
     for name, tensor in tensors.items() if views else ():
         stated = [{*view[name].relations} if name in view else set() for view in views]
@@ -89,7 +92,7 @@ def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Al
                 recorder.settle(line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
 
 
-def _faults(made: Made, allowed: Allowed) -> Iterator[str]:
+def _faults(made: CreatedValue, allowed: Allowed) -> Iterator[str]:
     name, table = allowed.parameter.name, f"the table on line {allowed.row.line}"
     known = dict.fromkeys([*allowed.listed, *allowed.dtypes])
     if made.unknown_dtype:

@@ -24,7 +24,7 @@ from sphinx_npu.audit.aclnn.host.readme import ReadmeChecks
 from sphinx_npu.audit.aclnn.host.sizes import check_sizes
 from sphinx_npu.audit.aclnn.host.support import SupportChecks
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_example
-from sphinx_npu.audit.aclnn.page import Function, Page
+from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.aclnn.product_run import ProductRun
 from sphinx_npu.audit.claims.c_interface import c_type, is_aclnn
 from sphinx_npu.audit.page.rows import Listing, parameter_listings
@@ -49,6 +49,8 @@ Specs = dict[str, TensorSpec | ScalarSpec]
 
 @dataclass
 class OperatorProfile:
+    """Runs the checks that only operator pages get: against host code, kernels and goldens."""
+
     runner: Runner
     host: HostCode
     ledger: Ledger
@@ -57,6 +59,7 @@ class OperatorProfile:
     aten: Aten | None = None
 
     def wants(self, path: Path) -> bool:
+        """Return whether a file is an aclnn page, or a guide to a kernel."""
         return path.match("aclnn*.md") or bool(self._guide_kernel(path))
 
     def check(
@@ -67,10 +70,7 @@ class OperatorProfile:
         sections: list[Section],
         headers: Mapping[str, list[Path]],
     ) -> None:
-        """`targets` has one for each product that has the page.
-
-        `headers` has those that declare each of its functions.
-        """
+        """Check one page. `targets` has one for each product that has the page."""
         by_label = {target.label: target for target in targets}
         if kernel := self._guide_kernel(path):
             self._check_guide(
@@ -89,7 +89,7 @@ class OperatorProfile:
         references.check_comments(recorder, page)
         references.check_includes(recorder, self.host, headers, page)
         cases = list(return_codes.read_cases(document))
-        return_codes.check_pairs(recorder, self.host, page, cases)
+        return_codes.check_code_numbers(recorder, self.host, page, cases)
         listings = [listing for function in page.functions for listing in function.listings]
         names = {name for function in page.functions for name in function.prototype.names}
         self._check_any_page(recorder, path, document, listings, names)
@@ -155,10 +155,10 @@ class OperatorProfile:
         check_sizes(recorder, self.host, path, document)
         references.check_links(recorder, self.host, path, document)
         references.check_page_links(recorder, self.host, path, document)
-        references.check_code(recorder, document)
+        references.check_html_entities(recorder, document)
 
     def _guide_kernel(self, path: Path) -> Kernel | None:
-        """The Ascend C operator that a file such as `Matmul使用说明.md` is about."""
+        """Return the Ascend C kernel that a file such as `Matmul使用说明.md` is about."""
         named = re.match(NAME, path.stem) if path.suffix.lower() == ".md" else None
         kernel = self.runner.kernels.get(named[0]) if named else None
         return kernel if kernel and not is_aclnn(kernel) else None
@@ -178,9 +178,9 @@ class OperatorProfile:
         self,
         recorder: Recorder,
         page: Page,
-        function: Function,
+        function: PageFunction,
         targets: dict[str, Target],
-        cases: list[return_codes.Case],
+        cases: list[return_codes.ErrorCase],
         interface: Interface,
         has_header: bool,
     ) -> None:
@@ -215,12 +215,12 @@ class OperatorProfile:
         self,
         recorder: Recorder,
         page: Page,
-        function: Function,
+        function: PageFunction,
         claims: list[ProductClaims],
         has_header: bool,
         configured: Set[str],
     ) -> str | None:
-        """Returns why nothing could be run."""
+        """Run the claims on a kernel, a golden or PyTorch. Return why none ran, or None."""
         if function.prototype.errors:
             return "the prototype cannot be read"
         kernel = self.runner.kernels.get(function.operator)
@@ -256,9 +256,9 @@ class OperatorProfile:
 
 
 def _checked_examples(
-    recorder: Recorder, page: Page, function: Function, allowed: dict[str, dict[str, Allowed]]
+    recorder: Recorder, page: Page, function: PageFunction, allowed: dict[str, dict[str, Allowed]]
 ) -> Iterator[tuple[Inputs, list[str]]]:
-    """Hold each call to the prototype and the table. Gives its arguments and who sees it."""
+    """Check each example call, and yield its arguments with the products that see it."""
     for call, audience in function.calls:
         if example_checks.check_call(recorder, function, call):
             views = [allowed[product] for product in page.supported(audience) or audience]
@@ -268,7 +268,11 @@ def _checked_examples(
 
 
 def pair_with_kernel(kernel: Kernel, parameters: Sequence[Member]) -> Specs | None:
-    """By name, or else by place, since implementations of one operator differ in their names."""
+    """Pair a page's parameters with a kernel's, or return None if they do not fit.
+
+    They go by name, or else by position, since implementations of one operator differ in their
+    names.
+    """
     specs = kernel.arguments
     by_name = {spec.name: spec for spec in specs}
     if sorted(by_name) == sorted(parameter.name for parameter in parameters):
@@ -284,9 +288,9 @@ def _c_base(kernel: Kernel, spec: TensorSpec | ScalarSpec) -> str:
 
 
 def _check_interface(
-    recorder: Recorder, kernel: Kernel, function: Function, specs: Specs | None
+    recorder: Recorder, kernel: Kernel, function: PageFunction, specs: Specs | None
 ) -> None:
-    """Without a header, the kernel is the only witness of the parameters and their order."""
+    """Check the parameters and their order against the kernel, where there is no header."""
     line, faults = function.prototype.line, []
     if specs is None or list(specs.values()) != kernel.arguments:
         here = ", ".join(parameter.name for parameter in function.arguments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry, read_entries
+from sphinx_npu.audit.page.code import PageDeclaration, read_entries
 from sphinx_npu.audit.page.labels import UnreadPrototype
 from sphinx_npu.audit.page.lines import read_line
 from sphinx_npu.audit.page.outline import CODE
@@ -20,6 +20,7 @@ _PROGRAM = re.compile(r"\bmain\s*\(|#include")
 
 
 def read_operator_page(document: Document) -> ApiPage:
+    """Read an aclnn page into one section for each function, with its prototypes and tables."""
     sections: dict[str, Section] = {}
     for block in document.of_kind(*CODE, Kind.PARAGRAPH):
         for entry in _entries(document, block):
@@ -36,7 +37,7 @@ def read_operator_page(document: Document) -> ApiPage:
     return ApiPage(list(sections.values()), unread)
 
 
-def _entries(document: Document, block: Block) -> Iterator[Entry]:
+def _entries(document: Document, block: Block) -> Iterator[PageDeclaration]:
     source = document.source(block.start, block.end)
     if "aclnn" not in source or _PROGRAM.search(source):
         return
@@ -47,12 +48,12 @@ def _entries(document: Document, block: Block) -> Iterator[Entry]:
 
 
 def _place(document: Document, listing: Listing, sections: dict[str, Section]) -> None:
-    """Give it to the function whose parameters it lists, with the heading above it."""
+    """Give a table to the function whose parameters it lists, with the heading above it."""
     names, audience = _names(listing), _audience(listing)
     heading = _heading(document, listing.start)
     named = "".join(FUNCTION.findall(heading.text)) if heading else ""
 
-    def fit(entry: Entry) -> float:
+    def fit(entry: PageDeclaration) -> float:
         name, declared = entry.declaration.name, {*entry.declaration.names}
         # The heading counts for much, and a function that has its table for less.
         bonus = 0.4 * (name == named) - 0.01 * len(sections[name].parameter_listings)
@@ -84,7 +85,7 @@ def _audience(listing: Listing) -> set[str]:
 
 
 def _heading(document: Document, offset: int) -> Word | None:
-    """The nearest heading that names one function. The page's title names the operator."""
+    """Return the nearest heading that names one function. The page's title names the operator."""
     for heading in document.headings_above(offset):
         title = document.title(heading)
         if len(FUNCTION.findall(title)) == 1 and heading is not document.headings[0]:

@@ -10,7 +10,7 @@ from sphinx_npu.audit.claims.repository_operators import RepositoryOperator
 from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.claim_syntax import Claim
 from sphinx_npu.ops.claims.dynamic import calls_of
-from sphinx_npu.ops.claims.matching import UNSEEN, ClaimError, false, naming
+from sphinx_npu.ops.claims.matching import UNSEEN, ClaimError, false_claim, naming
 from sphinx_npu.ops.claims.outcome import Outcome, Status
 from sphinx_npu.products.target import Target
 from sphinx_npu.source.host.first_phase import Result
@@ -18,6 +18,8 @@ from sphinx_npu.source.host.first_phase import Result
 
 @dataclass
 class RepositoryCheck:
+    """Judges one role by an operator's header and host code, and fills in its outcome."""
+
     outcome: Outcome
     operator: RepositoryOperator
     aten: Aten | None = None
@@ -34,7 +36,7 @@ class RepositoryCheck:
         calls = calls_of(claim)
         repository_claims.check_form(calls[0], self.operator)
         if not targets:
-            raise false(f"the product has no {self.operator.name}" if audience else UNSEEN)
+            raise false_claim(f"the product has no {self.operator.name}" if audience else UNSEEN)
         lacking, errors = [], []
         for target in targets:
             try:
@@ -76,14 +78,17 @@ class RepositoryCheck:
         calls: Sequence[Claim],
         target: Target,
     ) -> str:
-        """Gives "host" if the host checks accept every call. Raises `ClaimError` if they refuse."""
+        """Return "host" if the host checks accept every call, or "" if that is unknown.
+
+        Raise `ClaimError` if they refuse one.
+        """
         assert target.product is not None
         for call in calls:
             result, why = self.operator.judge(call, target.product)
             if result is Result.REFUSED:
                 self.outcome.refused_by = "host"
                 with naming(call, claim):
-                    raise false(f"the host code refuses it: {why}")
+                    raise false_claim(f"the host code refuses it: {why}")
             if result is Result.UNKNOWN:
                 self.outcome.doubts.setdefault(why, []).append(target.label)
                 return ""

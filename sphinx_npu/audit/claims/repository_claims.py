@@ -12,7 +12,7 @@ from sphinx_npu.ops.aten.reference import Aten
 from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import Claim, TensorType, is_typed, spelled_results
 from sphinx_npu.ops.claims.dynamic import admits
-from sphinx_npu.ops.claims.matching import check_order, false
+from sphinx_npu.ops.claims.matching import check_order, false_claim
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.first_phase import Result
@@ -38,7 +38,7 @@ def _python_type(parameter: Member) -> tuple[str, tuple[type, ...]]:
 
 
 def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtypes:
-    """Of the tensors whose dtypes are known on all of the products."""
+    """Return the dtypes of each tensor for which they are known on all of the products."""
     each = {product.id: operator.dtypes(product) for product in products}
     return {
         name: {
@@ -52,7 +52,10 @@ def dtypes_on(operator: RepositoryOperator, products: Sequence[Product]) -> Dtyp
 
 
 def signature(operator: RepositoryOperator, listed: Dtypes) -> str:
-    """As that of a kernel. `T` would say that tensors share a dtype, which is not known."""
+    """Write an operator's signature like a kernel's, but without `T`: shared dtypes are unknown.
+
+    A tensor whose dtypes the code does not list shows as `Tensor`.
+    """
 
     def annotation(parameter: Member) -> str:
         if parameter.base not in TENSORS:
@@ -69,27 +72,30 @@ def signature(operator: RepositoryOperator, listed: Dtypes) -> str:
 
 
 def check_form(claim: Claim, operator: RepositoryOperator) -> None:
-    """Raises `ClaimError` for what the header refuses. An argument may be left out."""
+    """Raise `ClaimError` for an argument that the header refuses. Any may be left out."""
     inputs = {parameter.name: parameter for parameter in operator.inputs}
     known = f"the parameters are {', '.join(inputs)}"
     for name, value in (claim.arguments or {}).items():
         if name not in inputs:
-            raise false(f"{name} is no parameter ({known}){did_you_mean(name, inputs)}")
+            raise false_claim(f"{name} is no parameter ({known}){did_you_mean(name, inputs)}")
         base, (type_name, types) = inputs[name].base, _python_type(inputs[name])
         if value is None and inputs[name].pointers:
             continue
         if base in TENSORS and not isinstance(value, TensorType if base == "aclTensor" else list):
             usage = "float16[2,4]" if base == "aclTensor" else "[float16[2,4], float16[3]]"
-            raise false(f"{name} is an {base}; write it as in {name}: {usage}")
+            raise false_claim(f"{name} is an {base}; write it as in {name}: {usage}")
         if base not in TENSORS and is_typed(value):
-            raise false(f"{name} is no tensor; write it as {name}=value")
+            raise false_claim(f"{name} is no tensor; write it as {name}=value")
         if base not in TENSORS and not isinstance(value, types):
-            raise false(f"{name} must be {type_name}, not {value!r}")
+            raise false_claim(f"{name} must be {type_name}, not {value!r}")
     check_order(claim, list(inputs), [result.name for result in operator.results])
 
 
 def run_in_torch(aten: Aten, operator: RepositoryOperator, claim: Claim, product: Product) -> str:
-    """Returns why it was not run, or why the result says nothing. Raises `ClaimError`."""
+    """Run a claim in PyTorch, and raise `ClaimError` if the results contradict it.
+
+    Return "" if they confirm it, and otherwise why they say nothing.
+    """
     given = claim.arguments or {}
     [run] = aten.run(
         operator.name, [{p.name: given[p.name] for p in operator.inputs if p.name in given}]
@@ -112,4 +118,4 @@ def run_in_torch(aten: Aten, operator: RepositoryOperator, claim: Claim, product
     is_refused = operator.judge(other, product).result is Result.REFUSED
     if run.is_dynamic or is_reshaped or is_refused or len(claimed) != len(claim.results):
         return f"{returned}, by a convention of its own"
-    raise false(f"{returned}, not {spelled_results(claim.results)}")
+    raise false_claim(f"{returned}, not {spelled_results(claim.results)}")

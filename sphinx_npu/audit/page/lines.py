@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sphinx_npu.audit.page.code import Entry, is_typed, reader_for
+from sphinx_npu.audit.page.code import PageDeclaration, is_typed, reader_for
 from sphinx_npu.audit.page.labels import LEADING_LABEL
 from sphinx_npu.filter.draft import MARKUP, Range, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind
@@ -39,15 +39,15 @@ _TYPED = re.compile(
 )
 
 
-def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[Entry]:
-    """The prototypes of a heading or a paragraph that holds nothing else.
+def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[PageDeclaration]:
+    """Return the prototypes of a heading or a paragraph that holds nothing else.
 
     Unless a label says so, they must be told from a call or a sentence by their types.
     """
     is_heading, line_end = block.kind is Kind.HEADING, document.draft.lines.around(block.inner)[1]
     span = (block.inner, line_end) if is_heading else (block.start, block.end)
     return [
-        Entry(each, products)
+        PageDeclaration(each, products)
         for source, products in _views(document, span).items()
         for each in _in_line(
             document, block, source.strip("# ") if is_heading else source, is_labelled
@@ -56,7 +56,7 @@ def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[En
 
 
 def _views(document: Document, span: Range) -> dict[str, frozenset[str]]:
-    """Each text that some products see, if it may be a prototype."""
+    """Return each text that some products see, if it may be a prototype."""
     source, views = document.source(*span), defaultdict(set)
     for product in document.audience(*span) if _BRACKET.search(source) else ():
         views[unmasked(document.source(*span, product)) if MARKUP in source else source].add(
@@ -85,6 +85,7 @@ def _in_line(document: Document, block: Block, source: str, is_labelled: bool) -
     is_set_off = is_heading or source.startswith("**")
     if whole["keyword"] or reader_for(code, "", document) is python.read_prototypes:
         found = python.read_prototypes(code, line)
+        # A Python signature in a heading or in bold needs neither types nor `def`.
         is_sure |= is_set_off and all(_is_python_signature(each, code) for each in found)
     else:
         is_prose = _SENTENCE.fullmatch(code) and not source.startswith(("*", "`"))
@@ -100,7 +101,7 @@ def _in_line(document: Document, block: Block, source: str, is_labelled: bool) -
 
 
 def _words(source: str) -> str:
-    """`void **a, void **b` has nothing in bold."""
+    """Return the text without markup, and keep the stars of `void **a, void **b`."""
     return words(_POINTER.sub(r"\\*\\*", source))
 
 
@@ -109,14 +110,14 @@ def _is_whole(function: Declaration) -> bool:
 
 
 def _is_python_signature(function: Declaration, code: str) -> bool:
-    """Not so `demo.run()`, which only names it, or a title such as `Speed (GB/s)`."""
+    """Return whether code is a signature, unlike `demo.run()` or a title such as `Speed (GB/s)`."""
     has_parameters = bool(function.members) or (function.is_partial and bool(function.scope))
     is_plain = bool(function.scope) or not function.is_partial
     return has_parameters and is_plain and f"{function.name}(" in code
 
 
-def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
-    """Each prototype in C that fills a cell, a line or a pair of backticks."""
+def read_embedded(document: Document, block: Block) -> Iterator[PageDeclaration]:
+    """Yield each prototype in C that fills a cell, a line or a pair of backticks."""
     source, start = document.source(block.start, block.end), 0
     for edge in (*_EDGE.finditer(source), None) if "(" in source else ():
         end = edge.start() if edge else len(source)
@@ -126,7 +127,7 @@ def read_embedded(document: Document, block: Block) -> Iterator[Entry]:
             for view, products in _views(document, span).items():
                 text, line = _words(view), document.line(span[0])
                 found = c.read_prototypes(text, line) if _TYPED.fullmatch(text) else []
-                yield from (Entry(d, products) for d in found if d.type and _is_whole(d))
+                yield from (PageDeclaration(d, products) for d in found if d.type and _is_whole(d))
         start = edge.end() if edge else end
 
 

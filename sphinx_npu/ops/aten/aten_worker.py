@@ -31,6 +31,8 @@ _GRADIENT = re.compile(r"(?:Backward|Grad)(?:V\d+)?$")
 
 @dataclass(frozen=True)
 class AtenCall:
+    """A call of an aclnn operator, to be made in PyTorch."""
+
     operator: str
     #: The inputs, in the order of the prototype.
     values: dict[str, Any]
@@ -42,6 +44,8 @@ class AtenCall:
 
 @dataclass(frozen=True)
 class AtenRun:
+    """The results of one call in PyTorch, or why there are none."""
+
     #: Such as `aten.add.Tensor`.
     name: str = ""
     results: tuple[TensorType, ...] = ()
@@ -52,6 +56,7 @@ class AtenRun:
 
 
 def run_aten(calls: Sequence[AtenCall]) -> list[AtenRun]:
+    """Run each call with the ATen operator that fits it."""
     warnings.simplefilter("ignore")
     runs = []
     for call in calls:
@@ -103,7 +108,7 @@ def _results(
 
 @cache
 def _packets() -> dict[str, list[str]]:
-    """The names of ATen's operators, by their letters. PyTorch has no public list."""
+    """Return the names of ATen's operators, by their letters. PyTorch has no public list."""
     found = defaultdict(list)
     qualified = import_module("torch")._C._dispatch_get_all_op_names()  # noqa: SLF001
     for name in sorted({n[6:].partition(".")[0] for n in qualified if n.startswith("aten::")}):

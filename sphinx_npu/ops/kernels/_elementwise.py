@@ -33,11 +33,11 @@ GELU_CUBIC = 0.044715
 
 
 def by_generation(*rows: str) -> list[DType]:
-    """As `combinations`, for rows that hold everywhere but lose bfloat16 on the older products."""
+    """Call `combinations` with rows that hold everywhere, but lose bfloat16 on older products."""
     older = (row.replace("/bfloat16", "") for row in rows)
     return combinations(*((row, NEWER) for row in rows), *((row, OLDER) for row in older))
 
 
 def gelu_tanh(x: Tensor) -> Tensor:
-    """The term that stands for erf(x / sqrt(2)) in the approximate GELU."""
+    """Return the term that stands for erf(x / sqrt(2)) in the approximate GELU."""
     return np.asarray(np.tanh(GELU_SCALE * (x + GELU_CUBIC * x**3)))

@@ -14,11 +14,11 @@ from sphinx_npu.products.catalog import Catalog
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
 from sphinx_npu.source.cpp.evaluator.functions import class_name, construct
 from sphinx_npu.source.cpp.evaluator.operators import number
-from sphinx_npu.source.cpp.evaluator.run import MISFITS, Place, Run, Stop
+from sphinx_npu.source.cpp.evaluator.run import MISFITS, Run, SourceLine, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Native, Struct, Symbol, Value
 from sphinx_npu.source.cpp.tokens import Token, Tokens, spelled, split, tokens_of
-from sphinx_npu.source.cpp.units import Kind, Unit
+from sphinx_npu.source.cpp.units import CppKind, Unit
 from sphinx_npu.source.host import enums, sdk
 from sphinx_npu.source.host.conventions import plain_name
 
@@ -29,7 +29,7 @@ _FORMAT_NAMES = {number: name for name, number in enums.FORMATS.items()}
 
 
 def literal(text: str) -> float | str | None:
-    """The value of a number, a bool or a quoted string."""
+    """Return the value of a number, a bool or a quoted string, or else None."""
     if quoted := re.fullmatch(r"[\"“']([^\"”']*)[\"”']", text):
         return quoted[1]
     try:
@@ -44,7 +44,7 @@ class Operand(Native):
 
     name: str
     direction: str
-    place: Place
+    place: SourceLine
     #: For a tensor's `dtype` and `format`, the values. An aspect that is absent was not read.
     values: dict[str, tuple[str, ...]] = field(default_factory=dict)
     #: An attribute's, such as `ListInt`.
@@ -98,30 +98,32 @@ class Operand(Native):
 
 @dataclass(eq=False)
 class OperatorDefinition(Native):
-    """Also one product's `OpAICoreConfig`, which may give its tensors other dtypes."""
+    """An `OpDef` or a `REG_OP`, or one product's `OpAICoreConfig`, which may have other dtypes."""
 
     name: str = ""
     members: list[Operand] = field(default_factory=list)
     #: By the name of the SoC.
-    configs: dict[str, tuple[Place, OperatorDefinition]] = field(default_factory=dict)
+    configs: dict[str, tuple[SourceLine, OperatorDefinition]] = field(default_factory=dict)
 
     def named(self, name: str) -> list[Operand]:
-        """Two, for a tensor that is read and written."""
+        """Return the operands of a name. A tensor that is read and written has two."""
         spelling = name.replace("_", "").lower()
         exact = [m for m in self.members if m.name.replace("_", "").lower() == spelling]
         return exact or [m for m in self.members if plain_name(m.name) == plain_name(name)]
 
     def version_in(self, function: str) -> int | None:
-        """0 for `aclnnName` and 2 for `aclnnNameV2`. None if it generates no such function."""
+        """Return 0 for `aclnnName`, 2 for `aclnnNameV2`, or None for any other function."""
         versions = {0, *(member.version for member in self.members)}
         names = {f"aclnn{self.name}{f'V{n}' * bool(n)}".lower(): n for n in versions}
         return names.get(function.lower())
 
-    def on_products(self, catalog: Catalog) -> dict[str, tuple[Place, OperatorDefinition]]:
+    def on_products(self, catalog: Catalog) -> dict[str, tuple[SourceLine, OperatorDefinition]]:
+        """Return each `AddConfig` with its place, by product id."""
         found = ((catalog.product_called(soc), config) for soc, config in self.configs.items())
         return {product.id: config for product, config in found if product}
 
     def as_configured(self, member: Operand, config: OperatorDefinition) -> Operand:
+        """Return an operand as a product's config overrides it, or else as it is."""
         own = (
             m for m in config.members if (m.name, m.direction) == (member.name, member.direction)
         )
@@ -159,8 +161,8 @@ class OperatorDefinition(Native):
         return lambda run, *arguments: self
 
 
-def _place(run: Run) -> Place:
-    return Place(run.call.path, run.call.node.named_children[-1].start_point[0] + 1)
+def _place(run: Run) -> SourceLine:
+    return SourceLine(run.call.path, run.call.node.named_children[-1].start_point[0] + 1)
 
 
 _CLASSES = dict.fromkeys(("OpDef", "OpAICoreConfig"), lambda run, arguments: OperatorDefinition())
@@ -168,8 +170,8 @@ _LIBRARY = replace(sdk.LIBRARY, classes=_CLASSES)
 
 
 def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
-    """Each constructor is run. One that cannot be followed to its end gives nothing."""
-    classes = [d for found in unit.definitions.values() for d in found if d.kind is Kind.CLASS]
+    """Yield each `OpDef` of a file whose constructor can be evaluated to its end."""
+    classes = [d for found in unit.definitions.values() for d in found if d.kind is CppKind.CLASS]
     for name in map(class_name, classes):
         with suppress(Stop, RecursionError, *MISFITS):
             made = construct(run := Run(), Scope(unit, _LIBRARY), DeclaredType(name), [name])
@@ -180,7 +182,7 @@ def read_definitions(unit: Unit) -> Iterator[OperatorDefinition]:
 
 
 def read_registrations(unit: Unit) -> Iterator[OperatorDefinition]:
-    """Each `REG_OP(Name).INPUT(…).ATTR(…)` of a file."""
+    """Yield each `REG_OP(Name).INPUT(…).ATTR(…)` of a file."""
     calls: list[Token] = []
     for macro, brackets in _calls(tokens_of(unit.source)):
         if macro.text == "OP_END_FACTORY_REG" and calls:
@@ -204,7 +206,7 @@ def _registered(unit: Unit, calls: list[Token]) -> OperatorDefinition:
     definition = OperatorDefinition(read[0][1][0])
     for call, (name, given, default, *_) in read:
         if direction := _DIRECTIONS.get(call.text.rpartition("_")[2]):
-            member = Operand(name, direction, Place(unit.path, call.line))
+            member = Operand(name, direction, SourceLine(unit.path, call.line))
             kind = call.text.rpartition("_")[0]
             member.presence = kind or ("OPTIONAL" if direction == "attribute" else "REQUIRED")
             given = variables.get(given.strip('"'), given)

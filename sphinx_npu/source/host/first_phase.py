@@ -14,14 +14,14 @@ from sphinx_npu.source.cpp.evaluator.run import (
     MISFITS,
     Crash,
     Merged,
-    Place,
     Run,
+    SourceLine,
     Stop,
     next_script,
 )
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Cell, Symbol, Unknown, Value, Variable
-from sphinx_npu.source.cpp.units import Definition
+from sphinx_npu.source.cpp.units import CppDefinition
 from sphinx_npu.source.host.enums import constant
 from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
 
@@ -40,6 +40,8 @@ class Effort(IntEnum):
 
 
 class Result(Enum):
+    """Whether host code takes a call."""
+
     ACCEPTED = auto()
     REFUSED = auto()
     UNKNOWN = auto()
@@ -47,13 +49,15 @@ class Result(Enum):
 
 @dataclass(frozen=True)
 class Answer:
+    """What host code does with a call, and where it decides so."""
+
     result: Result
     #: Of a refusal. None if its number is not known.
     code: int | None = None
     #: The check that refuses.
-    place: Place | None = None
+    place: SourceLine | None = None
     #: The statement that chooses the code.
-    chosen_at: Place | None = None
+    chosen_at: SourceLine | None = None
     #: The construct that leaves it unknown.
     reason: str = ""
     #: The path that ended so.
@@ -71,7 +75,7 @@ class Answer:
         return self.result is not Result.REFUSED and self.run is not None
 
     def is_caused_by(self, parameter: str) -> bool:
-        """Whether the code had looked at the parameter, and followed all that it did with it."""
+        """Return whether the code looked at a parameter, and all that it did so was followed."""
         examined = {variable.parameter for variable in self.run.examined} if self.run else set()
         return bool(self.run and parameter in examined and parameter not in self.run.doubts)
 
@@ -80,7 +84,9 @@ TOO_MANY_PATHS = Answer(Result.UNKNOWN, reason="the checks have too many paths")
 
 
 class FirstPhase:
-    def __init__(self, definition: Definition) -> None:
+    """Searches the paths through an `aclnnXGetWorkspaceSize` for one that accepts a call."""
+
+    def __init__(self, definition: CppDefinition) -> None:
         self.definition = definition
         self._scope = Scope(definition.unit, LIBRARY)
         self.place = self._scope.place(definition.node)
@@ -88,7 +94,7 @@ class FirstPhase:
         #: The chips on which every run, since this was set, would have gone as it did.
         self.alike: Sequence[Chip] = ()
         #: The chips for which a test in this file has held in any run, and its statement.
-        self.tests: dict[frozenset[Chip], Place] = {}
+        self.tests: dict[frozenset[Chip], SourceLine] = {}
 
     def search(
         self,
@@ -97,7 +103,7 @@ class FirstPhase:
         domains: Domains,
         effort: Effort,
     ) -> Answer:
-        """The first path that is accepted, or else the likeliest refusal.
+        """Return the first path that is accepted, or else the likeliest refusal.
 
         `arguments` makes new ones for each path.
         """
@@ -150,7 +156,7 @@ class FirstPhase:
     def _follow(self, run: Run, arguments: list[Value]) -> Answer:
         return self._call(run, self.definition, arguments)
 
-    def _call(self, run: Run, definition: Definition, arguments: list[Value]) -> Answer:
+    def _call(self, run: Run, definition: CppDefinition, arguments: list[Value]) -> Answer:
         function = function_of(definition, self._scope)
         try:
             status = run.concrete(function(run, list(map(Cell, arguments)), {}))

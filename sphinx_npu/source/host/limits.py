@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Product
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.evaluator.values import FREE, POSITIVE, Choice, Value, Variable
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host import enums
@@ -43,7 +43,7 @@ Wanted: TypeAlias = Mapping[Variable, Sequence[Any]]
 
 
 @dataclass(frozen=True)
-class Partial:
+class PartialTensor:
     """A tensor or an `aclDataType` of which only this is given."""
 
     #: It has one of them.
@@ -71,6 +71,8 @@ class Accepted:
 
 @dataclass
 class Survey:
+    """The dtypes, ranks and formats that the accepted paths had, on one product."""
+
     #: For any arguments at all. Unless this is accepted, no refusal says anything of one.
     answer: Answer
     accepted: defaultdict[Variable, Accepted] = field(default_factory=lambda: defaultdict(Accepted))
@@ -78,7 +80,7 @@ class Survey:
     incomplete: set[Variable] = field(default_factory=set)
 
     def unseen_first(self, wanted: Wanted) -> dict[Variable, list[int]]:
-        """Domains in the order that makes the next path show most that is new."""
+        """Return domains in the order that makes the next path show most that is new."""
         domains = {}
         for variable, values in wanted.items():
             unseen = [value for value in values if value not in self.accepted[variable].values]
@@ -86,7 +88,7 @@ class Survey:
         return domains
 
     def add(self, answer: Answer) -> bool:
-        """Whether it is that of an accepted call."""
+        """Record the values on an accepted path. Return whether the answer has one."""
         if answer.result is not Result.ACCEPTED or not (run := answer.run):
             return False
         for variable in (each for each in run.domains if each.aspect in ASPECTS):
@@ -105,6 +107,8 @@ class Survey:
 
 
 class Limits:
+    """Finds out what a function's host checks accept, and keeps the answers for each chip."""
+
     def __init__(
         self, phase: FirstPhase, parameters: Sequence[Member], chips: Sequence[Chip]
     ) -> None:
@@ -120,7 +124,10 @@ class Limits:
         return self._once(repr(wanted), product, partial(self._survey, product, wanted))
 
     def code_for(self, product: Product, variable: Variable, expected: int) -> Answer:
-        """For a null pointer, or a dtype that nothing takes. A surprise is proved."""
+        """Find the code that is returned for a null pointer, or for a dtype that nothing takes.
+
+        A code other than the expected one is confirmed by a thorough search.
+        """
         is_null = variable.aspect == "null"
         given = {variable: [True] if is_null else [enums.DATA_TYPES["QUINT16"]]}
 
@@ -133,7 +140,10 @@ class Limits:
         return self._once((variable, expected), product, find)
 
     def call(self, product: Product, values: Mapping[str, object]) -> Answer:
-        """For the given arguments, as a claim has them or `Partial`. Any other may be anything."""
+        """Ask whether a call is taken.
+
+        `values` are as in a claim, or each a `PartialTensor`. Other arguments may be anything.
+        """
 
         def find() -> Answer:
             answer = self.phase.search(
@@ -159,12 +169,12 @@ class Limits:
         others = self._domains(set(), may_be_null=may_be_null).items()
         domains = {variable: each for variable, each in others if variable.parameter not in values}
         for name, value in values.items():
-            if isinstance(value, Partial) and value.dtypes:
+            if isinstance(value, PartialTensor) and value.dtypes:
                 domains[Variable(name, "dtype")] = [enums.DTYPES[each] for each in value.dtypes]
         return partial(self._arguments, domains, values), domains
 
-    def branch_for(self, product: Product, others: Sequence[Product]) -> Place | None:
-        """Where the runs so far have tested for the product's chip, if that then takes a call.
+    def branch_for(self, product: Product, others: Sequence[Product]) -> SourceLine | None:
+        """Return where the runs so far tested for the product's chip, if that then takes a call.
 
         A test that also holds for one of the others, or for another architecture, is none.
         """
@@ -179,7 +189,7 @@ class Limits:
         return places[0] if is_taken else None
 
     def _once(self, question: object, product: Product, find: Callable[[], _T]) -> _T:
-        """Products share an answer if the code took the same branches for them."""
+        """Answer a question once for all products on which the code takes the same branches."""
         chip = Chip.of(product)
         if (question, chip) not in self._known:
             self.phase.alike = self._chips
@@ -188,7 +198,10 @@ class Limits:
         return self._known[question, chip]  # type: ignore[no-any-return]
 
     def _survey(self, product: Product, wanted: Wanted) -> Survey:
-        """Each accepted path shows values of every tensor, so few searches find them all."""
+        """Search until each wanted value is accepted or given up.
+
+        Each accepted path shows values of every tensor, so few searches find them all.
+        """
         aspects = {"dtype", *(variable.aspect for variable in wanted)}
         answer = self._search(product, aspects, Survey(TOO_MANY_PATHS).unseen_first(wanted))
         if answer.result is not Result.ACCEPTED:
@@ -239,7 +252,7 @@ class Limits:
     def _thorough(
         self, product: Product, make: Callable[[], list[Value]], domains: Domains
     ) -> Answer:
-        """Code that has too many paths for one proof has them for the next, so few are tried."""
+        """Search thoroughly, unless an earlier search for this aspect had too many paths."""
         aspect = next((v.aspect for v in domains if v.aspect in ASPECTS), "")
         if self._failed_proofs[aspect] >= _MAX_FAILED_PROOFS:
             return TOO_MANY_PATHS
@@ -263,10 +276,12 @@ class Limits:
 
     def _arguments(self, domains: Domains, values: Mapping[str, object] = {}) -> list[Value]:
         # Where one tensor is empty, those that share its axis are too.
-        has_empty = any(isinstance(v, Partial) and 0 in (v.sizes or ()) for v in values.values())
+        has_empty = any(
+            isinstance(v, PartialTensor) and 0 in (v.sizes or ()) for v in values.values()
+        )
         arguments = []
         for parameter in self.parameters:
-            value = described(parameter, domains, FREE if has_empty else POSITIVE)
+            value = open_argument(parameter, domains, FREE if has_empty else POSITIVE)
             null = Variable(parameter.name, "null")
             if parameter.name in values:
                 value = _given(parameter, values[parameter.name])
@@ -278,8 +293,8 @@ def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:
     return [ASPECTS[variable.aspect][value] for value in dict.fromkeys(values)]
 
 
-def described(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Value:
-    """An argument of which nothing is known, apart from its variables."""
+def open_argument(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Value:
+    """Make an argument of which nothing is known, apart from its variables."""
     name, base = parameter.name, parameter.base
 
     def open_(aspect: str) -> Value:
@@ -294,7 +309,7 @@ def described(parameter: Member, domains: Domains, size: Value = POSITIVE) -> Va
 
 
 def _given(parameter: Member, value: Any) -> Value:
-    if isinstance(value, Partial):
+    if isinstance(value, PartialTensor):
         dtype = Choice(Variable(parameter.name, "dtype")) if value.dtypes else FREE
         if parameter.base not in TENSORS:
             return Scalar(parameter.name) if parameter.base == "aclScalar" else dtype

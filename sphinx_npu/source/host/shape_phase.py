@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from sphinx_npu.source.cpp.evaluator.run import Run
 from sphinx_npu.source.cpp.evaluator.values import FREE, Choice, Value
-from sphinx_npu.source.cpp.units import Definition, Kind, Unit
+from sphinx_npu.source.cpp.units import CppDefinition, CppKind, Unit
 from sphinx_npu.source.declarations import Member
 from sphinx_npu.source.host.contexts import InferShapeContext, Slot, TilingContext
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
@@ -33,16 +33,18 @@ class Stage(NamedTuple):
 
 
 def registered_stages(source: str, operator: str) -> Iterator[tuple[str, str]]:
-    """The kind and the name of each function in `IMPL_OP_OPTILING(Operator).Tiling(Function)`."""
+    """Yield the kind and name of each function in `IMPL_OP_OPTILING(Operator).Tiling(Function)`."""
     for calls in re.findall(r"^\s*IMPL_OP\w*\((\w+)\)([^;]*)", source, re.MULTILINE):
         if calls[0] == operator:
             yield from re.findall(rf"\.({_INFERENCE}|{_TILING})\(\s*(?:\w+::)*(\w+)\s*\)", calls[1])
 
 
 class ShapePhase(FirstPhase):
+    """Stands in for a generated first phase, by running shape inference and then tiling."""
+
     def __init__(
         self,
-        functions: list[tuple[str, Definition]],
+        functions: list[tuple[str, CppDefinition]],
         definition: OperatorDefinition,
         operands: Operands,
     ) -> None:
@@ -53,11 +55,11 @@ class ShapePhase(FirstPhase):
     def of(
         cls, stages: list[Stage], definition: OperatorDefinition, operands: Operands
     ) -> ShapePhase | None:
-        """None if the repository defines none of the functions."""
+        """Find the registered functions. None if the repository defines none of them."""
         functions = [
             (stage.kind, found[0])
             for stage in sorted(stages, key=lambda stage: stage.kind)
-            if len(found := stage.unit.find(stage.name)) == 1 and found[0].kind is Kind.FUNCTION
+            if len(found := stage.unit.find(stage.name)) == 1 and found[0].kind is CppKind.FUNCTION
         ]
         return cls(functions, definition, operands) if functions else None
 
@@ -84,8 +86,8 @@ class ShapePhase(FirstPhase):
             answer = self._call(run, function, [TilingContext(*told)])
         return replace(answer, inferred=inferred)
 
-    def _function(self, run: Run, kind: str) -> Definition | None:
-        """The one for the chip's architecture, or else the one for no particular architecture."""
+    def _function(self, run: Run, kind: str) -> CppDefinition | None:
+        """Return the function for the chip's architecture, or else the one for all."""
         found = [
             ("".join(_ARCHITECTURE.findall("/".join(each.unit.path.parts[-3:]))[-1:]), each)
             for its_kind, each in self._functions

@@ -11,7 +11,7 @@ from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
-from sphinx_npu.source.cpp.evaluator.run import Place
+from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.syntax_trees import without_comments
 from sphinx_npu.source.files import SourceFiles
 
@@ -27,19 +27,21 @@ _TEST = re.compile(
 _CONSTANT = re.compile(r"const(?:expr)? [\w: ]*?(\w+)\s*=\s*(\d+)[uUlL]*;")
 _OF_SIZE = re.compile(r"dim|shape|axis|size\(\d", re.IGNORECASE)
 _OF_CHIP = re.compile(r"soc|arch|\d10", re.IGNORECASE)
-#: Lower bounds are those of ranks, and higher ones those of the integer types.
+#: The maxima that count. Lower ones are those of ranks, and higher ones those of the integer types.
 _BOUNDS = range(32, 2**31 - 2)
 
 
 class SizeLimit(NamedTuple):
-    place: Place
+    """An upper bound or a divisor that a check demands of a tensor's size."""
+
+    place: SourceLine
     number: int
     #: Whether the size must be a multiple of the number, and not at most the number.
     is_divisor: bool
 
 
 def size_limits(files: SourceFiles, path: Path) -> Iterator[SizeLimit]:
-    """Those of the checks that log an error about a shape. None that is for one chip."""
+    """Yield the limits in a file's checks that log an error about a shape, on every chip."""
     if not any(_TEST.search(check["fails"]) for check in _CHECK.finditer(files.text(path))):
         return
     code = without_comments(files.text(path))
@@ -54,7 +56,7 @@ def size_limits(files: SourceFiles, path: Path) -> Iterator[SizeLimit]:
             if not all(map(str.isdecimal, factors)):
                 continue
             number = prod(map(int, factors))
-            place = Place(path, code.count("\n", 0, check.start()) + 1)
+            place = SourceLine(path, code.count("\n", 0, check.start()) + 1)
             if test["sign"] == "%" and number > 1:
                 yield SizeLimit(place, number, is_divisor=True)
             elif test["sign"] != "%" and number in _BOUNDS:

@@ -1,4 +1,4 @@
-"""Hold a page to its repository's own `tests/assets/golden.py`, on request and as advice."""
+"""Check a page against its repository's own `tests/assets/golden.py`, on request and as advice."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from sphinx_npu.audit.aclnn.allowed import Allowed, leave_unchecked
 from sphinx_npu.audit.aclnn.goldens.golden_arguments import GoldenCall
 from sphinx_npu.audit.aclnn.goldens.golden_worker import GoldenRun, run_golden
 from sphinx_npu.audit.aclnn.inputs import Inputs, ProductClaims, from_table, output_names, retyped
-from sphinx_npu.audit.aclnn.page import Function
+from sphinx_npu.audit.aclnn.page import PageFunction
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
@@ -18,20 +18,23 @@ from sphinx_npu.ops.calling import items
 from sphinx_npu.ops.claim_syntax import is_typed, spelled
 from sphinx_npu.ops.runtime.library import versions
 from sphinx_npu.ops.runtime.runner import Runner
-from sphinx_npu.ops.runtime.worker import Worker, WorkerLost
+from sphinx_npu.ops.runtime.worker import WorkerLost, WorkerProcess
 from sphinx_npu.products.target import Target
 from sphinx_npu.source.host.conventions import operator_folder
 
 
 def golden_file(page: Path) -> Path:
+    """Return where the golden script of a page's operator would be."""
     return operator_folder(page) / "tests/assets/golden.py"
 
 
 class Goldens:
+    """Runs golden scripts in a worker process, and compares their results with pages."""
+
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         # Not the kernels' worker: a golden may change anything in its process.
-        self.worker = Worker(runner.limits.timeout, quiet=True)
+        self.worker = WorkerProcess(runner.limits.timeout, quiet=True)
         self._lost: dict[Path, str] = {}
         self._versions = versions(["torch", "tensorflow", "scipy"])
 
@@ -39,10 +42,10 @@ class Goldens:
         self,
         recorder: Recorder,
         page: Path,
-        function: Function,
+        function: PageFunction,
         claims: list[ProductClaims],
     ) -> str | None:
-        """Returns why nothing could be run."""
+        """Run a function's claims with its golden. Return why nothing could be run, or None."""
         path = golden_file(page)
         if not path.is_file():
             return "the operator has neither a kernel nor a golden"
@@ -61,7 +64,7 @@ class Goldens:
         self,
         recorder: Recorder,
         path: Path,
-        function: Function,
+        function: PageFunction,
         target: Target,
         found: dict[str, Allowed],
         inputs: Inputs,
@@ -109,7 +112,7 @@ class Goldens:
         found: dict[str, Allowed],
         products: list[str],
     ) -> None:
-        """An input is tried in each of its dtypes, together with those that had the same one."""
+        """Try each input in each of its dtypes, together with the inputs that had the same one."""
         returned: dict[str, set[str]] = {name: set() for name in call.outputs}
         tensors = sorted(
             (a for a in found.values() if a.is_tensor), key=lambda a: a.parameter.name in returned

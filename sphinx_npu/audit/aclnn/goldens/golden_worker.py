@@ -22,7 +22,7 @@ import numpy as np
 
 from sphinx_npu.audit.aclnn.goldens.golden_arguments import (
     GoldenCall,
-    Unusable,
+    UnusableGolden,
     call_aclnn,
     call_kernel,
 )
@@ -43,6 +43,8 @@ _refused: list[str] = []
 
 @dataclass(frozen=True)
 class GoldenRun:
+    """The results of one call of a golden, or why there are none."""
+
     results: list[TensorType] = field(default_factory=list)
     #: Continues "the golden …".
     failure: str | None = None
@@ -51,6 +53,7 @@ class GoldenRun:
 
 
 def run_golden(path: Path, call: GoldenCall) -> GoldenRun:
+    """Call the golden in a file, with fixed seeds and in a temporary folder."""
     _confine()
     _refused.clear()
     random.seed(0)
@@ -66,7 +69,7 @@ def run_golden(path: Path, call: GoldenCall) -> GoldenRun:
                 else call_kernel(function, call, _strings(path))
             )
             results = list(_types(returned, call.with_data))
-    except Unusable as error:
+    except UnusableGolden as error:
         return GoldenRun(failure=str(error))
     except ModuleNotFoundError as error:
         return GoldenRun(failure=f"needs {error.name}, which is not installed")
@@ -111,13 +114,16 @@ def _namespace(path: Path) -> dict[str, Any]:
 
 
 def _strings(path: Path) -> set[str]:
-    """The names that it may look up in its keyword arguments."""
+    """Return the names that a golden may look up in its keyword arguments."""
     found = re.findall(r"""[(\[,]\s*["'](\w+)["']\s*[,)\]]""", path.read_text("utf-8", "replace"))
     return set(found)
 
 
 def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., Any], bool]:
-    """The function to call, and whether it follows the aclnn signature."""
+    """Return the function to call, and whether it follows the aclnn signature.
+
+    It is registered for the operator, or else for a kernel of the same or a like name.
+    """
     registry, specs = namespace.get("__golden__", {}), namespace.get("__spec__") or {}
     for_aclnn = {**specs, **registry.get("aclnn", {})}.get(operator)
     for_kernels = registry.get("kernel") or {
@@ -129,7 +135,7 @@ def _entry(namespace: Mapping[str, Any], operator: str) -> tuple[Callable[..., A
     own = "_".join(words).lower()
     entry = for_aclnn or for_kernels.get(own) or (len(akin) == 1 and for_kernels[akin[0]])
     if not entry:
-        raise Unusable(f"registers no function for {operator} in __golden__ or __spec__")
+        raise UnusableGolden(f"registers no function for {operator} in __golden__ or __spec__")
     found = namespace[entry] if isinstance(entry, str) else entry
     return getattr(found, "golden", found), bool(for_aclnn)
 

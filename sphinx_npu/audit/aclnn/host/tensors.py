@@ -1,4 +1,4 @@
-"""Hold the dtypes, ranks and formats of a page's tensors to its operator's code."""
+"""Check the dtypes, ranks and formats of a page's tensors against its operator's code."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _UNREAD = "the code refuses it, and a sentence that was not read may exclude it"
 _Places = dict[tuple[Code, str, Any], list[tuple[int, str, str]]]
 
 
-class _Fault(NamedTuple):
+class _TensorFault(NamedTuple):
     code: Code
     aspect: str
     #: The row of each tensor, with its name.
@@ -40,15 +40,18 @@ class _Fault(NamedTuple):
 
 @dataclass
 class TensorChecks:
-    """For one function. Products, tensors and values that share a cause share a finding."""
+    """Checks the tensors of one function.
+
+    Products, tensors and values that share a cause share a finding.
+    """
 
     recorder: Recorder
     page: Page
     interface: Interface
-    _products: dict[_Fault, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _products: dict[_TensorFault, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def check(self, product: Product, found: dict[str, Allowed]) -> None:
-        """Takes what is refused out of `found`, and notes there what is settled."""
+        """Judge one product's claims. Remove refused dtypes from `found`; mark settled ones."""
         claimed = {
             Variable(name, aspect): values
             for name, allowed in found.items()
@@ -79,6 +82,7 @@ class TensorChecks:
         if aspect == "rank":
             return not (allowed.row.is_output or self._is_stored(allowed))
         # A first phase often has one list for all chips, of which an older one's kernel takes less.
+        # So a dtype that a note takes back is no omission, unless the product's `AddConfig` has it.
         is_taken_back = value in allowed.listed or any(
             clause.denies and value in clause.dtypes.names
             for note in self.page.notes
@@ -92,7 +96,7 @@ class TensorChecks:
         return (allowed.is_complete or allowed.lacks_dtypes) and not is_doubtful
 
     def _is_stored(self, allowed: Allowed) -> bool:
-        """The table gives the stored shape of a tensor in a private format."""
+        """Return whether a tensor has a private format, whose stored shape the table gives."""
         return bool(_PRIVATE.search(self.page.document.source(*allowed.row.span)))
 
     def report(self) -> None:
@@ -112,7 +116,7 @@ class TensorChecks:
     def _record(
         self, product: Product, allowed: Allowed, aspect: str, verdicts: dict[Any, Judgement]
     ) -> Iterator[tuple[Any, int, str]]:
-        """Gives each refused value with its line and the cause."""
+        """Record the verdicts, and yield each refused value with its line and its cause."""
         recorder, products = self.recorder, [product.id]
         name, line = allowed.parameter.name, allowed.row.line
         is_excluded = partial(may_be_excluded, self.page, product.id, name, aspect)
@@ -148,10 +152,10 @@ class TensorChecks:
             allowed.settled.add("ranks")
 
     def _group(self, product: Product, rows: _Places) -> None:
-        alike: dict[_Fault, list[Any]] = defaultdict(list)
+        alike: dict[_TensorFault, list[Any]] = defaultdict(list)
         for (code, aspect, value), places in rows.items():
             named = tuple((line, name) for line, name, _ in places)
-            alike[_Fault(code, aspect, named, (), places[0][2])].append(value)
+            alike[_TensorFault(code, aspect, named, (), places[0][2])].append(value)
         for fault, values in alike.items():
             self._products[fault._replace(values=tuple(values))].append(product.id)
 

@@ -1,4 +1,4 @@
-"""The places that an expression can name: variables, constants, fields and items."""
+"""Compile the expressions that name storage: variables, constants, fields and items."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from sphinx_npu.source.cpp.evaluator.run import Run
 from sphinx_npu.source.cpp.evaluator.scope import THIS, Code, Frame, Scope, compiles, unreadable
 from sphinx_npu.source.cpp.evaluator.values import (
     Cell,
-    Item,
+    ItemCell,
     Pointer,
     Position,
     Struct,
@@ -23,20 +23,20 @@ from sphinx_npu.source.cpp.evaluator.values import (
     unknown,
 )
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
-from sphinx_npu.source.cpp.units import Definition, Kind
+from sphinx_npu.source.cpp.units import CppDefinition, CppKind
 
 #: The methods that change their object.
 MUTATOR = re.compile(r"Set|Append|Init|push|emplace|insert|clear|resize|erase|assign|pop|swap|fill")
 
 
 def split_name(node: Node) -> tuple[str, str]:
-    """The innermost qualifier and the name, without template arguments."""
+    """Return the innermost qualifier and the name, without template arguments."""
     *qualifiers, name = "".join(text(node).split()).partition("<")[0].split("::")
     return (qualifiers[-1] if qualifiers else ""), name
 
 
 def cell(node: Node, scope: Scope) -> Code:
-    """Gives the `Cell` that the expression names, or a new one with its value."""
+    """Compile an expression into code that gives the `Cell` it names, or a temporary one."""
     parts = node.named_children
     match node.type:
         case "identifier" | "type_identifier" if (name := text(node)) in scope.names:
@@ -63,6 +63,7 @@ def cell(node: Node, scope: Scope) -> Code:
 @compiles("identifier", "qualified_identifier", "type_identifier", "template_function")
 @compiles("field_expression", "subscript_expression")
 def read(node: Node, scope: Scope) -> Code:
+    """Compile an expression that names storage into code that gives the value there."""
     if node.type == "subscript_expression" and not node.named_children[-1].named_children:
         return lambda run, frame: unknown([])
     if (name := text(node)) in scope.names:
@@ -73,7 +74,7 @@ def read(node: Node, scope: Scope) -> Code:
 
 
 def target(run: Run, value: Value) -> Value:
-    """The object before `.` or `->`."""
+    """Return the object before `.` or `->`, following a pointer or an iterator."""
     value = run.pointee(value)
     return _pointed_at(value).value if type(value) in {Pointer, Position} else value
 
@@ -88,7 +89,7 @@ def _field(owner: Value, name: str) -> Cell:
     if type(owner) is Struct and name in owner.fields:
         return owner.fields[name]
     if isinstance(owner, list) and len(owner) == 2 and name in {"first", "second"}:
-        return Item(owner, int(name == "second"))
+        return ItemCell(owner, int(name == "second"))
     return Cell(unknown([owner], "" if type(owner) is Unknown else f"the member {name}"))
 
 
@@ -107,19 +108,21 @@ def _outer_name(node: Node, scope: Scope) -> Code:
         if not meaning:
             meaning.append(_meaning(qualifier, name, scope))
         return (
-            _global(run, found, scope) if type(found := meaning[0]) is Definition else Cell(found)
+            _global(run, found, scope)
+            if type(found := meaning[0]) is CppDefinition
+            else Cell(found)
         )
 
     scope.unit.compiled[node.text] = look_up
     return look_up
 
 
-def _meaning(qualifier: str, name: str, scope: Scope) -> Definition | Value:
+def _meaning(qualifier: str, name: str, scope: Scope) -> CppDefinition | Value:
     found = scope.unit.own(name, qualifier)
     if not found and (known := scope.library.constant(name)) is not None:
         return known
     found = found or scope.unit.find(name, qualifier) or scope.unit.find(name)
-    found = [d for d in found if d.kind in {Kind.VARIABLE, Kind.ENUMERATOR, Kind.FUNCTION}]
+    found = [d for d in found if d.kind in {CppKind.VARIABLE, CppKind.ENUMERATOR, CppKind.FUNCTION}]
     if found and found[0].unit.is_specialised(name):
         return Unknown(f"{name} is a template with specialisations")
     # Headers repeat constants, and conditional compilation gives some two values.
@@ -128,8 +131,8 @@ def _meaning(qualifier: str, name: str, scope: Scope) -> Definition | Value:
     return Unknown(f"{name} has {'several definitions' if found else 'no definition'}")
 
 
-def _global(run: Run, definition: Definition, scope: Scope) -> Cell:
-    if definition.kind is Kind.FUNCTION:
+def _global(run: Run, definition: CppDefinition, scope: Scope) -> Cell:
+    if definition.kind is CppKind.FUNCTION:
         function = function_of(definition, scope)
         return Cell(lambda run, cells: function(run, cells, {}))
     if definition.compiled is not None:
@@ -164,7 +167,7 @@ def _initial_value(run: Run, node: Node, scope: Scope) -> tuple[Value, bool]:
 
 
 def initializer(given: Node | None, type_: DeclaredType, scope: Scope) -> Code:
-    """Gives the value of `T x`, `T x(a, b)` or `T x = a`."""
+    """Compile the initial value of `T x`, `T x(a, b)` or `T x = a`."""
     if given is None and type_.name == "array":
         return lambda run, frame: unknown([])
     if given is None or given.type == "argument_list" or _is_count(given, type_, scope):
@@ -175,7 +178,10 @@ def initializer(given: Node | None, type_: DeclaredType, scope: Scope) -> Code:
 
 
 def _is_count(given: Node, type_: DeclaredType, scope: Scope) -> bool:
-    """`vector<DataType> x{n, DT_INT8}` has n items, since a number converts to no enum."""
+    """Return whether braces hold a count and an item, as in `vector<DataType> x{n, DT_INT8}`.
+
+    That has n items, since a number converts to no enum.
+    """
     parts = given.named_children if given.type == "initializer_list" else []
     has_enums = type_.name == "vector" and type_.item and type_.item.name in {"DataType", "Format"}
     return bool(has_enums) and len(parts) == 2 and type_of(parts[0], scope) is not None

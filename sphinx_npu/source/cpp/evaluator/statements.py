@@ -1,4 +1,4 @@
-"""Statements. Each gives None, or else what leaves it: a `Return`, a break or a continue."""
+"""Compile statements. Their code gives None, or the `Return` or `Jump` that leaves them."""
 
 from __future__ import annotations
 
@@ -12,14 +12,21 @@ from tree_sitter import Node
 
 from sphinx_npu.source.cpp import syntax_trees
 from sphinx_npu.source.cpp.evaluator import names, operators
-from sphinx_npu.source.cpp.evaluator.conditions import logic
+from sphinx_npu.source.cpp.evaluator.conditions import compile_test
 from sphinx_npu.source.cpp.evaluator.declared_types import DeclaredType
 from sphinx_npu.source.cpp.evaluator.expression_types import type_of
 from sphinx_npu.source.cpp.evaluator.expressions import unpacked
 from sphinx_npu.source.cpp.evaluator.functions import Return
-from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Place, Run, Stop
+from sphinx_npu.source.cpp.evaluator.run import MISFITS, Check, Run, SourceLine, Stop
 from sphinx_npu.source.cpp.evaluator.scope import Code, Frame, Scope, compiles, unreadable
-from sphinx_npu.source.cpp.evaluator.values import Cell, Item, Unknown, Value, is_address, unknown
+from sphinx_npu.source.cpp.evaluator.values import (
+    Cell,
+    ItemCell,
+    Unknown,
+    Value,
+    is_address,
+    unknown,
+)
 from sphinx_npu.source.cpp.macros import LOGGED_ERROR
 from sphinx_npu.source.cpp.syntax_trees import declarators, declared_name, text
 
@@ -39,14 +46,14 @@ class Jump(Enum):
 
 
 def statement(node: Node | None, scope: Scope) -> Code:
-    """A block may hold a statement that cannot be read, and still run up to it."""
+    """Compile a statement. One that cannot be read stops the run only when it is reached."""
     is_broken = node and node.has_error and node.type.endswith(("declaration", "n_statement"))
     return unreadable(node, scope) if node and is_broken else scope.compile(node)
 
 
 def _sequence(nodes: list[Node], scope: Scope) -> Code:
-    """Each statement is compiled when it is first reached, after those that declare its names."""
-    codes: list[tuple[Code, Place]] = []
+    """Compile statements, each when it is first reached and so after the names that it uses."""
+    codes: list[tuple[Code, SourceLine]] = []
 
     def run_each(run: Run, frame: Frame) -> Any:
         for index, node in enumerate(nodes):
@@ -169,7 +176,7 @@ def _binding(declarator: Node, type_: DeclaredType, scope: Scope) -> Callable[[F
 
 
 def _clause(node: Node, scope: Scope) -> tuple[Code, Node]:
-    """What a condition declares first, and the expression that it tests."""
+    """Return what a condition declares first, and the expression that it tests."""
     clause = node.child_by_field_name("condition") or node
     tested = clause.child_by_field_name("value") or clause
     if tested.type == "declaration":
@@ -178,7 +185,7 @@ def _clause(node: Node, scope: Scope) -> tuple[Code, Node]:
 
 
 def _exit_of(node: Node | None) -> Node | None:
-    """The `return` with which a branch ends."""
+    """Return the `return` with which a branch ends."""
     while node and node.type in {"compound_statement", "else_clause"}:
         node = next((n for n in reversed(node.named_children) if n.text != b";"), None)
     return node if node and node.type == "return_statement" else None
@@ -198,7 +205,7 @@ def _if(node: Node, scope: Scope) -> Code:
     check = Check.NO if fails[0] == fails[1] else Check.MAYBE
     if check and _ERROR.search(text(branches[fails[1]])):
         check = Check.SURE
-    test = logic(tested, scope, likely, check, check)
+    test = compile_test(tested, scope, likely, check, check)
     yes, no = (_sequence([branch] if branch else [], scope.inner()) for branch in branches)
     forget = _forgetting(node, scope)
     only_counts = not any(exits) and _only_counts(branches, scope)
@@ -222,7 +229,7 @@ def _if(node: Node, scope: Scope) -> Code:
 
 
 def _only_counts(branches: list[Node | None], scope: Scope) -> bool:
-    """Whether they do nothing but set numbers, so that one path can stand for both."""
+    """Return whether the branches only set numbers, so that one path can stand for both."""
     code = " ".join(map(text, branches))
     if len(code) > 1000 or _ACTION.search(code):
         return False
@@ -327,7 +334,7 @@ def _range_loop(node: Node, scope: Scope) -> Code:
             return any_number_of_times(run, frame, unknown([found]))
         for index in range(len(found)):
             run.step(place, "a loop")
-            bind(frame, Item(found, index) if type_.is_reference else Cell(found[index]))
+            bind(frame, ItemCell(found, index) if type_.is_reference else Cell(found[index]))
             if (ended := body(run, frame)) is not None and ended is not Jump.CONTINUE:
                 return ended if type(ended) is Return else None
         return None
@@ -336,7 +343,7 @@ def _range_loop(node: Node, scope: Scope) -> Code:
 
 
 def _repetition(node: Node, body: Code, scope: Scope) -> Callable[[Run, Frame, Unknown], Any]:
-    """One round, with all that any round changes unknown, stands for any number of them."""
+    """Compile a loop whose count is unknown, as one round with all that it changes unknown."""
     forget = _forgetting(node, scope)
 
     def repeat(run: Run, frame: Frame, goes_on: Unknown) -> Any:
@@ -349,7 +356,7 @@ def _repetition(node: Node, body: Code, scope: Scope) -> Callable[[Run, Frame, U
 
 
 def _forgetting(node: Node, scope: Scope) -> Code:
-    """Makes each variable unknown that the statement may change."""
+    """Return code that makes unknown each variable that the statement may change."""
     known: list[list[tuple[Code, bool]]] = []
 
     def changed(run: Run) -> list[tuple[Code, bool]]:
@@ -377,7 +384,7 @@ def _forgetting(node: Node, scope: Scope) -> Code:
 
 
 def _written(node: Node, *, by_reference: bool) -> list[tuple[Node, bool]]:
-    """The variables that are assigned, and those that a call may change."""
+    """Return the variables that a statement may change, each with whether it surely does."""
     found = []
     for part in syntax_trees.walk(node):
         if part.type in {"assignment_expression", "update_expression"}:
