@@ -70,7 +70,7 @@ def test_what_is_labelled(project, source, expected):
     conf = "npu_flags = ['beta']\nnpu_products = {'910': {}}"
     built = project.write({"index.md": f"# T\n\n{source}\n"}, conf).build("-W")
     assert built.status == 0, built.stderr
-    assert built.text().removeprefix("T ").removesuffix(" 各产品支持情况一览") == expected
+    assert built.text().removeprefix("T ").removesuffix(" 查找算子") == expected
     assert not [
         name for name, data in built.files().items() if MARK.search(data.decode("utf-8", "ignore"))
     ]

@@ -98,7 +98,7 @@ var NpuSearch = (() => {
     return [words, new Set(pieces.filter(isExcluded).flatMap(runs))];
   }
 
-  // Of a name such as "aclnnGluBackward" or "glu_grad", unless the reader asks for one.
+  // Of a name such as "ResizeBackward" or "resize_grad", unless the reader asks for one.
   const isBackward = (title, words) =>
     /\w(Backward|Grad|_backward|_grad)(?![a-z])/.test(title) &&
     !words.some(({ text }) => /backward|grad|反向|梯度/.test(text));

@@ -265,6 +265,7 @@ def test_plain_c_compiles(project, check):
 
 
 def test_each_product_runs_its_own_text_and_like_ones_share(project, check, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.root / "cache"))  # Other tests run it too.
     runs, plain = [], ExampleTrial.run
     monkeypatch.setattr(ExampleTrial, "run", lambda *given: runs.append(given) or plain(*given))
     marked = '  <!-- npu="310p" id9 -->\n  input.pop_back();\n  <!-- end id9 -->\n  void *self'
