@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable, Iterator, Set
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path, PurePath
 
@@ -37,14 +38,43 @@ def files_in(
     Hidden folders are left out, and so are those whose name it `skips`, and those that hold a
     file with the name of one of the `signs`.
     """
-    top = os.fspath(root)
-    for parent, folders, files in os.walk(top, onerror=on_error):
-        if parent != top and not signs.isdisjoint(files):
-            folders.clear()
-        else:
-            folders[:] = sorted(name for name in folders if name[0] != "." and not skips(name))
-            start = os.path.join(parent, "")  # noqa: PTH118
-            yield from (start + name for name in sorted(files))
+    waiting = [top := os.fspath(root)]
+    while waiting:
+        try:
+            folders, files = _listing.get()(folder := waiting.pop())
+        except OSError as error:
+            if on_error:
+                on_error(error)
+            continue
+        if folder == top or signs.isdisjoint(files):
+            start = os.path.join(folder, "")  # noqa: PTH118
+            yield from [start + name for name in files]
+            waiting += [start + n for n in reversed(folders) if n[0] != "." and not skips(n)]
+
+
+def _list(folder: str) -> tuple[list[str], list[str]]:
+    """Return the sorted names of a folder's folders and files. A link to a folder is neither."""
+    folders, files = [], []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.name)
+            elif not (entry.is_symlink() and os.path.isdir(entry)):  # noqa: PTH112
+                files.append(entry.name)
+    return sorted(folders), sorted(files)
+
+
+_listing = ContextVar("listing", default=_list)
+
+
+@contextmanager
+def listing_folders_once() -> Iterator[None]:
+    """Let all walks share their listings, while no file is added or removed."""
+    token = _listing.set(cache(_list))
+    try:
+        yield
+    finally:
+        _listing.reset(token)
 
 
 def relative_path(path: PurePath, start: PurePath) -> str:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from sphinx_npu.check.reports.terminal import count_aloud
 from sphinx_npu.check.rules import menu_rules, names
@@ -17,6 +20,7 @@ from sphinx_npu.check.rules.support_lists import check_omissions, unread_support
 from sphinx_npu.check.rules.translations import check_translations
 from sphinx_npu.check.silences import silences
 from sphinx_npu.check.suppression import wrong_silences
+from sphinx_npu.cores import can_fork, cores, in_forks
 from sphinx_npu.filter.marked import Marked
 from sphinx_npu.filter.marker_checks import check_markers
 from sphinx_npu.findings import Code, Finding
@@ -32,55 +36,52 @@ PAGE_RULES: tuple[Callable[[ScannedPage], None], ...] = (
     check_markers,
     check_structure,
 )
+_OF_OPERATORS = {"signature", "kernel", "host"}
+#: Each process reads the repository's headers again, and needs memory for that.
+_MAX_PROCESSES, _MIN_SHARE, _RUN = 4, 200, 16
+
+
+@dataclass
+class _Results:
+    """What the checks of single pages give."""
+
+    findings: list[Finding] = field(default_factory=list)
+    unread: set[Unread] = field(default_factory=set)
+    ledger: Ledger = field(default_factory=Ledger)
+    #: The fields that were added to the pages' records.
+    fields: dict[Path, dict[object, Any]] = field(default_factory=dict)
 
 
 def check_pages(
     index: PageIndex, pages: Sequence[str], codes: Set[Code], ledger: Ledger, unread: set[Unread]
 ) -> Iterator[Finding]:
-    """`codes` only spares work: findings of others may come too.
+    """Yield the findings of some pages. `codes` only spares work: others may come too.
 
     Kernels report to the ledger, and `unread` gets the prototypes that cannot be read.
     """
     sources, links, readable = index.sources, LinkRules(index), []
     wanted = {code.slug.partition("-")[0] for code in codes}
-    with_operators, with_links = (
-        bool({"signature", "kernel", "host"} & wanted),
-        {"link", "nav"} & wanted,
-    )
-    order = names.product_order(
-        index.target.catalog, sources.project.settings.values["npu_product_order"]
-    )
-    opt_in: dict[Code, Callable[[ScannedPage], None]] = {
-        Code.NAME_UNMARKED: names.check_unmarked,
-        Code.NAME_ORDER: partial(names.check_order, order=order),
-    }
-    rules = [*PAGE_RULES, *(rule for code, rule in opt_in.items() if code in codes)]
-    key = "findings", index.target.fingerprint, *(code for code in opt_in if code in codes), *order
-    with closing(Statements(index, sources.project.cache, ledger)) as statements:
-        if with_operators and sources.project.settings.kernels and len(pages) > 1:
-            statements.load_kernels()
-        for page in pages:
-            if isinstance(text := sources.read(sources.pages[page]), Unreadable):
-                yield text.finding
-                continue
+    with_links = {"link", "nav"} & wanted
+    for page in pages:
+        if isinstance(text := sources.read(sources.pages[page]), Unreadable):
+            yield text.finding
+        else:
             readable.append(page)
-            record = index.record(sources.pages[page])
-            yield from record.field(key, partial(_page_findings, index, record, rules))
-            yield from _of_parts(index, page)
-            yield from unread_support(index, page)
-            yield from links.copied_files(page)
-            yield from statements.check_mentions(page, with_operators=with_operators)
-            if {"math", "markup", "diagram"} & wanted:
-                yield from check_rendering(index, page)
-            if with_links:
-                yield from menu_rules.check_toctrees(index, page)
-                record.fill()
-            unread.update(statements.unread_prototypes(page))
-            if with_operators:
-                statements.check_page(page)
-            elif {"list", "mention"} & wanted:
-                statements.files.check(page)
-        yield from statements.of_definitions()
+    own, *others = _shares(readable)
+    for page in readable if others else ():
+        index.products_with(page)  # Once, and not in each fork.
+    forks = (
+        in_forks([partial(_check_share, index, each, codes) for each in others]) if others else ()
+    )
+    with closing(Statements(index, sources.project.cache, ledger)) as statements:
+        if _OF_OPERATORS & wanted and sources.project.settings.kernels and len(pages) > 1:
+            statements.load_kernels()
+        yield from _check_each(statements, own, codes, unread)
+        for results in forks:
+            yield from results.findings
+            unread.update(results.unread)
+            ledger.merge(results.ledger)
+            index.adopt(results.fields)
         statements.run_examples(readable if "example" in wanted else [], count_aloud)
     for page in readable if with_links else ():
         yield from links.dead_links(page)
@@ -93,6 +94,57 @@ def check_pages(
     if "translation" in wanted:
         yield from check_translations(index, readable, codes)
     index.save()
+
+
+def _shares(pages: list[str]) -> list[list[str]]:
+    """Deal the pages out to processes, in runs, since an operator's pages read the same code."""
+    count = max(1, min(cores(), _MAX_PROCESSES, len(pages) // _MIN_SHARE)) if can_fork() else 1
+    return [[p for i, p in enumerate(pages) if i // _RUN % count == own] for own in range(count)]
+
+
+def _check_share(index: PageIndex, pages: list[str], codes: Set[Code]) -> _Results:
+    results = _Results()
+    with closing(Statements(index, index.sources.project.cache, results.ledger)) as statements:
+        results.findings += _check_each(statements, pages, codes, results.unread)
+    results.fields = index.unsaved()
+    return results
+
+
+def _check_each(
+    statements: Statements, pages: list[str], codes: Set[Code], unread: set[Unread]
+) -> Iterator[Finding]:
+    """Run the checks that scan a page, or hold it to the repository's code."""
+    index = statements.index
+    sources, links = index.sources, LinkRules(index)
+    wanted = {code.slug.partition("-")[0] for code in codes}
+    with_operators = bool(_OF_OPERATORS & wanted)
+    order = names.product_order(
+        index.target.catalog, sources.project.settings.values["npu_product_order"]
+    )
+    opt_in: dict[Code, Callable[[ScannedPage], None]] = {
+        Code.NAME_UNMARKED: names.check_unmarked,
+        Code.NAME_ORDER: partial(names.check_order, order=order),
+    }
+    rules = [*PAGE_RULES, *(rule for code, rule in opt_in.items() if code in codes)]
+    key = "findings", index.target.fingerprint, *(code for code in opt_in if code in codes), *order
+    for page in pages:
+        record = index.record(sources.pages[page])
+        yield from record.field(key, partial(_page_findings, index, record, rules))
+        yield from _of_parts(index, page)
+        yield from unread_support(index, page)
+        yield from links.copied_files(page)
+        yield from statements.check_mentions(page, with_operators=with_operators)
+        if {"math", "markup", "diagram"} & wanted:
+            yield from check_rendering(index, page)
+        if {"link", "nav"} & wanted:
+            yield from menu_rules.check_toctrees(index, page)
+            record.fill()
+        unread.update(statements.unread_prototypes(page))
+        if with_operators:
+            statements.check_page(page)
+        elif {"list", "mention"} & wanted:
+            statements.files.check(page)
+    yield from statements.of_definitions()
 
 
 def _of_parts(index: PageIndex, page: str) -> Iterator[Finding]:

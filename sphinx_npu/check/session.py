@@ -18,7 +18,7 @@ from sphinx_npu.check.reports.patches import unified_diff
 from sphinx_npu.check.run import check_pages
 from sphinx_npu.check.source_fixes import with_edits
 from sphinx_npu.check.suppression import Suppression, baseline_path, chosen_codes, codes_named
-from sphinx_npu.files import shown, text_of, write_atomically
+from sphinx_npu.files import listing_folders_once, shown, text_of, write_atomically
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import OPT_IN, Code, Finding
@@ -82,6 +82,7 @@ class Session:
             for path, old, new, _count in self._all_fixes(project, project.pages_among(files)):
                 yield unified_diff(old, new, f"a/{shown(str(path))}", f"b/{shown(str(path))}")
 
+    @listing_folders_once()
     def check(self, paths: Sequence[Path]) -> None:
         """Fill `findings`, `counts` and `ledger`, and write what the options ask for."""
         self._earlier = EarlierCommit.named(self.options.since, paths)

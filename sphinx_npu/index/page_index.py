@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from sphinx_npu.digests import checksum
@@ -72,6 +73,18 @@ class PageIndex:
             if record.is_changed:
                 self.sources.project.cache.store(key, record.fields)
                 record.is_changed = False
+
+    def unsaved(self) -> dict[Path, dict[object, Any]]:
+        """Return the fields of the files' records that gained one, for `adopt`."""
+        text_of, records = self.sources.text_or_nothing, self._records.items()
+        return {p: r.fields for (p, text), (_, r) in records if r.is_changed and text == text_of(p)}
+
+    def adopt(self, fields: Mapping[Path, dict[object, Any]]) -> None:
+        """Take over what a fork of this process has worked out."""
+        for path, theirs in fields.items():
+            record = self.record(path)
+            record.fields.update(theirs)
+            record.is_changed = True
 
     def support(self, page: str) -> dict[str, bool] | None:
         """Return what the page's support section says of each product. None if it has none."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from sphinx_npu.findings import Finding
@@ -45,14 +47,17 @@ def groups_of(
         inner = [
             f for f in confs if f.name == "conf.py" and f != conf and _starts_project(f, folder)
         ]
-        for file in files:
-            above = (each for each in inner if each.parent in file.parents)
-            own = max(above, default=None, key=lambda each: len(each.parts))
+        inner.sort(key=lambda each: -len(each.parts))
+        for own, run in groupby(files, partial(_conf_around, inner)):
             key = (own, own.parent) if own else (conf, tree_root(folder, conf))
-            groups.setdefault(key, Group(*key)).files[file] = None
+            groups.setdefault(key, Group(*key)).files.update(dict.fromkeys(run))
     for group in groups.values():
         group.listing = listings.get(group.root)
     return list(groups.values())
+
+
+def _conf_around(confs: list[Path], file: Path) -> Path | None:
+    return next((conf for conf in confs if file.is_relative_to(conf.parent)), None)
 
 
 def _starts_project(conf: Path, folder: Path) -> bool:
