@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 _T = TypeVar("_T")
+_R = TypeVar("_R")
 
 
 def cores() -> int:
@@ -24,37 +26,44 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def in_forks(tasks: Sequence[Callable[[], _T]]) -> Iterator[_T]:
-    """Start each task in a fork at once, and give their results in order.
+def shared_out(items: Sequence[_T], work: Callable[[Iterable[_T]], _R], count: int) -> Iterator[_R]:
+    """Yield what `work` gives in this process and in `count - 1` forks.
 
-    A task whose fork fails is run again in this process, where it can raise its error.
+    Each takes the next item when it is free. Those of a fork that fails are done again in this
+    process, where an error can be raised.
     """
+    if count < 2 or not can_fork():
+        yield work(items)
+        return
     from multiprocessing import get_context  # Late, since most runs do without.
 
-    context, forks = get_context("fork"), []
-    for task in tasks:
+    context, done, forks = get_context("fork"), set[int](), []
+    counter = context.Value("i", 0)
+
+    def take() -> Iterator[_T]:
+        while True:
+            with counter.get_lock():
+                number, counter.value = counter.value, counter.value + 1
+            if number >= len(items):
+                return
+            done.add(number)
+            yield items[number]
+
+    def send(pipe: Connection) -> None:
+        with suppress(Exception, KeyboardInterrupt):
+            pipe.send((work(take()), done))
+
+    for _ in range(count - 1):
         reader, writer = context.Pipe(duplex=False)
-        forks.append(
-            (task, reader, context.Process(target=_send, args=(task, writer), daemon=True))
-        )
-        forks[-1][2].start()
+        forks.append((reader, process := context.Process(target=send, args=(writer,), daemon=True)))
+        process.start()
         writer.close()
-
-    def results() -> Iterator[_T]:
-        for task, reader, process in forks:
-            try:
-                with reader:
-                    result = reader.recv()
-            except (EOFError, OSError):
-                result = task()
-            process.join()
+    yield work(take())
+    for reader, process in forks:
+        with reader, suppress(EOFError, OSError):
+            result, numbers = reader.recv()
+            done |= numbers
             yield result
-
-    return results()
-
-
-def _send(task: Callable[[], object], pipe: Connection) -> None:
-    try:
-        pipe.send(task())
-    except (Exception, KeyboardInterrupt):
-        sys.exit(1)
+        process.join()
+    if left := [item for number, item in enumerate(items) if number not in done]:
+        yield work(left)

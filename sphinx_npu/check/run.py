@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sphinx_npu.check.reports.terminal import count_aloud
 from sphinx_npu.check.rules import menu_rules, names
@@ -20,7 +20,7 @@ from sphinx_npu.check.rules.support_lists import check_omissions, unread_support
 from sphinx_npu.check.rules.translations import check_translations
 from sphinx_npu.check.silences import silences
 from sphinx_npu.check.suppression import wrong_silences
-from sphinx_npu.cores import can_fork, cores, in_forks
+from sphinx_npu.cores import cores, shared_out
 from sphinx_npu.filter.marked import Marked
 from sphinx_npu.filter.marker_checks import check_markers
 from sphinx_npu.findings import Code, Finding
@@ -41,15 +41,14 @@ _OF_OPERATORS = {"signature", "kernel", "host"}
 _MAX_PROCESSES, _MIN_SHARE, _RUN = 4, 200, 16
 
 
-@dataclass
-class _Results:
-    """What the checks of single pages give."""
+class _Results(NamedTuple):
+    """What one process found in its pages."""
 
-    findings: list[Finding] = field(default_factory=list)
-    unread: set[Unread] = field(default_factory=set)
-    ledger: Ledger = field(default_factory=Ledger)
-    #: The fields that were added to the pages' records.
-    fields: dict[Path, dict[object, Any]] = field(default_factory=dict)
+    findings: list[Finding]
+    unread: set[Unread]
+    ledger: Ledger
+    #: The fields of the records that gained one.
+    fields: dict[Path, dict[object, Any]]
 
 
 def check_pages(
@@ -67,22 +66,22 @@ def check_pages(
             yield text.finding
         else:
             readable.append(page)
-    own, *others = _shares(readable)
-    for page in readable if others else ():
+    count = min(cores(), _MAX_PROCESSES, len(readable) // _MIN_SHARE)
+    for page in readable if count > 1 else ():
         index.products_with(page)  # Once, and not in each fork.
-    forks = (
-        in_forks([partial(_check_share, index, each, codes) for each in others]) if others else ()
-    )
-    with closing(Statements(index, sources.project.cache, ledger)) as statements:
-        if _OF_OPERATORS & wanted and sources.project.settings.kernels and len(pages) > 1:
-            statements.load_kernels()
-        yield from _check_each(statements, own, codes, unread)
-        for results in forks:
+    # An operator's pages read the same code, so they stay together.
+    runs = [readable[start : start + _RUN] for start in range(0, len(readable), _RUN)]
+    with closing(Statements(index, sources.project.cache, own := Ledger())) as statements:
+        for results in shared_out(runs, partial(_check_runs, statements, codes), count):
             yield from results.findings
             unread.update(results.unread)
-            ledger.merge(results.ledger)
-            index.adopt(results.fields)
+            if results.ledger is not own:  # A fork's.
+                own.merge(results.ledger)
+                index.adopt(results.fields)
+        if _OF_OPERATORS & wanted and sources.project.settings.kernels and len(pages) > 1:
+            statements.load_kernels()
         statements.run_examples(readable if "example" in wanted else [], count_aloud)
+    ledger.merge(own)
     for page in readable if with_links else ():
         yield from links.dead_links(page)
         yield from menu_rules.check_menu(index, page, with_titles=Code.NAV_TITLE in codes)
@@ -96,22 +95,15 @@ def check_pages(
     index.save()
 
 
-def _shares(pages: list[str]) -> list[list[str]]:
-    """Deal the pages out to processes, in runs, since an operator's pages read the same code."""
-    count = max(1, min(cores(), _MAX_PROCESSES, len(pages) // _MIN_SHARE)) if can_fork() else 1
-    return [[p for i, p in enumerate(pages) if i // _RUN % count == own] for own in range(count)]
-
-
-def _check_share(index: PageIndex, pages: list[str], codes: Set[Code]) -> _Results:
-    results = _Results()
-    with closing(Statements(index, index.sources.project.cache, results.ledger)) as statements:
-        results.findings += _check_each(statements, pages, codes, results.unread)
-    results.fields = index.unsaved()
-    return results
+def _check_runs(statements: Statements, codes: Set[Code], runs: Iterable[list[str]]) -> _Results:
+    unread: set[Unread] = set()
+    with closing(statements):
+        findings = list(_check_each(statements, chain.from_iterable(runs), codes, unread))
+    return _Results(findings, unread, statements.ledger, statements.index.unsaved())
 
 
 def _check_each(
-    statements: Statements, pages: list[str], codes: Set[Code], unread: set[Unread]
+    statements: Statements, pages: Iterable[str], codes: Set[Code], unread: set[Unread]
 ) -> Iterator[Finding]:
     """Run the checks that scan a page, or hold it to the repository's code."""
     index = statements.index

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.check.baseline import DEFAULT_NAME, Baseline
+from sphinx_npu.check.causes import one_for_each_cause
 from sphinx_npu.check.earlier_commit import EarlierCommit
 from sphinx_npu.check.fixes import FIXABLE, fixed
 from sphinx_npu.check.reports.patches import unified_diff
@@ -119,7 +120,7 @@ class Session:
         new = suppression.new(found)
         if self._earlier:
             every, new = new, self._earlier.lacks({f: suppression.line_of(f) for f in new})
-            self.counts["older"] += len(every) - len(new)
+            self.counts["older"] += len(one_for_each_cause({*every}.difference(new)))
         self.findings |= {finding: suppression.line_of(finding) for finding in new}
         self.counts.update(pages=len(paths), known=len(suppression.known))
         if not self.options.fix:

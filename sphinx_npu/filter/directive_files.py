@@ -11,7 +11,8 @@ from sphinx_npu.filter.draft import Draft, Range, unmasked
 from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX, Block, Kind, Syntax, walk
 from sphinx_npu.filter.scan.quoting import EXAMPLE_LANGUAGES
 
-MAY_REFER = re.compile(r"(?:toctree|include|raw|csv-table)(?:\}| ?::)")
+# In a formula, `x_{raw}` is none.
+MAY_REFER = re.compile(r"(?:toctree|include|raw(?<!\wraw)(?<!\w\{raw)|csv-table)(?:\}| ?::)")
 #: docutils' own, which read a `:file:` from beside the file that they stand in.
 DATA_DIRECTIVES = {"raw", "csv-table"}
 _TITLED = re.compile(r".+?<(?P<target>[^<]*)>")

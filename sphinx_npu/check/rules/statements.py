@@ -47,8 +47,6 @@ class Statements:
     def __init__(self, index: PageIndex, cache: Cache, ledger: Ledger) -> None:
         self.index, self.ledger, self._cache = index, ledger, cache
         self._defining: set[str] = set()
-        #: The ledger may already hold the findings of another view.
-        self._first_finding = len(ledger.findings)
         #: What the examples printed, by the path of their page.
         self.outputs: Mapping[str, list[Output]] = {}
 
@@ -110,8 +108,7 @@ class Statements:
         examples = Examples(self.audit.profile, self.pages.source, self._cache, find_compiler())
         found = (read_examples(self.index, page, self.api_page) for page in pages)
         examples.check(filter(None, found), progress)
-        own, is_repeated = slice(self._first_finding, None), examples.supersedes()
-        self.ledger.findings[own] = filterfalse(is_repeated, self.ledger.findings[own])
+        self.ledger.findings[:] = filterfalse(examples.supersedes(), self.ledger.findings)
         self.ledger.merge(examples.ledger)
         self.outputs = examples.outputs
 

@@ -1,8 +1,10 @@
 """A large tree is checked in several processes, with the results of one."""
 
 import os
+from itertools import chain
 
 import pytest
+from helpers import wait_for
 from samples import repository, sharpen
 
 from sphinx_npu import cores
@@ -21,30 +23,42 @@ FILES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def despite_threads(monkeypatch):
+    monkeypatch.setattr(cores, "can_fork", lambda: True)
+
+
 def test_forks_give_what_one_process_does(project, check, monkeypatch):
     project.write(FILES)
-    alone, shares = check("--no-cache"), []
+    alone, log, plain = check("--no-cache"), project.root / "processes", run._check_each
     assert {"host-dtype", "signature-header", "link-anchor"} <= {f["code"] for f in alone.found}
-    for name, value in {
-        "_MIN_SHARE": 1,
-        "_RUN": 1,
-        "cores": lambda: 3,
-        "can_fork": lambda: True,
-    }.items():
+
+    def check_each(statements, pages, *rest):
+        """Wait until each process has taken a page."""
+        first = next(pages)
+        with log.open("a") as file:
+            file.write(f"{os.getpid()}\n")
+        wait_for(lambda: len(log.read_text().split()) == 3)
+        return plain(statements, chain([first], pages), *rest)
+
+    changes = {"_MIN_SHARE": 1, "_RUN": 1, "cores": lambda: 3, "_check_each": check_each}
+    for name, value in changes.items():
         monkeypatch.setattr(run, name, value)
-    monkeypatch.setattr(run, "in_forks", lambda t: shares.append(len(t)) or cores.in_forks(t))
-    assert check() == alone
-    assert check() == alone
-    assert shares == [2, 2]
+    for _ in ("cold", "warm"):
+        assert check() == alone
+        assert len({*log.read_text().split()}) == 3
+        log.unlink()
 
 
-def test_the_task_of_a_fork_that_dies_is_run_again():
+@pytest.mark.parametrize("fail", [lambda: os._exit(1), lambda: 1 / 0])
+def test_the_items_of_a_fork_that_fails_are_done_again(tmp_path, fail):
     own = os.getpid()
-    first, second = cores.in_forks([os.getpid, lambda: os.getpid() == own or os._exit(1)])
-    assert first != own
-    assert second is True
 
+    def work(items):
+        if os.getpid() != own:
+            (tmp_path / str(next(items))).touch()
+            fail()
+        wait_for(lambda: any(tmp_path.iterdir()))
+        return list(items)
 
-def test_an_error_in_a_fork_is_raised_here():
-    with pytest.raises(ZeroDivisionError):
-        list(cores.in_forks([lambda: 1 / 0]))
+    assert list(cores.shared_out(range(3), work, 2)) == [[1, 2], [0]]
