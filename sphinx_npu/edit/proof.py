@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from sphinx_npu.files import shown
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.index.page_index import PageIndex
@@ -56,7 +56,7 @@ class Proof:
     def _needs_tree(self, page: str) -> bool:
         """Return whether other pages bear on a page: it lists, includes or links to them."""
         sources = self.sources
-        if MAY_REFER.search(sources.text_of(page)):
+        if may_name_files(sources.text_of(page)):
             return True
         links = self.index.record(sources.pages[page]).links if self._withheld else ()
         linked = (sources.resolver.link(page, link.address).page for link in links)

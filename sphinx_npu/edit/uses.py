@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sphinx_npu.files import text_of
-from sphinx_npu.filter.directive_files import MAY_REFER, toctree_entries
+from sphinx_npu.filter.directive_files import may_name_files, toctree_entries
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.markdown.urls import is_remote
@@ -84,7 +84,7 @@ class Uses:
             is_page = path in sources.pages.values()
             may_lack_suffix = sources.syntax_of(file) and (
                 path.name.endswith(_SETTINGS_AND_TEMPLATES)
-                or (not is_page and MAY_REFER.search(text))
+                or (not is_page and may_name_files(text))
             )
             suffix = rf"(?:{re.escape(file.suffix)}|\.html|\.\*){'?' * bool(may_lack_suffix)}"
             for name in re.finditer(rf"{re.escape(file.stem)}{suffix}(?![\w/-]|\.\w)", text):

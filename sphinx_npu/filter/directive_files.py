@@ -5,17 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePath
 
 from sphinx_npu.filter.draft import Draft, Range, unmasked
 from sphinx_npu.filter.scan.blocks import ENTRY_PREFIX, Block, Kind, Syntax, walk
 from sphinx_npu.filter.scan.quoting import EXAMPLE_LANGUAGES
 
-# In a formula, `x_{raw}` is none.
-MAY_REFER = re.compile(r"(?:toctree|include|raw(?<!\wraw)(?<!\w\{raw)|csv-table)(?:\}| ?::)")
+# In a formula, `x_{raw}` is no directive.
+_NAMES_FILES = re.compile(r"(?:toctree|include|raw(?<!\wraw)(?<!\w\{raw)|csv-table)(?:\}| ?::)")
 #: docutils' own, which read a `:file:` from beside the file that they stand in.
 DATA_DIRECTIVES = {"raw", "csv-table"}
 _TITLED = re.compile(r".+?<(?P<target>[^<]*)>")
+
+
+@lru_cache(maxsize=1 << 13)  # It is asked of each page several times.
+def may_name_files(text: str) -> bool:
+    """Return False if a text surely has no directive that names another file."""
+    return bool(_NAMES_FILES.search(text))
 
 
 @dataclass

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from sphinx_npu.digests import checksum
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.scan.markers import find_markers, pair
@@ -26,9 +26,6 @@ from sphinx_npu.markdown.api_sections import Api
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.product_tree import ProductTree
 from sphinx_npu.project.sources import Sources, may_vanish
-
-#: Each rule asks for the parts of each page.
-_may_refer = lru_cache(maxsize=1 << 13)(MAY_REFER.search)
 
 
 class PageIndex:
@@ -107,7 +104,7 @@ class PageIndex:
             if part not in seen:
                 seen.add(part)
                 yield part
-                has_includes = _may_refer(self.sources.text_or_nothing(path))
+                has_includes = may_name_files(self.sources.text_or_nothing(path))
                 for link in self.record(path).links if has_includes else ():
                     if link.kind is LinkKind.INCLUDE:
                         file = self.sources.resolver.file(page, link.address)
@@ -187,7 +184,7 @@ class PageIndex:
         menus, root = self.sources.menus, self.sources.root_page
         is_root_menu = menus.is_automatic and not menus.declared and root in self.sources.pages
         text = self.sources.text_of(root) if is_root_menu and menus.is_list(root) else ""
-        if "npu:" in text or "only}" in text or MAY_REFER.search(text):
+        if "npu:" in text or "only}" in text or may_name_files(text):
             return set()
         parts, reached = [], 0
         for span in pair(list(find_markers(text))).spans:
@@ -212,6 +209,6 @@ class PageIndex:
         sources = self.sources
         return not any(
             MAY_BE_CONDITIONAL.search(text := sources.text_of(page))
-            and (MAY_REFER.search(text) or sources.menus.is_menu(page))
+            and (may_name_files(text) or sources.menus.is_menu(page))
             for page in sources.pages
         )

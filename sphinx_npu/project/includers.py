@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sphinx_npu.files import shown
-from sphinx_npu.filter.directive_files import MAY_REFER, Include, includes
+from sphinx_npu.filter.directive_files import Include, includes, may_name_files
 from sphinx_npu.filter.draft import HIDDEN
 from sphinx_npu.filter.include_options import picked_lines
 from sphinx_npu.filter.marked import Marked
@@ -109,7 +109,7 @@ class Includers:
         seen = set()
         while waiting:
             text, syntax, path, folder = item = waiting.pop()
-            if item in seen or not MAY_REFER.search(text):
+            if item in seen or not may_name_files(text):
                 continue
             seen.add(item)
             page = Marked(text, syntax, Target(settings.target.catalog), str(path))

@@ -15,9 +15,9 @@ from sphinx_npu.filter import include_options
 from sphinx_npu.filter.audiences import Audience, Audiences
 from sphinx_npu.filter.directive_files import (
     DATA_DIRECTIVES,
-    MAY_REFER,
     Include,
     includes,
+    may_name_files,
     toctree_entries,
 )
 from sphinx_npu.filter.draft import Draft
@@ -260,7 +260,7 @@ class _PageWalk:
         prunes_menu = self.tree.prunes(self.page)
         lacking = not self.open and self.tree.lacking_apis(self.page)
         self.open.append(path)
-        editor = edit if then or prunes_menu or lacking or MAY_REFER.search(text) else None
+        editor = edit if then or prunes_menu or lacking or may_name_files(text) else None
         target, audiences = self.targets[-1], self.result.audiences
         if "npu:" in text:  # A product's name is written in the page's language.
             target = replace(target, language=self.sources.language(self.page))

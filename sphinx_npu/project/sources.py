@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sphinx_npu.filter.directive_files import MAY_REFER, Include
+from sphinx_npu.filter.directive_files import Include, may_name_files
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.markdown.api_sections import Api, apis_of
@@ -169,5 +169,5 @@ class Sources(Pages):
         return {
             page: text
             for page, text in texts
-            if isinstance(text, Unreadable) or MAY_REFER.search(text) or may_vanish(text)
+            if isinstance(text, Unreadable) or may_name_files(text) or may_vanish(text)
         }

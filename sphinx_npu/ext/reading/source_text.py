@@ -13,7 +13,7 @@ from sphinx_npu.ext.domain import NpuDomain
 from sphinx_npu.ext.reading.page_set import COPIES
 from sphinx_npu.ext.state import LineMap, Reading
 from sphinx_npu.files import write_atomically
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.filter.notebook import Notebook, is_notebook
 from sphinx_npu.filter.scan.blocks import Syntax
 from sphinx_npu.filter.select import Selection, select
@@ -73,7 +73,7 @@ def filter_page(app: Sphinx, docname: str, source: str) -> Reading:
         return copy
 
     # Included files are not read yet, and may hold a requirement too.
-    may_need = tree.target.may_need_version(source) or MAY_REFER.search(source)
+    may_need = tree.target.may_need_version(source) or may_name_files(source)
     is_open = tree.target.product is None or bool(may_need)
     is_labelled = is_open and app.builder.name != "gettext"
     reading.filtered = tree.page(

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.filter.mentions import Topic
 from sphinx_npu.findings import Code, Finding, did_you_mean
 from sphinx_npu.index.options.option import (
@@ -48,7 +48,7 @@ class Registry:
         #: Options whose definition is wrong, which is all that needs saying of them.
         self._broken: set[str] = set()
         texts = {page: sources.text_of(page) for page in sources.pages}
-        texts = {p: t for p, t in texts.items() if "npu:option" in t or MAY_REFER.search(t)}
+        texts = {p: t for p, t in texts.items() if "npu:option" in t or may_name_files(t)}
         # A template may need the chosen version, so a definition is read both with and without it.
         for product in target.siblings():
             known = self._by_product[product.label] = defaultdict(list)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
@@ -74,7 +74,7 @@ class Comparison:
             for page, text in self._texts(self.sources).items()
             if page in absent
             or MAY_BE_CONDITIONAL.search(text)
-            or MAY_REFER.search(text)
+            or may_name_files(text)
             or _names(text, absent)
         ]
         found = list(changes(old, new, pages, self.findings))
@@ -112,7 +112,7 @@ class Comparison:
                 page
                 for page, text in texts.items()
                 if self.sources.pages.get(page) in touched
-                or MAY_REFER.search(text)
+                or may_name_files(text)
                 or (has_new_settings and MAY_BE_CONDITIONAL.search(text))
             }
             for view in views:

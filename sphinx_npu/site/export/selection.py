@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sphinx_npu.digests import checksum
 from sphinx_npu.files import remove_partials, text_of
-from sphinx_npu.filter.directive_files import MAY_REFER
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.manifest import OUTPUT, PENDING, Manifest
@@ -35,7 +35,7 @@ def select_file(settings: Settings, path: Path) -> tuple[bytes | None, list[Find
     if isinstance(text, Unreadable):
         return None, [text.finding]
     _refuse_derived_roles(settings, [path])
-    if MAY_REFER.search(text):
+    if may_name_files(text):
         files = dict.fromkeys([path, *source_files(project.root)])
         sources = project.sources(project.pages_among(files))
     filtered = page_text(PageIndex(sources, project.target), page, text)
