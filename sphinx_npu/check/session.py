@@ -40,7 +40,7 @@ from sphinx_npu.unread import Unread, unread_among
 
 @dataclass(frozen=True)
 class CheckOptions:
-    """Named as the options of the command."""
+    """The options of `check`, by the names that the command has for them."""
 
     select: Sequence[str] = ()
     enable: Sequence[str] = ()
@@ -65,6 +65,8 @@ class _Fix(NamedTuple):
 
 
 class Session:
+    """One run of `check`, over any number of projects."""
+
     def __init__(self, project_options: ProjectOptions, options: CheckOptions) -> None:
         self.project_options, self.options = project_options, options
         self.ledger = Ledger()
@@ -77,7 +79,7 @@ class Session:
         self._earlier: EarlierCommit | None = None
 
     def patch(self, paths: Sequence[Path]) -> Iterator[str]:
-        """What `--fix` would change."""
+        """Yield the patch of each file that `--fix` would change."""
         self._earlier = EarlierCommit.named(self.options.since, paths)
         for [project, *_], files in self._groups(paths):
             for path, old, new, _count in self._all_fixes(project, project.pages_among(files)):
@@ -119,8 +121,11 @@ class Session:
             self.written[baseline.path] = "wrote"
         new = suppression.new(found)
         if self._earlier:
-            every, new = new, self._earlier.lacks({f: suppression.line_of(f) for f in new})
-            self.counts["older"] += len(one_for_each_cause({*every}.difference(new)))
+            # Those of the baseline too, or a new one could pass for one of them.
+            lines = {f: suppression.line_of(f) for f in suppression.wanted(found)}
+            older = {*new}.difference(self._earlier.lacks(lines))
+            new = [finding for finding in new if finding not in older]
+            self.counts["older"] += len(one_for_each_cause(older))
         self.findings |= {finding: suppression.line_of(finding) for finding in new}
         self.counts.update(pages=len(paths), known=len(suppression.known))
         if not self.options.fix:
@@ -133,7 +138,7 @@ class Session:
             )
 
     def _groups(self, paths: Sequence[Path]) -> Iterator[tuple[list[Project], list[Path]]]:
-        """The pages of each tree, with a project for each `-t`."""
+        """Yield the pages of each tree, with a project for each `-t`."""
         for group in groups_of(paths, self.project_options, self._add):
             projects = self._projects(group)
             pages = projects[0].pages_among(group.files).values()
@@ -144,7 +149,7 @@ class Session:
         self.unread |= unread_among([finding])
 
     def _projects(self, group: Group) -> list[Project]:
-        """One for each view that must be checked apart, as its build would see the settings."""
+        """Load a project for each view that must be checked apart, as its build would."""
         options, conf = self.project_options, group.conf
         cache = Cache(None) if self.options.no_cache else Cache.of_user()
         first = Project(options.load(conf, []), group.root, cache, group.listing)
@@ -157,7 +162,7 @@ class Session:
         return [Project(self._as_asked(each), group.root, cache, group.listing) for each in loaded]
 
     def _as_asked(self, settings: Settings) -> Settings:
-        """With what the options switch on."""
+        """Return the settings with what the options switch on."""
         options = self.options
         return replace(
             settings,
@@ -189,7 +194,7 @@ class Session:
         return Baseline.load(path) if path and not options.no_baseline else None
 
     def _all_fixes(self, project: Project, pages: dict[str, Path]) -> Iterator[_Fix]:
-        """Each fix, on request with what the source settles. `--since` spares untouched pages."""
+        """Yield each fix, also from the source if asked. `--since` spares untouched pages."""
         if self._earlier:
             changed = self._earlier.history.changed_files()
             pages = {page: path for page, path in pages.items() if path.resolve() in changed}
@@ -231,7 +236,7 @@ def _fixes(
     only: set[tuple[str, int, Code]] | None = None,
     edits: Mapping[Path, list[Finding]] | None = None,
 ) -> Iterator[_Fix]:
-    """Each file that has something to fix."""
+    """Yield each file that has something to fix."""
 
     def wanted_in(path: str) -> Callable[[Code, int], bool]:
         if only is not None:

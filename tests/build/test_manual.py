@@ -118,7 +118,7 @@ def test_ci_runs_the_test_command_of_the_readme():
 def test_the_installed_package_holds_all_that_is_no_python():
     """tox installs the wheel."""
     source, installed = ROOT / "sphinx_npu", files("sphinx_npu")
-    kinds = {".css", ".jinja", ".js", ".mo", ".toml", ".typed"}
+    kinds = {".cpp", ".css", ".h", ".jinja", ".js", ".mo", ".toml", ".typed"}
     data = [path for path in source.rglob("*") if path.suffix in kinds]
     assert {path.suffix for path in data} == kinds
     for path in data:

@@ -92,6 +92,12 @@ def test_a_second_of_a_kind_is_new_at_its_own_line(top):
     assert not found.get("also")
 
 
+def test_a_baseline_does_not_hide_a_second_of_a_kind(top):
+    npu("check", "--write-baseline", cwd=top)
+    edit(top / "guide.md", "# Guide\n", "# Guide\n\n[again](gone.md)\n")
+    assert new(top) == ["guide.md link-missing"]
+
+
 def test_the_other_branchs_later_commits_do_not_count(top):
     git(top, "checkout", "-q", "base")
     edit(top / "guide.md", "[old](gone.md)", "")
