@@ -13,6 +13,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from sphinx_npu.messages import sphinx_environment
 from sphinx_npu.site.events import SOURCE_MARK, WRITE_FAILED, Message, Step, send, write_failure
 
 #: Present while a build is under way. Sphinx would trust what a killed one left half written.
@@ -70,7 +71,9 @@ def _sphinx(job: Job, builder: str, output: Path, options: list[str]) -> int:
     command = [sys.executable, "-uP", "-m", "sphinx", "--no-color", "-q", "-b", builder]
     doctrees = ["-d", str(Path(job.work, f"{builder}-doctrees"))]
     arguments = [*doctrees, *options, *job.options, "--", job.source, str(output)]
-    return subprocess.run([*command, *arguments], stdin=subprocess.DEVNULL, check=False).returncode
+    return subprocess.call(
+        [*command, *arguments], stdin=subprocess.DEVNULL, env=sphinx_environment()
+    )
 
 
 def _make_pdf(job: Job, folder: Path, fresh: list[str]) -> int:

@@ -189,3 +189,10 @@ def test_a_toctree_entry_with_a_condition_withholds_its_page(project, name, inde
     built = project.build("-W", "-t", "910b")
     assert (built.status, built.holding("secret")) == (0, [])
     assert "Secret" in project.build("-W", "-t", "950").text()
+
+
+def test_a_site_is_built_under_a_locale_that_is_not_installed(project, tmp_path):
+    project.write({"index.md": "# 首页\n", "指南.md": "# 指南\n"})
+    done = npu("build", project.src, tmp_path / "site", "-t", "910b", LC_ALL="zh_XX.UTF-8")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "site/910b/指南.html").is_file()

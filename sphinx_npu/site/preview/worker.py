@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sphinx_npu.messages import locale_language, translated_log
+from sphinx_npu.messages import locale_language, sphinx_environment, translated_log
 from sphinx_npu.site.events import Event, Message, Ready, Step, Written, received
 
 #: `Ready` names every page in one line.
@@ -43,7 +42,8 @@ class ViewProcess:
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             # Importing conf.py's modules would count as a change of the sources.
-            env=os.environ | {"PYTHONIOENCODING": "utf-8", "PYTHONDONTWRITEBYTECODE": "1"},
+            env=sphinx_environment()
+            | {"PYTHONIOENCODING": "utf-8", "PYTHONDONTWRITEBYTECODE": "1"},
             limit=_MAX_LINE,
         )
         return cls(process, folder)
