@@ -65,7 +65,9 @@ class EarlierCommit:
         conf_dir = options.conf_dir and options.conf_dir.resolve()
         options = replace(options, conf_dir=conf_dir, defined={**options.defined, **url})
         settings = check.keywords, options, os.environ.get("NPU_TARGET")
-        key = "findings at", self.history, self._paths, settings
+        # A page that came from outside the paths brings its old findings along.
+        paths = [*self._paths, *self.history.moved_into(self._paths)]
+        key = "findings at", self.history, paths, settings
         if (stored := store.load(key)) is not None:
             self._findings = lambda: stored
             return
@@ -75,7 +77,7 @@ class EarlierCommit:
 
         print(f"Checking {self.history.commit[:12]} too, to compare with.", file=sys.stderr)
         pool = ProcessPoolExecutor(1, get_context("spawn"))
-        future = pool.submit(_checked, self.history, self._paths, check, options, is_cached)
+        future = pool.submit(_checked, self.history, paths, check, options, is_cached)
 
         def finish() -> Counter[Fingerprint]:
             with pool:
@@ -94,14 +96,15 @@ class EarlierCommit:
         new = take_new(prints, self._findings())
         # No commit holds the files that git ignores, or those of a submodule.
         foreign = self.history.foreign_paths() if new else set()
-        return [f for f in new if foreign.isdisjoint([Path(f.path), *Path(f.path).parents])]
+        files = ((finding, Path(finding.path).resolve()) for finding in new)
+        return [finding for finding, file in files if foreign.isdisjoint([file, *file.parents])]
 
 
 def _checked(
     history: History, paths: Sequence[Path], check: Check, options: ProjectOptions, is_kept: bool
 ) -> tuple[Counter[Fingerprint], str]:
     """The findings of the commit, or else what is wrong with its settings."""
-    from sphinx_npu.project.checkout import checkout
+    from sphinx_npu.project.checkout import checkout, importing_from
 
     with checkout(history.top, history.commit, is_kept=is_kept) as top:
 
@@ -110,11 +113,9 @@ def _checked(
 
         options = replace(options, conf_dir=options.conf_dir and there(options.conf_dir))
         existing = [path for path in map(there, paths) if path.exists()]
-        # This process has the first one's import path, to which conf.py may have added.
-        imported = ((there(Path(entry)), entry) for entry in sys.path)
-        sys.path[:] = [str(path) if path.exists() else entry for path, entry in imported]
         start = there(Path.cwd().resolve())
-        with chdir(start if start.is_dir() else top):
+        # This process has the first one's import path, to which conf.py may have added.
+        with chdir(start if start.is_dir() else top), importing_from(top, history.top):
             try:
                 with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
                     found = check(existing, options)

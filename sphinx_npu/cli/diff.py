@@ -90,7 +90,7 @@ def _since(comparison: Comparison, history: History) -> Report:
 def _new_findings(comparison: Comparison, history: History, path: Path) -> list[Finding]:
     """Return those of `check --since`, most severe first, with paths from the repository's top."""
     session = Session(comparison.options, CheckOptions(since=history))
-    session.check([path])
+    session.check([path.resolve()])
     with chdir(history.top):  # The message of a cause names its other places too.
         found = [
             replace(f, path=shown(f.path), message=translated(f.message, comparison.language))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 
 from filelock import FileLock
 
@@ -43,6 +45,35 @@ def checkout(top: Path, commit: str, *, is_kept: bool = True, slot: str = "") ->
     _drop_unused(home.parent)
     with FileLock(home / ".lock"):
         yield _filled(home / top.name, top, commit)
+
+
+@contextmanager
+def importing_from(folder: Path, top: Path) -> Iterator[None]:
+    """Let a conf.py import the modules of the checkout in `folder`, and not those below `top`."""
+
+    def there(name: str) -> str:
+        path = folder / Path(name).relative_to(top) if Path(name).is_relative_to(top) else None
+        return str(path) if path and path.exists() else name
+
+    path, own = sys.path[:], _forget_modules(lambda file: there(file) != file)
+    sys.path[:] = map(there, path)
+    try:
+        yield
+    finally:
+        _forget_modules(lambda file: Path(file).is_relative_to(folder))
+        sys.modules.update(own)
+        sys.path[:] = path
+
+
+def _forget_modules(is_chosen: Callable[[str], bool]) -> dict[str, ModuleType]:
+    """Take modules out of `sys.modules` by their file or folder. Ours stay, wherever they lie."""
+    names = [
+        name
+        for name, module in sys.modules.copy().items()
+        if (spec := getattr(module, "__spec__", None)) and not spec.name.startswith("sphinx_npu")
+        if any(map(is_chosen, spec.submodule_search_locations or [spec.origin or ""]))
+    ]
+    return {name: sys.modules.pop(name) for name in names}
 
 
 def _filled(folder: Path, top: Path, commit: str) -> Path:

@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -98,6 +98,20 @@ class History:
         if not self.later:
             listed += git(self.top, "ls-files", "--others", "--exclude-standard", "-z")
         return {self.top / os.fsdecode(name) for name in listed.split(b"\0") if name}
+
+    def moved_into(self, paths: Sequence[Path]) -> list[Path]:
+        """The earlier names of the files that git sees as moved to these paths from elsewhere."""
+
+        def is_inside(file: Path) -> bool:
+            return any(map(file.is_relative_to, paths))
+
+        if is_inside(self.top):
+            return []
+        options = "--name-status", "--find-renames", "--diff-filter=R", "-z"
+        fields = os.fsdecode(git(self.top, "diff", *options, self.commit, "--")).split("\0")
+        moves = zip(fields[1::3], fields[2::3], strict=True)
+        files = ((self.top / old, self.top / new) for old, new in moves)
+        return [old for old, new in files if is_inside(new) and not is_inside(old)]
 
     def foreign_paths(self) -> set[Path]:
         """The submodules, and the files and folders that git ignores."""

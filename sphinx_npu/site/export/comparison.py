@@ -16,7 +16,7 @@ from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.messages import translator
 from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.checkout import checkout
+from sphinx_npu.project.checkout import checkout, importing_from
 from sphinx_npu.project.history import History
 from sphinx_npu.project.loading import ProjectOptions, tree_root
 from sphinx_npu.project.sources import Project, Sources
@@ -94,7 +94,8 @@ class Comparison:
                 earlier = top / conf.relative_to(history.top)
                 conf = earlier if earlier.is_file() else conf
             root = top / self.root.relative_to(history.top)
-            before = Project(self.options.load(conf, [ALL]), root).sources()
+            with importing_from(top, history.top):
+                before = Project(self.options.load(conf, [ALL]), root).sources()
             self.old_pictures = {
                 file: file_below(top, top / file.relative_to(history.top))
                 for file in touched
@@ -118,7 +119,8 @@ class Comparison:
             for view in views:
                 new = self._index(self.conf, self.sources, view)
                 was_known = view == ALL or before.project.target.catalog.product(view)
-                old = self._index(conf, before, view) if was_known else None
+                with importing_from(top, history.top):
+                    old = self._index(conf, before, view) if was_known else None
                 absent = _existing(old) ^ _existing(new)
                 pages = edited | {p for p, t in texts.items() if p in absent or _names(t, absent)}
                 altered = {c.name: c for c in changes(old, new, sorted(pages), self.findings)}

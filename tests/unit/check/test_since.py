@@ -114,6 +114,24 @@ def test_a_new_file_counts_and_an_ignored_one_does_not(top):
     assert new(top, "--select", "link") == ["draft.md link-missing"]
 
 
+def test_an_ignored_page_does_not_count_behind_a_symbolic_link(top, tmp_path):
+    (top / ".gitignore").write_text("made.md\n")
+    for name in ("draft.md", "made.md"):
+        (top / name).write_text("# T\n\n[a](nowhere.md)\n")
+    (link := tmp_path / "link").symlink_to(top)
+    assert new(top, link, "--select", "link") == [f"{link}/draft.md link-missing"]
+    summary = npu("diff", link, "--since", "base", "--format", "markdown", cwd=top).stdout
+    assert "** draft.md:3: " in summary
+
+
+def test_a_page_that_moved_into_the_path_keeps_its_old_findings(top):
+    (top / "指南 一").mkdir()
+    git(top, "mv", "guide.md", "指南 一")
+    assert new(top, "指南 一") == []
+    edit(top / "指南 一/guide.md", "Text.", "[new](new.md)")
+    assert new(top, "指南 一") == ["指南 一/guide.md link-missing"]
+
+
 def test_each_side_has_its_own_settings(project):
     page = '# T\n\n<!-- npu="beta" id1 -->\nA\n<!-- end id1 -->\n'
     conf = "import sys, os\nsys.path.append(os.path.dirname(__file__))\nfrom own import npu_flags"

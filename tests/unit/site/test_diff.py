@@ -75,6 +75,15 @@ def test_which_pages_a_change_alters_and_for_whom(project, diff, changes, expect
     assert diff("--since", "HEAD") == expected
 
 
+@pytest.mark.parametrize("module", ["own", "folder.own"])
+def test_each_side_imports_its_own_settings(project, diff, module):
+    file = f"{module.replace('.', '/')}.py"
+    conf = f"import sys, os\nsys.path.append(os.getcwd())\nfrom {module} import npu_products"
+    commit(project.write({file: CONF}, conf).root)
+    project.write({file: CONF.replace("8", "16")})
+    assert diff("--since", "HEAD") == "whole.md: changed for A3\n"
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
