@@ -56,6 +56,10 @@ def run(arguments: Namespace) -> int:
     folder = next(each for each in (path.resolve(), *path.resolve().parents) if each.is_dir())
     given = History.since(arguments.since, folder)
     with at_later_commit(given, path) as (history, there):
+        if options.conf_dir:
+            named = relative_path(options.conf_dir.resolve(), given.top)
+            if not named.startswith("../") and (history.top / named / "conf.py").is_file():
+                options = replace(options, conf_dir=history.top / named)
         comparison = Comparison(there, options)
         report = _since(comparison, history)
         if arguments.html or arguments.format == "markdown":

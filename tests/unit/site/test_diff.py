@@ -84,6 +84,12 @@ def test_each_side_imports_its_own_settings(project, diff, module):
     assert diff("--since", "HEAD") == "whole.md: changed for A3\n"
 
 
+def test_a_range_has_its_own_settings_in_a_named_folder(project, diff):
+    second = commit(project.write({}, CONF.replace("8", "9")).root)
+    project.write({}, CONF)
+    assert diff("--since", f"{second}^!", "-c", ".") == "whole.md: changed for A3\n"
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
