@@ -88,6 +88,9 @@ def _since(comparison: Comparison, history: History) -> Report:
     everyone = comparison.published()
     views = comparison.views.named or everyone
     entries = entries_of(comparison.of_commits(history, views), views)
+    if comparison.obstacle:
+        note = "The earlier settings cannot be read, so both sides have the later ones"
+        print(f"{note}: {comparison.obstacle}", file=sys.stderr)
     return Report(entries, comparison.titles(views), comparison.language, views == everyone)
 
 

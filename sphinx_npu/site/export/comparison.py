@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sphinx_npu.filter.directive_files import may_name_files
@@ -51,6 +52,8 @@ class Comparison:
         self.findings: list[Finding] = []
         #: What the earlier commit has in place of each picture that was changed, added or deleted.
         self.old_pictures: dict[Path, bytes | None] = {}
+        #: Why the earlier commit's settings cannot be read, if so.
+        self.obstacle = ""
         if self.path.is_file() and self.path not in self.sources.pages.values():
             raise SettingError(f"{path} is no page of {self.root}")
 
@@ -89,13 +92,8 @@ class Comparison:
         has_new_code = any(file.suffix in _CODE for file in touched)
         stating = self._pages_with_operators() if has_new_code else set()
         with checkout(history.top, history.commit) as top, ExitStack() as workers:
-            conf = self.conf
-            if conf and (has_new_settings or stating) and conf.is_relative_to(history.top):
-                earlier = top / conf.relative_to(history.top)
-                conf = earlier if earlier.is_file() else conf
             root = top / self.root.relative_to(history.top)
-            with importing_from(top, history.top):
-                before = Project(self.options.load(conf, [ALL]), root).sources()
+            conf, before = self._earlier_project(history, top, touched)
             self.old_pictures = {
                 file: file_below(top, top / file.relative_to(history.top))
                 for file in touched
@@ -112,17 +110,19 @@ class Comparison:
             edited = {
                 page
                 for page, text in texts.items()
-                if self.sources.pages.get(page) in touched
-                or may_name_files(text)
-                or (has_new_settings and MAY_BE_CONDITIONAL.search(text))
+                if self.sources.pages.get(page) in touched or may_name_files(text)
             }
+            conditional = {page for page, text in texts.items() if MAY_BE_CONDITIONAL.search(text)}
             for view in views:
                 new = self._index(self.conf, self.sources, view)
                 was_known = view == ALL or before.project.target.catalog.product(view)
-                with importing_from(top, history.top):
+                with nullcontext() if self.obstacle else importing_from(top, history.top):
                     old = self._index(conf, before, view) if was_known else None
                 absent = _existing(old) ^ _existing(new)
                 pages = edited | {p for p, t in texts.items() if p in absent or _names(t, absent)}
+                # conf.py may read any file, such as the repository's VERSION.
+                if has_new_settings or (old and old.target.fingerprint != new.target.fingerprint):
+                    pages |= conditional
                 altered = {c.name: c for c in changes(old, new, sorted(pages), self.findings)}
                 pictured = {c.name: c for c in self._with_new_pictures(new, texts)}
                 restated = self._restated(operators, old, new, stating)
@@ -131,6 +131,23 @@ class Comparison:
                 for index in filter(None, (old, new)):
                     index.save()
         return found
+
+    def _earlier_project(
+        self, history: History, top: Path, touched: set[Path]
+    ) -> tuple[Path | None, Sources]:
+        """Return the conf.py and the pages of the earlier commit, whose checkout is at `top`."""
+        conf, root = self.conf, top / self.root.relative_to(history.top)
+        if conf and conf.is_relative_to(history.top):
+            earlier = top / conf.relative_to(history.top)
+            conf = earlier if earlier.is_file() else None if conf in touched else conf
+        conf = conf or replace(self.options, conf_dir=None).conf_for(root)
+        try:
+            with importing_from(top, history.top):
+                return conf, Project(self.options.load(conf, [ALL]), root).sources()
+        except SettingError as error:
+            # The change may mend it, or it needs what no commit holds, such as a submodule.
+            self.obstacle = str(error).replace(f"{top}{os.sep}", "")
+            return self.conf, Project(self.sources.project.settings, root).sources()
 
     def _pages_with_operators(self) -> set[str]:
         """Return the pages that show what the kernels and the host code say."""

@@ -90,6 +90,33 @@ def test_a_range_has_its_own_settings_in_a_named_folder(project, diff):
     assert diff("--since", f"{second}^!", "-c", ".") == "whole.md: changed for A3\n"
 
 
+def test_a_setting_from_outside_the_docs_counts(project, diff):
+    (cores := project.root / "CORES").write_text("8")
+    read = "int(pathlib.Path(__file__).parents[1].joinpath('CORES').read_text())"
+    commit(project.write({}, f"import pathlib\n{CONF.replace('8', read)}").root)
+    cores.write_text("16")
+    assert diff("--since", "HEAD") == "whole.md: changed for A3\n"
+
+
+def test_a_conf_py_that_goes_or_comes_counts(project, diff):
+    page = '# V\n\n<!-- npu="cann>=9" id1 -->\nLater.\n<!-- end id1 -->\n'
+    conf = 'npu_sdk = {"cann": "8.0"}'
+    commit(project.write({"v.md": page, "whole.md": "# W"}, conf).root)
+    (project.src / "conf.py").unlink()
+    assert diff("--since", "HEAD") == "v.md: changed for all products\n"
+    commit(project.root)
+    project.write({}, conf)
+    assert diff("--since", "HEAD") == "v.md: changed for all products\n"
+
+
+def test_a_change_that_mends_conf_py_can_be_reviewed(project, diff):
+    commit(project.write({}, "import no_such_module").root)
+    project.write({"a_|b.md": edited(PAGE, ("Old", "New"))}, CONF)
+    done = npu("diff", "--since", "HEAD", cwd=project.src)
+    assert (done.returncode, done.stdout) == (0, "a_|b.md: changed for 910b\n")
+    assert "both sides have the later ones: src/conf.py:" in done.stderr
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
