@@ -87,11 +87,12 @@ def _between_products(comparison: Comparison, options: list[str]) -> Report:
 def _since(comparison: Comparison, history: History) -> Report:
     everyone = comparison.published()
     views = comparison.views.named or everyone
-    entries = entries_of(comparison.of_commits(history, views), views)
+    changes = comparison.of_commits(history, views)
+    titles = comparison.titles(views) | comparison.withdrawn
     if comparison.obstacle:
         note = "The earlier settings cannot be read, so both sides have the later ones"
         print(f"{note}: {comparison.obstacle}", file=sys.stderr)
-    return Report(entries, comparison.titles(views), comparison.language, views == everyone)
+    return Report(entries_of(changes, list(titles)), titles, comparison.language, views == everyone)
 
 
 def _new_findings(comparison: Comparison, history: History, path: Path) -> list[Finding]:

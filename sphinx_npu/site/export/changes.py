@@ -37,13 +37,13 @@ class Change:
 
 
 def changes(
-    old: PageIndex | None, new: PageIndex, pages: Iterable[str], findings: list[Finding]
+    old: PageIndex | None, new: PageIndex | None, pages: Iterable[str], findings: list[Finding]
 ) -> Iterator[Change]:
     """A page changes with the files that it includes. `findings` gets those of `new`."""
     for page in pages:
         before, after = shown_text(old, page, []), shown_text(new, page, findings)
         if before != after:
-            sources = (old if old and page not in new.sources.pages else new).sources
+            sources = next(i.sources for i in (new, old) if i and page in i.sources.pages)
             name = sources.pages[page].relative_to(sources.root).as_posix()
             yield Change(name, before, after, sources.is_markdown(page))
 

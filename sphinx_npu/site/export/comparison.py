@@ -15,7 +15,7 @@ from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.messages import translator
-from sphinx_npu.products.catalog import ALL, SettingError
+from sphinx_npu.products.catalog import ALL, Catalog, SettingError
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.checkout import checkout, importing_from
 from sphinx_npu.project.history import History
@@ -52,6 +52,8 @@ class Comparison:
         self.findings: list[Finding] = []
         #: What the earlier commit has in place of each picture that was changed, added or deleted.
         self.old_pictures: dict[Path, bytes | None] = {}
+        #: The name of each product that only the earlier commit publishes.
+        self.withdrawn: dict[str, str] = {}
         #: Why the earlier commit's settings cannot be read, if so.
         self.obstacle = ""
         if self.path.is_file() and self.path not in self.sources.pages.values():
@@ -63,9 +65,7 @@ class Comparison:
 
     def titles(self, views: list[str]) -> dict[str, str]:
         """Return the name of each view in the project's language."""
-        products = {view: self.catalog.product(view) for view in views}
-        everyone = translator(self.language)("All products")
-        return {view: p.title(self.language) if p else everyone for view, p in products.items()}
+        return _titles(self.catalog, views, self.language)
 
     def of_products(self, first: str, second: str) -> list[Change]:
         """Return the pages that two products see differently."""
@@ -113,9 +113,13 @@ class Comparison:
                 if self.sources.pages.get(page) in touched or may_name_files(text)
             }
             conditional = {page for page, text in texts.items() if MAY_BE_CONDITIONAL.search(text)}
+            # Without a list, a product's first mention is an edit like any other.
+            is_listed = before.project.settings.publish or self.sources.project.settings.publish
+            was_published = list(published_in(root, before.project)) if is_listed else []
             for view in views:
                 new = self._index(self.conf, self.sources, view)
-                was_known = view == ALL or before.project.target.catalog.product(view)
+                had_it = before.project.target.catalog.product(view)
+                was_known = view == ALL or (had_it and view in (was_published or [view]))
                 with nullcontext() if self.obstacle else importing_from(top, history.top):
                     old = self._index(conf, before, view) if was_known else None
                 absent = _existing(old) ^ _existing(new)
@@ -130,6 +134,12 @@ class Comparison:
                     found[change].append(view)
                 for index in filter(None, (old, new)):
                     index.save()
+            for view in () if self.views.named else (v for v in was_published if v not in views):
+                with importing_from(top, history.top):
+                    old = self._index(conf, before, view)
+                self.withdrawn |= _titles(old.target.catalog, [view], self.language)
+                for change in changes(old, None, sorted(texts), []):
+                    found[change].append(view)
         return found
 
     def _earlier_project(
@@ -213,6 +223,12 @@ def file_below(top: Path, file: Path) -> bytes | None:
         if real.is_relative_to(top) and real.is_file():
             return real.read_bytes()
     return None
+
+
+def _titles(catalog: Catalog, views: list[str], language: str) -> dict[str, str]:
+    products = {view: catalog.product(view) for view in views}
+    everyone = translator(language)("All products")
+    return {view: p.title(language) if p else everyone for view, p in products.items()}
 
 
 def _is_setting(file: Path, conf_folder: Path | None) -> bool:

@@ -117,6 +117,18 @@ def test_a_change_that_mends_conf_py_can_be_reviewed(project, diff):
     assert "both sides have the later ones: src/conf.py:" in done.stderr
 
 
+def test_a_product_that_is_published_or_withdrawn_counts(project, diff):
+    commit(project.write({}, f"{CONF}\nnpu_publish = ['910b', '950']").root)
+    project.write({}, f"{CONF}\nnpu_publish = ['910b', 'A3']")
+    pages = "  README.md\n  a_|b.md\n  plain.md\n"
+    assert diff("--since", "HEAD") == (
+        f"4 pages: added for A3\n{pages}  whole.md\n3 pages: removed for 950\n{pages}"
+    )
+    assert diff("--since", "HEAD", "-t", "910b") == "No page differs.\n"
+    summary = diff("--since", "HEAD", "--format", "markdown", "--html", project.root / "c.html")
+    assert "A3 (4), 950 (3)\n\nNot affected: 910b" in summary
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
