@@ -5,9 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.findings import Finding
+from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.project.product_tree import Filtered
 from sphinx_npu.site.export.files_for_product import page_text
 from sphinx_npu.site.templating import fence
 
@@ -57,6 +61,17 @@ def shown_text(index: PageIndex | None, page: str, findings: list[Finding]) -> s
     findings += filtered.findings
     included = (selection for file, selection in filtered.files.items() if file != path)
     texts = [filtered.files[path].text, *(fence(s.text) if s.is_code else s.text for s in included)]
+    texts += (fence(index.sources.text_or_nothing(f)) for f in _examples(index, page, filtered))
     # Neither line ends nor further blank lines reach a reader.
     text = "\n\n".join(texts).removeprefix("\ufeff").replace("\r\n", "\n")
     return _BLANK_LINES.sub("\n\n", text).strip("\n") + "\n"
+
+
+def _examples(index: PageIndex, page: str, filtered: Filtered) -> Iterator[Path]:
+    """Yield the files that a page shows without filtering them, such as plain text."""
+    for path, selection in filtered.files.items():
+        if not selection.is_code and may_name_files(selection.text):
+            links = index.record(path, selection.text).links
+            names = (link.address for link in links if link.kind is LinkKind.EXAMPLE)
+            files = (index.sources.resolver.file(page, name) for name in names)
+            yield from (file for file in files if file not in filtered.files)

@@ -129,6 +129,13 @@ def test_a_product_that_is_published_or_withdrawn_counts(project, diff):
     assert "A3 (4), 950 (3)\n\nNot affected: 910b" in summary
 
 
+def test_plain_text_that_a_page_shows_counts(project, diff):
+    page = edited(PAGE, ("Old.", "```{literalinclude} output.txt\n```\nOld."))
+    commit(project.write({"a_|b.md": page, "output.txt": "1\n"}).root)
+    project.write({"output.txt": "2\n"})
+    assert diff("--since", "HEAD") == "a_|b.md: changed for 910b\n"
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
