@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,27 +41,40 @@ class Change:
 
 
 def changes(
-    old: PageIndex | None, new: PageIndex | None, pages: Iterable[str], findings: list[Finding]
+    old: PageIndex | None,
+    new: PageIndex | None,
+    pages: Iterable[str],
+    findings: list[Finding],
+    omitted: Set[Path] = frozenset(),
 ) -> Iterator[Change]:
     """A page changes with the files that it includes. `findings` gets those of `new`."""
     for page in pages:
-        before, after = shown_text(old, page, []), shown_text(new, page, findings)
+        before, after = shown_text(old, page, []), shown_text(new, page, findings, omitted)
         if before != after:
             sources = next(i.sources for i in (new, old) if i and page in i.sources.pages)
             name = sources.pages[page].relative_to(sources.root).as_posix()
             yield Change(name, before, after, sources.is_markdown(page))
 
 
-def shown_text(index: PageIndex | None, page: str, findings: list[Finding]) -> str | None:
-    """Return a page's filtered text, followed by what it includes. None if it does not exist."""
+def shown_text(
+    index: PageIndex | None, page: str, findings: list[Finding], omitted: Set[Path] = frozenset()
+) -> str | None:
+    """Return a page's filtered text, followed by what it includes. None if it does not exist.
+
+    The included files at or below the `omitted` paths are left out.
+    """
     if index is None or page not in index.sources.pages or page in index.tree.withheld:
         return None
     path = index.sources.pages[page]
     filtered = page_text(index, page, index.sources.text_of(page))
     findings += filtered.findings
-    included = (selection for file, selection in filtered.files.items() if file != path)
-    texts = [filtered.files[path].text, *(fence(s.text) if s.is_code else s.text for s in included)]
-    texts += (fence(index.sources.text_or_nothing(f)) for f in _examples(index, page, filtered))
+    parts = {file: fence(s.text) if s.is_code else s.text for file, s in filtered.files.items()}
+    for file in _examples(index, page, filtered):
+        if example := index.sources.text_or_nothing(file):
+            parts[file] = fence(example)
+    del parts[path]
+    included = (text for file, text in parts.items() if omitted.isdisjoint([file, *file.parents]))
+    texts = [filtered.files[path].text, *included]
     # Neither line ends nor further blank lines reach a reader.
     text = "\n\n".join(texts).removeprefix("\ufeff").replace("\r\n", "\n")
     return _BLANK_LINES.sub("\n\n", text).strip("\n") + "\n"

@@ -87,6 +87,7 @@ class Comparison:
     def of_commits(self, history: History, views: list[str]) -> dict[Change, list[str]]:
         """Return each change since the earlier commit, with the products that it is for."""
         touched, found = history.changed_files(), defaultdict(list)
+        foreign = history.foreign_paths() - touched  # The checkout lacks them.
         folder = self.conf.parent if self.conf else None
         has_new_settings = any(_is_setting(file, folder) for file in touched)
         has_new_code = any(file.suffix in _CODE for file in touched)
@@ -127,7 +128,9 @@ class Comparison:
                 # conf.py may read any file, such as the repository's VERSION.
                 if has_new_settings or (old and old.target.fingerprint != new.target.fingerprint):
                     pages |= conditional
-                altered = {c.name: c for c in changes(old, new, sorted(pages), self.findings)}
+                altered = {
+                    c.name: c for c in changes(old, new, sorted(pages), self.findings, foreign)
+                }
                 pictured = {c.name: c for c in self._with_new_pictures(new, texts)}
                 restated = self._restated(operators, old, new, stating)
                 for change in (pictured | restated | altered).values():

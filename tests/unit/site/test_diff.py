@@ -136,6 +136,13 @@ def test_plain_text_that_a_page_shows_counts(project, diff):
     assert diff("--since", "HEAD") == "a_|b.md: changed for 910b\n"
 
 
+@pytest.mark.parametrize("directive", ["include", "literalinclude"])
+def test_an_included_file_that_no_commit_holds_is_no_change(project, diff, directive):
+    page = f"# Plain\n\n```{{{directive}}} made/part.txt\n```\n"
+    commit(project.write({".gitignore": "made/", "made/part.txt": "A\n", "plain.md": page}).root)
+    assert diff("--since", "HEAD") == "No page differs.\n"
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
