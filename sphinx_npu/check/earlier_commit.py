@@ -111,7 +111,11 @@ def _checked(
         def there(path: Path) -> Path:
             return top / path.relative_to(history.top) if path.is_relative_to(history.top) else path
 
-        options = replace(options, conf_dir=options.conf_dir and there(options.conf_dir))
+        named = options.conf_dir and there(options.conf_dir)
+        # The change may add conf.py, or move it.
+        options = replace(
+            options, conf_dir=named if named and (named / "conf.py").is_file() else None
+        )
         existing = [path for path in map(there, paths) if path.exists()]
         start = there(Path.cwd().resolve())
         # This process has the first one's import path, to which conf.py may have added.

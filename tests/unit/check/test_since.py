@@ -140,6 +140,12 @@ def test_each_side_has_its_own_settings(project):
     assert new(project.src, since="HEAD") == ["index.md unknown-product"]
 
 
+def test_old_findings_stay_old_if_the_change_adds_the_named_conf_py(top):
+    (top / "settings").mkdir()
+    (top / "settings/conf.py").write_text("")
+    assert new(top, "-c", "settings") == []
+
+
 def test_all_is_new_if_the_earlier_settings_are_broken(project):
     commit(project.write(FILES, "npu_flags = 1 / 0").src)
     project.write({}, "")
