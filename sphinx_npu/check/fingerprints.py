@@ -51,7 +51,8 @@ def take_new(
     findings: Mapping[Finding, Fingerprint], earlier: Counter[Fingerprint]
 ) -> list[Finding]:
     """Return the findings that `earlier` lacks, and remove from it each one that is matched."""
-    new = list(findings)
+    # One without a path stands for the whole repository, however many projects now report it.
+    new = [f for f, each in findings.items() if each.path or each not in earlier]
     for likeness in _LIKENESSES:
         unmatched: dict[Fingerprint, list[Fingerprint]] = {}
         for each in earlier.elements():

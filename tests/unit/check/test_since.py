@@ -146,6 +146,15 @@ def test_old_findings_stay_old_if_the_change_adds_the_named_conf_py(top):
     assert new(top, "-c", "settings") == []
 
 
+def test_pictures_that_were_not_pulled_stay_old_after_init(project):
+    page, pointer = "# T\n\n![A](a.png)\n", "version https://git-lfs.github.com/spec/v1\n"
+    files = {"README.md": page, "a.png": pointer, "docs/README.md": page, "docs/a.png": pointer}
+    (project.write(files).src / "conf.py").unlink(missing_ok=True)
+    commit(project.src)
+    assert npu("init", "docs", cwd=project.src).returncode == 0
+    assert new(project.src, since="HEAD") == []
+
+
 def test_all_is_new_if_the_earlier_settings_are_broken(project):
     commit(project.write(FILES, "npu_flags = 1 / 0").src)
     project.write({}, "")
