@@ -64,6 +64,8 @@ class History:
 
         That is compared from where it forked off `revision`, as a pull request shows it.
         """
+        if not revision:  # An unset variable in CI, which must not pass as HEAD.
+            raise SettingError("--since is empty; name a commit, such as origin/main")
         top = Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel")).rstrip("\n")).resolve()
 
         def commit_of(name: str) -> str:

@@ -210,6 +210,7 @@ def test_a_shallow_clone_is_told_what_to_fetch(top, tmp_path):
     ("arguments", "cause"),
     [
         (["nowhere"], "no such commit"),
+        ([""], "is empty"),
         (["base..HEAD"], "one commit"),
         (["base", ".", ".."], "outside"),
     ],
