@@ -244,6 +244,16 @@ def test_the_hook_stops_a_commit_of_a_header_alone(top, is_linked):
     assert git(top, "status", "--short").stdout == ""
 
 
+def test_the_hook_spares_a_draft_until_it_is_added(top):
+    draft = '# T\n\n[a](nowhere.md) <!-- npu="910b" id1 ->a<!-- end id1 -->\n'
+    (top / "草稿.md").write_text(draft, "utf-8")
+    hook = *HOOK["entry"].split()[1:], "--fix"
+    assert npu(*hook, cwd=top, PRE_COMMIT="1").returncode == 0
+    assert (top / "草稿.md").read_text("utf-8") == draft
+    git(top, "add", "草稿.md")
+    assert "nowhere.md" in npu(*hook, cwd=top, PRE_COMMIT="1").stderr
+
+
 def test_the_hook_checks_all_of_a_first_commit(project):
     git(project.write(FILES).src, "init")
     install_hook(project.src)
