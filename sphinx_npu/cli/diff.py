@@ -56,6 +56,10 @@ def run(arguments: Namespace) -> int:
     folder = next(each for each in (path.resolve(), *path.resolve().parents) if each.is_dir())
     given = History.since(arguments.since, folder)
     with at_later_commit(given, path) as (history, there):
+        if options.conf_dir:
+            named = relative_path(options.conf_dir.resolve(), given.top)
+            if not named.startswith("../") and (history.top / named / "conf.py").is_file():
+                options = replace(options, conf_dir=history.top / named)
         comparison = Comparison(there, options)
         report = _since(comparison, history)
         if arguments.html or arguments.format == "markdown":
@@ -83,8 +87,12 @@ def _between_products(comparison: Comparison, options: list[str]) -> Report:
 def _since(comparison: Comparison, history: History) -> Report:
     everyone = comparison.published()
     views = comparison.views.named or everyone
-    entries = entries_of(comparison.of_commits(history, views), views)
-    return Report(entries, comparison.titles(views), comparison.language, views == everyone)
+    changes = comparison.of_commits(history, views)
+    titles = comparison.titles(views) | comparison.withdrawn
+    if comparison.obstacle:
+        note = "The earlier settings cannot be read, so both sides have the later ones"
+        print(f"{note}: {comparison.obstacle}", file=sys.stderr)
+    return Report(entries_of(changes, list(titles)), titles, comparison.language, views == everyone)
 
 
 def _new_findings(comparison: Comparison, history: History, path: Path) -> list[Finding]:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from pathlib import Path
 
+from sphinx_npu.filter.directive_files import may_name_files
 from sphinx_npu.findings import Finding
+from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
+from sphinx_npu.project.product_tree import Filtered
 from sphinx_npu.site.export.files_for_product import page_text
 from sphinx_npu.site.templating import fence
 
@@ -37,26 +41,50 @@ class Change:
 
 
 def changes(
-    old: PageIndex | None, new: PageIndex, pages: Iterable[str], findings: list[Finding]
+    old: PageIndex | None,
+    new: PageIndex | None,
+    pages: Iterable[str],
+    findings: list[Finding],
+    omitted: Set[Path] = frozenset(),
 ) -> Iterator[Change]:
     """A page changes with the files that it includes. `findings` gets those of `new`."""
     for page in pages:
-        before, after = shown_text(old, page, []), shown_text(new, page, findings)
+        before, after = shown_text(old, page, []), shown_text(new, page, findings, omitted)
         if before != after:
-            sources = (old if old and page not in new.sources.pages else new).sources
+            sources = next(i.sources for i in (new, old) if i and page in i.sources.pages)
             name = sources.pages[page].relative_to(sources.root).as_posix()
             yield Change(name, before, after, sources.is_markdown(page))
 
 
-def shown_text(index: PageIndex | None, page: str, findings: list[Finding]) -> str | None:
-    """Return a page's filtered text, followed by what it includes. None if it does not exist."""
+def shown_text(
+    index: PageIndex | None, page: str, findings: list[Finding], omitted: Set[Path] = frozenset()
+) -> str | None:
+    """Return a page's filtered text, followed by what it includes. None if it does not exist.
+
+    The included files at or below the `omitted` paths are left out.
+    """
     if index is None or page not in index.sources.pages or page in index.tree.withheld:
         return None
     path = index.sources.pages[page]
     filtered = page_text(index, page, index.sources.text_of(page))
     findings += filtered.findings
-    included = (selection for file, selection in filtered.files.items() if file != path)
-    texts = [filtered.files[path].text, *(fence(s.text) if s.is_code else s.text for s in included)]
+    parts = {file: fence(s.text) if s.is_code else s.text for file, s in filtered.files.items()}
+    for file in _examples(index, page, filtered):
+        if example := index.sources.text_or_nothing(file):
+            parts[file] = fence(example)
+    del parts[path]
+    included = (text for file, text in parts.items() if omitted.isdisjoint([file, *file.parents]))
+    texts = [filtered.files[path].text, *included]
     # Neither line ends nor further blank lines reach a reader.
     text = "\n\n".join(texts).removeprefix("\ufeff").replace("\r\n", "\n")
     return _BLANK_LINES.sub("\n\n", text).strip("\n") + "\n"
+
+
+def _examples(index: PageIndex, page: str, filtered: Filtered) -> Iterator[Path]:
+    """Yield the files that a page shows without filtering them, such as plain text."""
+    for path, selection in filtered.files.items():
+        if not selection.is_code and may_name_files(selection.text):
+            links = index.record(path, selection.text).links
+            names = (link.address for link in links if link.kind is LinkKind.EXAMPLE)
+            files = (index.sources.resolver.file(page, name) for name in names)
+            yield from (file for file in files if file not in filtered.files)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sphinx_npu.filter.directive_files import may_name_files
@@ -14,7 +15,7 @@ from sphinx_npu.findings import Finding
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import published_in, published_index
 from sphinx_npu.messages import translator
-from sphinx_npu.products.catalog import ALL, SettingError
+from sphinx_npu.products.catalog import ALL, Catalog, SettingError
 from sphinx_npu.products.target import Target
 from sphinx_npu.project.checkout import checkout, importing_from
 from sphinx_npu.project.history import History
@@ -51,6 +52,10 @@ class Comparison:
         self.findings: list[Finding] = []
         #: What the earlier commit has in place of each picture that was changed, added or deleted.
         self.old_pictures: dict[Path, bytes | None] = {}
+        #: The name of each product that only the earlier commit publishes.
+        self.withdrawn: dict[str, str] = {}
+        #: Why the earlier commit's settings cannot be read, if so.
+        self.obstacle = ""
         if self.path.is_file() and self.path not in self.sources.pages.values():
             raise SettingError(f"{path} is no page of {self.root}")
 
@@ -60,9 +65,7 @@ class Comparison:
 
     def titles(self, views: list[str]) -> dict[str, str]:
         """Return the name of each view in the project's language."""
-        products = {view: self.catalog.product(view) for view in views}
-        everyone = translator(self.language)("All products")
-        return {view: p.title(self.language) if p else everyone for view, p in products.items()}
+        return _titles(self.catalog, views, self.language)
 
     def of_products(self, first: str, second: str) -> list[Change]:
         """Return the pages that two products see differently."""
@@ -84,18 +87,14 @@ class Comparison:
     def of_commits(self, history: History, views: list[str]) -> dict[Change, list[str]]:
         """Return each change since the earlier commit, with the products that it is for."""
         touched, found = history.changed_files(), defaultdict(list)
+        foreign = history.foreign_paths() - touched  # The checkout lacks them.
         folder = self.conf.parent if self.conf else None
         has_new_settings = any(_is_setting(file, folder) for file in touched)
         has_new_code = any(file.suffix in _CODE for file in touched)
         stating = self._pages_with_operators() if has_new_code else set()
         with checkout(history.top, history.commit) as top, ExitStack() as workers:
-            conf = self.conf
-            if conf and (has_new_settings or stating) and conf.is_relative_to(history.top):
-                earlier = top / conf.relative_to(history.top)
-                conf = earlier if earlier.is_file() else conf
             root = top / self.root.relative_to(history.top)
-            with importing_from(top, history.top):
-                before = Project(self.options.load(conf, [ALL]), root).sources()
+            conf, before = self._earlier_project(history, top, touched)
             self.old_pictures = {
                 file: file_below(top, top / file.relative_to(history.top))
                 for file in touched
@@ -112,25 +111,56 @@ class Comparison:
             edited = {
                 page
                 for page, text in texts.items()
-                if self.sources.pages.get(page) in touched
-                or may_name_files(text)
-                or (has_new_settings and MAY_BE_CONDITIONAL.search(text))
+                if self.sources.pages.get(page) in touched or may_name_files(text)
             }
+            conditional = {page for page, text in texts.items() if MAY_BE_CONDITIONAL.search(text)}
+            # Without a list, a product's first mention is an edit like any other.
+            is_listed = before.project.settings.publish or self.sources.project.settings.publish
+            was_published = list(published_in(root, before.project)) if is_listed else []
             for view in views:
                 new = self._index(self.conf, self.sources, view)
-                was_known = view == ALL or before.project.target.catalog.product(view)
-                with importing_from(top, history.top):
+                had_it = before.project.target.catalog.product(view)
+                was_known = view == ALL or (had_it and view in (was_published or [view]))
+                with nullcontext() if self.obstacle else importing_from(top, history.top):
                     old = self._index(conf, before, view) if was_known else None
                 absent = _existing(old) ^ _existing(new)
                 pages = edited | {p for p, t in texts.items() if p in absent or _names(t, absent)}
-                altered = {c.name: c for c in changes(old, new, sorted(pages), self.findings)}
+                # conf.py may read any file, such as the repository's VERSION.
+                if has_new_settings or (old and old.target.fingerprint != new.target.fingerprint):
+                    pages |= conditional
+                altered = {
+                    c.name: c for c in changes(old, new, sorted(pages), self.findings, foreign)
+                }
                 pictured = {c.name: c for c in self._with_new_pictures(new, texts)}
                 restated = self._restated(operators, old, new, stating)
                 for change in (pictured | restated | altered).values():
                     found[change].append(view)
                 for index in filter(None, (old, new)):
                     index.save()
+            for view in () if self.views.named else (v for v in was_published if v not in views):
+                with importing_from(top, history.top):
+                    old = self._index(conf, before, view)
+                self.withdrawn |= _titles(old.target.catalog, [view], self.language)
+                for change in changes(old, None, sorted(texts), []):
+                    found[change].append(view)
         return found
+
+    def _earlier_project(
+        self, history: History, top: Path, touched: set[Path]
+    ) -> tuple[Path | None, Sources]:
+        """Return the conf.py and the pages of the earlier commit, whose checkout is at `top`."""
+        conf, root = self.conf, top / self.root.relative_to(history.top)
+        if conf and conf.is_relative_to(history.top):
+            earlier = top / conf.relative_to(history.top)
+            conf = earlier if earlier.is_file() else None if conf in touched else conf
+        conf = conf or replace(self.options, conf_dir=None).conf_for(root)
+        try:
+            with importing_from(top, history.top):
+                return conf, Project(self.options.load(conf, [ALL]), root).sources()
+        except SettingError as error:
+            # The change may mend it, or it needs what no commit holds, such as a submodule.
+            self.obstacle = str(error).replace(f"{top}{os.sep}", "")
+            return self.conf, Project(self.sources.project.settings, root).sources()
 
     def _pages_with_operators(self) -> set[str]:
         """Return the pages that show what the kernels and the host code say."""
@@ -196,6 +226,12 @@ def file_below(top: Path, file: Path) -> bytes | None:
         if real.is_relative_to(top) and real.is_file():
             return real.read_bytes()
     return None
+
+
+def _titles(catalog: Catalog, views: list[str], language: str) -> dict[str, str]:
+    products = {view: catalog.product(view) for view in views}
+    everyone = translator(language)("All products")
+    return {view: p.title(language) if p else everyone for view, p in products.items()}
 
 
 def _is_setting(file: Path, conf_folder: Path | None) -> bool:

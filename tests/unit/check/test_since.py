@@ -140,6 +140,21 @@ def test_each_side_has_its_own_settings(project):
     assert new(project.src, since="HEAD") == ["index.md unknown-product"]
 
 
+def test_old_findings_stay_old_if_the_change_adds_the_named_conf_py(top):
+    (top / "settings").mkdir()
+    (top / "settings/conf.py").write_text("")
+    assert new(top, "-c", "settings") == []
+
+
+def test_pictures_that_were_not_pulled_stay_old_after_init(project):
+    page, pointer = "# T\n\n![A](a.png)\n", "version https://git-lfs.github.com/spec/v1\n"
+    files = {"README.md": page, "a.png": pointer, "docs/README.md": page, "docs/a.png": pointer}
+    (project.write(files).src / "conf.py").unlink(missing_ok=True)
+    commit(project.src)
+    assert npu("init", "docs", cwd=project.src).returncode == 0
+    assert new(project.src, since="HEAD") == []
+
+
 def test_all_is_new_if_the_earlier_settings_are_broken(project):
     commit(project.write(FILES, "npu_flags = 1 / 0").src)
     project.write({}, "")
@@ -195,6 +210,7 @@ def test_a_shallow_clone_is_told_what_to_fetch(top, tmp_path):
     ("arguments", "cause"),
     [
         (["nowhere"], "no such commit"),
+        ([""], "is empty"),
         (["base..HEAD"], "one commit"),
         (["base", ".", ".."], "outside"),
     ],
@@ -226,6 +242,16 @@ def test_the_hook_stops_a_commit_of_a_header_alone(top, is_linked):
     edit(top / HEADER_PATH, "int32_t dim", "int64_t  dim")
     assert git(top, "commit", "-am", "Widen").returncode == 0
     assert git(top, "status", "--short").stdout == ""
+
+
+def test_the_hook_spares_a_draft_until_it_is_added(top):
+    draft = '# T\n\n[a](nowhere.md) <!-- npu="910b" id1 ->a<!-- end id1 -->\n'
+    (top / "草稿.md").write_text(draft, "utf-8")
+    hook = *HOOK["entry"].split()[1:], "--fix"
+    assert npu(*hook, cwd=top, PRE_COMMIT="1").returncode == 0
+    assert (top / "草稿.md").read_text("utf-8") == draft
+    git(top, "add", "草稿.md")
+    assert "nowhere.md" in npu(*hook, cwd=top, PRE_COMMIT="1").stderr
 
 
 def test_the_hook_checks_all_of_a_first_commit(project):

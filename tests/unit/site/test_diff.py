@@ -84,6 +84,65 @@ def test_each_side_imports_its_own_settings(project, diff, module):
     assert diff("--since", "HEAD") == "whole.md: changed for A3\n"
 
 
+def test_a_range_has_its_own_settings_in_a_named_folder(project, diff):
+    second = commit(project.write({}, CONF.replace("8", "9")).root)
+    project.write({}, CONF)
+    assert diff("--since", f"{second}^!", "-c", ".") == "whole.md: changed for A3\n"
+
+
+def test_a_setting_from_outside_the_docs_counts(project, diff):
+    (cores := project.root / "CORES").write_text("8")
+    read = "int(pathlib.Path(__file__).parents[1].joinpath('CORES').read_text())"
+    commit(project.write({}, f"import pathlib\n{CONF.replace('8', read)}").root)
+    cores.write_text("16")
+    assert diff("--since", "HEAD") == "whole.md: changed for A3\n"
+
+
+def test_a_conf_py_that_goes_or_comes_counts(project, diff):
+    page = '# V\n\n<!-- npu="cann>=9" id1 -->\nLater.\n<!-- end id1 -->\n'
+    conf = 'npu_sdk = {"cann": "8.0"}'
+    commit(project.write({"v.md": page, "whole.md": "# W"}, conf).root)
+    (project.src / "conf.py").unlink()
+    assert diff("--since", "HEAD") == "v.md: changed for all products\n"
+    commit(project.root)
+    project.write({}, conf)
+    assert diff("--since", "HEAD") == "v.md: changed for all products\n"
+
+
+def test_a_change_that_mends_conf_py_can_be_reviewed(project, diff):
+    commit(project.write({}, "import no_such_module").root)
+    project.write({"a_|b.md": edited(PAGE, ("Old", "New"))}, CONF)
+    done = npu("diff", "--since", "HEAD", cwd=project.src)
+    assert (done.returncode, done.stdout) == (0, "a_|b.md: changed for 910b\n")
+    assert "both sides have the later ones: src/conf.py:" in done.stderr
+
+
+def test_a_product_that_is_published_or_withdrawn_counts(project, diff):
+    commit(project.write({}, f"{CONF}\nnpu_publish = ['910b', '950']").root)
+    project.write({}, f"{CONF}\nnpu_publish = ['910b', 'A3']")
+    pages = "  README.md\n  a_|b.md\n  plain.md\n"
+    assert diff("--since", "HEAD") == (
+        f"4 pages: added for A3\n{pages}  whole.md\n3 pages: removed for 950\n{pages}"
+    )
+    assert diff("--since", "HEAD", "-t", "910b") == "No page differs.\n"
+    summary = diff("--since", "HEAD", "--format", "markdown", "--html", project.root / "c.html")
+    assert "A3 (4), 950 (3)\n\nNot affected: 910b" in summary
+
+
+def test_plain_text_that_a_page_shows_counts(project, diff):
+    page = edited(PAGE, ("Old.", "```{literalinclude} output.txt\n```\nOld."))
+    commit(project.write({"a_|b.md": page, "output.txt": "1\n"}).root)
+    project.write({"output.txt": "2\n"})
+    assert diff("--since", "HEAD") == "a_|b.md: changed for 910b\n"
+
+
+@pytest.mark.parametrize("directive", ["include", "literalinclude"])
+def test_an_included_file_that_no_commit_holds_is_no_change(project, diff, directive):
+    page = f"# Plain\n\n```{{{directive}}} made/part.txt\n```\n"
+    commit(project.write({".gitignore": "made/", "made/part.txt": "A\n", "plain.md": page}).root)
+    assert diff("--since", "HEAD") == "No page differs.\n"
+
+
 def test_a_summary_in_markdown(project, diff):
     project.write({"a_|b.md": edited(PAGE, ("Old", "x```"))})
     (project.src / "whole.md").unlink()
