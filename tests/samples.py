@@ -50,6 +50,19 @@ def sharpen(*changes):
     return files
 
 
+def with_contiguity(of_input, of_output, policy="", *, is_generated=True):
+    """`sharpen` with marks under 非连续Tensor, and a call on its definition's input."""
+    files = sharpen(
+        ('("image").ParamType(REQUIRED)', f'("self").ParamType(REQUIRED){policy}'),
+        ('"ascend910b");', '"ascend910b");this->AICore().AddConfig("ascend310p");'),
+        ("| 数据格式 | 维度", "| 非连续Tensor | 维度"),
+        ("| ND | 2-4 |", f"| {of_input} | 2-4 |"),
+        ("| ND | 与self一致 |", f"| {of_output} | 与self一致 |"),
+    )
+    left_out = ("op_api", "README") if is_generated else ("README",)
+    return {name: text for name, text in files.items() if not any(w in name for w in left_out)}
+
+
 def page(*texts):
     return {"index.md": "# T\n\n" + "\n".join(f"{{npu:op}}`{text}`" for text in texts)}
 

@@ -67,7 +67,7 @@ class PageChecker:
         if found:
             self.names.check_constants(everywhere, page, sees, any(d.is_python for d in found))
         if not (is_notebook(path) or _HISTORY.search(relative_path(path, self.source.files.root))):
-            self.names.check_text(everywhere, record.text, record.scan, page, sees)
+            self.names.check_text(everywhere, record, page, sees)
             check_numbers(recorder, self.source, page.numbers, record.text, sees)
             if found and not any(each.is_python for each in found):
                 check_families(recorder, self.source, page, record.text, sees)

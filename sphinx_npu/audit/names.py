@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from sphinx_npu.audit.page.labels import COMPOUND
 from sphinx_npu.audit.page.sections import ApiPage, Sees, Word
 from sphinx_npu.findings import Code
+from sphinx_npu.index.record import PageRecord
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.host.conventions import is_operator_page
@@ -18,6 +20,8 @@ from sphinx_npu.source.index import SourceIndex
 from sphinx_npu.source.spelling import Spelling, typos_among
 
 _LONG_NAME = re.compile(r"\b[A-Za-z]\w{9,}", re.ASCII)
+_TERM = re.compile(r"(?<![\w\\])(?:[A-Za-z][a-z]{4,}|[A-Z]{5,}\d*)\b", re.ASCII)
+_CHINESE, _VOWEL = re.compile(r"[\u4e00-\u9fff]+"), re.compile("[aeiou]")
 #: Addresses, tags and comments. The names of files are another check's.
 _NOT_TEXT = re.compile(
     r"\]\([^()\n]*\)|://\S+|</?a\b[^<>]*>|<!--.*?-->"
@@ -44,7 +48,7 @@ class NameChecker:
 
         Stricter than `similar`, since any page may name what another repository declares.
         """
-        near = self._spelling(False).mistyped(name) if COMPOUND.search(name) else []
+        near = self._spelling(False).mistyped(name)
         declared = [each for each in near if each.isupper() or self._source.headers.named(each)]
         files = self._source.files
         is_missing = declared and not (is_generated(files, name) or files.has_word(name))
@@ -64,31 +68,39 @@ class NameChecker:
                 recorder.matched(word.line, f"name {word.text}", "header")
             seen.add(word.text)
 
-    def check_text(
-        self,
-        recorder: Recorder,
-        text: str,
-        scan: Callable[[], ScannedPage],
-        page: ApiPage,
-        sees: Sees,
-    ) -> None:
+    def check_text(self, recorder: Recorder, record: PageRecord, page: ApiPage, sees: Sees) -> None:
         """Report names that are typos for one in a public header, or for another on the page."""
-        names, has_word = (
-            {*_LONG_NAME.findall(text.replace("\\_", "_"))},
-            self._source.files.has_word,
-        )
         # The profile holds an operator's text to its parameters.
-        compounds = () if is_operator_page(Path(recorder.path)) else filter(COMPOUND.search, names)
+        with_compounds = not is_operator_page(Path(recorder.path))
+        read = partial(_read_names, record.text, with_compounds)
+        names, pairs = record.field(("names", with_compounds), read)
+        has_word = self._source.files.has_word
         slips = {
             written: meant
-            for written, meant in typos_among(compounds)
-            if has_word(meant) and not has_word(written)
+            for written, meant in pairs
+            if has_word(meant) and not (has_word(written) or has_word(written.lower()))
         }
-        for name in sorted(names - page.names):
-            if meant := self._mistyped(name) or slips.get(name):
-                for word in _uses(scan(), name):
+        for name in sorted({*names, *slips} - page.names):
+            if meant := (name in names and self._mistyped(name)) or slips.get(name):
+                for word in _uses(record.scan(), name):
                     if sees(word.line, word.products):
                         _report(recorder, word, meant)
+
+
+def _read_names(text: str, with_compounds: bool) -> tuple[set[str], list[tuple[str, str]]]:
+    """Return a page's long compound names, and each word that may be a typo with the one meant.
+
+    The Latin words of a Chinese page are terms, so plain ones count too. In English text, two words
+    that are one letter apart are often both meant, and anywhere so are two that differ in a vowel.
+    """
+    names = {*filter(COMPOUND.search, _LONG_NAME.findall(text.replace("\\_", "_")))}
+    pairs = list(typos_among(names)) if with_compounds else []
+    is_chinese = sum(map(len, _CHINESE.findall(text))) > len(text) / 40
+    counts = Counter(_TERM.findall(text) if is_chinese else ())
+    for written, meant in typos_among(counts):
+        if counts[written] <= counts[meant] and _VOWEL.sub("a", written) != _VOWEL.sub("a", meant):
+            pairs.append((written, meant))
+    return names, pairs
 
 
 def _report(recorder: Recorder, word: Word, meant: str) -> None:

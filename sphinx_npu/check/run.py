@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from sphinx_npu.check.reports.terminal import count_aloud
 from sphinx_npu.check.rules import menu_rules, names
 from sphinx_npu.check.rules.dead_links import LinkRules
+from sphinx_npu.check.rules.leftovers import check_conflicts, check_punctuation
 from sphinx_npu.check.rules.rendering import check_rendering
 from sphinx_npu.check.rules.site import check_site
 from sphinx_npu.check.rules.statements import Statements
@@ -35,6 +36,8 @@ from sphinx_npu.unread import Unread
 PAGE_RULES: tuple[Callable[[ScannedPage], None], ...] = (
     check_markers,
     check_structure,
+    check_conflicts,
+    check_punctuation,
 )
 _OF_OPERATORS = {"signature", "kernel", "host"}
 #: Each process reads the repository's headers again, and needs memory for that.
@@ -85,6 +88,7 @@ def check_pages(
     for page in readable if with_links else ():
         yield from links.dead_links(page)
         yield from menu_rules.check_menu(index, page, with_titles=Code.NAV_TITLE in codes)
+        yield from menu_rules.check_complete(index, page)
     yield from check_site(index, readable)
     if Code.NAV_MISSING in codes:
         yield from menu_rules.check_unlisted(index, readable)

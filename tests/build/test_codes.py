@@ -8,7 +8,16 @@ import re
 
 import pytest
 from helpers import PNG, commit, edited, english_in
-from samples import DOUBLE, PAGE, golden_tree, operator_list, repository, runnable, sharpen
+from samples import (
+    DOUBLE,
+    PAGE,
+    golden_tree,
+    operator_list,
+    repository,
+    runnable,
+    sharpen,
+    with_contiguity,
+)
 
 from sphinx_npu.check.reports.explanations import explanation
 from sphinx_npu.cli import main
@@ -42,6 +51,7 @@ def described(slug, is_bad):
             ("radius < 1", "self->IsEmpty() || radius < 1"),
             ("| self | 输入 | ", "| self | 输入 | " + "不" * (not is_bad) + "支持空Tensor。"),
         ),
+        "host-contiguous": with_contiguity("√" if is_bad else "×", "×"),
         "source-withheld": FORGE | {"run.sh": "run --soc " + ("zeta" if is_bad else "A3")},
         "source-root": {
             "README.md": "{npu:only}`[P](page.md) <950>`" if is_bad else "[P](page.md)",

@@ -23,6 +23,8 @@ from sphinx_npu.project.sources import ORPHAN, Sources
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 _ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)])\s")
 _NO_PAGE = re.compile(r"self|genindex|modindex|search|\w+://.*")
+#: A list with so many of a folder's pages, and such a share, means to have all.
+_MIN_ENTRIES, _NEARLY_ALL = 6, 0.85
 
 
 def check_toctrees(index: PageIndex, name: str) -> Iterator[Finding]:
@@ -108,6 +110,47 @@ def _parents(text: str) -> dict[int, int]:
     return parents
 
 
+def check_complete(index: PageIndex, name: str) -> Iterator[Finding]:
+    """Report the few pages of a folder that a list of links lacks, though the navigation has them.
+
+    Such a list is a second table of contents, which writers forget when they add a page.
+    """
+    sources, menus = index.sources, index.sources.menus
+    if not menus.is_list(name):
+        return
+    entries = _entries(index, name)
+    for folder, count in Counter(map(posixpath.dirname, entries)).items():
+        if count < _MIN_ENTRIES:
+            continue
+        own = [page for page in entries if posixpath.dirname(page) == folder]
+        peers = (page for page in sources.pages if posixpath.dirname(page) == folder)
+        absent = [
+            page
+            for page in peers
+            if page not in entries and sources.editions.of(page) == sources.editions.of(name)
+            if not (menus.is_front(page) or menus.is_contents(page)) and index.products_with(page)
+        ]
+        if not absent or count < _NEARLY_ALL * (count + len(absent)):
+            continue
+        links = index.record(sources.pages[name]).links
+        linked = {sources.resolver.link(name, link.address).page for link in links}
+        # A listed page may have further pages below it.
+        linked.update(*(_entries(index, page) for page in own if not menus.is_front(page)))
+        for page in absent:
+            if page not in linked and (page in sources.listings.named or page in index.tree.named):
+                path, line = sources.pages[page], max(entries[each] for each in own)
+                lacks = f"this menu lacks {relative_path(path, sources.root)}"
+                cause = f"incomplete {name}"
+                yield Finding(str(sources.pages[name]), line, Code.NAV_MISSING, lacks, cause=cause)
+
+
+def _entries(index: PageIndex, name: str) -> dict[str, int]:
+    """Return the pages with whose links a page's list items start, each with its line."""
+    links = (each for each in index.record(index.sources.pages[name]).links if each.entry)
+    places = ((index.sources.resolver.link(name, link.address), link.line) for link in links)
+    return {place.page: line for place, line in places if place.page}
+
+
 def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
     """Report the given pages that nothing lists, and those that a given menu has forgotten.
 
@@ -153,7 +196,8 @@ def _not_in_menus(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str
     naming = sources.listings.naming
     peers = defaultdict(list)
     for page in sources.pages:
-        peers[_kind(sources, page)].append(page)
+        for kind in _kinds(sources, page):
+            peers[kind].append(page)
 
     @cache
     def menu_of(kind: object) -> str | None:
@@ -164,16 +208,20 @@ def _not_in_menus(index: PageIndex, pages: list[str]) -> Iterator[tuple[str, str
 
     for page in pages:
         is_known = page in sources.listings.named or page in index.tree.named or menus.is_menu(page)
-        if not is_known and (menu := menu_of(_kind(sources, page))):
+        if not is_known and (menu := next(filter(None, map(menu_of, _kinds(sources, page))), None)):
             links = index.record(sources.pages[menu]).links
             if all(sources.resolver.link(menu, link.address).page != page for link in links):
                 name = relative_path(sources.pages[menu], sources.root)
                 yield page, menu, f"no menu lists this page, though {name} lists those beside it"
 
 
-def _kind(sources: Sources, page: str) -> object:
+def _kinds(sources: Sources, page: str) -> list[object]:
+    """Return a key for each group of pages that a page belongs to, the narrowest first."""
     folder = sources.menus.folder_of(page)
     operator = sources.menus.folders[sources.editions.of(page)].operator_of(page)
     if operator and operator.front != page:
-        return operator.parent, page.rpartition("/")[2][:5]  # aclnn or torch
-    return (folder.parent, "front") if folder.front == page else (folder, "")
+        category, api = operator.parent, page.rpartition("/")[2][:5]  # aclnn or torch
+        # The first function of a category has its like only in other categories.
+        wider = [(category.parent, "categories")] if category and api == "aclnn" else []
+        return [(category, api), *wider]
+    return [(folder.parent, "front") if folder.front == page else (folder, "")]

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 # Beside Chinese, or these would be powers, pointers and shell variables. `**表示` is a legend.
+# The last is a link to a file whose bracket is full-width, or never closed.
 UNPAIRED = re.compile(
     r"(?<=[\u4e00-\u9fff])\*\*|(?<![\w*])\*\*(?=[\u4e00-\u9fff])(?!表示|代表)|\$\$(?= ?\\)"
+    r"|\][(（](?=\.\.?/|[^\s()]{1,200}\.md)"
 )
 #: Programs and plain bold text, which spare most pages a parse.
 _HARMLESS = re.compile(
@@ -29,7 +31,8 @@ _HARMLESS = re.compile(
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _MAY_FAIL = re.compile(
-    r"\$|[`~:{] *math|mermaid|\*\*[\u4e00-\u9fff]|[\u4e00-\u9fff]\*\*", re.IGNORECASE
+    r"\$|[`~:{] *math|mermaid|\*\*[\u4e00-\u9fff]|[\u4e00-\u9fff]\*\*|\]（|\]\([^()\n]*+(?!\))",
+    re.IGNORECASE,
 )
 RENDERER = "npu-mathml"
 _OTHER_RENDERERS = {"sphinx.ext.imgmath", "sphinx.ext.mathjax", "sphinxcontrib.katex"}
@@ -44,7 +47,7 @@ def uses_mathml(is_forge: bool, extensions: Iterable[str], given: Mapping[str, o
 
 
 def unpaired_message(markup: str) -> str:
-    """Return the message for a `**` or `$$` that pairs with nothing."""
+    """Return the message for a `**`, `$$` or `](` that pairs with nothing."""
     return f"{markup} pairs with nothing, and is shown as text"
 
 

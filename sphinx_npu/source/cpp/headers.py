@@ -45,7 +45,7 @@ _NO_DECLARATION = re.compile(
 )
 _PUNCTUATION = re.compile("[();{]")
 _CALLED = {Kind.FUNCTION, Kind.MACRO}
-#: Private headers are searched only for a long name, or one with an underscore.
+#: A long name, or one with an underscore, is seldom that of two unrelated functions.
 _DISTINCT = re.compile(r"\w{10}|[a-z]_[a-z]")
 _TYPES = {Kind.ALIAS, Kind.CALLBACK}
 
@@ -204,11 +204,15 @@ class Headers:
             return Match(self._nearest(free, ours, titles, page))
         if owner or not found:
             return Match([])
+        is_alone = len({_home(d) for d in found}) == 1
         found = self._nearest(found, ours, titles, page)
         votes = self._votes({_home(d) for d in found}, page)
         # Failing other signs, the class is the one with most of the page's methods, at least three.
         is_voted = len(votes) == 1 and max(votes.values()) >= 3 and not classes
-        is_sure = is_voted or not any(d.declaration.owner for d in found)
+        # Or it is the only one that has a method of this long name, with these parameters.
+        is_alike = ours.names and any(d.declaration.names == ours.names for d in found)
+        is_only = is_alone and is_alike and _DISTINCT.search(ours.name) and not classes
+        is_sure = is_voted or is_only or not any(d.declaration.owner for d in found)
         return Match(found, "" if is_sure else "the page does not tell its class")
 
     def _nearest(

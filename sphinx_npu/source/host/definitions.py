@@ -55,8 +55,9 @@ class Operand(Native):
     default: float | str | None = None
     #: The `V2` of the first generated function that takes it, or 0.
     version: int = 0
-    #: Whether the generated function makes it contiguous.
-    is_made_contiguous: bool = False
+    #: How the generated function takes a tensor that is not contiguous: `AutoContiguous` copies
+    #: it, and `IgnoreContiguous` leaves it to the kernel. Empty if it does neither.
+    contiguity: str = ""
 
     def _note(self, aspect: str, names: dict[int, str], given: Value) -> Operand:
         if isinstance(given, list) and all(type(n) is int for n in given):
@@ -74,7 +75,11 @@ class Operand(Native):
         return self
 
     def call_AutoContiguous(self, run: Run) -> Operand:
-        self.is_made_contiguous = True
+        self.contiguity = "AutoContiguous"
+        return self
+
+    def call_IgnoreContiguous(self, run: Run) -> Operand:
+        self.contiguity = "IgnoreContiguous"
         return self
 
     def call_Version(self, run: Run, version: Value) -> Operand:

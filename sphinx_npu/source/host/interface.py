@@ -69,7 +69,8 @@ class Interface:
             }
         found = host.definitions(folders[0])
         named = [d for d in found.defined if d.version_in(operator) is not None]
-        self.is_generated = bool(named) and not (self.limits or found.has_own_layer)
+        may_be_generated = found.has_generated_layer or not found.has_own_layer
+        self.is_generated = bool(named) and may_be_generated and not self.limits
         self.definition = next(iter(named or found.defined), None)
         self.configs = self.definition.on_products(host.catalog) if self.definition else {}
         self._members = _paired(parameters, self.definition) if self.definition else {}
@@ -94,6 +95,13 @@ class Interface:
 
     def name_in_code(self, name: str) -> str | None:
         return self._names.get(name)
+
+    def operands(self, name: str) -> list[Operand]:
+        """Return a tensor's operand in the definition, then as each product's config has it."""
+        if not (self.definition and (shared := self._members.get(name))):
+            return []
+        own = (self.definition.as_configured(shared, config) for _, config in self.configs.values())
+        return [shared, *own]
 
     def refusal(self, answer: Answer) -> str:
         """Say where the code refuses a call, and what it returns."""

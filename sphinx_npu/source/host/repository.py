@@ -23,6 +23,8 @@ from sphinx_npu.source.host.first_phase import FirstPhase
 from sphinx_npu.source.host.limits import Limits
 from sphinx_npu.source.host.shape_phase import Operands, ShapePhase, Stage, registered_stages
 
+_GENERATES = re.compile(r"^[^#\n]*\bACLNNTYPE\s+aclnn\b", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class Definitions:
@@ -34,6 +36,8 @@ class Definitions:
     registered: list[OperatorDefinition]
     #: Whether the build is told to generate no aclnn layer, so that one is written by hand.
     has_own_layer: bool
+    #: Whether the build is told to generate one. Further functions may be written by hand.
+    has_generated_layer: bool
     #: Whether it also runs on the AI CPU, with dtypes of its own.
     has_cpu_kernel: bool
 
@@ -65,6 +69,7 @@ class HostCode:
             [d for p in files if p.name.endswith("_def.cpp") and p not in cpu for d in self._in(p)],
             [d for path in files if path.name.endswith("_proto.h") for d in self._in(path)],
             "aclnn_exclude" in builds or any(_is_layer(p) for p in files),
+            bool(_GENERATES.search(builds)),
             bool(cpu),
         )
 

@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import edited
-from samples import sharpen
+from samples import sharpen, with_contiguity
 
 FOLDER = "image/sharpen"
 PAGE, README = f"{FOLDER}/docs/aclnnSharpen.md", f"{FOLDER}/README.md"
@@ -36,17 +36,42 @@ def test_what_a_note_denies_to_one_tensor_it_denies_to_its_like(project, check):
     assert check("--select", "host").found == []
 
 
-@pytest.mark.parametrize(("mark", "findings"), [("×", ["host-narrow"]), ("√", [])])
-def test_a_tensor_that_the_generated_function_makes_contiguous(project, check, mark, findings):
-    files = operator(
-        (DEFINITION, '("image").ParamType(REQUIRED)', '("self").AutoContiguous()'),
-        (PAGE, "| 数据格式 |", "| 非连续Tensor |"),
-        (PAGE, "| ND | 2-4 |", f"| {mark} | 2-4 |"),
-        is_generated=True,
-    )
-    project.write(files)
+@pytest.mark.parametrize(
+    ("policy", "mark", "is_generated", "findings"),
+    [
+        (".AutoContiguous()", "×", True, ["host-narrow"]),
+        (".AutoContiguous()", "√", True, []),
+        (".IgnoreContiguous()", "×", True, []),
+        (".IgnoreContiguous()", "√", True, []),
+        ("", "×", True, []),
+        ("", "√", True, ["host-contiguous"]),
+        ("", "√", False, []),
+    ],
+)
+def test_an_input_that_is_not_contiguous(project, check, policy, mark, is_generated, findings):
+    project.write(with_contiguity(mark, "×", policy, is_generated=is_generated))
     found = [each for each in check().found if "contiguous" in each["message"]]
     assert [each["code"] for each in found] == findings
+
+
+def test_a_tensor_of_one_element_is_always_contiguous(project, check):
+    files = with_contiguity("√", "×")
+    project.write(files | {PAGE: edited(files[PAGE], ("待锐化的图像。", "元素个数为1。"))})
+    assert check("--select", "host-contiguous").found == []
+
+
+@pytest.mark.parametrize(("kind", "findings"), [("aclnn", 1), ("aclnn_exclude", 0)])
+def test_a_generated_function_beside_a_handwritten_one(project, check, kind, findings):
+    build = {f"{FOLDER}/op_host/CMakeLists.txt": f"add_sources(OPTYPE sharpen ACLNNTYPE {kind})"}
+    other = {f"{FOLDER}/op_api/aclnn_sharpen_v2.cpp": ""}
+    project.write(with_contiguity("√", "×") | build | other)
+    assert len(check("--select", "host-contiguous").found) == findings
+
+
+def test_a_generated_function_takes_no_output_that_is_not_contiguous(project, check):
+    project.write(with_contiguity("√", "√", ".AutoContiguous()"))
+    (found,) = check("--select", "host-contiguous").found
+    assert "non-contiguous out, but the function that is generated from" in found["message"]
 
 
 @pytest.mark.parametrize(("header", "is_wrong"), [("sharpen.h", True), ("sharpen_v2.h", False)])
@@ -56,6 +81,14 @@ def test_a_later_version_has_a_header_of_its_own(project, check, header, is_wron
     files[PAGE.replace(".md", "V2.md")] = files.pop(PAGE).replace("aclnnSharpen", "aclnnSharpenV2")
     project.write(files)
     assert ("aclnn_sharpen_v2.h does" in check("--select", "signature").messages) == is_wrong
+
+
+def test_each_example_includes_the_header_of_its_version(project, check):
+    files = operator((DEFINITION, "AttrType(OPTIONAL)", "Version(2)"), is_generated=True)
+    right = '\n```cpp\n#include "aclnnop/aclnn_sharpen_v2.h"\n```\n'
+    page = files.pop(PAGE).replace("aclnnSharpen", "aclnnSharpenV2") + right
+    project.write(files | {PAGE.replace(".md", "V2.md"): page})
+    assert "aclnn_sharpen_v2.h does" in check("--select", "signature").messages
 
 
 def test_a_readme_that_omits_a_configured_product(project, check):

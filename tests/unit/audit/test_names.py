@@ -259,3 +259,35 @@ def test_a_heading_over_another_python_function(project, check, name, count):
         {"api/files.md": f"# T\n\n## close_stream\n\n**函数原型**\n\n```python\n{name}\n```"}
     )
     assert len(check("--select", "signature-heading").found) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [
+        ("先执行bootstrap阶段，boostrap阶段结束后再建立连接。", True),
+        ("先执行boostrap阶段，结束后再建立连接。", False),
+        ("先执行bootstrap阶段，再执行bootstrip阶段，最后建立连接。", False),
+        ("先执行handshake阶段，handshke阶段结束后再建立连接。", False),
+        ("First comes the bootstrap, and after the boostrap a connection.", False),
+    ],
+)
+def test_a_mistyped_term_on_a_chinese_page(project, check, text, is_wrong):
+    project.write({"src/start.cpp": "void bootstrap();"})
+    expected = "the source has no boostrap; did you mean bootstrap?" * is_wrong
+    assert checked(project, check, text).messages == expected
+
+
+@pytest.mark.parametrize(
+    ("prototype", "others", "is_compared"),
+    [
+        ("int ConvertToTensor(int value)", "", True),
+        ("int ConvertToTensor(int other)", "", False),
+        ("int ConvertToTensor(int value)", "struct B { int ConvertToTensor(char c); };", False),
+        ("int Reset(int value)", "", False),
+    ],
+)
+def test_a_method_that_only_one_class_has(project, check, prototype, others, is_compared):
+    header = f"struct A {{ long ConvertToTensor(int value); long Reset(int value); }}; {others}"
+    page = f"# 转换\n\n## 函数原型\n\n```cpp\n{prototype}\n```\n"
+    project.write({"include/a.h": header, "docs/convert.md": page})
+    assert ("include/a.h:1" in check("--select", "signature").messages) == is_compared

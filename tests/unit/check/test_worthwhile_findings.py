@@ -1,5 +1,7 @@
 """What a reader would notice is reported, and what no reader would is not."""
 
+from textwrap import indent
+
 import pytest
 from helpers import npu
 
@@ -122,3 +124,67 @@ def test_a_toctree_that_is_checked_alone_hears_of_the_page_that_it_lacks(project
     project.write({"index.rst": index, "a.rst": "A\n=\n", "b.rst": "B\n=\n"})
     done = npu("check", "index.rst", "--format", "concise", cwd=project.src)
     assert done.stderr == "index.rst:1: this menu lacks b.rst [npu.nav-missing]\n"
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "is_wrong"),
+    [
+        ("python", "add(x，y)  # 相加", True),
+        ("cpp", "int a = f（1）; // 调用", True),
+        ("bash", "run --name ‘a’", True),
+        ("json", '{"a": 1，"b": 2}', True),
+        ("python", 'print("a，b")  # c，d\n"""\ne，f\n"""', False),
+        ("cpp", 'puts("\\"，"); /* a\nb，c */ // d；', False),
+        ("cpp", "f(参数一，参数二);", False),
+        ("bash", "cat <<END\na，b\nEND", False),
+        ("bash", "└── a.cpp  // kernel（v2）", False),
+        ("text", "a，b", False),
+    ],
+)
+def test_wide_punctuation_in_code(project, check, language, code, is_wrong):
+    project.write({"page.md": f"# T\n\n- A\n\n  ```{language}\n{indent(code, '  ')}\n  ```\n"})
+    assert check().places == ["6 fence-punctuation"] * is_wrong
+
+
+@pytest.mark.parametrize(("fence", "findings"), [("", ["4 source-conflict"]), ("```", [])])
+def test_a_merge_conflict(project, check, fence, findings):
+    project.write({"page.md": f"# T\n\n{fence}\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> b\n{fence}\n"})
+    assert check().places == findings
+
+
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [
+        ("见[说明](./a.md", True),
+        ("见[说明]（a.md）。", True),
+        ("见[说明](a.md)和数组x[0]（首个元素）。", False),
+        ("Write `[text](./a.md`.", False),
+    ],
+)
+def test_a_link_that_is_shown_as_text(project, check, text, is_wrong):
+    project.write({"README.md": f"# T\n\n{text}\n", "a.md": "# A"})
+    assert check().places == ["3 markup-unpaired"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("count", "below", "is_reported"),
+    [(8, "", False), (7, "", True), (7, "- [7](p7.md)", False), (6, "", False)],
+)
+def test_a_second_list_of_nearly_all_the_pages(project, check, count, below, is_reported):
+    items = [f"- [{n}](api/p{n}.md)\n" for n in range(8)]
+    pages = {f"api/p{n}.md": f"# {n}\n\nText.\n" for n in range(8)}
+    pages["api/p0.md"] += f"\nMore text.\n\n{below}\n"
+    lists = {"README.md": ["- [Short](short.md)\n", *items], "short.md": items[:count]}
+    project.write(pages | {name: "# T\n\n" + "".join(each) for name, each in lists.items()})
+    assert check("--select", "nav").messages == "this menu lacks api/p7.md" * is_reported
+
+
+def test_the_menu_lacks_the_first_function_of_a_category(project, check):
+    folders = {"Blur": "image/blur", "Crop": "image/crop", "Sleep": "control/sleep"}
+    pages = {name: f"{folder}/docs/aclnn{name}.md" for name, folder in folders.items()}
+    menu = "# Menu\n\n" + "".join(f"- [{n}]({pages[n]})\n" for n in ("Blur", "Crop"))
+    readmes = {f"{folder}/README.md": f"# {name}\n" for name, folder in folders.items()}
+    project.write({page: f"# aclnn{name}\n" for name, page in pages.items()} | readmes)
+    project.write({"README.md": "# T\n", "menu.md": menu})
+    (found,) = check("--select", "nav").found
+    assert found["path"].endswith(pages["Sleep"])

@@ -6,6 +6,7 @@ import re
 
 from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.aclnn.references import INCLUDE
+from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.alignment import Alignment
@@ -15,6 +16,9 @@ from sphinx_npu.source.host.generated import generated_parameters
 from sphinx_npu.source.host.interface import Interface
 
 _CONTIGUOUS = re.compile(r"不支持非连续|(?:必须|需要|要求)为?连续")
+#: Such a tensor is always contiguous.
+_ONE_ITEM = re.compile(r"元素个?数[为是]1(?!\d)|[单一]个?元素|标量|(?<![A-Za-z])[Ss]calar")
+_YES, _NO = {*"√✓✔"}, {*"×xX✗"}
 _ARRAYS = "aclIntArray", "aclFloatArray", "aclBoolArray"
 
 
@@ -52,38 +56,52 @@ def check_prototype(recorder: Recorder, function: PageFunction, interface: Inter
 def check_contiguity(
     recorder: Recorder, page: Page, function: PageFunction, interface: Interface
 ) -> None:
-    """Report a × under `非连续Tensor` for an input that the generated code makes contiguous."""
-    definition = interface.definition
-    # The page may give a reason of its own.
-    if not (interface.is_generated and definition) or _CONTIGUOUS.search(page.document.draft.full):
+    """Compare the column `非连续Tensor` with what the generated function does.
+
+    It refuses such an input unless the definition says how to take it. It writes each output as if
+    it were contiguous.
+    """
+    # The page may give a reason of its own, or take a mark back.
+    if not interface.is_generated or _CONTIGUOUS.search(page.document.draft.full):
         return
     for row in function.rows:
-        operands = definition.named(row.name) if row.is_input else []
-        is_denied = page.document.words(row.contiguity_cell) in {"×", "x", "X", "✗"}
-        if is_denied and operands and all(each.is_made_contiguous for each in operands):
-            where = interface.host.shown(operands[0].place)
+        mark, operands = page.document.words(row.contiguity_cell), interface.operands(row.name)
+        if not operands:
+            continue
+        where, is_input = interface.host.shown(operands[0].place), operands[0].direction == "input"
+        if mark in _NO and row.is_input and operands[0].contiguity == "AutoContiguous":
             message = f"the page wants {row.name} contiguous, but {where} has AutoContiguous"
             recorder.report(row.line, Code.HOST_NARROW, message, "contiguity")
+        elif mark in _YES and not _ONE_ITEM.search(page.document.words(row.span)):
+            why = f"{where} has no AutoContiguous for it"
+            if not is_input:
+                why = f"the function that is generated from {where} ignores an output's strides"
+            fault = row.line, f"the page allows a non-contiguous {row.name}, but {why}"
+            faults = [] if any(each.contiguity for each in operands) else [fault]
+            subject = f"contiguity of {row.name}"
+            recorder.settle(row.line, subject, "host", Code.HOST_CONTIGUOUS, faults, "strides")
 
 
 def check_include(
     recorder: Recorder, page: Page, function: PageFunction, interface: Interface
 ) -> None:
     """Report an example of `aclnnNameV2` that includes `aclnn_name.h`, not `aclnn_name_v2.h`."""
-    definition, text = interface.definition, page.document.draft.full
+    definition, document = interface.definition, page.document
     version = (
         definition.version_in(function.operator) if definition and interface.is_generated else 0
     )
-    included = {folded(found[1]): found for found in INCLUDE.finditer(text)} if version else {}
     own = folded(f"{function.operator}.h")
-    if own not in included and (other := included.get(own.replace(f"v{version}.", "."))):
-        line = page.document.line(other.start(1))
-        message = (
-            f"{other[1]} does not declare the page's function; {other[1][:-2]}_v{version}.h does"
-        )
-        recorder.settle(
-            line, f"header {other[1]}", "host", Code.SIGNATURE_EXAMPLE, [(line, message)]
-        )
+    for block in document.of_kind(Kind.CODE) if version else ():
+        code = document.source(block.start, block.end)
+        included = {folded(found[1]): found for found in INCLUDE.finditer(code)}
+        other = included.get(own.replace(f"v{version}.", "."))
+        if other and own not in included and function.operator in code:
+            line, right = (
+                document.line(block.start + other.start(1)),
+                f"{other[1][:-2]}_v{version}.h",
+            )
+            fault = line, f"{other[1]} does not declare the page's function; {right} does"
+            recorder.settle(line, f"header {other[1]}", "host", Code.SIGNATURE_EXAMPLE, [fault])
 
 
 def _differs(ours: Member, theirs: Member) -> bool:
