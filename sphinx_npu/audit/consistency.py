@@ -36,7 +36,9 @@ class ConsistencyChecks:
 
     def _check_heading(self) -> None:
         heading = self.section.heading
-        if not (own := _OWN_NAME.fullmatch(heading.text)) or not COMPOUND.search(own[1]):
+        own = _OWN_NAME.fullmatch(heading.text)
+        # A plain word may be a topic, unless it is qualified, as `demo.add` is.
+        if not (own and (own.start(1) or COMPOUND.search(own[1]))):
             return
         title, declared = folded(own[1]), self.section.declarations
         names = {folded(n) for each in declared for n in (each.name, *each.scope, each.type)}

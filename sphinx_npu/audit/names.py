@@ -70,14 +70,14 @@ class NameChecker:
 
     def check_text(self, recorder: Recorder, record: PageRecord, page: ApiPage, sees: Sees) -> None:
         """Report names that are typos for one in a public header, or for another on the page."""
+        names, pairs = record.field("names", partial(_read_names, record.text))
         # The profile holds an operator's text to its parameters.
-        with_compounds = not is_operator_page(Path(recorder.path))
-        read = partial(_read_names, record.text, with_compounds)
-        names, pairs = record.field(("names", with_compounds), read)
+        parameters = page.names if is_operator_page(Path(recorder.path)) else set()
         has_word = self._source.files.has_word
         slips = {
             written: meant
             for written, meant in pairs
+            if meant not in parameters
             if has_word(meant) and not (has_word(written) or has_word(written.lower()))
         }
         for name in sorted({*names, *slips} - page.names):
@@ -87,14 +87,14 @@ class NameChecker:
                         _report(recorder, word, meant)
 
 
-def _read_names(text: str, with_compounds: bool) -> tuple[set[str], list[tuple[str, str]]]:
+def _read_names(text: str) -> tuple[set[str], list[tuple[str, str]]]:
     """Return a page's long compound names, and each word that may be a typo with the one meant.
 
     The Latin words of a Chinese page are terms, so plain ones count too. In English text, two words
     that are one letter apart are often both meant, and anywhere so are two that differ in a vowel.
     """
     names = {*filter(COMPOUND.search, _LONG_NAME.findall(text.replace("\\_", "_")))}
-    pairs = list(typos_among(names)) if with_compounds else []
+    pairs = list(typos_among(names))
     is_chinese = sum(map(len, _CHINESE.findall(text))) > len(text) / 40
     counts = Counter(_TERM.findall(text) if is_chinese else ())
     for written, meant in typos_among(counts):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
 
@@ -134,7 +135,9 @@ class PrototypeChecks:
         if ours.is_call and not (section.is_labelled and keywords - {*theirs.names}):
             return "it is written as a call"
         if ours.kind not in CALLABLE:
-            is_alike = not ours.members or _likeness(ours, theirs) >= 0.3
+            is_alike = (
+                not ours.members or _likeness(ours, theirs) >= 0.3 or _is_respelt(ours, theirs)
+            )
             return "" if is_alike else "the source has another type of this name"
         if ours.kind is not theirs.kind and Kind.MACRO in {ours.kind, theirs.kind}:
             return "one is a macro, and the other a function"
@@ -179,6 +182,12 @@ def _cause(section: Section, declaration: Declaration) -> str:
 def _likeness(ours: Declaration, theirs: Declaration) -> float:
     a, b = {*ours.names}, {*theirs.names}
     return len(a & b) / min(len(a), len(b)) if a and b else float(a == b)
+
+
+def _is_respelt(ours: Declaration, theirs: Declaration) -> bool:
+    """Whether the members' names are nearly the same, as when a common prefix is misspelt."""
+    pairs = zip(ours.names, theirs.names, strict=False)
+    return bool(theirs.names) and all(SequenceMatcher(None, a, b).ratio() > 0.8 for a, b in pairs)
 
 
 def _member_names(match: Match) -> set[str]:

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sphinx_npu.check.reports.terminal import count_aloud
-from sphinx_npu.check.rules import menu_rules, names
+from sphinx_npu.check.rules import leftovers, menu_rules, names
 from sphinx_npu.check.rules.dead_links import LinkRules
-from sphinx_npu.check.rules.leftovers import check_conflicts, check_punctuation
 from sphinx_npu.check.rules.rendering import check_rendering
 from sphinx_npu.check.rules.site import check_site
 from sphinx_npu.check.rules.statements import Statements
@@ -36,8 +35,9 @@ from sphinx_npu.unread import Unread
 PAGE_RULES: tuple[Callable[[ScannedPage], None], ...] = (
     check_markers,
     check_structure,
-    check_conflicts,
-    check_punctuation,
+    leftovers.check_conflicts,
+    leftovers.check_empty_links,
+    leftovers.check_punctuation,
 )
 _OF_OPERATORS = {"signature", "kernel", "host"}
 #: Each process reads the repository's headers again, and needs memory for that.

@@ -142,6 +142,7 @@ class Session:
         for group in groups_of(paths, self.project_options, self._add):
             projects = self._projects(group)
             pages = projects[0].pages_among(group.files).values()
+            self.counts["given"] += len(pages)
             yield projects, list(filter(projects[0].includes, pages))
 
     def _add(self, finding: Finding) -> None:

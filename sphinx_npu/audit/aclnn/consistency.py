@@ -72,6 +72,7 @@ def check_dtype_words(recorder: Recorder, page: Page, function: PageFunction) ->
             own = {*read_dtypes(types[name].base).names}
             # aclnn passes an operator's float attribute as a double.
             own |= {"float32"} if "float64" in own else set()
+            own |= {"string"} if (types[name].base, types[name].pointers) == ("char", 1) else set()
             if own and words.names and words.is_plain and own.isdisjoint(words.names):
                 listed = ", ".join(words.names)
                 faults.append(

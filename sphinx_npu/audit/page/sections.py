@@ -159,6 +159,16 @@ def _defined(sections: list[Section]) -> Iterator[MemberRow]:
             yield MemberRow(each.name, each.line, products, (0, 0))
 
 
+def _is_type(entry: PageDeclaration) -> bool:
+    """Whether it is a whole enum or struct with a name."""
+    each = entry.declaration
+    return (
+        each.kind in {Kind.ENUM, Kind.STRUCT}
+        and bool(each.name and each.members)
+        and not each.errors
+    )
+
+
 class _SectionReader:
     def __init__(self, document: Document, path: PurePath) -> None:
         self.document, self.path, self._is_reference = document, path, is_reference(path)
@@ -218,7 +228,9 @@ class _SectionReader:
             elif block.kind in CODE and is_code(document, block):
                 meant, rest = self._unlabelled(topic, part, block)
                 own += meant
-                others += [rest] if rest and ApiPart.PROTOTYPE not in topic.parts else []
+                # Beside a labelled prototype, another is an example, but a type is the source's.
+                is_read = ApiPart.PROTOTYPE not in topic.parts or all(map(_is_type, rest))
+                others += [rest] if rest and is_read else []
         # A heading may repeat the prototype below it, in short.
         names = {entry.declaration.name for entry in own}
         others = [each for each in others if each[0].declaration.name not in names]
@@ -272,7 +284,8 @@ class _SectionReader:
     ) -> tuple[list[PageDeclaration], list[PageDeclaration]]:
         """Return what the heading names, and in a reference also any definition of a type.
 
-        Then the block's other prototypes, if it holds nothing but those.
+        Then the block's other prototypes, if it holds nothing but those. In an API's parts, types
+        count like prototypes.
         """
         code = code_of(self.document, block)
         if _PROGRAM.search(code) or not _DECLARES.search(code):
@@ -302,7 +315,9 @@ class _SectionReader:
             each.kind is Kind.FUNCTION and not each.errors and is_typed(each, code)
             for each, *_ in rest
         )
-        return [entry for entry in entries if entry not in rest], rest if is_prototypes else []
+        is_types = bool(topic.parts & _API_PARTS) and all(map(_is_type, rest))
+        meant = [entry for entry in entries if entry not in rest]
+        return meant, rest if is_prototypes or is_types else []
 
     def _enum_table(self, section: Section) -> list[PageDeclaration]:
         """Read an enum from a table, which may be all that a page has of it.

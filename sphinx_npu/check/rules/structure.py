@@ -32,6 +32,7 @@ _PROSE = re.compile(
 #: What may follow a fence that its list item ends, if it was meant to end there.
 _NEXT_PART = re.compile(r"(?:\s|<!--.*?-->)*+(?:\Z|[-*+] |\d+[.)] |#+ )")
 _EMPHASISED = re.compile(r"(?:\*\*|__|<(?:b|strong)>).*|.*[:：]", re.DOTALL)
+_WORDS = re.compile(r"\s*+([/、]?\w[^<\n]{0,40})")
 #: Their text is rightly full of fences.
 _QUOTES_FENCES = re.compile(r"\s*(?:md|markdown|myst|text|txt|none|\{)", re.IGNORECASE)
 #: How many cells of a column show what it holds, and how much of each.
@@ -51,6 +52,7 @@ def check_structure(page: ScannedPage) -> None:
             _check_fence(page, block)
     for table in html_tables(page.draft, page.blocks) if "<t" in page.draft.text.lower() else ():
         _check_html_rows(page, table)
+        _check_stray_text(page, table)
 
 
 def _check_fence(page: ScannedPage, block: Block) -> None:
@@ -149,6 +151,16 @@ def _check_html_rows(page: ScannedPage, table: HtmlTable) -> None:
         elif _is_shifted(texts[index], width - count, columns, may_be_subheading=index != body[-1]):
             harm = "a cell is under the wrong heading"
             _report(page, rows[first].opening, tag, count, width, harm)
+
+
+def _check_stray_text(page: ScannedPage, table: HtmlTable) -> None:
+    """Report words after the end of a cell, which a browser moves out of the table."""
+    for start, end in (cell.closing for row in table.rows for cell in row.cells):
+        found = _WORDS.match(page.draft.full, end) if start < end else None
+        if found and page.audience(found.start(1)):
+            message = f"{found[1].strip()!r} stands outside any cell, and is shown above the table"
+            cause = f"table {page.path}:{table.start}"
+            page.report(found.start(1), Code.TABLE_RAGGED, message, found.end(), cause)
 
 
 def _text(page: ScannedPage, cell: Range) -> str:

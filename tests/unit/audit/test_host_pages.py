@@ -91,6 +91,21 @@ def test_each_example_includes_the_header_of_its_version(project, check):
     assert "aclnn_sharpen_v2.h does" in check("--select", "signature").messages
 
 
+@pytest.mark.parametrize(("soc", "is_wrong"), [("ascend950", True), ("kirinx90", False)])
+def test_a_page_that_omits_a_newer_configured_chip(project, check, soc, is_wrong):
+    config = DEFINITION, '"ascend910b");', f'"ascend910b");this->AICore().AddConfig("{soc}");'
+    project.write(operator(config), 'npu_publish = ["950", "910b", "310p", "x90"]')
+    found = [each for each in check().found if "does not list" in each["message"]]
+    assert any(each["path"].endswith(PAGE) for each in found) == is_wrong
+
+
+@pytest.mark.parametrize(("dtype", "is_wrong"), [("INT64", True), ("STRING", False)])
+def test_a_string_that_the_table_gives_as_a_number(project, check, dtype, is_wrong):
+    text = PAGE, "int64_t radius,", "const char *radius,"
+    project.write(operator(text, (PAGE, "半径。 | - |", f"半径。 | {dtype} |")))
+    assert ("gives radius as int64" in check("--select", "signature-dtype").messages) == is_wrong
+
+
 def test_a_readme_that_omits_a_configured_product(project, check):
     project.write(operator((README, "| Atlas A2 训练系列产品 | √ |\n", "")))
     assert "does not list 910b, but image/sharpen/op_host/sharpen_def.cpp" in check().messages

@@ -291,3 +291,26 @@ def test_a_method_that_only_one_class_has(project, check, prototype, others, is_
     page = f"# 转换\n\n## 函数原型\n\n```cpp\n{prototype}\n```\n"
     project.write({"include/a.h": header, "docs/convert.md": page})
     assert ("include/a.h:1" in check("--select", "signature").messages) == is_compared
+
+
+@pytest.mark.parametrize(("label", "is_wrong"), [("返回值说明", True), ("调用示例", False)])
+def test_an_enum_beside_a_function(project, check, label, is_wrong):
+    enum = "```c\ntypedef enum { DEMO_SUBSCRIBLE_OP, DEMO_SUBSCRIBLE_NONE } demoFlag;\n```"
+    page = f"# demoGet\n\n## 函数原型\n\n```c\ndemoFlag demoGet()\n```\n\n## {label}\n\n{enum}\n"
+    header = "typedef enum { DEMO_SUBSCRIBE_OP, DEMO_SUBSCRIBE_NONE } demoFlag; demoFlag demoGet();"
+    project.write({"include/demo.h": header, "get.md": page})
+    assert ("no such member in include/demo.h:1" in check().messages) == is_wrong
+
+
+@pytest.mark.parametrize(("title", "is_wrong"), [("demo.add", True), ("arithmetic", False)])
+def test_a_qualified_title_of_another_function(project, check, title, is_wrong):
+    project.write(
+        {"page.md": f"# {title}\n\n## 函数原型\n\n```python\nscale(x: int) -> int\n```\n"}
+    )
+    assert ("the title names add, but the page declares scale" in check().messages) == is_wrong
+
+
+def test_a_mistyped_name_on_an_operator_page(project, check):
+    files = sharpen(("## 调用示例", "见edge_weight_table，即edge_wieght_table。\n\n## 调用示例"))
+    project.write(files | {"common/tables.h": "int edge_weight_table;"})
+    assert "no edge_wieght_table; did you mean edge_weight_table?" in check().messages

@@ -146,10 +146,12 @@ def test_wide_punctuation_in_code(project, check, language, code, is_wrong):
     assert check().places == ["6 fence-punctuation"] * is_wrong
 
 
-@pytest.mark.parametrize(("fence", "findings"), [("", ["4 source-conflict"]), ("```", [])])
-def test_a_merge_conflict(project, check, fence, findings):
-    project.write({"page.md": f"# T\n\n{fence}\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> b\n{fence}\n"})
-    assert check().places == findings
+@pytest.mark.parametrize(("fence", "is_wrong"), [("", True), ("```cpp", True), ("```", False)])
+def test_a_merge_conflict(project, check, fence, is_wrong):
+    project.write(
+        {"page.md": f"# T\n\n{fence}\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> b\n{fence[:3]}\n"}
+    )
+    assert check().places == ["4 source-conflict"] * is_wrong
 
 
 @pytest.mark.parametrize(
@@ -188,3 +190,23 @@ def test_the_menu_lacks_the_first_function_of_a_category(project, check):
     project.write({"README.md": "# T\n", "menu.md": menu})
     (found,) = check("--select", "nav").found
     assert found["path"].endswith(pages["Sleep"])
+
+
+@pytest.mark.parametrize(
+    ("text", "findings"),
+    [
+        ("通过[算子IR]()调用。", ["3 link-missing"]),
+        ("`[ctx]()`, operator[]() and [ctx]() { f(); }", []),
+        ("<table><tr><td>ND</td>NCHW</tr></table>", ["3 table-ragged"]),
+        ("<table><tr><td>ND<td>NCHW</td>\n</tr></table>", []),
+    ],
+)
+def test_what_an_unfinished_edit_leaves(project, check, text, findings):
+    project.write({"page.md": f"# T\n\n{text}\n"})
+    assert check().places == findings
+
+
+def test_a_file_that_is_named_and_left_out_is_counted(project):
+    project.write({"README.md": "# T\n", "AGENTS.md": "[a](gone.md)\n"})
+    done = npu("check", "AGENTS.md", cwd=project.src)
+    assert done.stdout.startswith("0 pages checked, 1 left out as no documentation, 0 findings")

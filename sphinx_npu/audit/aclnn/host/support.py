@@ -73,17 +73,24 @@ class SupportChecks:
         for shown, products in unconfigured.items():
             message = f"the page lists {', '.join(products)} as supported, but {shown}"
             self._recorder.report(lines[products[0]], Code.HOST_SUPPORT, message, "unconfigured")
-        # Only a README must list every configured product, and not one that an aclnn page denies.
-        omitted = [p for p in self._configs if p in self._document.products and p not in lines]
-        omitted = [
-            p for p in omitted if self._is_readme and False not in self._siblings(p).values()
-        ]
+        unlisted = (p for p in self._configs if p in self._document.products and p not in lines)
+        omitted = list(filter(self._must_list, unlisted))
         if lines and omitted:
             where = self._host.shown(self._configs[omitted[0]])
             message = f"the page does not list {', '.join(omitted)}, but {where} has it"
             self._recorder.report(
                 max(lines.values()), Code.HOST_SUPPORT, message, "denied products"
             )
+
+    def _must_list(self, product: str) -> bool:
+        """Whether a configured product belongs in this page's list.
+
+        A README needs each that no aclnn page denies. An aclnn page needs only a newer chip, since
+        some chips have the operator and no aclnn functions.
+        """
+        if self._is_readme:
+            return False not in self._siblings(product).values()
+        return bool(self._supported) and self._is_newer(product, self._supported)
 
     def _check_denied(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
         code, claim = Code.HOST_SUPPORT, f"the page lists {product} as unsupported"
