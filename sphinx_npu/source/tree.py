@@ -92,4 +92,4 @@ class Tree:
         stems = [each.name.removesuffix(suffix) for each in base.glob(f"*{suffix}")]
         close = get_close_matches(wrong.removesuffix(suffix), stems, cutoff=0.75)
         files = (base.joinpath(each + suffix, *rest) for each in close)
-        return next((relative_path(file, self.root) for file in files if file.is_file()), None)
+        return next((relative_path(file, self.root) for file in files if file.exists()), None)

@@ -105,18 +105,30 @@ def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: D
 def check_operator_names(
     recorder: Recorder, host: HostCode, path: Path, document: Document
 ) -> None:
-    """Report a README's "调用Name算子" that names the operator of another folder."""
+    """Report a README's title or "调用Name算子" that names the operator of another folder."""
     text, folder = document.uncommented, operator_folder(path)
+    for heading in document.headings[:1]:
+        title, line = document.title(heading), document.line(heading.start)
+        is_own = folded(title) in folded(folder.name) or folded(folder.name) in folded(title)
+        if not is_own and _is_defined_elsewhere(host, title, folder):
+            own = relative_path(folder, host.files.root)
+            fault = [(line, f"the title names {title}, but the operator is {own}")]
+            recorder.settle(line, "title", "page", Code.SIGNATURE_HEADING, fault, title)
     for named in _CALLED_OPERATOR.finditer(text):
         name = named[1]
         is_own = folded(name) in folded(folder.name) or len(re.findall(name, text)) > len(
             re.findall(f"调用{name}算子", text)
         )
-        others = [] if is_own else host.files.named(definition_file(name))
-        if others and not others[0].is_relative_to(folder) and document.audience(*named.span()):
+        is_other = not is_own and _is_defined_elsewhere(host, name, folder)
+        if is_other and document.audience(*named.span()):
             line, own = document.line(named.start()), relative_path(folder, host.files.root)
             fault = [(line, f"the text calls {name}, but the operator is {own}")]
             recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, fault, name)
+
+
+def _is_defined_elsewhere(host: HostCode, operator: str, folder: Path) -> bool:
+    files = host.files.named(definition_file(operator))
+    return bool(files) and not any(file.is_relative_to(folder) for file in files)
 
 
 def check_comments(recorder: Recorder, page: Page) -> None:

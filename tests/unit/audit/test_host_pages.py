@@ -106,6 +106,13 @@ def test_a_string_that_the_table_gives_as_a_number(project, check, dtype, is_wro
     assert ("gives radius as int64" in check("--select", "signature-dtype").messages) == is_wrong
 
 
+@pytest.mark.parametrize(("name", "is_wrong"), [("Blur", True), ("Sharpen", False), ("Add", False)])
+def test_a_readme_with_the_title_of_another_operator(project, check, name, is_wrong):
+    files = operator((README, "# Sharpen", f"# {name}"))
+    project.write(files | {"image/blur/op_host/blur_def.cpp": ""})
+    assert ("the title names Blur, but the operator is image/" in check().messages) == is_wrong
+
+
 def test_a_readme_that_omits_a_configured_product(project, check):
     project.write(operator((README, "| Atlas A2 训练系列产品 | √ |\n", "")))
     assert "does not list 910b, but image/sharpen/op_host/sharpen_def.cpp" in check().messages

@@ -31,6 +31,7 @@ def messages(project, check):
         ("`tools/run.py`", "tools/run.py; did you mean tools/lint/run.py?"),
         ("`tools/lint/gone.py`", "tools/lint/gone.py"),
         ("| File |\n| - |\n| tools/gone.py |", "tools/gone.py"),
+        ("```sh\ncd tools/linter\n```", "tools/linter; did you mean tools/lint?"),
         ("```sh\nbash built.sh\n```", "built.sh; did you mean build.sh?"),
         (
             '```c\n#include "demo/streams.h"\n```',
@@ -48,6 +49,8 @@ def test_a_wrong_path(messages, text, ending):
         "`tests/build_ut.sh` and tests/build\\_ut.sh",
         "`lint/run.py`",
         "`other/run.py`",
+        "`cd tools/lint`, `cd other/lint`, `cd tools/build`",
+        "`mkdir tools/linter && cd tools/linter`",
         "`tools/gone.py`",
         "`tests/build.sh:3: syntax error`",
         "`tests/run.py`",

@@ -3,7 +3,7 @@
 from textwrap import indent
 
 import pytest
-from helpers import npu
+from helpers import commit, npu
 
 TABLE = "| x | y | result |\n| - | - | - |\n| 0 | 1 | false |\n"
 CODES = "<table>\n<tr><th>name<th>code<th>reason\n"
@@ -210,3 +210,19 @@ def test_a_file_that_is_named_and_left_out_is_counted(project):
     project.write({"README.md": "# T\n", "AGENTS.md": "[a](gone.md)\n"})
     done = npu("check", "AGENTS.md", cwd=project.src)
     assert done.stdout.startswith("0 pages checked, 1 left out as no documentation, 0 findings")
+
+
+@pytest.mark.parametrize(
+    ("address", "is_checkout", "is_dead"),
+    [
+        ("../a.md", True, True),
+        ("../a.md", False, False),
+        ("../../issues", True, False),
+        ("../../other/blob/main/a.md", True, False),
+    ],
+)
+def test_a_link_that_climbs_out_of_the_repository(project, check, address, is_checkout, is_dead):
+    project.write({"README.md": f"# T\n\nSee [this]({address}).\n", "a.md": "# A", "run.py": ""})
+    if is_checkout:
+        commit(project.src)
+    assert check().places == ["3 link-missing"] * is_dead
