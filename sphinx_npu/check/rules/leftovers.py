@@ -41,7 +41,8 @@ def check_empty_links(page: ScannedPage) -> None:
     """Report each `[text]()`, which looks like a link and leads nowhere."""
     for found in _EMPTY_LINK.finditer(page.draft.text) if "]()" in page.draft.text else ():
         if page.syntax is Syntax.MARKDOWN and page.is_prose(found.end() - 1):
-            page.report(found.start(), Code.LINK_MISSING, "this link has no address", found.end())
+            message, cause = "this link has no address", f"empty links in {page.path}"
+            page.report(found.start(), Code.LINK_MISSING, message, found.end(), cause)
 
 
 def check_punctuation(page: ScannedPage) -> None:

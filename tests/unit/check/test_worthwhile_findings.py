@@ -206,6 +206,11 @@ def test_what_an_unfinished_edit_leaves(project, check, text, findings):
     assert check().places == findings
 
 
+def test_the_empty_links_of_a_page_are_one_finding(project, check):
+    project.write({"page.md": "# T\n\n[模型一]()\n\n[模型二]()\n"})
+    assert [len(each["also"]) for each in check().found] == [1]
+
+
 def test_a_file_that_is_named_and_left_out_is_counted(project):
     project.write({"README.md": "# T\n", "AGENTS.md": "[a](gone.md)\n"})
     done = npu("check", "AGENTS.md", cwd=project.src)
