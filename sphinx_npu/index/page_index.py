@@ -208,7 +208,7 @@ class PageIndex:
     def _has_no_conditional_lists(self) -> bool:
         sources = self.sources
         return not any(
-            MAY_BE_CONDITIONAL.search(text := sources.text_of(page))
-            and (may_name_files(text) or sources.menus.is_menu(page))
+            (may_name_files(text := sources.text_of(page)) or sources.menus.is_menu(page))
+            and MAY_BE_CONDITIONAL.search(text)
             for page in sources.pages
         )

@@ -224,7 +224,8 @@ def _statement_of(
         message = f"{each[:80]!r} is no product that is known; {advice}"
         yield Unclear([], message, offset, f"unknown name {each}")
     if products and verdict and not is_verdict(verdict):
-        message = f"{verdict[:40]!r} says neither that {', '.join(products)} is supported nor not"
+        written = "an empty cell or a dash" if verdict == "-" else repr(verdict[:40])
+        message = f"{written} says neither that {', '.join(products)} is supported nor not"
         yield Unclear(products, message, offset)
     elif products or not unknown:
         yield Statement(products, verdict, offset)

@@ -70,7 +70,7 @@ def _in_line(document: Document, block: Block, source: str, is_labelled: bool) -
     if (
         len(source) > _MAX_LINE
         or not _MAY_DECLARE.search(source)
-        or _LINK.fullmatch(source.strip())
+        or _LINK.fullmatch(source.strip().strip("*_"))
     ):
         return []
     # Where a converter has escaped the stars of pointers, all others are emphasis.

@@ -41,7 +41,7 @@ def check_empty_links(page: ScannedPage) -> None:
     """Report each `[text]()`, which looks like a link and leads nowhere."""
     for found in _EMPTY_LINK.finditer(page.draft.text) if "]()" in page.draft.text else ():
         if page.syntax is Syntax.MARKDOWN and page.is_prose(found.end() - 1):
-            message, cause = "this link has no address", f"empty links in {page.path}"
+            message, cause = "this link has no address", f"unaddressed {page.path}"
             page.report(found.start(), Code.LINK_MISSING, message, found.end(), cause)
 
 

@@ -99,3 +99,17 @@ def test_an_experimental_operator_is_another_one(project, check, page, header):
     other = GLU_HEADER.replace("dim", "axis")
     project.write({page + PAGE_PATH: PAGE, f"{header}x/{HEADER_PATH}": other})
     assert check("--select", "signature-header").findings == []
+
+
+def test_a_link_in_bold_is_no_prototype(project, check):
+    index = "# Types\n\n- **[IsIntegralType (Including Bool)](a.md)**\n"
+    header = "bool IsIntegralType(int type);"
+    project.write({"api/types.md": index, "api/a.md": "# A", "include/a.h": header})
+    assert check("--select", "signature").findings == []
+
+
+def test_an_input_with_the_name_of_the_output_keeps_its_own_dtypes(project, check):
+    row = "| sharpened | 输出 | 形状与image一致。 | FLOAT、FLOAT16、BFLOAT16 |"
+    project.write(sharpen((row, "| sharpened | 输入 | 掩码。 | BOOL |")))
+    found = [each["code"] for each in check().found if each["path"].endswith("README.md")]
+    assert found == ["host-parameter"]
