@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from sphinx_npu.cache import Cache
 from sphinx_npu.digests import checksum
 from sphinx_npu.files import files_in, text_of
 
+_T = TypeVar("_T")
 HEADERS = ".h", ".hpp", ".hh", ".cuh"
 MODULES = ".py", ".pyi"
 _OTHERS = ".c", ".cc", ".cpp", ".inc", ".def", ".in", ".asc", ".proto", ".json", ".cmake", ".sh"
@@ -61,17 +62,23 @@ class SourceFiles:
 
     @cached_property
     def _words(self) -> list[set[bytes]]:
-        """The words outside device code, which is most of a repository and has no API.
+        """The words outside device code, which is most of a repository and has no API."""
+        paths = [path for path in self._code if f"{os.sep}{DEVICE_CODE}" not in path]
+        return self.by_top_folder("words", paths, _words_in)
 
-        They are cached for each top folder, until the size or the time of one of its files changes.
+    def by_top_folder(
+        self, name: str, paths: list[str], read: Callable[[list[str]], _T]
+    ) -> list[_T]:
+        """Return what `read` gives for the files of each top folder.
+
+        It is cached under `name`, until the size or the time of one of those files changes.
         """
         folders, start = defaultdict(list), len(str(self.root)) + 1
-        for path in self._code:
-            if f"{os.sep}{DEVICE_CODE}" not in path:
-                folders[path[: path.find(os.sep, start) + 1 or start]].append(path)
+        for path in paths:
+            folders[path[: path.find(os.sep, start) + 1 or start]].append(path)
         return [
-            self._cache.get(("words", paths, list(map(_stamp, paths))), partial(_words_in, paths))
-            for paths in folders.values()
+            self._cache.get((name, files, list(map(_stamp, files))), partial(read, files))
+            for files in folders.values()
         ]
 
     def text(self, path: Path) -> str:

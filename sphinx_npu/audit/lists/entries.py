@@ -49,9 +49,13 @@ def operator_lists(index: PageIndex, page: str) -> Iterator[list[ListRow]]:
     operators = set(filter(_is_operator, targets.values()))
     if len(operators) < _MIN_ROWS:
         return
-    document = Document(record.text, index.all_products.each_product(), record.scan())
-    for table in document.tables:
-        entries = list(_entries(document, table, targets))
+
+    def read() -> list[list[tuple[ListRow, str]]]:
+        document = Document(record.text, index.all_products.each_product(), record.scan())
+        return [list(_entries(document, table)) for table in document.tables]
+
+    for rows in record.field("list rows", read):
+        entries = [row._replace(target=targets.get(address)) for row, address in rows]
         if sum(each.target in operators for each in entries) >= max(_MIN_ROWS, len(entries) / 2):
             yield entries
 
@@ -61,8 +65,11 @@ def _is_operator(target: Path) -> bool:
     return is_operator_page(target) or is_operator_folder(folder)
 
 
-def _entries(document: Document, table: Table, targets: dict[str, Path]) -> Iterator[ListRow]:
-    """Yield a table's rows. Names stand in the column that has most rows' first link."""
+def _entries(document: Document, table: Table) -> Iterator[tuple[ListRow, str]]:
+    """Yield a table's rows, each with an address in place of its target.
+
+    Names stand in the column that has most rows' first link.
+    """
     links = [
         {c: a[1] for c, span in row.cells.items() if (a := _ADDRESS.search(document.source(*span)))}
         for row in table.rows
@@ -80,4 +87,4 @@ def _entries(document: Document, table: Table, targets: dict[str, Path]) -> Iter
             continue
         named = {title: cells.get(c, ListCell(name.line, "")) for c, title in titles.items()}
         products = frozenset(document.audience(*row.cells[column]))
-        yield ListRow(name, targets.get(addresses.get(column, "")), named, products)
+        yield ListRow(name, None, named, products), addresses.get(column, "")

@@ -88,9 +88,10 @@ class Headers:
     def words(self) -> dict[str, list[Path]]:
         """Each name that the public headers may declare, with those headers."""
         found = defaultdict(list)
-        for path in self._paths:
-            for word in {*map("".join, _DECLARED.findall(text_of(path)))}:
-                found[word].append(path)
+        for each in self._files.by_top_folder("names", list(map(str, self._paths)), _declared_in):
+            for path, words in each.items():
+                for word in words:
+                    found[word].append(path)
         return dict(found)
 
     def _declared(self, path: Path) -> dict[str, list[Definition]]:
@@ -266,6 +267,10 @@ class Headers:
         paths = self.words.get(ours.names[0], ()) if ours.members else ()
         found = (d for path in paths for d in self._declared(path).get("", ()))
         return [d for d in found if d.declaration.names[:1] == ours.names[:1]]
+
+
+def _declared_in(headers: list[str]) -> dict[Path, set[str]]:
+    return {p: {*map("".join, _DECLARED.findall(text_of(p)))} for p in map(Path, headers)}
 
 
 def _words_in(path: Path, form: re.Pattern[str]) -> set[str]:
