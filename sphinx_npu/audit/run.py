@@ -17,6 +17,7 @@ from sphinx_npu.audit.claims.entry_fields import EntryFields, describe
 from sphinx_npu.audit.comparison import DeclarationDiff
 from sphinx_npu.audit.page.sections import Section
 from sphinx_npu.cache import Cache
+from sphinx_npu.digests import checksum
 from sphinx_npu.findings import Code, Finding, did_you_mean
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.ledger import Ledger, Recorder
@@ -65,7 +66,8 @@ class Audit:
         views = [target.fingerprint for target in targets]
         kernels = runner.library.fingerprint, runner.limits, sorted(dtypes.MISSING)
         torch = profile.aten and profile.aten.fingerprint
-        key = "audit", path, record.text, views, files.root, headers, kernels, torch
+        content = checksum(record.text.encode("utf-8", "surrogatepass"))
+        key = "audit", path, content, views, files.root, headers, kernels, torch
         ledger, answers = (not profile.goldens and self._cache.load(key)) or (None, {})
         if ledger is None or not files.still_gives(answers):
             files.asked, ledger = set(), Ledger()
