@@ -19,7 +19,8 @@ from sphinx_npu.messages import translated, translated_log, translator
 from sphinx_npu.products.catalog import SettingError
 from sphinx_npu.project.history import History
 from sphinx_npu.project.views import tags_of
-from sphinx_npu.site.export.comparison import Comparison, at_later_commit
+from sphinx_npu.site.export.commit_comparison import at_later_commit, changes_since
+from sphinx_npu.site.export.comparison import Comparison
 from sphinx_npu.site.review.report import Entry, Report, entries_of
 from sphinx_npu.site.review.summary import summary
 
@@ -87,12 +88,12 @@ def _between_products(comparison: Comparison, options: list[str]) -> Report:
 def _since(comparison: Comparison, history: History) -> Report:
     everyone = comparison.published()
     views = comparison.views.named or everyone
-    changes = comparison.of_commits(history, views)
-    titles = comparison.titles(views) | comparison.withdrawn
-    if comparison.obstacle:
+    found = changes_since(comparison, history, views)
+    if found.obstacle:
         note = "The earlier settings cannot be read, so both sides have the later ones"
-        print(f"{note}: {comparison.obstacle}", file=sys.stderr)
-    return Report(entries_of(changes, list(titles)), titles, comparison.language, views == everyone)
+        print(f"{note}: {found.obstacle}", file=sys.stderr)
+    entries = entries_of(found.changes, list(found.titles))
+    return Report(entries, found.titles, comparison.language, views == everyone)
 
 
 def _new_findings(comparison: Comparison, history: History, path: Path) -> list[Finding]:
