@@ -41,7 +41,7 @@ PAGE_RULES: tuple[Callable[[ScannedPage], None], ...] = (
 )
 _OF_OPERATORS = {"signature", "kernel", "host"}
 #: Each process reads the repository's headers again, and needs memory for that.
-_MAX_PROCESSES, _MIN_SHARE, _RUN = 4, 200, 16
+_MAX_PROCESSES, _MIN_SHARE, _RUN = 4, 40, 8
 
 
 class _Results(NamedTuple):
