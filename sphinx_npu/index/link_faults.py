@@ -33,7 +33,7 @@ class LinkFault(NamedTuple):
 NO_PAGE = LinkFault(Code.LINK_MISSING, "leads to no page")
 NO_ANCHOR = LinkFault(Code.LINK_ANCHOR, "names an anchor that the page lacks")
 FILTERED = LinkFault(Code.LINK_FILTERED, "leads to text that is not for")
-_OF_FORGE = {"blob", "tree", "raw", "wiki"}
+_FORGE_URL_PARTS = {"blob", "tree", "raw", "wiki"}
 _LFS_POINTER = b"version https://git-lfs"
 _OUTSIDE = LinkFault(Code.LINK_PICTURE, "lies outside the source tree, and is not copied")
 
@@ -154,7 +154,7 @@ class LinkJudge:
         is_lacking = is_inside and repository.is_whole and not _lies_in_empty_folder(place.file)
         # Above a checkout's top, a forge has only its own pages and other repositories' files.
         is_above = not is_inside and self.project.is_forge and repository.is_checkout
-        if is_lacking or (is_above and is_source and _OF_FORGE.isdisjoint(place.file.parts)):
+        if is_lacking or (is_above and is_source and _FORGE_URL_PARTS.isdisjoint(place.file.parts)):
             return LinkFault(Code.LINK_MISSING, "leads to no file in the repository")
         return None
 

@@ -115,33 +115,42 @@ def check_complete(index: PageIndex, name: str) -> Iterator[Finding]:
 
     Such a list is a second table of contents, which writers forget when they add a page.
     """
-    sources, menus = index.sources, index.sources.menus
-    if not menus.is_list(name):
+    sources = index.sources
+    if not sources.menus.is_list(name):
         return
     entries = _entries(index, name)
+    path, cause = str(sources.pages[name]), f"incomplete {name}"
     for folder, count in Counter(map(posixpath.dirname, entries)).items():
         if count < _MIN_ENTRIES:
             continue
-        own = [page for page in entries if posixpath.dirname(page) == folder]
-        peers = (page for page in sources.pages if posixpath.dirname(page) == folder)
-        absent = [
-            page
-            for page in peers
-            if page not in entries and sources.editions.of(page) == sources.editions.of(name)
-            if not (menus.is_front(page) or menus.is_contents(page)) and index.products_with(page)
-        ]
-        if not absent or count < _NEARLY_ALL * (count + len(absent)):
-            continue
-        links = index.record(sources.pages[name]).links
-        linked = {sources.resolver.link(name, link.address).page for link in links}
-        # A listed page may have further pages below it.
-        linked.update(*(_entries(index, page) for page in own if not menus.is_front(page)))
-        for page in absent:
-            if page not in linked and (page in sources.listings.named or page in index.tree.named):
-                path, line = sources.pages[page], max(entries[each] for each in own)
-                lacks = f"this menu lacks {relative_path(path, sources.root)}"
-                cause = f"incomplete {name}"
-                yield Finding(str(sources.pages[name]), line, Code.NAV_MISSING, lacks, cause=cause)
+        listed = [page for page in entries if posixpath.dirname(page) == folder]
+        line = max(entries[page] for page in listed)
+        for page in _forgotten(index, name, folder, listed):
+            yield Finding(path, line, Code.NAV_MISSING, _lacks(index, page), cause=cause)
+
+
+def _forgotten(index: PageIndex, name: str, folder: str, listed: list[str]) -> list[str]:
+    """Return the pages of a folder that a list omits, if it has nearly all of them."""
+    sources, menus = index.sources, index.sources.menus
+    absent = [
+        page
+        for page in sources.pages
+        if posixpath.dirname(page) == folder and page not in listed
+        if sources.editions.of(page) == sources.editions.of(name)
+        if not (menus.is_front(page) or menus.is_contents(page)) and index.products_with(page)
+    ]
+    if not absent or len(listed) < _NEARLY_ALL * (len(listed) + len(absent)):
+        return []
+    links = index.record(sources.pages[name]).links
+    linked = {sources.resolver.link(name, link.address).page for link in links}
+    # A listed page may have further pages below it.
+    linked.update(*(_entries(index, page) for page in listed if not menus.is_front(page)))
+    unlinked = (page for page in absent if page not in linked)
+    return [page for page in unlinked if page in sources.listings.named or page in index.tree.named]
+
+
+def _lacks(index: PageIndex, page: str) -> str:
+    return f"this menu lacks {relative_path(index.sources.pages[page], index.sources.root)}"
 
 
 def _entries(index: PageIndex, name: str) -> dict[str, int]:
@@ -176,7 +185,7 @@ def check_unlisted(index: PageIndex, pages: Sequence[str]) -> Iterator[Finding]:
             if page in given:
                 yield Finding(str(path), 1, Code.NAV_MISSING, where, cause=cause)
             else:
-                lacks = f"this menu lacks {relative_path(path, sources.root)}"
+                lacks = _lacks(index, page)
                 yield Finding(str(sources.pages[menu]), 1, Code.NAV_MISSING, lacks, cause=cause)
 
 

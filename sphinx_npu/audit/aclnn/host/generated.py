@@ -96,10 +96,8 @@ def check_include(
         included = {folded(found[1]): found for found in INCLUDE.finditer(code)}
         other = included.get(own.replace(f"v{version}.", "."))
         if other and own not in included and function.operator in code:
-            line, right = (
-                document.line(block.start + other.start(1)),
-                f"{other[1][:-2]}_v{version}.h",
-            )
+            line = document.line(block.start + other.start(1))
+            right = f"{other[1][:-2]}_v{version}.h"
             fault = line, f"{other[1]} does not declare the page's function; {right} does"
             recorder.settle(line, f"header {other[1]}", "host", Code.SIGNATURE_EXAMPLE, [fault])
 

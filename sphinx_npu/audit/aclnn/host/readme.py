@@ -91,7 +91,9 @@ class ReadmeChecks:
                 if is_attribute and not is_aclnn:
                     self._check_attribute(row, members)
                     self._check_default(row, members)
-                elif not (is_attribute or "属性" in row.direction or _is_namesake(row, members)):
+                elif not (
+                    is_attribute or "属性" in row.direction or _only_names_an_output(row, members)
+                ):
                     tensors.append(row._replace(name=name))
                     self._check_formats(row, members, sources)
         converted = cache(partial(_offered_dtypes, aclnn if found.has_own_layer else ""))
@@ -284,7 +286,7 @@ def _spelt(value: float | str | None) -> str:
     return f"{value:g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
 
 
-def _is_namesake(row: MemberRow, members: list[Operand]) -> bool:
+def _only_names_an_output(row: MemberRow, members: list[Operand]) -> bool:
     """Whether an input has the name of an output, as `y` in a table of `x`, `y` and `z` may."""
     return row.is_input and all(member.direction == "output" for member in members)
 
