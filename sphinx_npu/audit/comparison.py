@@ -138,9 +138,7 @@ class DeclarationDiff:
             is_settled = is_paired and a and b and b.name and b.name in {a.name, *self.described}
             fault = self._of(each, _edit(a, b) if a and b and is_settled else None)
             is_renamed = a and b and not each.is_order and not self._parameters_differ(a, b)
-            yield (
-                fault._replace(cause=f"{a.name} for {b.name}") if a and b and is_renamed else fault
-            )
+            yield fault._replace(cause=f"parameter {a.name}") if a and is_renamed else fault
 
     def _parameters_differ(self, ours: Member, theirs: Member) -> bool:
         if Kind.MACRO in {self.ours.kind, self.theirs.kind}:

@@ -17,15 +17,17 @@ from sphinx_npu.ledger import Recorder
 from sphinx_npu.source.host.conventions import is_operator_page
 from sphinx_npu.source.host.implementations import is_generated
 from sphinx_npu.source.index import SourceIndex
-from sphinx_npu.source.spelling import Spelling, typos_among
+from sphinx_npu.source.spelling import Spelling, is_swapped, typos_among
 
-_LONG_NAME = re.compile(r"\b[A-Za-z]\w{9,}", re.ASCII)
-_TERM = re.compile(r"(?<![\w\\])(?:[A-Za-z][a-z]{4,}|[A-Z]{5,}\d*)\b", re.ASCII)
+_NAME = re.compile(r"\b[A-Za-z]\w{6,}", re.ASCII)
+#: A shorter name is too often another library's, to be held to the headers.
+_LONG = 10
+_TERM = re.compile(r"(?<![\w\\])(?:[a-z]{3}-[a-z]{3,}|[A-Za-z][a-z]{4,}|[A-Z]{5,}\d*)\b", re.ASCII)
 _CHINESE, _VOWEL = re.compile(r"[\u4e00-\u9fff]+"), re.compile("[aeiou]")
 #: Addresses, tags and comments. The names of files are another check's.
 _NOT_TEXT = re.compile(
     r"\]\([^()\n]*\)|://\S+|</?a\b[^<>]*>|<!--.*?-->"
-    r"|(?<![\w-])[\w-]*+(?:/[\w.-]+)+|\b\w++\.\w{1,4}\b(?!\()",
+    r"|(?<![\w-])[\w-]*+(?:/[\w.-]+)+|\b\w++\.(?:\w{1,3}|json|[ty][ao]ml|html)\b(?!\()",
     re.DOTALL | re.ASCII,
 )
 
@@ -49,6 +51,11 @@ class NameChecker:
         Stricter than `similar`, since any page may name what another repository declares.
         """
         near = self._spelling(False).mistyped(name)
+        if name.count("_") > 1:  # CANN's libraries gain and lose this start.
+            start = "ACL" if name.isupper() else "acl"
+            other = name.removeprefix(start) if name.startswith(start) else start + name
+            is_meant = other[0] != "_" and (name.isupper() or other.startswith(start))
+            near += [other] * (is_meant and self._source.files.has_word(other))
         declared = [each for each in near if each.isupper() or self._source.headers.named(each)]
         files = self._source.files
         is_missing = declared and not (is_generated(files, name) or files.has_word(name))
@@ -78,7 +85,8 @@ class NameChecker:
             written: meant
             for written, meant in pairs
             if meant not in parameters
-            if has_word(meant) and not (has_word(written) or has_word(written.lower()))
+            if has_word(meant) or (is_swapped(written, meant) and _defines(record.text, meant))
+            if not (has_word(written) or has_word(written.lower()))
         }
         for name in sorted({*names, *slips} - page.names):
             if meant := (name in names and self._mistyped(name)) or slips.get(name):
@@ -93,14 +101,14 @@ def _read_names(text: str) -> tuple[set[str], list[tuple[str, str]]]:
     The Latin words of a Chinese page are terms, so plain ones count too. In English text, two words
     that are one letter apart are often both meant, and anywhere so are two that differ in a vowel.
     """
-    names = {*filter(COMPOUND.search, _LONG_NAME.findall(text.replace("\\_", "_")))}
+    names = Counter(filter(COMPOUND.search, _NAME.findall(text.replace("\\_", "_"))))
     pairs = list(typos_among(names))
     is_chinese = sum(map(len, _CHINESE.findall(text))) > len(text) / 40
     counts = Counter(_TERM.findall(text) if is_chinese else ())
     for written, meant in typos_among(counts):
         if counts[written] <= counts[meant] and _VOWEL.sub("a", written) != _VOWEL.sub("a", meant):
             pairs.append((written, meant))
-    return names, pairs
+    return {name for name in names if len(name) >= _LONG}, pairs
 
 
 def _report(recorder: Recorder, word: Word, meant: str) -> None:
@@ -110,11 +118,15 @@ def _report(recorder: Recorder, word: Word, meant: str) -> None:
     )
 
 
+def _defines(text: str, name: str) -> bool:
+    declared = rf"\b(?!return)\w+>?[ *&]+{name} ?(?:\([^()]*\)\s*[{{:]|[=;{{])"
+    return bool(re.search(rf"{declared}|define {name}\b|^\s*{name} ?=", text, re.A | re.MULTILINE))
+
+
 def _uses(page: ScannedPage, name: str) -> Iterator[Word]:
     """Yield each use of a name on a page, unless the page's own code defines it."""
     text = _NOT_TEXT.sub(lambda found: " " * len(found[0]), page.draft.full)
-    declared = rf"\b(?!return)\w+>?[ *&]+{name} ?(?:\([^()]*\)\s*[{{:]|[=;{{])"
-    if not re.search(rf"{declared}|define {name}\b|^\s*{name} ?=", text, re.ASCII | re.MULTILINE):
+    if not _defines(text, name):
         spelled = name.replace("_", r"\\?_")
         for use in re.finditer(rf"(?<![\w}}]){spelled}(?![\w{{]|\\_)", text, re.ASCII):
             yield Word(name, page.line_at(use.start()), page.audience(use.start()))

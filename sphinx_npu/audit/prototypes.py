@@ -61,9 +61,10 @@ class PrototypeChecks:
             return False
         faults, doubt = self._compare(section, entry, match)
         if not doubt:
-            # A parameter that was renamed in the source is wrong on all the pages of a chapter.
-            if len(faults) == 1 and faults[0].cause and not is_operator_page(self.path):
+            # A chapter that has its own name for a parameter uses it on all its pages.
+            if all(fault.cause for fault in faults) and not is_operator_page(self.path):
                 recorder = replace(recorder, scope=str(self.path.parent.parent))
+                faults = [fault._replace(cause=faults[0].cause) for fault in faults]
             else:
                 faults = [fault._replace(cause="") for fault in faults]
             recorder.settle(ours.line, ours.subject, "header", Code.SIGNATURE_HEADER, faults, cause)

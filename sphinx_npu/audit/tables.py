@@ -64,9 +64,8 @@ class TableChecks:
         elif own:
             parameters, line = self._described(own), own[0].rows[0].line
             faults = {*self._name_faults(own, parameters), *self._row_faults(own, parameters)}
-            self.recorder.settle(
-                line, subject, "page", Code.SIGNATURE_TABLE, sorted(faults), self.cause
-            )
+            cause = self.cause or f"table at {line}"
+            self.recorder.settle(line, subject, "page", Code.SIGNATURE_TABLE, sorted(faults), cause)
             for fault in {f for listing in own for f in self._layout_faults(listing, parameters)}:
                 self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause)
         elif any(map(_parameters, self._called)):
@@ -120,7 +119,9 @@ class TableChecks:
                 fault = self._fault(row.line, row.name, member.name, member.line)
                 # A caller in C never writes the name, and no reader mistakes one for another.
                 if self._is_python or not _is_respelt(row.name, member.name):
-                    yield fault
+                    # A row that is pasted from section to section is one mistake.
+                    pasted = f"{row.name} for {member.name}" * (len(extra) == 1)
+                    yield fault._replace(cause=self.cause or pasted)
                 else:
                     cause = self.cause or "spelling of rows"
                     self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, cause)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import groupby, islice, permutations
@@ -25,19 +25,37 @@ def is_typo(written: str, meant: str) -> bool:
     a, b = written[start:], meant[start:]
     end = _shared_start(a[::-1], b[::-1])
     a, b = a[: len(a) - end], b[: len(b) - end]
-    is_swapped = len(a) == 2 and a == b[::-1]
-    is_inside = start > 0 and (end > 0 or is_swapped)
-    is_letter = (is_swapped or max(len(a), len(b)) == 1) and (a + b).isalpha()
+    is_pair = len(a) == 2 and a == b[::-1]
+    is_inside = start > 0 and (end > 0 or is_pair)
+    is_letter = (is_pair or max(len(a), len(b)) == 1) and (a + b).isalpha()
     return is_inside and is_letter and _PLURAL.sub("", written) != _PLURAL.sub("", meant)
 
 
-def typos_among(names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yield each name that may be a typo for another of them, with that other."""
-    for _, alike in groupby(sorted(names), key=lambda name: name[:3]):
+def typos_among(counts: Mapping[str, int]) -> Iterator[tuple[str, str]]:
+    """Yield each of a page's names that may be a typo for another of them, with that other."""
+    for _, alike in groupby(sorted(counts), key=lambda name: name[:3]):
         for written, meant in permutations(islice(alike, _MAX_ALIKE), 2):
-            is_slip = is_typo(written, meant) and written.lower() != meant.lower()
-            if is_slip and _is_mistyped(written, meant):
-                yield written, meant
+            if is_typo(written, meant) and written.lower() != meant.lower():
+                # In a short word, one other letter often makes another name, as in `csr`, `csc`.
+                is_rare = 4 * counts[written] <= counts[meant] and _slipped_word(written, meant)
+                if is_rare or is_swapped(written, meant) or _is_mistyped(written, meant):
+                    yield written, meant
+
+
+def is_swapped(written: str, meant: str) -> bool:
+    """Return whether two letters inside a word have changed places."""
+    is_in_word = written.isalpha() or not written.isupper()  # `MN` and `NM` are two layouts.
+    return is_in_word and sorted(written) == sorted(meant) and bool(_slipped_word(written, meant))
+
+
+def _slipped_word(written: str, meant: str) -> str:
+    """Return the word of `meant` in which the two differ, or "" if they do at its first letter.
+
+    That letter often stands for a dtype.
+    """
+    start = _shared_start(written, meant)
+    word = next((each for each in _WORD.finditer(meant) if each.end() > start), None)
+    return word[0] if word and word.start() < start else ""
 
 
 def _shared_start(a: str, b: str) -> int:
@@ -64,12 +82,12 @@ class Spelling:
         if start not in self._indexes:
             index = self._indexes[start] = defaultdict(list)
             for name in self._by_start.get(start, ()):
-                for key in _keys(name, len(name)):
+                for key in (*_keys(name, len(name)), *_shortened(name)):
                     index[key].append(name)
         return self._indexes[start]
 
     def mistyped(self, name: str) -> list[str]:
-        """Return the names that differ from one only in case, in word order, or by a typo."""
+        """Return the names that differ from one in case, in word order, by a word or a typo."""
         if name in self._names or len(name) > _MAX_LENGTH or name[:3] not in self._by_start:
             return []
         index = self._index(name[:3])
@@ -117,10 +135,14 @@ def _is_mistyped(written: str, meant: str) -> bool:
     if len(ours) > 2 and ours != theirs and sorted(ours) == sorted(theirs):
         # `HOST_TO_DEVICE` and `DEVICE_TO_HOST` are two things.
         return {"to", "2"}.isdisjoint(map(str.lower, ours)) and not any(map(str.isdigit, ours))
-    start = _shared_start(written, meant)
-    word = next((each for each in _WORD.finditer(meant) if each.end() >= start + 1), None)
-    # The first letter of a word often stands for a dtype.
-    # So a slip counts after the first letter of a word of five or more, or if it joins two words.
-    is_inside = word and len(word[0]) > 4 and word.start() < start
+    if written in _shortened(meant):
+        return True
     is_joined = len(ours) < len(theirs)
-    return is_typo(written, meant) and bool(is_inside or is_joined)
+    return is_typo(written, meant) and (is_joined or len(_slipped_word(written, meant)) > 4)
+
+
+def _shortened(name: str) -> list[str]:
+    """Return a name of four words or more without each of its inner words."""
+    words = name.split("_")
+    inner = range(1, len(words) - 1) if name.islower() and words[3:] else ()
+    return ["_".join(words[:index] + words[index + 1 :]) for index in inner]

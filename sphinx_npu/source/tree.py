@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import posixpath
 from collections import defaultdict
@@ -57,7 +58,7 @@ class Tree:
         """
         path = posixpath.normpath(path)
         *folders, name = path.split("/")
-        if ".." in folders or _MADE.intersection(folders):
+        if ".." in folders or _MADE.intersection([*folders, name]):
             return None
         if any(os.path.lexists(f"{base}/{path}") for base in self.around(folder)):
             return None
@@ -83,13 +84,16 @@ class Tree:
         return [*tops, *(each for top in tops for each in sorted(top.glob("*/")))]
 
     def _near(self, base: Path, path: str) -> str | None:
-        """Return a file whose path differs a little in one of its parts."""
-        parts = path.split("/")
+        """Return a file whose path differs a little in one of its parts, or has one more."""
+        parts, top = path.split("/"), base
         while parts[1:] and (base / parts[0]).is_dir():
             base /= parts.pop(0)
         wrong, *rest = parts
         suffix = "" if rest else Path(wrong).suffix
         stems = [each.name.removesuffix(suffix) for each in base.glob(f"*{suffix}")]
         close = get_close_matches(wrong.removesuffix(suffix), stems, cutoff=0.75)
-        files = (base.joinpath(each + suffix, *rest) for each in close)
+        files = [base.joinpath(each + suffix, *rest) for each in close]
+        # It may have moved one level down, as into a folder for its language.
+        moved = sorted(base.glob(f"*/{glob.escape('/'.join(parts))}"))
+        files += moved if len(moved) == 1 and base != top else []
         return next((relative_path(file, self.root) for file in files if file.exists()), None)

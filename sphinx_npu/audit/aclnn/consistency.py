@@ -29,14 +29,14 @@ def check_headings(recorder: Recorder, page: Page, sections: list[Section]) -> N
     for section in sections:
         (title, line, _), name = section.heading, section.entries[0].declaration.name
         if name in declared and FUNCTION.findall(title) not in ([], [name]):
-            wrong[line] = f"the heading says {title}, but its table is that of {name}"
+            wrong[line] = title, f"the heading says {title}, but its table is that of {name}"
     for heading in document.headings[1:] if declared else ():
         title, line = document.title(heading), document.line(heading.start)
         is_undeclared = FUNCTION.fullmatch(title) and title not in declared
         if is_undeclared and document.audience(heading.start, heading.end):
-            wrong.setdefault(line, f"the page has no readable prototype of {title}")
-    for line, message in wrong.items():
-        recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)])
+            wrong.setdefault(line, (title, f"the page has no readable prototype of {title}"))
+    for line, (title, message) in wrong.items():
+        recorder.settle(line, "heading", "page", Code.SIGNATURE_HEADING, [(line, message)], title)
 
 
 def check_convention(recorder: Recorder, function: PageFunction) -> None:

@@ -51,15 +51,19 @@ _DIRECTED = re.compile(
 _RANKS, _FORMATS = re.compile(r"\d(?:[-~、,]\d)+"), re.compile(r"(?:N[CDHWLZ]+、?)+")
 _MATH = re.compile(r"\$\$.*?\$\$", re.DOTALL)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
+#: A word beside Chinese text, and not one of an English phrase.
 _BESIDE_CHINESE = re.compile(
-    r"[\u4e00-\u9fff、，][`$]?([a-z]\w{4,})\b|\b([a-z]\w{4,}+)[`$]?(?=[\u4e00-\u9fff])", re.ASCII
+    r"[\u4e00-\u9fff、，][`$]?([a-z]\w{4,}+)(?! [a-z])"
+    r"|(?<![a-z] )\b([a-z]\w{4,}+)[`$]?(?=[\u4e00-\u9fff])",
+    re.ASCII,
 )
 _COMMON = re.compile(
     r"(?:dtype|format|tensor|tensorlist|size|dim|input|output)s?|.*shape|acl.*|width|height|batch"
     r"|broadcast|scalar|null|nullptr|true|false|and|or|the|it|rank|view|storage"
 )
-#: Rows are pasted from aclnn pages, so a formula that has one of these does not excuse it.
-_OF_ACLNN = {"self"}
+#: Where another function or operator is named, its parameters may be.
+_OF_ANOTHER = re.compile("aclnn|对应参数")
+_OF_OPERATOR = re.compile(r"[A-Z][a-z]+[A-Z]\w*的输[入出]", re.ASCII)
 
 
 def check_references(
@@ -82,16 +86,17 @@ def check_references(
                 continue
             if symbols is None:
                 formulas = "\n".join(_FORMULA.findall(document.draft.full)).replace("\\_", "_")
-                symbols = set(map(plain_name, re.findall(NAME, formulas))) - _OF_ACLNN
+                symbols = set(map(plain_name, re.findall(NAME, formulas)))
+                # Rows are pasted from aclnn pages, so a formula alone does not excuse `self`.
+                symbols -= {"self"} - {*_SYMBOL.findall(document.words((0, span[1])))}
             at = re.search(rf"\b{name}\b", document.source(*span), re.ASCII)
             if plain not in symbols and at and document.audience_of(name, span):
                 line = document.line(span[0] + at.start())
                 message = (
                     f"the text names {name}, which is no parameter{did_you_mean(name, parameters)}"
                 )
-                recorder.settle(
-                    line, "prose", "page", Code.SIGNATURE_PROSE, [(line, message)], name
-                )
+                fault = [(line, message)]
+                recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, fault, "other names")
 
 
 def constraints(document: Document, rows: Sequence[MemberRow]) -> Iterator[Range]:
@@ -194,7 +199,7 @@ def check_typos(recorder: Recorder, document: Document, parameters: Set[str]) ->
         meant = name not in parameters and next((p for p in parameters if is_typo(name, p)), "")
         if not meant or not document.audience(*word.span()):
             continue
-        elsewhere = "".join([text.partition("\n")[0].lower(), *_FENCED.findall(text)])
+        elsewhere = " ".join([text.partition("\n")[0].lower(), *_FENCED.findall(text), *parameters])
         if name not in elsewhere and folded(name) != folded(meant):
             line = document.line(word.start())
             fault = [(line, f"the text names {name}, which is no parameter; did you mean {meant}?")]
@@ -202,12 +207,11 @@ def check_typos(recorder: Recorder, document: Document, parameters: Set[str]) ->
 
 
 def _references(text: str) -> Iterator[str]:
-    # Where another function is named, its parameters may be.
-    text = (
-        re.sub(r"[^。\n]*aclnn[^。\n]*", "", text) if "aclnn" in text and len(text) < 5000 else text
-    )
-    for pattern in _REFERENCES if len(text) < 5000 else ():
-        for reference in pattern.finditer(text):
+    if len(text) >= 5000 or _OF_OPERATOR.match(text):
+        return
+    own = "".join(each for each in re.split(r"(?<=[。\n])", text) if not _OF_ANOTHER.search(each))
+    for pattern in _REFERENCES:
+        for reference in pattern.finditer(own):
             yield from re.findall(r"\b[a-z]\w*", reference["names"], re.ASCII)
 
 

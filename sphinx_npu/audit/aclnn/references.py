@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sphinx_npu.audit.aclnn.page import Page
+from sphinx_npu.audit.page.labels import COMPOUND
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.scan.blocks import Kind
 from sphinx_npu.findings import Code
@@ -33,8 +34,12 @@ _CALLED_FIRST = re.compile(rf"(?:必须先调用|第一段接口)\W{{0,3}}(aclnn
 _PAGE_LINK = re.compile(
     r"\[`?(aclnn[A-Z][A-Za-z0-9]*|test_aclnn\w+)`?\]\(([^()\s#:]*aclnn[^()\s#/]*\.md)[#)]"
 )
-_NAMED_IN_COMMENT = re.compile(rf"调用 ?(aclnn[A-Z][A-Za-z0-9]*?)(?:{PLAN})? ?(?:第[一二]段|接口)")
-_CALLED_OPERATOR = re.compile(r"方式调用([A-Z][A-Za-z\d]+)算子")
+_NAMED_IN_CODE = re.compile(
+    rf'(?:调用 ?|(?P<quote>"))(?P<name>aclnn[A-Z][A-Za-z0-9]*?)(?:{PLAN})? ?'
+    r"(?:第[一二]段|接口|failed)"
+)
+_OPERATOR = re.compile(r"[A-Z][A-Za-z\d]+")
+_CALLED_OPERATOR = re.compile(rf"方式调用 ?({_OPERATOR.pattern}) ?算子")
 _CALLED = re.compile(r"(aclnn\w+) ?\(")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot);")
 
@@ -105,44 +110,48 @@ def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: D
 def check_operator_names(
     recorder: Recorder, host: HostCode, path: Path, document: Document
 ) -> None:
-    """Report a README's title or "调用Name算子" that names the operator of another folder."""
-    text, folder = document.uncommented, operator_folder(path)
+    """Report a README's title or "调用Name算子" that names an operator which its code does not."""
+    folder = operator_folder(path)
+    own = relative_path(folder, host.files.root)
+
+    def is_other(name: str) -> bool:
+        if folded(name) in folded(folder.name) or folded(folder.name) in folded(name):
+            return False
+        is_operator = COMPOUND.search(name) or host.files.named(definition_file(name))
+        word = re.compile(rf"\b(?:aclnn)?{name}\b", re.IGNORECASE)
+        code = (file for file in host.files.below(folder) if file.suffix in {".cpp", ".h"})
+        return bool(is_operator) and not any(word.search(host.files.text(file)) for file in code)
+
     for heading in document.headings[:1]:
         title, line = document.title(heading), document.line(heading.start)
-        is_own = folded(title) in folded(folder.name) or folded(folder.name) in folded(title)
-        if not is_own and _is_defined_elsewhere(host, title, folder):
-            own = relative_path(folder, host.files.root)
+        if _OPERATOR.fullmatch(title) and is_other(title):
             fault = [(line, f"the title names {title}, but the operator is {own}")]
             recorder.settle(line, "title", "page", Code.SIGNATURE_HEADING, fault, title)
-    for named in _CALLED_OPERATOR.finditer(text):
-        name = named[1]
-        is_own = folded(name) in folded(folder.name) or len(re.findall(name, text)) > len(
-            re.findall(f"调用{name}算子", text)
-        )
-        is_other = not is_own and _is_defined_elsewhere(host, name, folder)
-        if is_other and document.audience(*named.span()):
-            line, own = document.line(named.start()), relative_path(folder, host.files.root)
+    for named in _CALLED_OPERATOR.finditer(document.uncommented):
+        if is_other(name := named[1]) and document.audience(*named.span()):
+            line = document.line(named.start())
             fault = [(line, f"the text calls {name}, but the operator is {own}")]
             recorder.settle(line, "prose", "page", Code.SIGNATURE_PROSE, fault, name)
 
 
-def _is_defined_elsewhere(host: HostCode, operator: str, folder: Path) -> bool:
-    files = host.files.named(definition_file(operator))
-    return bool(files) and not any(file.is_relative_to(folder) for file in files)
-
-
 def check_comments(recorder: Recorder, page: Page) -> None:
-    """Report a comment in an example that names an operator which the example does not call."""
+    """Report an operator that an example names in a comment or a message, and does not call."""
     document = page.document
     for block in document.of_kind(Kind.CODE) if page.functions else ():
         source = document.source(block.start, block.end)
-        for named in _NAMED_IN_COMMENT.finditer(source):
-            name, line = named[1], document.line(block.start + named.start(1))
-            called = (each.removesuffix(PLAN) for each in _CALLED.findall(source))
-            is_called = any(name in each or each in name for each in called)
+        called = {_plain_operator(each) for each in _CALLED.findall(source)}
+        for named in _NAMED_IN_CODE.finditer(source):
+            name, line = named["name"], document.line(block.start + named.start("name"))
+            plain = _plain_operator(name)
+            is_called = any(plain in each or each in plain for each in called)
             if not is_called and document.audience_of(name, (block.start, block.end)):
-                fault = [(line, f"the comment names {name}, which the example does not call")]
-                recorder.settle(line, "example", "page", Code.SIGNATURE_PROSE, fault, name)
+                where = "message" if named["quote"] else "comment"
+                fault = [(line, f"the {where} names {name}, which the example does not call")]
+                recorder.settle(line, "example", "page", Code.SIGNATURE_PROSE, fault, "example")
+
+
+def _plain_operator(function: str) -> str:
+    return folded(function.removesuffix(PLAN)).replace("inplace", "")
 
 
 def check_html_entities(recorder: Recorder, document: Document) -> None:

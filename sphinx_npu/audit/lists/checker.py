@@ -222,21 +222,15 @@ class _ListCheck:
         last = {_peers(target): entry.name.line for entry, target in self.found}
         links = self.index.record(sources.pages[self.page]).links
         linked = {sources.resolver.link(self.page, link.address).file for link in links}
-        peers = {
-            path: line
-            for (category, pattern), line in last.items()
-            for path in sorted(category.glob(pattern))
-            if path.name != "README.md" or is_operator_folder(path.parent)
-        }
-        absent = {
-            path: name
-            for path in peers
-            if (name := path.parent.name if path.name == "README.md" else path.stem)
+        peers = {each: line for category, line in last.items() for each in _operators_in(*category)}
+        absent = [
+            (name, path)
+            for name, path in peers
             if path not in linked and self._named.isdisjoint(name.split("&"))
-        }
-        totals, lacking = Counter(peers.values()), Counter(peers[path] for path in absent)
-        for path, name in absent.items() if 2 * len(absent) < len(peers) else ():
-            line, page = peers[path], sources.resolver.link("", f"/{self.shown(path)}").page
+        ]
+        totals, lacking = Counter(peers.values()), Counter(peers[each] for each in absent)
+        for name, path in absent if 2 * len(absent) < len(peers) else ():
+            line, page = peers[name, path], sources.resolver.link("", f"/{self.shown(path)}").page
             products = self.index.products_with(page) if page else self.products
             if lacking[line] <= _MOST * totals[line] and products & self.products:
                 message = f"the list lacks {name}, which {self.shown(path)} describes"
@@ -246,11 +240,21 @@ class _ListCheck:
 
 
 def _peers(target: Path) -> tuple[Path, str]:
-    """Return the folder of an operator's category, and the pattern of its pages there."""
+    """Return the folder of an operator's category, and the pattern of its folders or pages."""
     if not target.suffix:
-        return target.parent, "*/README.md"
+        return target.parent, "*/"
     folder = operator_folder(target)
     return folder.parent, f"*/{relative_path(target.parent, folder)}/{target.name[:5]}*.md"
+
+
+def _operators_in(category: Path, pattern: str) -> Iterator[tuple[str, Path]]:
+    """Yield the name of each operator, with its page, its README or else its definition."""
+    for path in sorted(category.glob(pattern)):
+        if path.is_file():
+            yield path.stem, path
+        elif is_operator_folder(path):
+            files = [*path.glob("README.md"), *sorted(path.glob("op_host/*_def.cpp"))]
+            yield from ((path.name, file) for file in files[:1])
 
 
 def _names_folder(entry: ListRow, target: Path, title: str, level: int) -> bool | None:

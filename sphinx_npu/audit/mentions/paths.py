@@ -17,7 +17,10 @@ _END = re.compile(
 _START = re.compile(r"(?:_\\|[\w./+-]){1,200}+", re.ASCII)
 #: What makes a path part of an address, a longer path or a pattern.
 _PART = re.compile(r"(?:[$}>*~:@%\\&\]]|\]\(<?|(?:href|src)=.|\]: +|:`|\}`)$")
-_FOLDER = re.compile(r"\bcd +(?:\./)?(\w[\w.-]*(?:/\w[\w.-]*)+)/?(?![^\s`;])", re.ASCII)
+#: After `cd`, or alone in backticks with a slash at its end.
+_FOLDER = re.compile(
+    r"(?:\bcd +|`(?=[\w./-]+/`))(?:\./)?(\w[\w.-]*(?:/\w[\w.-]*)+)/?(?![^\s`;])", re.ASCII
+)
 _INCLUDE = re.compile(r'#\s*include\s*"$')
 _RUN = re.compile(r"(?:^|[\s`])(?:bash|sh|python3?|pytest) +$")
 #: Words near a file that the reader makes, that is an example, or that is known to be gone.
@@ -40,7 +43,7 @@ class NamedPath(NamedTuple):
 
 
 def named_paths(text: str) -> list[NamedPath]:
-    """Return the paths in a text that have a folder, the scripts that it runs and its `cd`s.
+    """Return the paths in a text that have a folder, the scripts that it runs, and folders.
 
     Links have rules of their own.
     """
@@ -60,7 +63,9 @@ def named_paths(text: str) -> list[NamedPath]:
             is_cell = before.rstrip(" `").endswith("|") and not after.strip(" `")
             found.append(NamedPath(line, path, bool(_INCLUDE.search(before)), is_cell))
     for entered in _FOLDER.finditer(text) if "mkdir" not in text else ():
-        found.append(NamedPath(text.count("\n", 0, entered.start()) + 1, entered[1], False, False))
+        before = text[: entered.start()]
+        if not _NOT_THERE.search(before.rpartition("\n")[2].rpartition("。")[2]):
+            found.append(NamedPath(before.count("\n") + 1, entered[1], False, False))
     return [
         each
         for each in found

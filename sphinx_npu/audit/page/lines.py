@@ -37,6 +37,8 @@ _EDGE = re.compile(r"[`|【】]|</?(?:t[dhr]|pre|p|br|li)\b[^<>]*>|\n(?<![,(]\n)
 _TYPED = re.compile(
     r"(?:[\w:<>,]+[ *&]+){1,9}[\w:]+ ?\((?:[\w:<>,]+[ *&]+){1,9}\w+.*\)(?: const)?;?", re.ASCII
 )
+_TYPE_IN_CELL = re.compile(r"typedef (?:enum|struct)\b[^{}\n]*\{[^{}\n]*\} ?[\w\\]+;", re.ASCII)
+_LINE_COMMENT = re.compile("//.*")
 
 
 def read_line(document: Document, block: Block, *, is_labelled: bool) -> list[PageDeclaration]:
@@ -129,6 +131,16 @@ def read_embedded(document: Document, block: Block) -> Iterator[PageDeclaration]
                 found = c.read_prototypes(text, line) if _TYPED.fullmatch(text) else []
                 yield from (PageDeclaration(d, products) for d in found if d.type and _is_whole(d))
         start = edge.end() if edge else end
+
+
+def read_cell_types(document: Document, block: Block) -> Iterator[PageDeclaration]:
+    """Yield each enum and struct that a table's cell defines, on lines joined by `<br>`."""
+    for found in _TYPE_IN_CELL.finditer(document.draft.full, block.start, block.end):
+        span, line = found.span(), document.line(found.start())
+        if MARKUP not in document.source(*span):
+            code = _LINE_COMMENT.sub("", _words(found[0])).replace("\n", " ")
+            products = frozenset(document.audience(*span))
+            yield from (PageDeclaration(each, products) for each in c.read_prototypes(code, line))
 
 
 def looks_like_prototype(document: Document, block: Block) -> bool:

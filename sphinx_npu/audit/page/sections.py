@@ -24,7 +24,12 @@ from sphinx_npu.audit.page.labels import (
     is_reference,
     part_of,
 )
-from sphinx_npu.audit.page.lines import looks_like_prototype, read_embedded, read_line
+from sphinx_npu.audit.page.lines import (
+    looks_like_prototype,
+    read_cell_types,
+    read_embedded,
+    read_line,
+)
 from sphinx_npu.audit.page.outline import CODE, LINES, PageTopic, topics_of
 from sphinx_npu.audit.page.python_uses import NameUse
 from sphinx_npu.audit.page.rows import (
@@ -60,6 +65,7 @@ _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
 )
 _DECLARES = re.compile(r"\w ?\(|\b(?:enum|struct|union|class|typedef|using|const\w*|define)\b")
+_DEPRECATED = re.compile("废弃|弃用|[Dd]eprecated")
 _API_PARTS = {ApiPart.PARAMETERS, ApiPart.RESULT}
 _TABLES = {blocks.Kind.PIPE_TABLE, blocks.Kind.HTML}
 
@@ -88,7 +94,7 @@ class Section:
     unread: list[Word] = field(default_factory=list)
     parameter_listings: list[Listing] = field(default_factory=list)
     other_listings: list[Listing] = field(default_factory=list)
-    #: The prototypes' parameters that the text on parameters names at all.
+    #: The parameters that need no row: those in its text, or only in a deprecated overload.
     mentioned: frozenset[str] = frozenset()
     #: The type that its text gives the result. `void` if it says that there is none.
     result: Word | None = None
@@ -220,6 +226,8 @@ class _SectionReader:
                     unread += [self.word("", block)] * is_lost
                 elif entries and ApiPart.PROTOTYPE not in topic.parts:
                     others.append(entries)
+            elif block.kind in _TABLES and part in _API_PARTS:
+                others += ([each] for each in read_cell_types(document, block) if _is_type(each))
             elif block.kind in CODE and part is ApiPart.PROTOTYPE:
                 own += (
                     entries := read_entries(document, block) if is_code(document, block) else []
@@ -386,7 +394,10 @@ class _SectionReader:
         handed_on = (
             name for each in called if each.name.endswith(PLAN) for name in each.names[-2:]
         )
-        section.mentioned = frozenset([*names.intersection(NAME.findall(text)), *handed_on])
+        notes = (b for b in topic.of(ApiPart.PROTOTYPE) if b.kind is blocks.Kind.PARAGRAPH)
+        has_deprecated = any(_DEPRECATED.search(document.source(b.start, b.end)) for b in notes)
+        old = names.difference(called[0].names) if called and has_deprecated else ()
+        section.mentioned = frozenset([*names.intersection(NAME.findall(text)), *handed_on, *old])
         respelt = {folded(name) for name in names if name.count("_") > 1}
         for span in spans if respelt else ():
             for word in _CAMEL_CASE.finditer(document.draft.full, *span):

@@ -24,6 +24,7 @@ _SAME_AS = re.compile(
 )
 _SPAN = re.compile(r"(\d{1,2})\s*[维D]?(?:\s*(?:[-~–—至到]|to)\s*(\d{1,2})\s*[维D]?)?")
 _AT_MOST = re.compile(r"(?:≤|<=|小于等于|不大于|不超过)\s*(\d{1,2})\s*维?")
+_AT_LEAST = re.compile(r"(?:≥|>=|大于等于|不小于)\s*([0-8])\s*维?")
 _BOUNDS = re.compile(r"\[([0-8]), ?([0-8])\]")
 _TUPLE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
 
@@ -75,6 +76,8 @@ def read_ranks(text: str) -> frozenset[int] | None:
     text = text.strip("。. ")
     if at_most := _AT_MOST.fullmatch(text):
         return frozenset(range(int(at_most[1]) + 1))
+    if at_least := _AT_LEAST.fullmatch(text):
+        return frozenset(range(int(at_least[1]), 9))
     if between := _ranks_between(text):  # `[2,3]` may be a shape as well.
         return frozenset(between) if 0 in between or 8 in between else None
     if shapes := read_shapes(text):

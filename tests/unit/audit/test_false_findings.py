@@ -82,6 +82,11 @@ def test_a_method_named_like_a_class(project, check, fence, prototype):
     assert [each["verdict"] for each in checked.claims("prototype of Reset")] == ["matched"]
 
 
+def test_a_least_rank(project, check):
+    project.write(sharpen(("ND | 2-4", "ND | ≥2")))
+    assert "allows rank 5 to 8" in check().messages
+
+
 def test_a_rank_in_square_brackets_is_a_range(project, check):
     project.write(sharpen(("ND | 2-4", "ND | [0,8]")))
     assert "rank 0 or 1 or 5" in check().messages

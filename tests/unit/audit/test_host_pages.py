@@ -113,6 +113,14 @@ def test_a_readme_with_the_title_of_another_operator(project, check, name, is_wr
     assert ("the title names Blur, but the operator is image/" in check().messages) == is_wrong
 
 
+@pytest.mark.parametrize("is_in_code", [False, True])
+def test_a_readme_that_names_an_operator_which_its_code_does_not(project, check, is_in_code):
+    files = operator((README, "# Sharpen", "# EdgeKBoost\n\n通过接口方式调用EdgeKBoost算子。"))
+    project.write(files | {"image/sharpen/op_api/l0.cpp": "// l0op::EdgeKBoost" * is_in_code})
+    found = check("--select", "signature").places
+    assert found == ([] if is_in_code else ["1 signature-heading", "3 signature-prose"])
+
+
 def test_a_readme_that_omits_a_configured_product(project, check):
     project.write(operator((README, "| Atlas A2 训练系列产品 | √ |\n", "")))
     assert "does not list 910b, but image/sharpen/op_host/sharpen_def.cpp" in check().messages

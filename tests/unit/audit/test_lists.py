@@ -58,6 +58,13 @@ def test_a_row_is_held_to_its_folder(messages, old, new, message):
     assert messages(operator_list(edited(WARP, (old, new)))) == [message]
 
 
+def test_an_operator_with_a_definition_and_no_readme(messages):
+    files = {"image/zoom/op_host/zoom_def.cpp": "", "image/common/op_host/tiling.cpp": ""}
+    assert messages(operator_list(WARP) | files) == [
+        "the list lacks zoom, which image/zoom/op_host/zoom_def.cpp describes"
+    ]
+
+
 def test_each_row_is_a_claim(project, check):
     project.write(operator_list(WARP.replace("image/warp/", "image/gone/")))
     claims = [each for each in check().coverage["claims"] if each["path"].endswith("list.md")]

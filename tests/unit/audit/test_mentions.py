@@ -32,6 +32,8 @@ def messages(project, check):
         ("`tools/lint/gone.py`", "tools/lint/gone.py"),
         ("| File |\n| - |\n| tools/gone.py |", "tools/gone.py"),
         ("```sh\ncd tools/linter\n```", "tools/linter; did you mean tools/lint?"),
+        ("See `tools/linter/`.", "tools/linter; did you mean tools/lint?"),
+        ("See `include/stream.h`.", "include/stream.h; did you mean include/demo/stream.h?"),
         ("```sh\nbash built.sh\n```", "built.sh; did you mean build.sh?"),
         (
             '```c\n#include "demo/streams.h"\n```',
@@ -48,6 +50,8 @@ def test_a_wrong_path(messages, text, ending):
     [
         "`tests/build_ut.sh` and tests/build\\_ut.sh",
         "`lint/run.py`",
+        "`tools/lint/` and `tools/lint/output/`",
+        "Create `tools/linter/`.",
         "`other/run.py`",
         "`cd tools/lint`, `cd other/lint`, `cd tools/build`",
         "`mkdir tools/linter && cd tools/linter`",

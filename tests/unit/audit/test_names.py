@@ -13,8 +13,10 @@ HEADER = {
         int demoGetVersion(int *major, int *minor = nullptr);
         int demoSgemmBatched(int n);
         int demoResizeV2(int n);
+        int demo_set_link_config(int n);
+        int acldemo_signal_peer(int n);
         """,
-    "src/inner.cpp": "int demoCreateStraem();",
+    "src/inner.cpp": 'int demoCreateStraem(); auto v = getenv("DEMO_LOG_LEVEL"); int srcPtrLow;',
 }
 
 
@@ -28,6 +30,11 @@ def checked(project, check, text):
     [
         ("先调用demoStreamCreate接口。", "demoCreateStream"),
         ("Call `demoGetVerison`.", "demoGetVersion"),
+        ("Call `demo_link_config`.", "demo_set_link_config"),
+        ("Call `demo_signal_peer`.", "acldemo_signal_peer"),
+        ("Set `ACLDEMO_LOG_LEVEL`.", "DEMO_LOG_LEVEL"),
+        ("```c\nArgs ownArgs;\nownAgrs.size = 1;\n```", "ownArgs"),
+        ("srcPtrLow, " * 4 + "and srcPtsLow.", "srcPtrLow"),
         ("Call demoGetversion.", "demoGetVersion"),
         ("It returns DEMO\\_DEVIDE\\_FULL.", "DEMO_DEVICE_FULL"),
         ("```c\nret = demoCreateStrem(&stream);\n```", "demoCreateStream"),
@@ -46,6 +53,10 @@ def test_a_mistyped_name(project, check, text, meant):
         "Another library has demoDgemmBatched, demoResizeV3 and DEMO_FORMAT_NDHWC.",
         "There is no DEMO_DEVICE_TO_HOST.",
         "Two demoCreateStreams.",
+        "Another has demo_set_link, demo_set_fast_link_config and ACL_DEMO_LOG_LEVEL.",
+        "srcPtrLow and srcPtsLow.",
+        "Either ownArgs or ownAgrs.",
+        "The layouts TILE_KMN and TILE_KNM.",
         "Inside, it is demoCreateStraem.",
         "See [this](https://a.test/demoGetVerison) and src/demoGetVerison.cpp.",
         "<!-- demoGetVerison -->",
@@ -77,6 +88,9 @@ FORMULA = "## 函数原型", "$$\ny = g \\cdot x\n$$\n\n## 函数原型"
         ([("张量。", "张量，不计入workspceSize。")], "did you mean workspaceSize?"),
         ([FORMULA, ("张量。", "公式中的bias。")], "names bias in the formula, which has no"),
         ([FORMULA, ("张量。", "公式中的x。")], ""),
+        ([("张量。", "张量，每行是一个batch workspceSize的值。")], ""),
+        ([("张量。", "张量，分组数（对应参数groupList的shape）。")], ""),
+        ([("张量。", "张量，分组数（groupList的shape）与groupList的shape一致。")], "groupList"),
         ([FORMULA, ("张量。", "公式中的gamma。")], ""),
         (
             [
@@ -102,6 +116,57 @@ def test_one_rename_on_many_pages_is_one_finding(project, check):
     project.write(pages | {"include/demo.h": header})
     [found] = check("--select", "signature").found
     assert len(found["also"]) == 2
+
+
+def test_a_chapters_own_name_for_a_parameter_is_one_finding(project, check):
+    header = "int demo_add(int src, int mask); int demo_sub(int dst, int mode);"
+    pages = {
+        f"api/math/{n}.md": f"# T\n\n```c\nint demo_{n}(int tile, int {n}_flags);\n```"
+        for n in ("add", "sub")
+    }
+    project.write(pages | {"include/demo.h": header})
+    [found] = check("--select", "signature").found
+    assert len(found["also"]) == 3
+
+
+def test_a_row_that_is_pasted_into_several_tables_is_one_finding(project, check):
+    section = (
+        "## {0}\n\n### 函数原型\n\n```c\nint {0}(int job, int size)\n```\n\n"
+        "### 参数说明\n\n| 参数 | 说明 |\n|-|-|\n| jobs | 任务。 |\n| size | 大小。 |\n\n"
+    )
+    project.write({"api.md": "# T\n\n" + section.format("demoStop") + section.format("demoWait")})
+    [found] = check("--select", "signature").found
+    assert len(found["also"]) == 1
+
+
+@pytest.mark.parametrize(("note", "count"), [("以下原型已废弃。", 0), ("另一种形式。", 1)])
+def test_a_parameter_of_a_deprecated_overload_needs_no_row(project, check, note, count):
+    code = "```cpp\nint demoStop(int job{})\n```\n\n"
+    page = f"# demoStop\n\n## 函数原型\n\n{code.format('')}{note}\n\n{code.format(', int mode')}"
+    project.write({"api.md": page + "## 参数说明\n\n| 参数 | 说明 |\n|-|-|\n| job | 任务。 |\n"})
+    assert len(check("--select", "signature").found) == count
+
+
+@pytest.mark.parametrize(("more", "message"), [("", ""), (", DEMO_LOST", "has no DEMO_LOST here")])
+def test_an_enum_in_a_cell(project, check, more, message):
+    cell = "状态。<br>typedef enum {<br> DEMO\\_OK = 0, // 正常<br> DEMO_BUSY,<br>} demoState;"
+    page = "# demoGet\n\n## 函数原型\n\n```c\nint demoGet(demoState *state)\n```\n\n"
+    page += f"## 参数说明\n\n| 参数 | 说明 |\n|-|-|\n| state | {cell} |\n"
+    header = (
+        f"typedef enum {{ DEMO_OK, DEMO_BUSY{more} }} demoState; int demoGet(demoState *state);"
+    )
+    project.write({"include/demo.h": header, "get.md": page})
+    checked = check("--select", "signature")
+    assert checked.places == ["13 signature-header"] * bool(message)
+    assert message in checked.messages
+    assert checked.claims("definition of demoState")
+
+
+@pytest.mark.parametrize(("name", "count"), [("Blur", 1), ("Sharpen", 0), ("InplaceSharpen", 0)])
+def test_an_example_that_prints_the_name_of_another_operator(project, check, name, count):
+    include = '#include "aclnnop/aclnn_sharpen.h"'
+    project.write(sharpen((include, f'{include}\n#define FAILED "aclnn{name} failed"')))
+    assert check().messages.count(f"the message names aclnn{name}, which") == count
 
 
 def test_a_guide_to_upgrading_may_name_what_is_gone(project, check):
