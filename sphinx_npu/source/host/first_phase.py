@@ -168,6 +168,7 @@ class FirstPhase:
             return Answer(Result.ACCEPTED, run=run, has_returned=True)
         places = [place for place, _ in run.failures] or [function.place]
         place = next((each for each in places if each.path == function.place.path), places[0])
-        chosen_at = next((each for each, names_code in run.failures if names_code), place)
+        # A caller may put a code of its own in place of its callee's.
+        chosen_at = next((each for each, names_code in run.failures[::-1] if names_code), place)
         code = status if type(status) is int and status != constant("GRAPH_FAILED") else None
         return Answer(Result.REFUSED, code, place, chosen_at, run=run)

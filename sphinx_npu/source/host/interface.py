@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from sphinx_npu.source.host.conventions import PLAN, plain_name
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
 from sphinx_npu.source.host.first_phase import Answer, Result
 from sphinx_npu.source.host.limits import ASPECTS, TENSORS, Accepted, Limits, Survey, Wanted
+from sphinx_npu.source.host.named_dtypes import launched_dtypes, tiling_may_refuse
 from sphinx_npu.source.host.repository import HostCode
 
 #: Checks that let one of these through, as promotion or the usual bound on ranks does, do not list
@@ -75,6 +76,8 @@ class Interface:
         self.configs = self.definition.on_products(host.catalog) if self.definition else {}
         self._members = _paired(parameters, self.definition) if self.definition else {}
         self._folder, self._parameters = folders[0], parameters
+        #: By product id, how the first phase refuses every call, as far as it was judged.
+        self.closed: dict[str, str] = {}
 
     @cached_property
     def checks(self) -> Limits | None:
@@ -114,6 +117,33 @@ class Interface:
         member, shared = self._member(product, name), self._members.get(name)
         return bool(member and member is not shared and dtype in member.values.get("dtype", ()))
 
+    def taken_later(
+        self, product: Product, name: str, given: Set[str], further: list[str]
+    ) -> list[str]:
+        """Return those of a tensor's further dtypes that no later stage seems to refuse.
+
+        A first phase often lists more than the operator has, so the operator must name each too.
+        """
+        files, launched = self.host.files, frozenset[str]()
+        if self.limits:
+            launched = launched_dtypes(files, self._folder, self.limits.phase.definition.unit)
+        defined = {*further} & self._defined_dtypes(product, name)
+        if defined and tiling_may_refuse(files, self._folder, given, defined):
+            defined = set()
+        return [dtype for dtype in further if dtype in defined or dtype in launched]
+
+    def _defined_dtypes(self, product: Product, name: str) -> set[str]:
+        """Return a tensor's dtypes in the definition, or any tensor's if it has no operand."""
+        if not (self.definition and product.id in self.configs):
+            return set()
+        version, members = self.definition.version_in(self.operator) or 0, self.definition.members
+        if any(each.version > version for each in members):  # They may be a later version's.
+            return set()
+        config = self.configs[product.id][1]
+        own = [self._members[name]] if name in self._members else members
+        configured = (self.definition.as_configured(each, config) for each in own)
+        return {dtype for each in configured for dtype in each.values.get("dtype", ())}
+
     def call(self, product: Product, values: Mapping[str, object]) -> Answer:
         """Ask whether the code takes any call with these arguments."""
         assert self.checks is not None
@@ -131,6 +161,8 @@ class Interface:
             whole = self.checks.survey(product, asked)
         if self.limits:
             judged.source = self.host.shown(self.limits.phase.place)
+            if whole and whole.answer.result is Result.REFUSED:
+                self.closed[product.id] = self.refusal(whole.answer)
         for variable, values in wanted.items():
             in_code = Variable(theirs[variable], variable.aspect)
             survey = whole if variable in surveyed else None

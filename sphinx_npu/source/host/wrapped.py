@@ -12,12 +12,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from sphinx_npu.files import text_of
-from sphinx_npu.ops import dtypes
 from sphinx_npu.source.cpp import syntax_trees
 from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.syntax_trees import declared_name, text
 from sphinx_npu.source.cpp.units import CppDefinition, CppFiles, CppKind, Unit
 from sphinx_npu.source.files import SourceFiles
+from sphinx_npu.source.host.named_dtypes import dtypes_in
 
 #: `…ByArch(older, newer)` gives its second list on this architecture.
 NEWER = "DAV_3510"
@@ -107,18 +107,16 @@ def _checks(function: CppDefinition, position: int) -> Iterator[TensorCheck]:
         if statement.type == "declaration" and (declared := _LIST.search(code)):
             variable, items, older, newer = declared.groups()
             if items:
-                lists[variable] = (_dtypes(items),) * 2
+                lists[variable] = (dtypes_in(items),) * 2
             elif older in lists and newer in lists:
                 lists[variable] = lists[older][0], lists[newer][1]
         elif (check := _DTYPE_CHECK.match(code)) and check["tensor"] == name:
             if check["list"] in lists:
                 yield TensorCheck(place, "dtype", *lists[check["list"]])
             elif check["list"].startswith("{"):
-                yield TensorCheck(place, "dtype", _dtypes(check["list"]), _dtypes(check["list"]))
+                yield TensorCheck(
+                    place, "dtype", dtypes_in(check["list"]), dtypes_in(check["list"])
+                )
         elif (check := _RANK_CHECK.match(code)) and check["tensor"] == name:
             ranks = frozenset(range(int(check["least"]), int(check["most"]) + 1))
             yield TensorCheck(place, "rank", ranks, ranks)
-
-
-def _dtypes(items: str) -> frozenset[object]:
-    return frozenset(filter(None, map(dtypes.lookup, re.findall(r"\bDT_(\w+)", items))))

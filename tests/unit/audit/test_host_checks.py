@@ -53,7 +53,7 @@ def test_a_true_page_has_no_finding_and_its_claims_are_matched(project, check):
             f"FRACTAL_NZ for self, but image/sharpen/{CODE}:30",
         ),
         (("radius = 2", "radius = 8"), "48 host-example", f"{CODE}:33 returns 161002"),
-        (("{DT_FLOAT, ", "{DT_INT8, DT_FLOAT, "), "21 host-narrow", "takes int8 for self, out"),
+        (("FLOAT16、BFLOAT16 | ND", "BFLOAT16 | ND"), "21 host-narrow", "takes float16 for self"),
         (("ND | 2-4", "ND | 2、3"), "21 host-narrow", "takes rank 4 for self"),
         (
             (NULL_CODE, "(self, out), ACLNN_ERR_INNER_NULLPTR"),

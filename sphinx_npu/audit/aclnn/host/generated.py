@@ -69,10 +69,15 @@ def check_contiguity(
         if not operands:
             continue
         where, is_input = interface.host.shown(operands[0].place), operands[0].direction == "input"
-        if mark in _NO and row.is_input and operands[0].contiguity == "AutoContiguous":
-            message = f"the page wants {row.name} contiguous, but {where} has AutoContiguous"
+        is_one_item = _ONE_ITEM.search(page.document.words(row.span))
+        is_withheld = mark in _NO or (mark == "-" and not is_one_item)
+        if is_withheld and row.is_input and operands[0].contiguity == "AutoContiguous":
+            claim = f"the page wants {row.name} contiguous"
+            if mark not in _NO:
+                claim = f"the page does not say that {row.name} may be non-contiguous"
+            message = f"{claim}, but {where} has AutoContiguous"
             recorder.report(row.line, Code.HOST_NARROW, message, "contiguity")
-        elif mark in _YES and not _ONE_ITEM.search(page.document.words(row.span)):
+        elif mark in _YES and not is_one_item:
             why = f"{where} has no AutoContiguous for it"
             if not is_input:
                 why = f"the function that is generated from {where} ignores an output's strides"

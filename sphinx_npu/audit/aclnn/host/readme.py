@@ -74,16 +74,21 @@ class ReadmeChecks:
             return not is_hidden or plain_name(attribute.name) in map(plain_name, words)
 
         lists_symbols = 2 * len(absent) > len(rows) and self._has_symbols(table)
-        is_of_other_layer = not aclnn and any(row.name == "self" for row in absent)
-        if lists_symbols or (is_aclnn and not unknown) or (is_of_other_layer and unknown):
+        has_self = any(row.name == "self" for row in absent)
+        if lists_symbols or has_self or (is_aclnn and not unknown):
             self.recorder.unchecked(line, "parameters", "the table is not that of the definition")
         else:
             faults = list(self._name_faults(rows, unknown, sources, is_offered))
             self.recorder.settle(line, "parameters", "host", Code.HOST_PARAMETER, faults, "names")
         tensors = []
+        renamed = _only_output(main, rows) if any(row.is_output for row in absent) else ""
         for row in () if lists_symbols else rows:
-            name = _only_output(main, rows) if row in absent and row.is_output else row.name
-            if members := [member for d in sources for member in d.named(name)]:
+            name = renamed if row in absent and row.is_output else row.name
+            # In a table of `x`, `y` and `z`, the input `y` is not the definition's output.
+            is_namesake = row.name == renamed and len(main.named(renamed)) == 1
+            if not is_namesake and (
+                members := [member for d in sources for member in d.named(name)]
+            ):
                 self._check_direction(row, members, is_aclnn=is_aclnn)
                 is_attribute = all(member.direction == "attribute" for member in members)
                 if not is_aclnn:
@@ -98,7 +103,14 @@ class ReadmeChecks:
                     self._check_formats(row, members, sources)
         converted = cache(partial(_offered_dtypes, aclnn if found.has_own_layer else ""))
         ReadmeDtypes(
-            self.recorder, self.host, self.document, self.support, found, sources, converted
+            self.recorder,
+            self.host,
+            self.folder,
+            self.document,
+            self.support,
+            found,
+            sources,
+            converted,
         ).check(tensors)
 
     def _has_symbols(self, listing: Listing) -> bool:
@@ -243,7 +255,8 @@ class ReadmeChecks:
         """
         presences = {member.presence for member in members}
         marks_inputs = any(r.is_input and not _is_attribute(r) for r in rows if _is_optional(r))
-        is_plain_input = marks_inputs and row.is_input and not _is_attribute(row)
+        is_tensor = not _is_attribute(row) and all(m.direction != "attribute" for m in members)
+        is_plain_input = marks_inputs and row.is_input and is_tensor
         text = self.document.words(row.span)
         if _is_optional(row) or row.name in _WHEN_ABSENT.findall(text):
             stated, other = "optional", "REQUIRED"

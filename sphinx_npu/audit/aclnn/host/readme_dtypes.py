@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sphinx_npu.audit.aclnn.combinations import read_rows
 from sphinx_npu.audit.aclnn.notes import Clause, ProductNote, read_notes
@@ -15,10 +16,13 @@ from sphinx_npu.findings import Code
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.markdown.document import Document
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition
+from sphinx_npu.source.host.named_dtypes import tiling_may_refuse
 from sphinx_npu.source.host.repository import Definitions, HostCode
 
 #: An aclnn layer converts others for a chip that has no kernel for them, and seldom these.
 _NEEDS_HARDWARE = re.compile("bfloat16|hifloat|float[48]_")
+#: Such a row tells of dtypes that do not come through the definition.
+_OTHER_PATH = re.compile(r"AI ?CPU|aclnn(?![A-Z])")
 
 
 @dataclass
@@ -27,6 +31,7 @@ class ReadmeDtypes:
 
     recorder: Recorder
     host: HostCode
+    folder: Path
     document: Document
     support: Mapping[str, bool]
     found: Definitions
@@ -78,6 +83,7 @@ class ReadmeDtypes:
         )
         taken = _dtypes([*defined, *registered])
         is_known = deciding and all("dtype" in member.values for member in deciding)
+        is_known = is_known and not _OTHER_PATH.search(self.document.words(row.span))
         wrong = []
         for dtype in written.names:
             subject = f"{row.name}: {dtype}"
@@ -96,14 +102,12 @@ class ReadmeDtypes:
         # An operator that runs on the AI CPU alone has no other definition.
         kernels = [m for p in sorted(offered) for m in self._on(p, row.name)]
         kernels = registered if self.found.has_cpu_kernel and not self.found.defined else kernels
-        noted = {
-            dtype for clause in clauses for dtype in clause.dtypes.names if row.name in clause.text
-        }
-        if (
-            written.names
-            and written.is_plain
-            and (more := _dtypes(kernels) - {*written.names, *noted})
-        ):
+        own = (c for c in clauses if row.name in c.text or not c.subjects)
+        given = {*written.names}
+        more = _dtypes(kernels) - given - {dtype for c in own for dtype in c.dtypes.names}
+        if not (given and more and written.is_plain):
+            return
+        if not tiling_may_refuse(self.host.files, self.folder, given, more):
             form = f"{{where}} takes {_list(more)} for {{names}}, which the table lacks"
             member = next(each for each in kernels if more & _dtypes([each]))
             self._add(Code.HOST_NARROW, form, row.line, row.name, member)

@@ -70,11 +70,13 @@ class TensorChecks:
                     places[_CODES[aspect], aspect, value].append((line, name, cause))
         for (name, aspect), values in judged.further.items():
             allowed, cause = found[name], f"{judged.source} takes"
-            is_blank = not claimed[Variable(name, aspect)]
-            for value in values:
-                if self._is_omitted(product, allowed, aspect, value):
-                    code = Code.HOST_UNSTATED if is_blank else Code.HOST_NARROW
-                    places[code, aspect, value].append((allowed.row.line, name, cause))
+            given = {*claimed[Variable(name, aspect)]}
+            omitted = [v for v in values if self._is_omitted(product, allowed, aspect, v)]
+            if omitted and given and aspect == "dtype":
+                omitted = self.interface.taken_later(product, name, given, omitted)
+            code = Code.HOST_NARROW if given else Code.HOST_UNSTATED
+            for value in omitted:
+                places[code, aspect, value].append((allowed.row.line, name, cause))
         self._group(product, places)
 
     def _is_omitted(self, product: Product, allowed: Allowed, aspect: str, value: Any) -> bool:

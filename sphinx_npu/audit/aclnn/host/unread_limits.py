@@ -22,7 +22,8 @@ def may_be_excluded(page: Page, product: str, name: str, aspect: str, value: obj
     notes = [note for note in page.notes if product in note.products]
     cells = [text for table in _other_tables(page) for text in _cells_for(page, table, product)]
     if aspect != "dtype":
-        return any(map(_MENTIONS[aspect].search, [*(note.text for note in notes), *cells]))
+        titles = (t for table in _tables_for(page, product) for t in table.header)
+        return any(map(_MENTIONS[aspect].search, [*(note.text for note in notes), *cells, *titles]))
     unread = (c.text for note in notes for c in note.clauses if c.subjects is None and c.may_limit)
     # Another product's note, as in "only this one supports BFLOAT16".
     clauses = (clause for note in page.notes for clause in note.clauses if clause.subjects is None)
@@ -41,6 +42,15 @@ def _names(text: str, parameter: str) -> bool:
 def _other_tables(page: Page) -> Iterator[Table]:
     own = {listing.start for function in page.functions for listing in function.listings}
     return (table for table in page.document.tables if table.start not in own)
+
+
+def _tables_for(page: Page, product: str) -> Iterator[Table]:
+    """Yield the further tables that the product sees, and that another supported one does not."""
+    supported = {*page.supported(page.document.products)}
+    for table in _other_tables(page):
+        audience = page.document.audience(table.start, table.end)
+        if product in audience and not supported.issubset(audience):
+            yield table
 
 
 def _cells_for(page: Page, table: Table, product: str) -> Iterator[str]:
