@@ -121,7 +121,7 @@ class Limits:
 
     def survey(self, product: Product, wanted: Wanted) -> Survey:
         """Look for accepted calls with the wanted values, and with further dtypes beside those."""
-        return self._once(repr(wanted), product, partial(self._survey, product, wanted))
+        return self._once(f"survey {wanted}", product, partial(self._survey, product, wanted))
 
     def code_for(self, product: Product, variable: Variable, expected: int) -> Answer:
         """Find the code that is returned for a null pointer, or for a dtype that nothing takes.
@@ -156,7 +156,7 @@ class Limits:
                 return replace(answer, result=Result.UNKNOWN, reason=doubt)
             return answer
 
-        return self._once(repr(values), product, find)
+        return self._once(f"call {values}", product, find)
 
     def renew(self) -> None:
         """Forget the effort so far, so that a long survey does not starve the trials of calls."""
@@ -174,19 +174,25 @@ class Limits:
         return partial(self._arguments, domains, values), domains
 
     def branch_for(self, product: Product, others: Sequence[Product]) -> SourceLine | None:
-        """Return where the runs so far tested for the product's chip, if that then takes a call.
+        """Return where the code tests for the product's chip, unless it then takes no call.
 
         A test that also holds for one of the others, or for another architecture, is none.
         """
+        if self.result_on(product) is Result.REFUSED:
+            return None
         chip, theirs = Chip.of(product), {*map(Chip.of, others)}
-        places = [
+        places = (
             place
             for chips, place in self.phase.tests.items()
             if chip in chips and chips.isdisjoint(theirs)
             if {each.npu_arch for each in chips} == {chip.npu_arch}
-        ]
-        is_taken = places and self.survey(product, {}).answer.result is Result.ACCEPTED
-        return places[0] if is_taken else None
+        )
+        return next(places, None)
+
+    def result_on(self, product: Product) -> Result:
+        """Return whether the code takes any call at all on a product."""
+        self.renew()
+        return self.survey(product, {}).answer.result
 
     def _once(self, question: object, product: Product, find: Callable[[], _T]) -> _T:
         """Answer a question once for all products on which the code takes the same branches."""

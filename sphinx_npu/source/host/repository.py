@@ -12,7 +12,7 @@ from sphinx_npu.source.cpp.evaluator.run import SourceLine
 from sphinx_npu.source.cpp.reader import read_prototypes
 from sphinx_npu.source.cpp.syntax_trees import text
 from sphinx_npu.source.cpp.units import CppFiles, CppKind
-from sphinx_npu.source.files import SourceFiles
+from sphinx_npu.source.files import Question, SourceFiles
 from sphinx_npu.source.host import sdk
 from sphinx_npu.source.host.definitions import (
     OperatorDefinition,
@@ -24,6 +24,7 @@ from sphinx_npu.source.host.limits import Limits
 from sphinx_npu.source.host.shape_phase import Operands, ShapePhase, Stage, registered_stages
 
 _GENERATES = re.compile(r"^[^#\n]*\bACLNNTYPE\s+aclnn\b", re.MULTILINE)
+_SOCS = re.compile(r"^\s*set\(\s*SUPPORT_COMPUTE_UNIT\b([^)#]*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Definitions:
     has_generated_layer: bool
     #: Whether it also runs on the AI CPU, with dtypes of its own.
     has_cpu_kernel: bool
+    #: The SoCs that `CMakeLists.txt` lists, and those with binaries. Empty if it lists none.
+    built_for: frozenset[str]
 
 
 class HostCode:
@@ -51,7 +54,8 @@ class HostCode:
         self.files = files
         self.program = CppFiles(self.files, sdk.macros())
         self._folder = files.root / "none"
-        self._read: dict[Path, list[OperatorDefinition]] = {}
+        #: The definitions of that folder, with the lookups on which they depend.
+        self._read: tuple[Definitions, set[Question]] | None = None
 
     def shown(self, place: SourceLine) -> str:
         """Write a place as `path:line`, from the top of the repository."""
@@ -59,27 +63,35 @@ class HostCode:
 
     def definitions(self, folder: Path) -> Definitions:
         """Read the definitions in an operator's folder, and free those of the previous folder."""
-        if folder != self._folder:  # Pages come folder by folder, and syntax trees are large.
-            self.program.forget(self._folder)
-            self._folder, self._read = folder, {}
+        if folder != self._folder or not self._read:
+            self.program.forget(self._folder)  # Pages come folder by folder, and trees are large.
+            earlier, self.files.asked = self.files.asked, set()
+            try:
+                self._folder, self._read = folder, (self._definitions(folder), self.files.asked)
+            finally:
+                self.files.asked = earlier
+        self.files.asked |= self._read[1]
+        return self._read[0]
+
+    def _definitions(self, folder: Path) -> Definitions:
         files = [p for p in self.files.below(folder) if _is_part(p, folder)]
         cpu = [path for path in files if "aicpu" in str(path).removeprefix(str(folder))]
         builds = "".join(self.files.text(path) for path in files if path.name == "CMakeLists.txt")
+        socs = {*re.findall(r"\w+", " ".join(_SOCS.findall(builds)))}
+        binaries = {p.parent.name for p in files if socs and p.parent.parent.name == "config"}
         return Definitions(
             [d for p in files if p.name.endswith("_def.cpp") and p not in cpu for d in self._in(p)],
             [d for path in files if path.name.endswith("_proto.h") for d in self._in(path)],
             "aclnn_exclude" in builds or any(_is_layer(p) for p in files),
             bool(_GENERATES.search(builds)),
             bool(cpu),
+            frozenset(socs | binaries),
         )
 
     def _in(self, path: Path) -> list[OperatorDefinition]:
         unit = self.program.unit(path)
         self.files.asked |= unit.questions() if path.suffix == ".cpp" else unit.own_questions
-        if path not in self._read:
-            read = read_definitions if path.suffix == ".cpp" else read_registrations
-            self._read[path] = list(read(unit))
-        return self._read[path]
+        return list((read_definitions if path.suffix == ".cpp" else read_registrations)(unit))
 
     def shape_limits(
         self, folder: Path, definition: OperatorDefinition, operands: Operands
