@@ -7,8 +7,6 @@ locales/zh_CN/messages.toml has the forms, and says how to write one.
 from __future__ import annotations
 
 import gettext
-import locale
-import os
 import re
 import tomllib
 from collections import defaultdict
@@ -53,17 +51,6 @@ def translator(language: str) -> Translate:
 def locale_language() -> str:
     """The one of `LANGUAGES` that LANGUAGE, LC_ALL, LC_MESSAGES or LANG asks for."""
     return "zh" if gettext.find("sphinx_npu", str(LOCALES)) else "en"
-
-
-def sphinx_environment() -> dict[str, str]:
-    """The environment for sphinx-build, which stops at a locale that is not installed."""
-    current = locale.setlocale(locale.LC_ALL)
-    try:
-        locale.setlocale(locale.LC_ALL, "")
-    except locale.Error:
-        return os.environ | {"LC_ALL": "C"}
-    locale.setlocale(locale.LC_ALL, current)
-    return dict(os.environ)
 
 
 def translated(message: str, language: str) -> str:

@@ -104,25 +104,21 @@ def _checked(
     history: History, paths: Sequence[Path], check: Check, options: ProjectOptions, is_kept: bool
 ) -> tuple[Counter[Fingerprint], str]:
     """The findings of the commit, or else what is wrong with its settings."""
-    from sphinx_npu.project.checkout import checkout, importing_from
+    from sphinx_npu.project.checkout import checkout
 
-    with checkout(history.top, history.commit, is_kept=is_kept) as top:
-
-        def there(path: Path) -> Path:
-            return top / path.relative_to(history.top) if path.is_relative_to(history.top) else path
-
-        named = options.conf_dir and there(options.conf_dir)
+    with checkout(history.top, history.commit, is_kept=is_kept) as earlier:
+        named = options.conf_dir and earlier.path_of(options.conf_dir)
         # The change may add conf.py, or move it.
         options = replace(
             options, conf_dir=named if named and (named / "conf.py").is_file() else None
         )
-        existing = [path for path in map(there, paths) if path.exists()]
-        start = there(Path.cwd().resolve())
+        existing = [path for path in map(earlier.path_of, paths) if path.exists()]
+        start = earlier.path_of(Path.cwd().resolve())
         # This process has the first one's import path, to which conf.py may have added.
-        with chdir(start if start.is_dir() else top), importing_from(top, history.top):
+        with chdir(start if start.is_dir() else earlier.folder), earlier.importing():
             try:
                 with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
                     found = check(existing, options)
             except SettingError as error:
-                return Counter(), str(error).replace(f"{top}{os.sep}", "")
-        return Counter(Fingerprint.of(f, line, top) for f, line in found.items()), ""
+                return Counter(), earlier.relative(str(error))
+        return Counter(Fingerprint.of(f, line, earlier.folder) for f, line in found.items()), ""

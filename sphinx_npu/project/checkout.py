@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
@@ -25,9 +26,42 @@ _SETTINGS = (
 )
 
 
+@dataclass(frozen=True)
+class Checkout:
+    """A folder that holds the files of a commit of the repository at `top`."""
+
+    folder: Path
+    top: Path
+
+    def path_of(self, path: Path) -> Path:
+        """Return where a path of the work tree lies in the checkout. One outside it stays."""
+        return self.folder / path.relative_to(self.top) if path.is_relative_to(self.top) else path
+
+    def relative(self, message: str) -> str:
+        """Return a message whose paths no longer name the checkout's folder."""
+        return message.replace(f"{self.folder}{os.sep}", "")
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """Let a conf.py import the modules of the checkout, and not those of the work tree."""
+
+        def there(name: str) -> str:
+            path = self.path_of(Path(name))
+            return str(path) if path != Path(name) and path.exists() else name
+
+        path, own = sys.path[:], _forget_modules(lambda file: there(file) != file)
+        sys.path[:] = map(there, path)
+        try:
+            yield
+        finally:
+            _forget_modules(lambda file: Path(file).is_relative_to(self.folder))
+            sys.modules.update(own)
+            sys.path[:] = path
+
+
 @contextmanager
-def checkout(top: Path, commit: str, *, is_kept: bool = True, slot: str = "") -> Iterator[Path]:
-    """Give a folder that holds the files of a commit of the repository at `top`.
+def checkout(top: Path, commit: str, *, is_kept: bool = True, slot: str = "") -> Iterator[Checkout]:
+    """Check out a commit of the repository at `top`.
 
     A kept one is the same folder each time, so git writes only what differs from the last commit,
     and the results that are cached by path still hold. The repository is not changed.
@@ -47,24 +81,6 @@ def checkout(top: Path, commit: str, *, is_kept: bool = True, slot: str = "") ->
         yield _filled(home / top.name, top, commit)
 
 
-@contextmanager
-def importing_from(folder: Path, top: Path) -> Iterator[None]:
-    """Let a conf.py import the modules of the checkout in `folder`, and not those below `top`."""
-
-    def there(name: str) -> str:
-        path = folder / Path(name).relative_to(top) if Path(name).is_relative_to(top) else None
-        return str(path) if path and path.exists() else name
-
-    path, own = sys.path[:], _forget_modules(lambda file: there(file) != file)
-    sys.path[:] = map(there, path)
-    try:
-        yield
-    finally:
-        _forget_modules(lambda file: Path(file).is_relative_to(folder))
-        sys.modules.update(own)
-        sys.path[:] = path
-
-
 def _forget_modules(is_chosen: Callable[[str], bool]) -> dict[str, ModuleType]:
     """Take modules out of `sys.modules` by their file or folder. Ours stay, wherever they lie."""
     names = [
@@ -76,7 +92,7 @@ def _forget_modules(is_chosen: Callable[[str], bool]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names}
 
 
-def _filled(folder: Path, top: Path, commit: str) -> Path:
+def _filled(folder: Path, top: Path, commit: str) -> Checkout:
     # This is the layout of a linked work tree. `git worktree add` would list it in the repository.
     common = top / os.fsdecode(git(top, "rev-parse", "--git-common-dir")).rstrip("\n")
     own = folder / ".git"
@@ -88,7 +104,7 @@ def _filled(folder: Path, top: Path, commit: str) -> Path:
     options += (word for setting in _SETTINGS for word in ("-c", setting))
     git(folder, *options, "read-tree", "--reset", "-u", commit)
     git(folder, *options, "clean", "-dfxq")
-    return folder
+    return Checkout(folder, top)
 
 
 def _drop_unused(folder: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import locale
 import os
 import re
 import shutil
@@ -13,13 +14,23 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from sphinx_npu.messages import sphinx_environment
 from sphinx_npu.site.events import SOURCE_MARK, WRITE_FAILED, Message, Step, send, write_failure
 
 #: Present while a build is under way. Sphinx would trust what a killed one left half written.
 _UNFINISHED = "unfinished"
 #: Present if the last build passed with -W.
 _PASSED = "passed"
+
+
+def sphinx_environment() -> dict[str, str]:
+    """Return the environment for sphinx-build, which stops at a locale that is not installed."""
+    current = locale.setlocale(locale.LC_ALL)
+    try:
+        locale.setlocale(locale.LC_ALL, "")
+    except locale.Error:
+        return os.environ | {"LC_ALL": "C"}
+    locale.setlocale(locale.LC_ALL, current)
+    return dict(os.environ)
 
 
 @dataclass(frozen=True)

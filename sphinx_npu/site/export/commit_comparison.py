@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -16,7 +15,7 @@ from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.published import published_in
 from sphinx_npu.products.catalog import ALL, SettingError
 from sphinx_npu.products.target import Target
-from sphinx_npu.project.checkout import checkout, importing_from
+from sphinx_npu.project.checkout import Checkout, checkout
 from sphinx_npu.project.history import History
 from sphinx_npu.project.sources import Project, Sources
 from sphinx_npu.site.export.changes import Change, changes, shown_text
@@ -43,8 +42,8 @@ class CommitChanges:
 
 def changes_since(comparison: Comparison, history: History, views: list[str]) -> CommitChanges:
     """Compare each view with that of the earlier commit, and fill in `old_pictures`."""
-    with checkout(history.top, history.commit) as top:
-        return _CommitComparison(comparison, history, top).run(views)
+    with checkout(history.top, history.commit) as earlier:
+        return _CommitComparison(comparison, history, earlier).run(views)
 
 
 @contextmanager
@@ -55,25 +54,24 @@ def at_later_commit(history: History, path: Path) -> Iterator[tuple[History, Pat
             raise SettingError(f"{path}: no such file or folder")
         yield history, path
         return
-    with checkout(history.top, history.later, slot="later") as top:
-        there = top / path.resolve().relative_to(history.top)
-        if not there.exists():
+    with checkout(history.top, history.later, slot="later") as later:
+        if not (there := later.path_of(path.resolve())).exists():
             raise SettingError(f"{path}: the range's last commit has no such page or folder")
-        yield History(top, history.commit), there
+        yield History(later.folder, history.commit), there
 
 
 class _CommitComparison:
-    """Compares a project with the checkout of an earlier commit at `top`."""
+    """Compares a project with the checkout of an earlier commit."""
 
-    def __init__(self, comparison: Comparison, history: History, top: Path) -> None:
-        self.comparison, self.history, self.top = comparison, history, top
+    def __init__(self, comparison: Comparison, history: History, earlier: Checkout) -> None:
+        self.comparison, self.earlier = comparison, earlier
         self.touched = history.changed_files()
         self.foreign = history.foreign_paths() - self.touched  # The checkout lacks them.
         self.obstacle = ""
         self.after = comparison.sources
         self.old_conf, self.before = self._earlier_project()
         comparison.old_pictures = {
-            file: file_below(top, self._earlier(file))
+            file: file_below(earlier.folder, earlier.path_of(file))
             for file in self.touched
             if file.suffix.lower() in PICTURE_TYPES
         }
@@ -99,27 +97,24 @@ class _CommitComparison:
                 found[change].append(view)
         return CommitChanges(found, titles, self.obstacle)
 
-    def _earlier(self, path: Path) -> Path:
-        return self.top / path.relative_to(self.history.top)
-
     def _earlier_project(self) -> tuple[Path | None, Sources]:
         """Return the conf.py and the pages of the earlier commit."""
         options, conf = self.comparison.options, self.comparison.conf
-        root = self._earlier(self.comparison.root)
-        if conf and conf.is_relative_to(self.history.top):
-            earlier = self._earlier(conf)
+        root = self.earlier.path_of(self.comparison.root)
+        if conf:
+            earlier = self.earlier.path_of(conf)
             conf = earlier if earlier.is_file() else None if conf in self.touched else conf
         conf = conf or replace(options, conf_dir=None).conf_for(root)
         try:
-            with importing_from(self.top, self.history.top):
+            with self.earlier.importing():
                 return conf, Project(options.load(conf, [ALL]), root).sources()
         except SettingError as error:
             # The change may mend it, or it needs what no commit holds, such as a submodule.
-            self.obstacle = str(error).replace(f"{self.top}{os.sep}", "")
+            self.obstacle = self.earlier.relative(str(error))
             return self.comparison.conf, Project(self.after.project.settings, root).sources()
 
     def _old_index(self, view: str) -> PageIndex:
-        with nullcontext() if self.obstacle else importing_from(self.top, self.history.top):
+        with nullcontext() if self.obstacle else self.earlier.importing():
             return self.comparison.index(self.old_conf, self.before, view)
 
     @cached_property
@@ -138,7 +133,7 @@ class _CommitComparison:
         texts = self.comparison.texts(self.before) | self.comparison.texts(self.after)
         for page in texts.keys() - self.before.pages.keys():
             file = self.after.pages[page]
-            if file not in self.touched and not self._earlier(file).exists():
+            if file not in self.touched and not self.earlier.path_of(file).exists():
                 del texts[page]
         return texts
 

@@ -12,8 +12,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sphinx_npu.messages import locale_language, sphinx_environment, translated_log
+from sphinx_npu.messages import locale_language, translated_log
 from sphinx_npu.site.events import Event, Message, Ready, Step, Written, received
+from sphinx_npu.site.job import sphinx_environment
 
 #: `Ready` names every page in one line.
 _MAX_LINE = 1 << 28
