@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from sphinx_npu.check.reports.terminal import count_aloud
 from sphinx_npu.check.rules import leftovers, menu_rules, names
 from sphinx_npu.check.rules.dead_links import LinkRules
+from sphinx_npu.check.rules.markup_as_text import check_markup_as_text
 from sphinx_npu.check.rules.rendering import check_rendering
 from sphinx_npu.check.rules.site import check_site
 from sphinx_npu.check.rules.statements import Statements
@@ -122,13 +123,15 @@ def _check_each(
         Code.NAME_ORDER: partial(names.check_order, order=order),
     }
     rules = [*PAGE_RULES, *(rule for code, rule in opt_in.items() if code in codes)]
-    key = "findings", index.target.fingerprint, *(code for code in opt_in if code in codes), *order
+    rules += [check_markup_as_text] * (is_forge := sources.project.is_forge)
+    key = "findings", index.target.fingerprint, is_forge, *(c for c in opt_in if c in codes), *order
     for page in pages:
         record = index.record(sources.pages[page])
         yield from record.field(key, partial(_page_findings, index, record, rules))
         yield from _of_parts(index, page)
         yield from unread_support(index, page)
         yield from links.copied_files(page)
+        yield from links.misleading_links(page)
         yield from statements.check_mentions(page, with_operators=with_operators)
         if {"math", "markup", "diagram"} & wanted:
             yield from check_rendering(index, page)

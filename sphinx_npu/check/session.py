@@ -37,6 +37,12 @@ from sphinx_npu.project.sources import Project
 from sphinx_npu.project.views import Views
 from sphinx_npu.unread import Unread, unread_among
 
+#: What is looked for in a file for an agent or a git host, if it is asked for by name.
+_OF_ANY_FILE = {
+    *(Code.LINK_MISSING, Code.LINK_ANCHOR, Code.LINK_PICTURE, Code.MENTION_PATH),
+    *(Code.SOURCE_CONFLICT, Code.SOURCE_UNREADABLE),
+}
+
 
 @dataclass(frozen=True)
 class CheckOptions:
@@ -90,17 +96,32 @@ class Session:
         """Fill `findings`, `counts` and `ledger`, and write what the options ask for."""
         self._earlier = EarlierCommit.named(self.options.since, paths)
         groups = list(self._groups(paths))
+        named = {Path(os.path.normpath(path.absolute())) for path in paths if not path.is_dir()}
         if self._earlier and groups:
             options = replace(self.options, since=None, fix=False, baseline=None, no_baseline=True)
             check, repository = partial(_findings, options=options), groups[0][0][0].repository
             self._earlier.start(check, self.project_options, repository, not options.no_cache)
         for projects, files in groups:
-            self._check(projects, files)
+            codes, pages = self._codes(projects[0]), projects[0].pages_among(files)
+            manual = projects[0].documentation(pages)
+            self._check(projects, manual, codes)
+            others = {
+                page: path
+                for page, path in pages.items()
+                if page not in manual and (path in named or not manual)
+            }
+            if others:
+                unread = {*self.unread}  # `info` names only what is unread in the manual.
+                self._check(projects, others, codes & _OF_ANY_FILE)
+                self.unread = unread
+                self.counts["links only"] += len(others)
+        passed_over = named.difference(*(files for _, files in groups))
+        self.counts["left out"] = len(passed_over) or self.counts["given"] * (
+            not self.counts["pages"]
+        )
 
-    def _check(self, projects: list[Project], files: list[Path]) -> None:
-        project, codes = projects[0], self._codes(projects[0])
-        baseline, given = self._baseline(project), project.pages_among(files)
-        given = project.documentation(given)
+    def _check(self, projects: list[Project], given: dict[str, Path], codes: set[Code]) -> None:
+        project, baseline = projects[0], self._baseline(projects[0])
         paths = list(given.values())
         if self.options.fix:
             self._fix(project, given)

@@ -23,6 +23,7 @@ _OBJECT = re.compile(
     r"(?:\{|\.\. )(?:\w+:\w+|function|class|method|data|attribute|module|envvar|confval|option)"
     r"(?:\}|::)[ \t]+(?:[^(\n]*[\s*&])?([\w.:-]+)"
 )
+_UNSURE = re.compile("^user-content-|[_\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001ffff]")
 _GLOSSARY = re.compile(r"\{glossary\}|\.\. glossary::")
 _TERM = re.compile(r"^([ \t]*)([^\s:.`].{0,80})\n\1(?:[ \t]+\S|: )", re.MULTILINE)
 
@@ -37,6 +38,11 @@ def label_places(text: str) -> Iterator[tuple[str, int]]:
 def bare(name: str) -> str:
     """Return an anchor without its case and punctuation, in which the forges' slugs differ."""
     return re.sub(r"^user-content-|[\W_]", "", name.lower())
+
+
+def host_spelling(name: str) -> str:
+    """Return an anchor without just what git hosts differ in: case, emoji and extra hyphens."""
+    return re.sub("-+", "-", _UNSURE.sub("", name.lower())).strip("-")
 
 
 def global_names(text: str) -> Iterator[tuple[str, int]]:

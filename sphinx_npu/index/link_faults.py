@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from sphinx_npu.files import relative_path
 from sphinx_npu.findings import Code
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
@@ -85,7 +87,9 @@ class LinkJudge:
         """Return a key that the dead links to one target share, however they spell it."""
         place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
         if fault.code not in {Code.LINK_ANCHOR, Code.LINK_FILTERED}:
-            return f"missing {place.file}"
+            # A folder that has moved takes all links into it along.
+            gone = takewhile(lambda folder: not exists(folder), place.file.parents)
+            return f"missing {[place.file, *gone][-1]}"
         return f"{fault.code.slug} {(place.page or place.file) if path else origin}#{place.anchor}"
 
     def included_file(self, page: str, source: Path, address: str) -> Path | None:
@@ -154,7 +158,8 @@ class LinkJudge:
         is_lacking = is_inside and repository.is_whole and not _lies_in_empty_folder(place.file)
         # Above a checkout's top, a forge has only its own pages and other repositories' files.
         is_above = not is_inside and self.project.is_forge and repository.is_checkout
-        if is_lacking or (is_above and is_source and _FORGE_URL_PARTS.isdisjoint(place.file.parts)):
+        way = relative_path(place.file, repository.root).split("/")
+        if is_lacking or (is_above and is_source and _FORGE_URL_PARTS.isdisjoint(way)):
             return LinkFault(Code.LINK_MISSING, "leads to no file in the repository")
         return None
 

@@ -20,6 +20,7 @@ from sphinx_npu.products import conditions
 
 _T = TypeVar("_T")
 _BULLET = re.compile(r"[\s>\1]*+(?:[-*+]|\d{1,9}[.)])[\s\1*]++")
+_NAME = re.compile(r"[`*]*+(\w[\w.-]{3,100}+)[`*]*+", re.ASCII)
 _ROW = re.compile(r"[ \t\1]*+(?:\||<t[dr]\b)")
 
 
@@ -38,6 +39,8 @@ class Link(NamedTuple):
     is_in_row: bool = False
     #: In which an included file is parsed.
     syntax: Syntax | None = None
+    #: Its text, if that could be the name of a file.
+    name: str = ""
 
 
 class PageRecord:
@@ -107,12 +110,14 @@ def _links(page: ScannedPage) -> list[Link]:
         is_entry = link.kind is LinkKind.LINK and _BULLET.fullmatch(
             draft.full, draft.lines.around(link.whole[0])[0], link.whole[0]
         )
-        entry = draft.full[slice(*link.text)] if is_entry else None
+        text = draft.full[slice(*link.text)]
+        entry = text if is_entry else None
+        named = link.kind is LinkKind.LINK and _NAME.fullmatch(text.replace("\\", ""))
         products = page.audience(link.span[0])
         is_in_row = _ROW.match(draft.full, draft.lines.around(link.whole[0])[0]) is not None
         where = place.line, place.columns
-        syntax = syntaxes.get(link.span)
-        links.append(Link(link.kind, link.address, products, *where, entry, is_in_row, syntax))
+        details = entry, is_in_row, syntaxes.get(link.span), named[1] if named else ""
+        links.append(Link(link.kind, link.address, products, *where, *details))
     return links
 
 

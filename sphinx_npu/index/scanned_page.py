@@ -15,7 +15,7 @@ from sphinx_npu.filter.marked import Marked
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, leaf_at
 from sphinx_npu.filter.scan.code_spans import code_spans
 from sphinx_npu.index.anchors import HTML_ID, bare, global_names
-from sphinx_npu.markdown.slugs import Slugs
+from sphinx_npu.markdown.slugs import Slugs, slugify
 from sphinx_npu.products.conditions import Condition
 from sphinx_npu.products.target import products_seeing
 
@@ -34,6 +34,7 @@ _ANCHOR_TAG = re.compile(r"</?a\b[^<>]*+>")
 class Anchor(NamedTuple):
     """A place that links can lead to, and the products that have it."""
 
+    name: str
     products: frozenset[str]
     #: Those that see plain text under its heading, which tidying therefore keeps.
     sure: frozenset[str]
@@ -115,7 +116,7 @@ class ScannedPage(Marked):
         for name, offset in (*self._slugs(headings), *self._named_places()):
             number = self._heading_of(offset, headings)
             products = self.audience(offset)
-            found[bare(name)].append(Anchor(products, readers.get(number, products), number))
+            found[bare(name)].append(Anchor(name, products, readers.get(number, products), number))
         return found
 
     def _heading_of(self, offset: int, headings: list[Block]) -> int:
@@ -144,7 +145,7 @@ class ScannedPage(Marked):
             own_slugs.append((slugs.take(None, _TAG.sub("", titles[0])), heading.inner))
             # `Tensor<half>` is text, and `<b>` is not.
             texts = {tags.sub("", unmasked(t)) for t in titles for tags in (_TAG, _ANCHOR_TAG)}
-            spellings += [(text, heading.inner) for text in sorted(texts)]
+            spellings += [(slugify(text), heading.inner) for text in sorted(texts)]
         taken = {bare(slug) for slug, _ in own_slugs}
         yield from own_slugs
         yield from (each for each in spellings if bare(each[0]) not in taken)

@@ -29,6 +29,8 @@ _BARE_VERDICT = (
 )
 _ENDS_IN_VERDICT = re.compile(rf"(.*?)[\s(—–-]*({_BARE_VERDICT})\W*", re.IGNORECASE)
 _IS_BARE = re.compile(rf"(?:{_BARE_VERDICT})\W*", re.IGNORECASE).fullmatch
+_TICK = re.compile("[√✓✔✅☑]\ufe0f?")
+_DTYPES = re.compile(r"(?:(?:u?int|b?float|half|bool|fp|bf)\w*+[,、] ?){2}", re.IGNORECASE)
 _VERDICT_HEADER = re.compile(
     r"是否(?:支持|可用|适配|适用)|支持(?:情况|状态|度)?$|状态|support(?:ed)?$|status", re.IGNORECASE
 )
@@ -146,6 +148,8 @@ def _of_text(
         name, verdict = parts.groups()
     if _PRODUCT_LABEL.fullmatch(name) and catalog.is_product_list(_GLOSS.sub("", verdict)):
         name, verdict = verdict, ""
+    if _DTYPES.match(verdict) and not is_verdict(verdict):  # What it supports, so it is supported.
+        verdict = ""
     products = catalog.named_in(name)
     is_name = catalog.is_product_list(_GLOSS.sub("", name))
     is_short = len(name) <= _LONGEST_NAME
@@ -176,8 +180,11 @@ def _of_table(document: Document, table: Table) -> Iterator[Statement | Unclear]
         i for _, row in rows for i, cell in enumerate(row) if i not in others and is_verdict(cell)
     )
     column = next(told, None) or next(signs, None)
-    for row, cells in rows:
-        yield from _of_row(document, row, cells, column)
+    verdicts = ["".join(cells[column : column + 1]) if column else "" for _, cells in rows]
+    # Beside nothing but ticks, a blank cell is the same as leaving the product out.
+    has_only_ticks = any(verdicts) and all(map(_TICK.fullmatch, filter(None, verdicts)))
+    for (row, cells), verdict in zip(rows, verdicts, strict=True):
+        yield from _of_row(document, row, cells, column) if verdict or not has_only_ticks else ()
 
 
 def _of_row(

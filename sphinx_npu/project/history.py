@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sphinx_npu.files import relative_path
 from sphinx_npu.products.catalog import SettingError
-from sphinx_npu.project.repository import git_environment
+from sphinx_npu.project.repository import git_environment, is_pre_commit
 
 
 class Commit(NamedTuple):
@@ -97,7 +97,7 @@ class History:
         """In the work tree, also those that are not committed, or not yet added."""
         commits = filter(None, (self.commit, self.later))
         listed = git(self.top, "diff", "--name-only", "--no-renames", "-z", *commits, "--")
-        if not self.later and _includes_untracked():
+        if not (self.later or is_pre_commit()):
             listed += git(self.top, "ls-files", "--others", "--exclude-standard", "-z")
         return {self.top / os.fsdecode(name) for name in listed.split(b"\0") if name}
 
@@ -117,7 +117,7 @@ class History:
 
     def foreign_paths(self) -> set[Path]:
         """The submodules, and the files and folders that git ignores or that do not count."""
-        only = ["--ignored", "--exclude-standard"] if _includes_untracked() else []
+        only = [] if is_pre_commit() else ["--ignored", "--exclude-standard"]
         names = git(self.top, "ls-files", "-z", "--others", "--directory", *only).split(b"\0")
         staged = git(self.top, "ls-files", "-z", "--stage")
         names += re.findall(rb"(?:^|\0)160000 [^\t]*\t([^\0]*)", staged)
@@ -127,11 +127,6 @@ class History:
 def has_commits(folder: Path) -> bool:
     """Whether the branch that is checked out has had its first commit."""
     return bool(git(folder, "rev-list", "--ignore-missing", "--max-count=1", "HEAD", "--"))
-
-
-def _includes_untracked() -> bool:
-    """pre-commit puts away the edits that a commit lacks, but not the files that were not added."""
-    return "PRE_COMMIT" not in os.environ
 
 
 def _advice(top: Path, missing: str = "") -> str:

@@ -69,6 +69,17 @@ class Repository:
         """Return whether git is told to ignore a file, which need not exist."""
         return self.is_checkout and bool(_git(self.root, "check-ignore", str(path)))
 
+    def is_left_out_of_commit(self, path: Path) -> bool:
+        """Return whether pre-commit runs, and git has not been given this file or its folder."""
+        return bool(self._not_added) and not self._not_added.isdisjoint([path, *path.parents])
+
+    @cached_property
+    def _not_added(self) -> set[Path]:
+        if not (self.is_checkout and is_pre_commit()):
+            return set()
+        names = _git(self.root, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+        return {self.root / name for name in (names or "").split("\0") if name}
+
     def file_at(self, address: str) -> Path | None:
         """Return the file that a web address names, if it is one of this repository's current ones.
 
@@ -133,6 +144,11 @@ def _web_address(url: str) -> str | None:
     host = parts.netloc.rpartition("@")[2] if is_web else parts.hostname
     path = parts.path.rstrip("/").removesuffix(".git")
     return f"{parts.scheme if is_web else 'https'}://{host}{quote(path, safe='/%')}"
+
+
+def is_pre_commit() -> bool:
+    """Return whether pre-commit runs us. It puts away edits, but not files that were not added."""
+    return "PRE_COMMIT" in os.environ
 
 
 def git_environment() -> dict[str, str]:

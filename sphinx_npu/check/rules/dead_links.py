@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
+from sphinx_npu.check.rules.site import hiding_entry
 from sphinx_npu.findings import Code, Finding
-from sphinx_npu.index.link_faults import LinkJudge
+from sphinx_npu.index.anchors import bare, host_spelling
+from sphinx_npu.index.link_faults import NO_ANCHOR, LinkFault, LinkJudge, exists
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.record import Link
 from sphinx_npu.project.copied_files import filtered_copy
+
+_NOT_ADDED = LinkFault(Code.LINK_MISSING, "leads to a file that is not added to git")
 
 
 class LinkRules:
@@ -29,6 +35,7 @@ class LinkRules:
                 audience = products & link.products
                 fault = audience and self.judge.of_link(link.kind, link.address, page)
                 if not fault:
+                    yield from self._on_git_host(page, path, link) if audience else ()
                     continue
                 dead = (audience - fault.keeping) & self.index.products_with(page)
                 if not (dead := dead & self.judge.concerned(fault.code, link.address, page)):
@@ -37,8 +44,32 @@ class LinkRules:
                 if named or fault.code is not Code.LINK_FILTERED:
                     message = fault.message(link.address, named)
                     cause = self.judge.cause(fault, link.address, page)
+                    target = self.sources.resolver.link(page, link.address).page
+                    if named and target and (entry := hiding_entry(self.index, target, dead)):
+                        message, cause = (
+                            f"{message}; {entry}",
+                            f"unseen {self.sources.pages[target]}",
+                        )
                     where = str(path), link.line
                     yield Finding(*where, fault.code, message, link.columns, cause=cause)
+
+    def misleading_links(self, page: str) -> Iterator[Finding]:
+        """Yield each link whose text names another file or folder beside its target."""
+        path = self.sources.pages[page]
+        for link in self.index.record(path).links:
+            if not link.name or "#" in link.address or not link.products & self.index.products:
+                continue
+            file = self.sources.resolver.link(page, link.address).file
+            named = file.parent / (link.name.removesuffix(file.suffix) + file.suffix)
+            # A page such as `Queue-overview` stands for its subject.
+            is_part = file.suffix == ".md" and re.match(
+                rf"{re.escape(named.stem)}(?![A-Za-z0-9])", file.stem
+            )
+            if str(named).lower() == str(file).lower() or named == path or is_part:
+                continue
+            if exists(named) and exists(file) and named.is_dir() == file.is_dir():
+                message = f"the link says {link.name}, but leads to {file.name}"
+                yield Finding(str(path), link.line, Code.SIGNATURE_LINK, message, link.columns)
 
     def copied_files(self, page: str) -> Iterator[Finding]:
         """Yield what is wrong with the conditions in a page's pictures, downloads and code."""
@@ -50,6 +81,25 @@ class LinkRules:
                 file = self.sources.resolver.link(page, link.address).file
                 if not self.sources.syntax_of(file):
                     yield from filtered_copy(file, self.sources, self.index.target).findings
+
+    def _on_git_host(self, page: str, path: Path, link: Link) -> Iterator[Finding]:
+        """Yield the fault of a link that works in a build, but not among the committed files."""
+        sources, project = self.sources, self.sources.project
+        place, where = sources.resolver.link(page, link.address), (str(path), link.line)
+        if project.repository.is_left_out_of_commit(place.file):
+            message = _NOT_ADDED.message(link.address)
+            yield Finding(
+                *where, Code.LINK_MISSING, message, link.columns, cause=f"new {place.file}"
+            )
+        target = page if link.address.startswith("#") else place.page
+        if place.anchor and project.is_forge and target and sources.is_markdown(target):
+            anchors = self.index.record(sources.pages[target]).anchors.get(bare(place.anchor), ())
+            names = {host_spelling(each.name) for each in anchors}
+            if names and host_spelling(place.anchor) not in names:
+                meant = f"#{anchors[0].name}"
+                message = f"{NO_ANCHOR.message(link.address)}; a git host needs {meant!r}"
+                cause = f"spelling of anchors {sources.pages[target]}"
+                yield Finding(*where, Code.LINK_ANCHOR, message, link.columns, cause=cause)
 
     def _losing(self, page: str, link: Link, dead: frozenset[str]) -> str:
         """Return the products that are worth naming, of those for which a link is dead."""

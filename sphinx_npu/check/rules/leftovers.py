@@ -8,7 +8,7 @@ from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, leaf_at
 from sphinx_npu.findings import Code
 from sphinx_npu.index.scanned_page import ScannedPage
 
-_CONFLICT = re.compile(r"^<{7} .*", re.MULTILINE)
+_CONFLICT = re.compile(r"<{7}(?<![^\r\n]<{7}) [^\r\n]*")
 _EMPTY_LINK = re.compile(r"(?<![!\\\w])\[([^\[\]\n]{2,200})\]\(\)(?! ?(?:\{|->))", re.ASCII)
 _LANGUAGE = re.compile(r"[`~]{3,} *([\w+]+)")
 _MEANT = dict(zip("，；（）＝“”‘’", ",;()=\"\"''", strict=True))
@@ -40,7 +40,9 @@ def check_conflicts(page: ScannedPage) -> None:
 def check_empty_links(page: ScannedPage) -> None:
     """Report each `[text]()`, which looks like a link and leads nowhere."""
     for found in _EMPTY_LINK.finditer(page.draft.text) if "]()" in page.draft.text else ():
-        if page.syntax is Syntax.MARKDOWN and page.is_prose(found.end() - 1):
+        # Around a number, it only colours a table's best result.
+        has_words = any(map(str.isalpha, found[1]))
+        if has_words and page.syntax is Syntax.MARKDOWN and page.is_prose(found.end() - 1):
             message, cause = "this link has no address", f"unaddressed {page.path}"
             page.report(found.start(), Code.LINK_MISSING, message, found.end(), cause)
 

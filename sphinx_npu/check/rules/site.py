@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from sphinx_npu.files import relative_path
 from sphinx_npu.filter.tidy.content import says_something
 from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.link_faults import is_lfs_pointer
@@ -86,6 +87,17 @@ def unseen_text(index: PageIndex, page: str) -> Iterator[Finding]:
             message = f"no product sees {text!r}, since this page is withheld from "
             message += ", ".join(lacking)
             yield Finding(str(path), line, Code.MARKER_UNREACHABLE, message, cause=f"unseen {path}")
+
+
+def hiding_entry(index: PageIndex, page: str, products: frozenset[str]) -> str:
+    """Return words that name a menu's entry that hides a page from some of these products."""
+    sources, lacking = index.sources, products - index.products_with(page)
+    for menu in sorted(sources.listings.naming.get(page, ())) if lacking else ():
+        for link in index.record(sources.pages[menu]).links:
+            if lacking - link.products and sources.resolver.link(menu, link.address).page == page:
+                name = relative_path(sources.pages[menu], sources.root)
+                return f"the condition around {name}:{link.line} hides that page"
+    return ""
 
 
 def _is_a_loss(index: PageIndex, page: str, line: int, lacking: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Ragged rows and unclosed fences, where a reader would see the harm."""
+"""Broken tables and unclosed fences, where a reader would see the harm."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import chain, pairwise
 
 from sphinx_npu.filter.draft import MARKUP, Range, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
@@ -18,9 +19,12 @@ from sphinx_npu.filter.tidy.table_source import (
 )
 from sphinx_npu.findings import Code
 from sphinx_npu.index.scanned_page import ScannedPage
+from sphinx_npu.markdown.html.tags import KNOWN
 
 _FENCE = re.compile(r"`{3,}|~{3,}|:{3,}")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)[| \t]*+:?-{2,}[-:| \t]*+")
+_ROW = re.compile(r"\|.*\|")
+_BLANK_LINE = re.compile(r"\n[ \t>]*+\n")
 _HEADING_OR_FENCE = re.compile(r"^(?:#{1,6} |```|:::)", re.MULTILINE)
 #: After a blank line: a heading, a table, a quotation, a picture, or a sentence.
 _PROSE = re.compile(
@@ -33,6 +37,13 @@ _PROSE = re.compile(
 _NEXT_PART = re.compile(r"(?:\s|<!--.*?-->)*+(?:\Z|[-*+] |\d+[.)] |#+ )")
 _EMPHASISED = re.compile(r"(?:\*\*|__|<(?:b|strong)>).*|.*[:：]", re.DOTALL)
 _WORDS = re.compile(r"\s*+([/、]?\w[^<\n]{0,40})")
+_PARTS = "table", "thead", "tbody", "colgroup", "tr", "td", "th", "ul", "ol", "li", "br", "term"
+_PART = f"(?:{'|'.join(_PARTS)})"
+#: An end tag of another name, `<\\td>`, `x<</td>`, `</td` before text or a cell, or `/td>`.
+_BAD_TAG = re.compile(
+    rf"<(?:/(?!(?:{_PART}|p|a)>)(?P<closed>[A-Za-z]++)>|\\{_PART}>|(?<=\w<)</t[dh]>"
+    rf"|/?{_PART}(?=[^\0-\x7f])|/?(?:t[dh]|li)(?=\s*+<(?:t[dh]|li)\b))|/(?<![<;\\]/){_PART}>"
+)
 #: Their text is rightly full of fences.
 _QUOTES_FENCES = re.compile(r"\s*(?:md|markdown|myst|text|txt|none|\{)", re.IGNORECASE)
 #: How many cells of a column show what it holds, and how much of each.
@@ -40,19 +51,20 @@ _SAMPLES, _SAMPLE_LENGTH = 20, 80
 
 
 def check_structure(page: ScannedPage) -> None:
-    """Report a page's ragged table rows and unclosed fences."""
-    for block in walk(page.blocks):
-        if block.syntax is not Syntax.MARKDOWN or page.draft.is_hidden(block.start):
+    """Report a page's broken tables and unclosed fences."""
+    for before, block in pairwise([None, *walk(page.blocks)]):
+        if not block or block.syntax is not Syntax.MARKDOWN or page.draft.is_hidden(block.start):
             continue
         if block.kind is Kind.PIPE_TABLE:
             _check_pipe_rows(page, pipe_lines(page.draft, block))
         elif block.kind is Kind.PARAGRAPH:
-            _check_failed_table(page, block)
+            _check_failed_table(page, block, before)
         elif block.kind in {Kind.CODE, Kind.DIRECTIVE} and block.name != "npu:template":
             _check_fence(page, block)
     for table in html_tables(page.draft, page.blocks) if "<t" in page.draft.text.lower() else ():
         _check_html_rows(page, table)
         _check_stray_text(page, table)
+        _check_tags(page, table)
 
 
 def _check_fence(page: ScannedPage, block: Block) -> None:
@@ -79,14 +91,25 @@ def _check_fence(page: ScannedPage, block: Block) -> None:
             page.report(block.start, Code.FENCE_UNCLOSED, message, first)
 
 
-def _check_failed_table(page: ScannedPage, block: Block) -> None:
-    """Check a paragraph that is a table but for a delimiter row of the wrong length."""
-    if page.draft.full.find("|", block.start, block.end) >= 0:
-        lines = pipe_lines(page.draft, block)
-        for index in range(1, len(lines)):
-            if _DELIMITER_ROW.fullmatch(page.draft.full, *lines[index]):
-                _check_pipe_rows(page, lines[index - 1 :])
-                return
+def _check_failed_table(page: ScannedPage, block: Block, before: Block | None) -> None:
+    """Check a paragraph that was meant as a table, or as more rows of the table `before` it."""
+    draft = page.draft
+    if draft.full.find("|", block.start, block.end) < 0:
+        return
+    lines = pipe_lines(draft, block)
+    for index, (head, line) in enumerate(pairwise(lines)):
+        if _DELIMITER_ROW.fullmatch(draft.full, *line):
+            if len(pipe_cells(draft, head)) != len(pipe_cells(draft, line)):
+                _check_pipe_rows(page, lines[index:])
+            elif _ROW.fullmatch(draft.full, *head) and page.is_prose(head[0]):
+                message = "this table is shown as text; give each row one indent and one first `|`"
+                page.report(head[0], Code.TABLE_RAGGED, message, head[1], f"tables {page.path}")
+            return
+    if before and before.kind is Kind.PIPE_TABLE and _ROW.fullmatch(draft.full, *lines[0]):
+        is_cut = _BLANK_LINE.search(draft.text, before.end, block.start)
+        if is_cut and len(pipe_cells(draft, lines[0])) > 1:
+            message = "a blank line cuts this row off its table, so it is shown as text"
+            page.report(block.start, Code.TABLE_RAGGED, message, lines[0][1])
 
 
 def _check_pipe_rows(page: ScannedPage, lines: Sequence[Range]) -> None:
@@ -154,13 +177,33 @@ def _check_html_rows(page: ScannedPage, table: HtmlTable) -> None:
 
 
 def _check_stray_text(page: ScannedPage, table: HtmlTable) -> None:
-    """Report words after the end of a cell, which a browser moves out of the table."""
-    for start, end in (cell.closing for row in table.rows for cell in row.cells):
+    """Report words between cells or rows, which a browser moves out of the table."""
+    edges = (
+        (row.opening, *(cell.closing for cell in row.cells), row.closing) for row in table.rows
+    )
+    for start, end in chain.from_iterable(edges):
         found = _WORDS.match(page.draft.full, end) if start < end else None
         if found and page.audience(found.start(1)):
             message = f"{found[1].strip()!r} stands outside any cell, and is shown above the table"
             cause = f"table {page.path}:{table.start}"
             page.report(found.start(1), Code.TABLE_RAGGED, message, found.end(), cause)
+
+
+def _check_tags(page: ScannedPage, table: HtmlTable) -> None:
+    """Report a table's tags that are misspelt, or so broken that text is lost or left over."""
+    for found in _BAD_TAG.finditer(page.draft.full, table.start, table.end):
+        name, message = (found["closed"] or "").lower(), f"the tag {found[0]!r} is broken"
+        if name:
+            meant = (each for each in _PARTS if name not in KNOWN and _is_slip(name, each))
+            message = next((f"{found[0]!r} is no tag; did you mean {m}?" for m in meant), "")
+        if message and page.is_prose(found.start()) and page.audience(found.start()):
+            cause = f"{message} {page.path}"
+            page.report(found.start(), Code.MARKUP_UNPAIRED, message, found.end(), cause)
+
+
+def _is_slip(name: str, meant: str) -> bool:
+    """Return whether a name has the letters of another, or all but one of a longer one."""
+    return sorted(name) == sorted(meant) or SequenceMatcher(None, name, meant).ratio() > 0.8
 
 
 def _text(page: ScannedPage, cell: Range) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,14 @@ _META = re.compile(r"<!--\s*md-trans-meta\b([^<>]*)-->")
 _COMMIT = re.compile(r"sourceCommit=[\"']?([0-9a-f]{7,40})\b")
 _DATE = re.compile(r"translatedAt=[\"']?(\d{4}-\d\d-\d\d)")
 #: A change to these needs no translator.
-_NOT_WORDS = re.compile(r"\]\([^()]*\)|<[^<>]*>|[\W_]")
+_ADDRESS_OR_TAG = re.compile(r"\]\([^()]*\)|<[^<>]*>")
+_WORD = re.compile(r"[A-Za-z0-9]+|[^\W_]")
+#: Each of these alone can turn a sentence round.
+_DECISIVE = frozenset(
+    "不未无非否仅或入出大小高低多少上下左右前后行列读写开关一二两三四五六七八九十"
+)
+#: So many Chinese characters may be the mending of a typo.
+_TYPO = 2
 
 
 def check_translations(
@@ -45,7 +53,7 @@ def _stale(
         revisions = _translated_from(meta[1] if meta else "", changes, own[:1])
         found = ((each, text_at(top, each, original)) for each in revisions)
         revision, then = next((each for each in found if each[1] is not None), ("", None))
-        if then is None or _NOT_WORDS.sub("", then) == _NOT_WORDS.sub("", text_of(original)):
+        if then is None or not _needs_translator(then, text_of(original), text_of(translation)):
             continue
         since = f"; see git diff {revision[:12]} -- {relative_path(original, top)}"
         if translation in wanted:
@@ -56,6 +64,20 @@ def _stale(
             name = relative_path(translation, original.parent)
             path, line, message = original, 1, f"this has changed since {name} was translated"
         yield Finding(str(path), line, Code.TRANSLATION_STALE, message + since)
+
+
+def _needs_translator(then: str, now: str, translation: str) -> bool:
+    """Return whether a change is more than a typo, or the loss of lines that the twin lacks too."""
+    old, new = (Counter(_WORD.findall(_ADDRESS_OR_TAG.sub("", text))) for text in (then, now))
+    lines_then, lines_now, lines_translated = (
+        sum(bool(_WORD.search(line)) for line in text.splitlines())
+        for text in (then, now, translation)
+    )
+    changes = [new - old] if lines_then > lines_now == lines_translated else [new - old, old - new]
+    return any(
+        words.total() > _TYPO or any(word.isascii() or word in _DECISIVE for word in words)
+        for words in changes
+    )
 
 
 def _translated_from(meta: str, changes: list[Commit], own: list[Commit]) -> Iterator[str]:
