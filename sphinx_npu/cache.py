@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -84,6 +83,8 @@ class Cache:
 @cache
 def code_version() -> str:
     """Changes with any file of ours, with Python, and with the parsers that we use."""
+    from importlib import metadata  # Late, since `--no-cache` does without.
+
     files = sorted(Path(__file__).parent.rglob("*.*"))
     source = checksum(b"".join(f.read_bytes() for f in files if f.suffix != ".pyc" and f.is_file()))
     return digest(source, sys.version, [metadata.version(name) for name in _PARSERS])

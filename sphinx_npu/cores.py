@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import threading
@@ -53,12 +54,14 @@ def shared_out(items: Sequence[_T], work: Callable[[Iterable[_T]], _R], count: i
         with suppress(Exception, KeyboardInterrupt):
             pipe.send((work(take()), done))
 
+    gc.freeze()  # Or a collection would touch, and so copy, all the memory that they share.
     for _ in range(count - 1):
         reader, writer = context.Pipe(duplex=False)
         forks.append((reader, process := context.Process(target=send, args=(writer,), daemon=True)))
         process.start()
         writer.close()
     yield work(take())
+    gc.unfreeze()
     for reader, process in forks:
         with reader, suppress(EOFError, OSError):
             result, numbers = reader.recv()

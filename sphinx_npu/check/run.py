@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import closing
 from functools import partial
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,11 +72,12 @@ def check_pages(
         else:
             readable.append(page)
     count = min(cores(), _MAX_PROCESSES, len(readable) // _MIN_SHARE)
-    for page in readable if count > 1 else ():
-        index.products_with(page)  # Once, and not in each fork.
     # An operator's pages read the same code, so they stay together.
     runs = [readable[start : start + _RUN] for start in range(0, len(readable), _RUN)]
     with closing(Statements(index, sources.project.cache, own := Ledger())) as statements:
+        if count > 1:  # Once, and not in each fork.
+            import_module("sphinx_npu.markdown.dialect")
+            _ = statements.pages, statements.files, [*map(index.products_with, readable)]
         for results in shared_out(runs, partial(_check_runs, statements, codes), count):
             yield from results.findings
             unread.update(results.unread)

@@ -102,7 +102,7 @@ def _summary(session: Session, total: int, language: str) -> str:
     counts, places = session.counts, len({(f.path, f.line) for f in session.findings})
     parts = {
         f"{counts['pages']} page{'s' * (counts['pages'] != 1)} checked": True,
-        f"{counts['links only']} of them only for links and paths": counts["links only"],
+        f"{counts['links only']} of them only for dead links": counts["links only"],
         f"{counts['left out']} left out as no documentation": counts["left out"],
         f"{total} finding{'s' * (total != 1)}{f' at {places} places' * (places > total)}": True,
         f"{counts['fixable']} of them fixable with --fix": counts["fixable"],

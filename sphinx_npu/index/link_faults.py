@@ -126,7 +126,7 @@ class LinkJudge:
         return self._unless_all(having)
 
     def of_anchor(self, page: str | Path, anchor: str) -> LinkFault | None:
-        having = self._products_with_anchor(page, anchor) if anchor else self.index.products
+        having = self.index.products_with_anchor(page, anchor) if anchor else self.index.products
         return NO_ANCHOR if having is None else self._unless_all(having)
 
     def of_name(self, name: str, origin: str) -> tuple[str | None, LinkFault | None]:
@@ -139,7 +139,7 @@ class LinkJudge:
             edition = self.sources.editions.of
             pages = sorted(pages, key=lambda page: edition(page) == edition(origin))
         having = (
-            self.index.products_with(page) & (self._products_with_anchor(page, name) or set())
+            self.index.products_with(page) & (self.index.products_with_anchor(page, name) or set())
             for page in pages
         )
         return (pages[-1], self._unless_all(frozenset().union(*having))) if pages else (None, None)
@@ -183,16 +183,6 @@ class LinkJudge:
         parts = [path for path, _ in self._parts(page)]
         sources = (path for path in parts if len(parts) > 1 and address in self._addresses(path))
         return next(filter(None, (self.included_file(page, s, address) for s in sources)), None)
-
-    def _products_with_anchor(self, page: str | Path, anchor: str) -> frozenset[str] | None:
-        """Return the products whose page has an anchor. None if no product has it."""
-        parts = self._parts(page) if isinstance(page, str) else [(page, self.index.products)]
-        found = [
-            products & having
-            for path, products in parts
-            if (having := self.index.products_with_anchor(path, anchor)) is not None
-        ]
-        return frozenset().union(*found) if found else None
 
     def _unless_all(self, having: frozenset[str]) -> LinkFault | None:
         return None if having >= self.index.products else FILTERED._replace(keeping=having)

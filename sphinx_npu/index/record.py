@@ -115,9 +115,11 @@ def _links(page: ScannedPage) -> list[Link]:
         named = link.kind is LinkKind.LINK and _NAME.fullmatch(text.replace("\\", ""))
         products = page.audience(link.span[0])
         is_in_row = _ROW.match(draft.full, draft.lines.around(link.whole[0])[0]) is not None
-        where = place.line, place.columns
-        details = entry, is_in_row, syntaxes.get(link.span), named[1] if named else ""
-        links.append(Link(link.kind, link.address, products, *where, *details))
+        where, name = (place.line, place.columns), named[1] if named else ""
+        syntax = syntaxes.get(link.span)
+        links.append(
+            Link(link.kind, link.address, products, *where, entry, is_in_row, syntax, name)
+        )
     return links
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from sphinx_npu.digests import digest
 from sphinx_npu.findings import did_you_mean
 from sphinx_npu.products.conditions import KEYWORDS, NAME
-from sphinx_npu.products.spellings import Spellings, model_pattern, spelling_pattern
+from sphinx_npu.products.spellings import Spellings, model_pattern, spelling_patterns
 from sphinx_npu.products.versions import Version, VersionError
 
 ALL = "all"
@@ -236,7 +236,7 @@ class Catalog:
     def _names_in(self) -> Callable[[str], list[tuple[str, int, int]]]:
         patterns = {
             p.id: [
-                *(spelling_pattern(name) for name in (*p.handles, *p.names) if name.strip()),
+                *spelling_patterns((*p.handles, *p.names)),
                 *map(model_pattern, filter(None, [self._models.get(p.id)])),
                 *filter(None, [self._devices.get(p.id)]),
             ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 #: The words with which the names of the built-in products start.
 BRAND = re.compile("ascend(?!ing)|atlas|kirin|昇腾|麒麟", re.IGNORECASE)
@@ -16,10 +16,13 @@ _START = rf"(?:(?<!{_WORD})(?<!\d[_.])|(?!{_WORD}))"
 _END = rf"(?:(?<!{_WORD})|(?!{_WORD}|[_.]\d|[%+]|{_SUFFIX}))"
 
 
-def spelling_pattern(name: str) -> str:
-    """Return a pattern for a name, with or without spaces. A number may follow its brand."""
-    letters = r"\s*".join(map(re.escape, "".join(name.split())))
-    return _CHIP + letters if name[0].isdigit() else letters
+def spelling_patterns(names: Iterable[str]) -> Iterator[str]:
+    """Yield patterns for some names, with or without spaces. A number may follow its brand."""
+    squeezed = sorted({"".join(name.split()) for name in names} - {""}, key=lambda n: (-len(n), n))
+    for is_number in (True, False):
+        chosen = (name for name in squeezed if name[0].isdigit() == is_number)
+        if choices := "|".join(r"\s*".join(map(re.escape, name)) for name in chosen):
+            yield model_pattern(choices) if is_number else choices
 
 
 def model_pattern(models: str) -> str:

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import chdir
 from importlib import invalidate_caches
-from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,6 +35,8 @@ def _is_installed(name: str) -> bool:
 
 
 def lacks_theme(settings: Settings) -> bool:
+    from importlib.metadata import entry_points  # Slow, and `check` does without.
+
     theme = settings.values.get("html_theme")
     known = {*entry_points(group="sphinx.html_themes").names, *SPHINX_THEMES.split()}
     if not theme or theme in known or settings.values.get("html_theme_path"):

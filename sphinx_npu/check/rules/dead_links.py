@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from sphinx_npu.check.rules.site import hiding_entry
@@ -61,13 +62,7 @@ class LinkRules:
                 continue
             file = self.sources.resolver.link(page, link.address).file
             named = file.parent / (link.name.removesuffix(file.suffix) + file.suffix)
-            # A page such as `Queue-overview` stands for its subject.
-            is_part = file.suffix == ".md" and re.match(
-                rf"{re.escape(named.stem)}(?![A-Za-z0-9])", file.stem
-            )
-            if str(named).lower() == str(file).lower() or named == path or is_part:
-                continue
-            if exists(named) and exists(file) and named.is_dir() == file.is_dir():
+            if named != path and _is_mix_up(named, file):
                 message = f"the link says {link.name}, but leads to {file.name}"
                 yield Finding(str(path), link.line, Code.SIGNATURE_LINK, message, link.columns)
 
@@ -93,7 +88,7 @@ class LinkRules:
             )
         target = page if link.address.startswith("#") else place.page
         if place.anchor and project.is_forge and target and sources.is_markdown(target):
-            anchors = self.index.record(sources.pages[target]).anchors.get(bare(place.anchor), ())
+            anchors = self.index.record(sources.pages[target]).anchors.get(bare(place.anchor), [])
             names = {host_spelling(each.name) for each in anchors}
             if names and host_spelling(place.anchor) not in names:
                 meant = f"#{anchors[0].name}"
@@ -110,3 +105,13 @@ class LinkRules:
             # A menu's entry for a page that a product lacks is dropped, and so is no dead link.
             dead -= {p for p, tree in self.index.product_trees.items() if target in tree.withheld}
         return ", ".join(each.id for each in self.index.target.catalog.products if each.id in dead)
+
+
+def _is_mix_up(named: Path, file: Path) -> bool:
+    """Return whether both exist, and have names so alike that one was taken for the other."""
+    ours, theirs = named.stem.lower(), file.stem.lower()
+    if ours == theirs or not (exists(named) and exists(file)) or named.is_dir() != file.is_dir():
+        return False
+    # A page such as `Queue-overview` stands for its subject.
+    is_part = file.suffix == ".md" and re.match(f"{re.escape(ours)}[^a-z0-9]", theirs)
+    return not is_part and SequenceMatcher(None, ours, theirs).ratio() >= 0.6

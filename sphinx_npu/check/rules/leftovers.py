@@ -8,7 +8,7 @@ from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, leaf_at
 from sphinx_npu.findings import Code
 from sphinx_npu.index.scanned_page import ScannedPage
 
-_CONFLICT = re.compile(r"<{7}(?<![^\r\n]<{7}) [^\r\n]*")
+_CONFLICT = re.compile(r"^<{7} .*", re.MULTILINE)
 _EMPTY_LINK = re.compile(r"(?<![!\\\w])\[([^\[\]\n]{2,200})\]\(\)(?! ?(?:\{|->))", re.ASCII)
 _LANGUAGE = re.compile(r"[`~]{3,} *([\w+]+)")
 _MEANT = dict(zip("，；（）＝“”‘’", ",;()=\"\"''", strict=True))

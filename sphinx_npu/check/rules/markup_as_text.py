@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax
+from sphinx_npu.filter.tidy.table_source import DELIMITER_ROW
 from sphinx_npu.findings import Code
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.markdown.html import tags
 
-_DELIMITER_ROW = r"[ \t]*+\|[ \t]*+:?-{2,}[-:| \t]*+$"
-_NOT_CODE = re.compile(
-    rf"\s*+(?:```|\|.*\n{_DELIMITER_ROW}|</?(?:table|t[dhr]|thead|tbody)\b)", re.MULTILINE
-)
-_BLOCK_IN_HTML = re.compile(rf"\n[ \t]*+(#{{1,6}} \S|```|[-*] \*\*|\|.*\n{_DELIMITER_ROW})", re.M)
+_FENCE_OR_TABLE = rf"```|\|.*\n{DELIMITER_ROW.pattern}$"
+_NOT_CODE = re.compile(rf"\s*+(?:{_FENCE_OR_TABLE}|</?(?:table|t[dhr]|thead|tbody)\b)", re.M)
+_BLOCK_IN_HTML = re.compile(rf"\n[ \t]*+(#{{1,6}} \S|[-*] \*\*|{_FENCE_OR_TABLE})", re.M)
 _LINK_IN_HTML = re.compile(r"\[[^\[\]\n<>]++\]\(([^()\s<>]++)\)")
 _VERBATIM = re.compile(r"\s*<(?:[!?]|pre\b|script\b|style\b|textarea\b)", re.IGNORECASE)
 _JOINED_HEADING = re.compile(r"#{2,6}+(?=\w)[^#\n]*+$")

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL
+from sphinx_npu.filter.marked import MAY_BE_CONDITIONAL, normalised
 from sphinx_npu.filter.scan.blocks import CODE_DIRECTIVES, LINE_DIRECTIVES, Syntax
 from sphinx_npu.filter.select import select
 from sphinx_npu.findings import Code, Finding
@@ -102,7 +102,7 @@ def _findings(index: PageIndex, path: str, source: str, has_dollars: bool) -> li
 def _faults(text: str, has_dollars: bool) -> Iterator[tuple[int, Code, str]]:
     from sphinx_npu.markdown.dialect import forge_tokens  # Late, since most runs need none.
 
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = normalised(text, Syntax.MARKDOWN)
     lines = text.split("\n")
     for line, token in forge_tokens(text, _may_fail):
         name = re.match(r"\s*\{?([\w:-]*)", token.info if token.type in _FENCES else "")

@@ -11,6 +11,7 @@ from itertools import chain, pairwise
 from sphinx_npu.filter.draft import MARKUP, Range, unmasked
 from sphinx_npu.filter.scan.blocks import Block, Kind, Syntax, walk
 from sphinx_npu.filter.tidy.table_source import (
+    DELIMITER_ROW,
     HtmlTable,
     html_tables,
     pipe_cells,
@@ -22,7 +23,6 @@ from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.markdown.html.tags import KNOWN
 
 _FENCE = re.compile(r"`{3,}|~{3,}|:{3,}")
-_DELIMITER_ROW = re.compile(r"(?=.*\|)[| \t]*+:?-{2,}[-:| \t]*+")
 _ROW = re.compile(r"\|.*\|")
 _BLANK_LINE = re.compile(r"\n[ \t>]*+\n")
 _HEADING_OR_FENCE = re.compile(r"^(?:#{1,6} |```|:::)", re.MULTILINE)
@@ -98,7 +98,7 @@ def _check_failed_table(page: ScannedPage, block: Block, before: Block | None) -
         return
     lines = pipe_lines(draft, block)
     for index, (head, line) in enumerate(pairwise(lines)):
-        if _DELIMITER_ROW.fullmatch(draft.full, *line):
+        if DELIMITER_ROW.fullmatch(draft.full, *line):
             if len(pipe_cells(draft, head)) != len(pipe_cells(draft, line)):
                 _check_pipe_rows(page, lines[index:])
             elif _ROW.fullmatch(draft.full, *head) and page.is_prose(head[0]):

@@ -74,8 +74,9 @@ def _needs_translator(then: str, now: str, translation: str) -> bool:
         for text in (then, now, translation)
     )
     changes = [new - old] if lines_then > lines_now == lines_translated else [new - old, old - new]
+    typo = min(_TYPO, old.total() // 10)
     return any(
-        words.total() > _TYPO or any(word.isascii() or word in _DECISIVE for word in words)
+        words.total() > typo or any(word.isascii() or word in _DECISIVE for word in words)
         for words in changes
     )
 

@@ -86,8 +86,8 @@ def _shared_scan(text: str, syntax: Syntax) -> tuple[Scan, list[tuple[int, Code,
     return shared(("scan", text, syntax), with_faults)
 
 
-#: A page is often scanned twice in a row: for the filter and the index, or for two products.
-_last_scan = lru_cache(maxsize=2)(_shared_scan)
+#: A page is scanned for the filter and the index, and a menu or a toctree for each product too.
+_last_scan = lru_cache(maxsize=128)(_shared_scan)
 
 
 class _Scanner:

@@ -13,6 +13,7 @@ from sphinx_npu.filter.scan.blocks import Block, Kind, walk
 from sphinx_npu.filter.scan.quoting import CELL_BORDER
 from sphinx_npu.filter.tidy import grid
 
+DELIMITER_ROW = re.compile(r"(?=.*\|)[| \t]*+:?-{2,}[-:| \t]*+")
 _ROW = re.compile(rf"[ \t>{MARKUP}]*+(?P<row>.*[^\s{MARKUP}])")
 _TAG = re.compile(r"<(/?)(table|thead|tbody|tfoot|tr|td|th|col)(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _SPANS = {

@@ -87,7 +87,8 @@ def test_links_are_dead_for_the_products_that_are_named(project, check):
         "guide.md:9 link-picture",
     ]
     dead = [finding["message"].partition(" not for ")[2] for finding in checked.found[2:6]]
-    assert dead == ["910b", "910b", "910b", "A3, 910b"]
+    cause = "the condition around README.md:7 hides that page"
+    assert dead == ["910b", "910b", "910b", f"A3, 910b; {cause}"]
 
 
 @pytest.mark.parametrize("product", ["910b", "950"])

@@ -212,8 +212,8 @@ def test_the_empty_links_of_a_page_are_one_finding(project, check):
 
 
 def test_a_file_that_is_named_and_left_out_is_counted(project):
-    project.write({"README.md": "# T\n", "AGENTS.md": "[a](gone.md)\n"})
-    done = npu("check", "AGENTS.md", cwd=project.src)
+    project.write({"README.md": "# T\n", "notes.txt": "[a](gone.md)\n"})
+    done = npu("check", "notes.txt", cwd=project.src)
     assert done.stdout.startswith("0 pages checked, 1 left out as no documentation, 0 findings")
 
 
