@@ -93,7 +93,7 @@ class LinkRules:
             if names and host_spelling(place.anchor) not in names:
                 meant = f"#{anchors[0].name}"
                 message = f"{NO_ANCHOR.message(link.address)}; a git host needs {meant!r}"
-                cause = f"spelling of anchors {sources.pages[target]}"
+                cause = f"anchors {sources.pages[target]}"
                 yield Finding(*where, Code.LINK_ANCHOR, message, link.columns, cause=cause)
 
     def _losing(self, page: str, link: Link, dead: frozenset[str]) -> str:
