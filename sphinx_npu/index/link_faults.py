@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from sphinx_npu.files import relative_path
 from sphinx_npu.findings import Code
 from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
@@ -85,7 +87,9 @@ class LinkJudge:
         """Return a key that the dead links to one target share, however they spell it."""
         place, path = self.sources.resolver.link(origin, address), address.partition("#")[0]
         if fault.code not in {Code.LINK_ANCHOR, Code.LINK_FILTERED}:
-            return f"missing {place.file}"
+            # A folder that has moved takes all links into it along.
+            gone = takewhile(lambda folder: not exists(folder), place.file.parents)
+            return f"missing {[place.file, *gone][-1]}"
         return f"{fault.code.slug} {(place.page or place.file) if path else origin}#{place.anchor}"
 
     def included_file(self, page: str, source: Path, address: str) -> Path | None:
@@ -122,7 +126,7 @@ class LinkJudge:
         return self._unless_all(having)
 
     def of_anchor(self, page: str | Path, anchor: str) -> LinkFault | None:
-        having = self._products_with_anchor(page, anchor) if anchor else self.index.products
+        having = self.index.products_with_anchor(page, anchor) if anchor else self.index.products
         return NO_ANCHOR if having is None else self._unless_all(having)
 
     def of_name(self, name: str, origin: str) -> tuple[str | None, LinkFault | None]:
@@ -135,7 +139,7 @@ class LinkJudge:
             edition = self.sources.editions.of
             pages = sorted(pages, key=lambda page: edition(page) == edition(origin))
         having = (
-            self.index.products_with(page) & (self._products_with_anchor(page, name) or set())
+            self.index.products_with(page) & (self.index.products_with_anchor(page, name) or set())
             for page in pages
         )
         return (pages[-1], self._unless_all(frozenset().union(*having))) if pages else (None, None)
@@ -154,7 +158,8 @@ class LinkJudge:
         is_lacking = is_inside and repository.is_whole and not _lies_in_empty_folder(place.file)
         # Above a checkout's top, a forge has only its own pages and other repositories' files.
         is_above = not is_inside and self.project.is_forge and repository.is_checkout
-        if is_lacking or (is_above and is_source and _FORGE_URL_PARTS.isdisjoint(place.file.parts)):
+        way = relative_path(place.file, repository.root).split("/")
+        if is_lacking or (is_above and is_source and _FORGE_URL_PARTS.isdisjoint(way)):
             return LinkFault(Code.LINK_MISSING, "leads to no file in the repository")
         return None
 
@@ -178,16 +183,6 @@ class LinkJudge:
         parts = [path for path, _ in self._parts(page)]
         sources = (path for path in parts if len(parts) > 1 and address in self._addresses(path))
         return next(filter(None, (self.included_file(page, s, address) for s in sources)), None)
-
-    def _products_with_anchor(self, page: str | Path, anchor: str) -> frozenset[str] | None:
-        """Return the products whose page has an anchor. None if no product has it."""
-        parts = self._parts(page) if isinstance(page, str) else [(page, self.index.products)]
-        found = [
-            products & having
-            for path, products in parts
-            if (having := self.index.products_with_anchor(path, anchor)) is not None
-        ]
-        return frozenset().union(*found) if found else None
 
     def _unless_all(self, having: frozenset[str]) -> LinkFault | None:
         return None if having >= self.index.products else FILTERED._replace(keeping=having)
