@@ -25,10 +25,6 @@ _SOURCE_LINK = re.compile(
     r"\[[^\[\]]*(?:查看源码|source)[^\[\]]*\]\(https?://[^()\s]+?/(?:tree|blob)/[^/()]+/([^()\s#?]+)\)",
     re.IGNORECASE,
 )
-_FILE_LINK = re.compile(
-    r"\[`?(test_[\w\\]+)(?:\.\w+)?`?\]\(([^()\s]*?(test_\w+)\.\w+)\)"
-    r"""|<a href="(?P<path>[^"]*?(?P<file>test_\w+)\.\w+)">(?P<text>test_\w+)(?:\.\w+)?</a>"""
-)
 INCLUDE = re.compile(r'^[ \t>]*#\s*include\s*["<]aclnnop/(?:\w+/)*(aclnn_\w+\.h)[">]', re.M)
 _CALLED_FIRST = re.compile(rf"(?:必须先调用|第一段接口)\W{{0,3}}(aclnn[A-Za-z0-9_]+{PLAN})")
 _PAGE_LINK = re.compile(
@@ -72,7 +68,7 @@ def check_named_phases(recorder: Recorder, page: Page) -> None:
 
 
 def check_links(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:
-    """Report a link to another operator's source, or one labelled as another example file."""
+    """Report a link to another operator's source."""
     full, folder = document.uncommented, operator_folder(path)
     own = relative_path(folder, host.files.root)
     for link in _SOURCE_LINK.finditer(full):
@@ -86,14 +82,6 @@ def check_links(recorder: Recorder, host: HostCode, path: Path, document: Docume
         faults = [] if is_its else [(line, f"the link leads to {there}, but the operator is {own}")]
         if document.audience(*link.span()) and folder != host.files.root:
             recorder.settle(line, "source link", "page", Code.SIGNATURE_LINK, faults)
-    for link in _FILE_LINK.finditer(full):
-        text, file = (link[1] or link["text"]).replace("\\", ""), link[3] or link["file"]
-        target = path.parent / (link[2] or link["path"])
-        # A label is free to differ, unless it is the name of the file beside the one linked.
-        if text != file and host.files.text(target.with_stem(text)):
-            line = document.line(link.start())
-            fault = line, f"the link says {text}, but leads to {target.name}"
-            recorder.settle(line, "link to an example", "page", Code.SIGNATURE_LINK, [fault])
 
 
 def check_page_links(recorder: Recorder, host: HostCode, path: Path, document: Document) -> None:

@@ -34,6 +34,9 @@ _MAY_FAIL = re.compile(
     r"\$|[`~:{] *math|mermaid|\*\*[\u4e00-\u9fff]|[\u4e00-\u9fff]\*\*|\]（|\]\([^()\n]*+(?!\))",
     re.IGNORECASE,
 )
+#: A name such as `sum_exp`, outside a command's argument that is text.
+_SNAKE_CASE = re.compile(r"\\text\w*\{[^{}]*\}|\\\w+|([A-Za-z][A-Za-z\d]+_[a-z]{3,})", re.ASCII)
+_LOWERED = "a formula lowers only one letter after `_`; in a name, write `\\_`"
 RENDERER = "npu-mathml"
 _OTHER_RENDERERS = {"sphinx.ext.imgmath", "sphinx.ext.mathjax", "sphinxcontrib.katex"}
 _FENCES = {"fence", "colon_fence"}
@@ -95,8 +98,11 @@ def _findings(index: PageIndex, path: str, source: str, has_dollars: bool) -> li
     ):
         return []
     selection = select(source, Syntax.MARKDOWN, index.target, path)
-    faults = _faults(selection.text, has_dollars)
-    return [Finding(path, selection.source_line(at), code, message) for at, code, message in faults]
+    cause = {_LOWERED: f"subscripts {path}"}
+    return [
+        Finding(path, selection.source_line(at), code, message, cause=cause.get(message, ""))
+        for at, code, message in _faults(selection.text, has_dollars)
+    ]
 
 
 def _faults(text: str, has_dollars: bool) -> Iterator[tuple[int, Code, str]]:
@@ -127,8 +133,10 @@ def _fault(token: Token, language: str, has_dollars: bool) -> tuple[Code, str, s
     is_role = token.type == "myst_role" and token.meta["name"] == "math"
     if language == "math" or is_role or (has_dollars and token.type.startswith("math_")):
         tex = re.sub(r"\A(?::[\w-]+:.*\n)+", "", token.content).strip()
-        message = formula_fault(tex, display=not is_role and token.type != "math_inline")
-        return (Code.MATH_UNREADABLE, message, tex.partition("\n")[0]) if message else None
+        if message := formula_fault(tex, display=not is_role and token.type != "math_inline"):
+            return Code.MATH_UNREADABLE, message, tex.partition("\n")[0]
+        if name := next(filter(None, _SNAKE_CASE.findall(tex)), ""):
+            return Code.MARKUP_UNPAIRED, _LOWERED, name
     if language == "mermaid" and (message := diagram_fault(token.content)):
         return Code.DIAGRAM_UNREADABLE, message, ""
     if token.type == "text" and (found := UNPAIRED.search(token.content)):

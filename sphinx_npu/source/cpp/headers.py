@@ -126,11 +126,12 @@ class Headers:
         found = (d for each in self._declared(path).values() for d in each)
         return [each.declaration for each in filter(_is_free_function, found)]
 
-    def functions_below(self, folder: Path) -> list[Definition]:
+    def functions_below(self, folder: Path, start: str) -> list[Definition]:
+        """Return the free functions below a folder whose names have this start."""
         below = f"{folder}{os.sep}"
-        declared = (self._declared(path) for path in self._paths if str(path).startswith(below))
-        found = (d for names in declared for each in names.values() for d in each)
-        return list(filter(_is_free_function, found))
+        paths = (p for p in self._paths if str(p).startswith(below) and start in text_of(p))
+        found = (Definition(path, each) for path in paths for each in self.functions_in(path))
+        return [each for each in found if each.declaration.name.startswith(start)]
 
     def numbers_beside(self, name: str) -> tuple[Path, dict[str, tuple[object, int]]] | None:
         """Return the value and line of each name in a constant's enum, or else in its header.

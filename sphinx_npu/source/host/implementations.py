@@ -49,7 +49,7 @@ def _undocumented(headers: Headers, folder: Path, siblings: Collection[str]) -> 
 
     A missing header alone says nothing, since the repository's build generates many.
     """
-    own = [d for d in headers.functions_below(folder) if d.declaration.name.startswith("aclnn")]
+    own = headers.functions_below(folder, "aclnn")
     if beside := [d.path for d in own if d.declaration.name in siblings]:
         return [d for d in own if d.path == beside[0] and d.declaration.name not in siblings]
     if len({definition.path for definition in own}) != 1:
