@@ -20,6 +20,7 @@ from sphinx_npu.files import relative_path
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.ledger import Ledger, Recorder
+from sphinx_npu.source.declarations import Kind
 from sphinx_npu.source.host.conventions import is_operator_page
 from sphinx_npu.source.index import SourceIndex
 
@@ -58,7 +59,8 @@ class PageChecker:
         for section in page.sections:
             found += [e.declaration for e in section.seen(sees) if prototypes.check(section, e)]
             self._check_against_itself(page, section, prototypes, sees)
-        if len(found) == 1 and found[0].is_python and "DT_" in record.text:
+        is_wrapper = [(each.kind, each.is_python) for each in found] == [(Kind.FUNCTION, True)]
+        if is_wrapper and "DT_" in record.text:
             from sphinx_npu.audit.wrappers import check_wrapper  # Late, since it loads NumPy.
 
             modules = prototypes.files[found[0].name]

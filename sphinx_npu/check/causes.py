@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from sphinx_npu.files import shown
 from sphinx_npu.findings import Finding, Severity
+from sphinx_npu.project.languages import mark_of
 
 #: How many further places a message names, and how many distinct messages it holds.
 _LISTED, _MESSAGES = 3, 5
@@ -18,7 +21,22 @@ def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
     groups: dict[str | Finding, list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=_place):
         groups[finding.cause or finding].append(finding)
-    return sorted(map(_merged, groups.values()), key=_place)
+    joined: list[list[Finding]] = []
+    by_fault: dict[object, list[Finding]] = {}
+    for group in groups.values():
+        twin = by_fault.setdefault(_in_any_language(group[0]), group)
+        if twin[0].path == group[0].path:
+            joined.append(group)
+        else:
+            twin += group
+    return sorted(map(_merged, joined), key=_place)
+
+
+def _in_any_language(finding: Finding) -> object:
+    """Return a key that a finding shares with the same one in the page's translation."""
+    page = Path(finding.path).with_suffix("").as_posix()
+    mark = mark_of(page)
+    return mark.neutral if mark else page, finding.code, re.sub(r"line \d+", "", finding.message)
 
 
 def _place(finding: Finding) -> tuple[str, int]:

@@ -154,7 +154,8 @@ class LinkJudge:
         if is_source and place.name:
             return NO_PAGE
         # A copy of the docs alone lacks every other file, and a build makes some of its own.
-        is_inside = self.project.is_forge and place.file.is_relative_to(repository.root)
+        is_kept = self.project.is_forge or (is_source and not repository.ignores(place.file))
+        is_inside = is_kept and place.file.is_relative_to(repository.root)
         is_lacking = is_inside and repository.is_whole and not _lies_in_empty_folder(place.file)
         # Above a checkout's top, a forge has only its own pages and other repositories' files.
         is_above = not is_inside and self.project.is_forge and repository.is_checkout

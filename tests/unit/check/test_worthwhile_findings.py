@@ -206,6 +206,34 @@ def test_what_an_unfinished_edit_leaves(project, check, text, findings):
     assert check().places == findings
 
 
+@pytest.mark.parametrize(("other", "others"), [("page_en.md", [1]), ("other.md", [0, 0])])
+def test_a_fault_that_was_translated_is_one_finding(project, check, other, others):
+    text = "[模型]()\n"
+    project.write({"page.md": f"# T\n\n{text}", other: f"# T\n\nMore.\n\n{text}"})
+    assert [len(each.get("also", ())) for each in check("--select", "link").found] == others
+
+
+@pytest.mark.parametrize(
+    ("tex", "places"),
+    [
+        ("sum_exp = 1", ["3 markup-unpaired"]),
+        (r"sum\_exp = x_i + y_{max} + \text{sum_exp} + \sum_i x_ij", []),
+    ],
+)
+def test_a_name_that_a_formula_turns_into_a_subscript(project, check, tex, places):
+    project.write({"README.md": f"# T\n\n${tex}$\n"})
+    assert check("--select", "markup").places == places
+
+
+@pytest.mark.parametrize(("ignored", "count"), [("", 1), ("tools/", 0)])
+def test_a_link_from_a_sphinx_project_to_a_page_of_its_repository(project, ignored, count):
+    index = "# T\n\n[a](../README.md) [b](../tools/README.md)\n\n```{toctree}\n```\n"
+    files = {"README.md": "# R\n", ".gitignore": ignored, "docs/index.md": index}
+    commit(project.write(files | {"docs/conf.py": 'extensions = ["sphinx_npu"]'}).src)
+    done = npu("check", "docs", cwd=project.src)
+    assert done.stderr.count("leads to no file in the repository") == count
+
+
 def test_the_empty_links_of_a_page_are_one_finding(project, check):
     project.write({"page.md": "# T\n\n[模型一]()\n\n[模型二]()\n"})
     assert [len(each["also"]) for each in check().found] == [1]
