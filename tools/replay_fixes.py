@@ -17,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,23 +45,25 @@ def git(folder: Path, *arguments: str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def findings(clone: Path, revision: str, page: str) -> list[Found]:
+def findings(clone: Path, revision: str, page: str, options: Sequence[str]) -> list[Found]:
     git(clone, "checkout", "--quiet", "--force", revision)
     if not (clone / page).is_file():
         return []
     check = [str(Path(sys.executable).with_name("sphinx-npu")), "check", "--format=json", page]
-    done = subprocess.run(check, cwd=clone, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [*check, *options], cwd=clone, capture_output=True, text=True, check=False
+    )
     if not done.stdout:
         sys.exit(f"check failed at {revision}: {done.stderr}")
     places = (each for first in json.loads(done.stdout) for each in (first, *first.get("also", ())))
     return [Found(f["line"], f["code"], f["message"]) for f in places if f["path"] == page]
 
 
-def caught(clone: Path, fix: Fix) -> Found | None:
+def caught(clone: Path, fix: Fix, options: Sequence[str] = ()) -> Found | None:
     """The finding that is nearest to the corrected place."""
-    before = findings(clone, f"{fix.commit}^", fix.page)
+    before = findings(clone, f"{fix.commit}^", fix.page, options)
     after = (
-        Counter(found.identity for found in findings(clone, fix.commit, fix.page))
+        Counter(found.identity for found in findings(clone, fix.commit, fix.page, options))
         if before
         else Counter()
     )
@@ -86,12 +88,15 @@ def main() -> None:
     parser.add_argument("commits", nargs="*")
     parser.add_argument("--list", type=Path, help="corrections, as tab-separated values")
     parser.add_argument("--name", help="only the rows of this repository")
+    parser.add_argument("--examples", action="store_true", help="also run the examples")
     arguments, results = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
         clone = Path(folder, "clone")
         git(Path(), "clone", "--shared", "--no-checkout", str(arguments.repository), str(clone))
         for fix in fixes(arguments):
-            results.append(found := caught(clone, fix))
+            results.append(
+                found := caught(clone, fix, ["--examples"] if arguments.examples else [])
+            )
             outcome = (
                 f"caught at {found.line} by {found.code}: {found.message}" if found else "missed"
             )

@@ -39,7 +39,7 @@ from sphinx_npu.unread import Unread, unread_among
 
 #: What is looked for in a file for an agent or a git host, if it is asked for by name.
 _OF_ANY_FILE = {
-    *(Code.LINK_MISSING, Code.LINK_ANCHOR, Code.LINK_PICTURE),
+    *(Code.LINK_MISSING, Code.LINK_ANCHOR, Code.LINK_PICTURE, Code.MENTION_PATH),
     *(Code.SOURCE_CONFLICT, Code.SOURCE_UNREADABLE),
 }
 

@@ -41,6 +41,7 @@ _SUBJECT, _AGAINST = "example program", "example"
 #: What reading an example finds, for each code of running it that says the same.
 _READ_TOO = {
     Code.EXAMPLE_COMPILE: {Code.SIGNATURE_EXAMPLE, Code.SIGNATURE_NAME, Code.MENTION_PATH},
+    Code.EXAMPLE_MEMORY: {Code.SIGNATURE_EXAMPLE},
     Code.EXAMPLE_REFUSED: {Code.SIGNATURE_EXAMPLE, Code.HOST_EXAMPLE, Code.KERNEL_PAGE},
     Code.EXAMPLE_SHAPE: {Code.SIGNATURE_EXAMPLE, Code.HOST_EXAMPLE, Code.KERNEL_PAGE},
 }

@@ -57,6 +57,8 @@ class CreatedValue(Native):
     is_scalar: bool = False
     #: What stands for its dtype, if that is none.
     unknown_dtype: str = ""
+    #: Whether its helper copies one item of the data for each element of the shape.
+    copies_shape: bool = False
 
     @property
     def tensor(self) -> TensorType | None:
@@ -117,6 +119,7 @@ class _Maker:
     data: int | None = 0
     shape: int | None = 1
     dtype: str | None = None
+    copies_shape: bool = False
 
 
 class _CallReader:
@@ -202,7 +205,12 @@ class _CallReader:
             )
             shape, data = _shape(by_place.get(maker.shape)), by_place.get(maker.data, UNKNOWN)
             written[-1].value = CreatedValue(
-                line, maker.dtype or dtype, shape, data, unknown_dtype=misspelt
+                line,
+                maker.dtype or dtype,
+                shape,
+                data,
+                unknown_dtype=misspelt,
+                copies_shape=maker.copies_shape,
             )
         return FREE
 
@@ -240,7 +248,15 @@ def _maker(parameters: list[str], body: str) -> _Maker | None:
     shape = arguments[0].removesuffix(".data()")
     data = next((i for i, name in enumerate(parameters) if "data" in name.lower()), None)
     index = parameters.index(shape) if shape in parameters else None
-    return _Maker(data, index, _dtype(arguments[2]))
+    return _Maker(data, index, _dtype(arguments[2]), _copies_shape(shape, body))
+
+
+def _copies_shape(shape: str, body: str) -> bool:
+    """Return whether a helper copies as many items as a shape has, and never fewer."""
+    size = re.search(rf"(\w+) = GetShapeSize\({re.escape(shape)}\) \* sizeof\(\w+\);", body)
+    if not size or len(re.findall(rf"\b{size[1]} [*/]?=", body)) > 1:
+        return False
+    return bool(re.search(rf"aclrtMemcpy\([^;]*\.data\(\), {size[1]},", body))
 
 
 def _first_items(data: Any, count: Any, *, is_address: bool) -> Value:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import prod
 
 from sphinx_npu.audit.aclnn.allowed import Allowed
 from sphinx_npu.audit.aclnn.example_calls import UNKNOWN, CreatedValue, ExampleCall, created_in
 from sphinx_npu.audit.aclnn.inputs import Inputs
 from sphinx_npu.audit.aclnn.page import Page, PageFunction
 from sphinx_npu.audit.page.wording import spell_ranks
-from sphinx_npu.findings import Code
+from sphinx_npu.findings import Code, Fault
 from sphinx_npu.ledger import Recorder
 from sphinx_npu.ops import dtypes
 from sphinx_npu.ops.claim_syntax import TensorType
@@ -68,6 +69,7 @@ def check_arguments(
         if argument.value is UNKNOWN:
             recorder.unchecked(call.line, subject, "cannot follow how the example makes it")
         for made in created_in(argument.value):
+            _check_data(recorder, parameter.name, made)
             if not any(allowed.is_complete or allowed.ranks for allowed in tables):
                 recorder.unchecked(made.line, subject, "the table gives no plain dtypes or ranks")
                 continue
@@ -90,6 +92,18 @@ def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Al
                 given = f"the example makes {name} {tensor} and {other} {tensors[other]}"
                 fault = line, f"{given}, but the table on line {row} gives them one {kind}"
                 recorder.settle(line, "example", "page", Code.SIGNATURE_EXAMPLE, [fault])
+
+
+def _check_data(recorder: Recorder, name: str, made: CreatedValue) -> None:
+    """Report host data that is shorter than its shape, so that more is copied than there is."""
+    if made.shape and made.copies_shape and isinstance(made.value, tuple):
+        count, needed, faults = len(made.value), prod(made.shape), []
+        if count < needed:
+            message = (
+                f"the example has {count} of the {needed} values that the shape of {name} needs"
+            )
+            faults.append(Fault(made.line, message, cause="host data"))
+        recorder.settle(made.line, "example", "page", Code.SIGNATURE_EXAMPLE, faults)
 
 
 def _faults(made: CreatedValue, allowed: Allowed) -> Iterator[str]:

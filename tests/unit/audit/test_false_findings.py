@@ -82,6 +82,29 @@ def test_a_method_named_like_a_class(project, check, fence, prototype):
     assert [each["verdict"] for each in checked.claims("prototype of Reset")] == ["matched"]
 
 
+HELPER = """template <typename T>
+int CreateAclTensor(const std::vector<T>& data, const std::vector<int64_t>& shape, void** memory,
+                    aclDataType dtype, aclTensor** tensor) {
+  auto size = GetShapeSize(shape) * sizeof(T);
+  PACK
+  aclrtMemcpy(*memory, size, data.data(), size, ACL_MEMCPY_HOST_TO_DEVICE);
+  *tensor = aclCreateTensor(shape.data(), shape.size(), dtype, nullptr, 0, ACL_FORMAT_ND,
+                            shape.data(), shape.size(), *memory);
+}
+int main() {"""
+
+
+@pytest.mark.parametrize(
+    ("count", "pack", "is_short"), [(4, "", True), (6, "", False), (3, "size /= 2;", False)]
+)
+def test_host_data_that_is_shorter_than_its_shape(project, check, count, pack, is_short):
+    helper = "int main() {", HELPER.replace("PACK", pack)
+    project.write(sharpen(helper, ("pixels(6,", f"pixels({count},")))
+    checked = check()
+    assert len(checked.found) == is_short
+    assert ("has 4 of the 6 values that the shape of self needs" in checked.messages) == is_short
+
+
 def test_a_least_rank(project, check):
     project.write(sharpen(("ND | 2-4", "ND | ≥2")))
     assert "allows rank 5 to 8" in check().messages

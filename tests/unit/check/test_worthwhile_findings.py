@@ -239,6 +239,12 @@ def test_the_empty_links_of_a_page_are_one_finding(project, check):
     assert [len(each["also"]) for each in check().found] == [1]
 
 
+def test_a_wrong_path_in_a_named_file_for_an_agent(project):
+    project.write({"README.md": "# T\n", "AGENTS.md": "`tools/lints.py`\n", "tools/lint.py": ""})
+    assert "did you mean tools/lint.py?" in npu("check", "AGENTS.md", cwd=project.src).stderr
+    assert npu("check", cwd=project.src).returncode == 0
+
+
 def test_a_file_that_is_named_and_left_out_is_counted(project):
     project.write({"README.md": "# T\n", "notes.txt": "[a](gone.md)\n"})
     done = npu("check", "notes.txt", cwd=project.src)
