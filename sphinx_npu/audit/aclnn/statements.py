@@ -36,6 +36,7 @@ _SAME_TYPE = re.compile(
     r"(?=.*(?:类型|type))(?=.*(?:一致|[相不]同|同[a-z]|一样|推导|转换|匹配|same|match|consistent))",
     re.I,
 )
+_NO_PROMOTION = re.compile(r"不(?:支持|允许|进行|做)[^。;\n]*(?:推导|混合|混用)")
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
 _VALUE = rf"(?:{_NUMBER}|[\"“'][\w-]+[\"”'])"
 _LEAD = r"(?:^|,)\s*(?:当前|目前)?[仅只]?"
@@ -54,8 +55,8 @@ _SET = re.compile(
 
 def _text(source: str) -> str:
     """Return the words of a row, with a line for each cell."""
-    cell_end = "</td>" if "</td>" in source else r"(?<!\\)\|" if source.count("|") > 3 else r"\Z"
-    return words(re.sub(cell_end, "<br>", source))
+    between = r"(?<!\\)\|" if source.count("|") > 3 else r"\Z"
+    return words(re.sub(r"</?t[dr]\b[^>]*>" if "</td>" in source else between, "<br>", source))
 
 
 @lru_cache(maxsize=64)  # Most rows read alike for each product.
@@ -99,6 +100,12 @@ def dtype_relations(source: str) -> list[set[str]]:
     """Return the names in each sentence that relates dtypes in any way."""
     sentences = filter(_SAME_TYPE.match, _SENTENCE_END.split(_text(source)))
     return [{*re.findall(NAME, sentence)} for sentence in sentences]
+
+
+@lru_cache(maxsize=4)
+def limits_promotion(source: str) -> bool:
+    """Return whether a page rules out some mixtures of dtypes, in words."""
+    return bool(_NO_PROMOTION.search(source))
 
 
 def offered_values(sentences: list[str]) -> list[float | str]:

@@ -58,6 +58,8 @@ class Operand(Native):
     #: How the generated function takes a tensor that is not contiguous: `AutoContiguous` copies
     #: it, and `IgnoreContiguous` leaves it to the kernel. Empty if it does neither.
     contiguity: str = ""
+    #: Whether the host reads its values, so that the kernel's dtype need not be the caller's.
+    is_constant: bool = False
 
     def _note(self, aspect: str, names: dict[int, str], given: Value) -> Operand:
         if isinstance(given, list) and all(type(n) is int for n in given):
@@ -80,6 +82,10 @@ class Operand(Native):
 
     def call_IgnoreContiguous(self, run: Run) -> Operand:
         self.contiguity = "IgnoreContiguous"
+        return self
+
+    def call_ValueDepend(self, run: Run, *scope: Value) -> Operand:
+        self.is_constant = True
         return self
 
     def call_Version(self, run: Run, version: Value) -> Operand:

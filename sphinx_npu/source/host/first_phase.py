@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
@@ -21,12 +22,14 @@ from sphinx_npu.source.cpp.evaluator.run import (
 )
 from sphinx_npu.source.cpp.evaluator.scope import Scope
 from sphinx_npu.source.cpp.evaluator.values import Cell, Symbol, Unknown, Value, Variable
-from sphinx_npu.source.cpp.units import CppDefinition
+from sphinx_npu.source.cpp.syntax_trees import text
+from sphinx_npu.source.cpp.units import CppDefinition, CppKind
 from sphinx_npu.source.host.enums import constant
 from sphinx_npu.source.host.sdk import CHIP, LIBRARY, Chip, Launched
 
 #: Of all searches in one function, until they are renewed.
 _MAX_STEPS = 4000
+_CHECKS_DTYPES = re.compile(r"\bCheck\w*(?:Params?|D[tT]ype\w*|DataType\w*)\(|OP_CHECK_DTYPE")
 Domains = Mapping[Variable, Sequence[Any]]
 
 
@@ -93,8 +96,8 @@ class FirstPhase:
         self._steps, self._longest_path = _MAX_STEPS, 0
         #: The chips on which every run, since this was set, would have gone as it did.
         self.alike: Sequence[Chip] = ()
-        #: The chips for which a test in this file has held in any run, and its statement.
-        self.tests: dict[frozenset[Chip], SourceLine] = {}
+        #: Each statement in this file that tested the chip in any run, and for which it held.
+        self.tests: dict[tuple[SourceLine, frozenset[Chip]], None] = {}
 
     def search(
         self,
@@ -149,9 +152,26 @@ class FirstPhase:
             self._steps = _MAX_STEPS
 
     def _note_tests(self, run: Run) -> None:
-        for chips, places in run.tests.items():
+        for chips, places in run.tests:
             if own := [place for place in places if place.path == self.place.path]:
-                self.tests.setdefault(chips, own[-1])
+                self.tests[own[-1], chips] = None
+
+    def lines_around(self, place: SourceLine) -> dict[int, str]:
+        """Return the lines of the function that holds a statement of this file, by number."""
+        found = (d for named in self.definition.unit.definitions.values() for d in named)
+        for node in (d.node for d in found if d.kind is CppKind.FUNCTION):
+            first, last = node.start_point[0] + 1, node.end_point[0] + 1
+            if place.path == self.place.path and first <= place.line <= last:
+                return dict(enumerate(text(node).split("\n"), first))
+        return {}
+
+    def has_checks_left(self, run: Run) -> bool:
+        """Whether dtypes are still checked after the launch at which an accepted path ended."""
+        return any(
+            number > place.line and _CHECKS_DTYPES.search(line)
+            for place in run.statements
+            for number, line in self.lines_around(place).items()
+        )
 
     def _follow(self, run: Run, arguments: list[Value]) -> Answer:
         return self._call(run, self.definition, arguments)

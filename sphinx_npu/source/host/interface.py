@@ -124,22 +124,26 @@ class Interface:
 
         A first phase often lists more than the operator has, so the operator must name each too.
         """
-        files, launched = self.host.files, frozenset[str]()
-        if self.limits:
-            launched = launched_dtypes(files, self._folder, self.limits.phase.definition.unit)
-        defined = {*further} & self._defined_dtypes(product, name)
-        if defined and tiling_may_refuse(files, self._folder, given, defined):
-            defined = set()
-        return [dtype for dtype in further if dtype in defined or dtype in launched]
+        files, own = self.host.files, self._defined_dtypes(product.id, name)
+        named = {*further} & own
+        if named and tiling_may_refuse(files, self._folder, given, named):
+            named = set()
+        if not (limits := self.limits):
+            return [dtype for dtype in further if dtype in named]
+        # A launcher names the dtypes of all chips, of which the definition keeps some for others.
+        others = {d for id_ in self.configs if own for d in self._defined_dtypes(id_, name)} - own
+        named |= launched_dtypes(files, self._folder, limits.phase.definition.unit) - others
+        in_code = self._names[name]
+        return [d for d in further if d in named and limits.passes_with(product, in_code, d)]
 
-    def _defined_dtypes(self, product: Product, name: str) -> set[str]:
+    def _defined_dtypes(self, product: str, name: str) -> set[str]:
         """Return a tensor's dtypes in the definition, or any tensor's if it has no operand."""
-        if not (self.definition and product.id in self.configs):
+        if not (self.definition and product in self.configs):
             return set()
         version, members = self.definition.version_in(self.operator) or 0, self.definition.members
         if any(each.version > version for each in members):  # They may be a later version's.
             return set()
-        config = self.configs[product.id][1]
+        config = self.configs[product][1]
         own = [self._members[name]] if name in self._members else members
         configured = (self.definition.as_configured(each, config) for each in own)
         return {dtype for each in configured for dtype in each.values.get("dtype", ())}

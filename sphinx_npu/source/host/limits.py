@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -158,6 +159,21 @@ class Limits:
 
         return self._once(f"call {values}", product, find)
 
+    def passes_with(self, product: Product, name: str, dtype: str) -> bool:
+        """Whether a call with a tensor of this dtype is shown to pass all the checks.
+
+        Formats and ranks are followed too, since a dtype may be taken for some of them only.
+        """
+
+        def find() -> bool:
+            self.renew()
+            given = {Variable(name, "dtype"): [enums.DTYPES[dtype]]}
+            answer = self._search(product, ASPECTS.keys(), given)
+            run = answer.run if answer.result is Result.ACCEPTED else None
+            return bool(run and not self.phase.has_checks_left(run))
+
+        return self._once((name, dtype), product, find)
+
     def renew(self) -> None:
         """Forget the effort so far, so that a long survey does not starve the trials of calls."""
         self.phase.renew()
@@ -177,15 +193,17 @@ class Limits:
         """Return where the code tests for the product's chip, unless it then takes no call.
 
         A test that also holds for one of the others, or for another architecture, is none.
+        Neither is one that only varies a check of something other than dtypes.
         """
         if self.result_on(product) is Result.REFUSED:
             return None
         chip, theirs = Chip.of(product), {*map(Chip.of, others)}
         places = (
             place
-            for chips, place in self.phase.tests.items()
+            for place, chips in self.phase.tests
             if chip in chips and chips.isdisjoint(theirs)
             if {each.npu_arch for each in chips} == {chip.npu_arch}
+            if not _only_checks_sizes("\n".join(self.phase.lines_around(place).values()))
         )
         return next(places, None)
 
@@ -293,6 +311,11 @@ class Limits:
                 value = _given(parameter, values[parameter.name])
             arguments.append(Choice(null, {False: value, True: None}) if null in domains else value)
         return arguments
+
+
+def _only_checks_sizes(function: str) -> bool:
+    """Whether a function's name says that it is a check, and it never looks at a dtype."""
+    return "Check" in function.partition("(")[0] and not re.search("(?i)d(?:ata)?type", function)
 
 
 def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:

@@ -1,4 +1,4 @@
-"""The dtypes that the stages after a first phase name.
+"""The dtypes that the stages after a first phase name, and whether they read attributes.
 
 They are found in the text, since the evaluator follows few tiling classes to their end.
 """
@@ -38,11 +38,21 @@ def tiling_may_refuse(files: SourceFiles, folder: Path, given: Set[str], more: S
 
     It may if it has a list of just the given ones, or names them all and lacks one of the others.
     """
-    paths = files.below(folder / "op_host")
-    code = _code(files, (p for p in paths if "tiling" in p.name and p.suffix in {".cpp", ".h"}))
+    code = _code(files, _tilings(files, folder))
     named = dtypes_in(code)
     is_listed = any(dtypes_in(items) == given for items in _LIST.findall(code))
     return is_listed or (given <= named and not more <= named)
+
+
+def ignores_attributes(files: SourceFiles, folder: Path) -> bool:
+    """Return whether an operator has a tiling of its own, which reads no attribute."""
+    code = "".join(map(files.text, _tilings(files, folder)))
+    return "SetBlockDim" in code and "GetAttr" not in code
+
+
+def _tilings(files: SourceFiles, folder: Path) -> list[Path]:
+    paths = files.below(folder / "op_host")
+    return [path for path in paths if "tiling" in path.name and path.suffix in {".cpp", ".h"}]
 
 
 def _code(files: SourceFiles, paths: Iterable[Path]) -> str:

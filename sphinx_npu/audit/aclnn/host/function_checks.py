@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from math import prod
 
@@ -16,6 +17,10 @@ from sphinx_npu.ops.claim_syntax import TensorType
 from sphinx_npu.products.catalog import Product
 from sphinx_npu.source.host.first_phase import Answer, Result
 from sphinx_npu.source.host.interface import Interface
+
+_MAY_BE_ABSENT = re.compile(
+    "可选|为空|传空|空指针|不传|不存在|预留|optional|null|none", re.IGNORECASE
+)
 
 
 def check_function(
@@ -42,6 +47,33 @@ def check_function(
     for inputs, audience in examples.values() if examples and interface.checks else ():
         check_example(recorder, interface, inputs, audience)
     check_trials(recorder, page, interface, claims, own)
+    if interface.limits and products:
+        _check_optional_inputs(recorder, page, function, interface, products)
+
+
+def _check_optional_inputs(
+    recorder: Recorder,
+    page: Page,
+    function: PageFunction,
+    interface: Interface,
+    products: Sequence[Product],
+) -> None:
+    """Report an input that the definition and the first phase do without, and the page does not."""
+    for row in function.rows:
+        operands = interface.operands(row.name)
+        if not row.is_input or {each.presence for each in operands} != {"OPTIONAL"}:
+            continue
+        # An example's lines end in a semicolon, and declare each tensor as null.
+        lines = (line for line in page.document.draft.full.split("\n") if row.name in line)
+        said = [page.document.words(row.span), *(line for line in lines if ";" not in line)]
+        if any(map(_MAY_BE_ABSENT.search, said)) or not interface.name_in_code(row.name):
+            continue
+        if all(
+            interface.call(each, {row.name: None}).result is Result.ACCEPTED for each in products
+        ):
+            there = f"{interface.host.shown(operands[0].place)} has it as optional"
+            message = f"the table has {row.name} as required, but {there}"
+            recorder.report(row.line, Code.HOST_NARROW, message, "optional inputs")
 
 
 def check_example(

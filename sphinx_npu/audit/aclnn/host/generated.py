@@ -70,8 +70,11 @@ def check_contiguity(
             continue
         where, is_input = interface.host.shown(operands[0].place), operands[0].direction == "input"
         is_one_item = _ONE_ITEM.search(page.document.words(row.span))
+        # A copy is written back only if the definition has the tensor as an output too.
+        has_output = interface.definition and len(interface.definition.named(operands[0].name)) > 1
+        is_copied = row.is_input or has_output
         is_withheld = mark in _NO or (mark == "-" and not is_one_item)
-        if is_withheld and row.is_input and operands[0].contiguity == "AutoContiguous":
+        if is_withheld and is_copied and operands[0].contiguity == "AutoContiguous":
             claim = f"the page wants {row.name} contiguous"
             if mark not in _NO:
                 claim = f"the page does not say that {row.name} may be non-contiguous"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
@@ -20,6 +20,7 @@ from sphinx_npu.markdown.document import Document
 from sphinx_npu.ops import dtypes
 from sphinx_npu.source.host.conventions import is_operator_page, plain_name
 from sphinx_npu.source.host.definitions import Operand, OperatorDefinition, literal
+from sphinx_npu.source.host.named_dtypes import ignores_attributes
 from sphinx_npu.source.host.repository import HostCode
 
 _LineFault = tuple[int, str]
@@ -27,6 +28,8 @@ _REQUIRED = re.compile("必选|必填|required", re.I)
 _MAY_BE_OMITTED = re.compile("可选|默认|缺省|空|不传|不支持|预留|optional|default|null", re.I)
 #: `x为空时` says that x is optional.
 _WHEN_ABSENT = re.compile(rf"({NAME})(?:为空|不存在|不传入?)时")
+_RESERVED = re.compile("预留|保留参数|reserved", re.I)
+_IN_PLACE = re.compile("原地|in[- ]?place", re.I)
 _SYMBOL = re.compile(r"<su[bp]>|[$\u0370-\u03ff\u2070-\u209f]")
 _ROW = re.compile(r"<tr>\s*<td>(\w+)(?s:.*?)</tr>|^ *\| *(\w+).*", re.ASCII | re.MULTILINE)
 _KINDS = {
@@ -68,10 +71,12 @@ class ReadmeChecks:
         is_aclnn = 2 * len(absent) > len(rows) or any(row.name in words for row in absent)
         unknown = [row for row in absent if row.name not in words]
 
-        def is_offered(attribute: Operand) -> bool:
-            """Return whether callers can set it. A hand-written layer sets some itself."""
-            is_hidden = found.has_own_layer and aclnn
-            return not is_hidden or plain_name(attribute.name) in map(plain_name, words)
+        def is_offered(operand: Operand) -> bool:
+            """Return whether callers can set it. A hand-written layer sets or reserves some."""
+            if not (found.has_own_layer and aclnn):
+                return True
+            is_reserved = any(map(_RESERVED.search, _aclnn_rows(aclnn, operand.name)))
+            return not is_reserved and plain_name(operand.name) in map(plain_name, words)
 
         lists_symbols = 2 * len(absent) > len(rows) and self._has_symbols(table)
         has_self = any(row.name == "self" for row in absent)
@@ -134,28 +139,51 @@ class ReadmeChecks:
             for member in first.members
             if plain_name(member.name) not in listed and all(d.named(member.name) for d in sources)
         }
+        if absent:
+            yield from self._misnamed(rows, absent, sources, list(missing.values()))
+            return
+        # A row in any table counts, since inputs and outputs may each have their own.
+        omitted = [m for m in missing.values() if not self._row_starts(m.name)]
+        omitted = [m for m in omitted if m.presence != "OPTIONAL" or is_offered(m)]
+        spelling = self.document.draft.full.replace("_", "").lower() if omitted else ""
+        needed = [m for m in omitted if m.direction != "attribute" or m.presence == "REQUIRED"]
+        unnamed = [m for m in omitted if m not in needed and plain_name(m.name) not in spelling]
+        if needed:
+            yield rows[-1].line, self._lacks(needed + unnamed)
+        elif unnamed and not ignores_attributes(self.host.files, self.folder):
+            self.recorder.report(rows[-1].line, Code.HOST_NARROW, self._lacks(unnamed), "omissions")
+
+    def _misnamed(
+        self,
+        rows: list[MemberRow],
+        absent: list[MemberRow],
+        sources: list[OperatorDefinition],
+        missing: list[Operand],
+    ) -> Iterator[_LineFault]:
+        """Yield the rows that no definition has, with the operands that they may stand for."""
+        first = sources[0]
         read = {member.name for member in first.members if member.direction == "input"}
         updates = any(m.direction == "output" and m.name in read for m in first.members)
-        # An output that has its input's name needs another in a table.
-        strangers = [row for row in absent if not (updates and row.is_output)]
-        for is_attribute, rows_of_kind in groupby(
-            sorted(strangers, key=_is_attribute), _is_attribute
-        ):
-            group = list(rows_of_kind)
-            alike = [m for m in missing.values() if (m.direction == "attribute") == is_attribute]
+        # Only a graph names its operands. Without one, it is enough that a row is unmistakable.
+        has_graph = any(d in self.host.definitions(self.folder).registered for d in sources)
+        stems = {plain_name(member.name).rstrip("s") for member in missing}
+
+        def is_clear(row: MemberRow) -> bool:
+            if row.is_output and _only_output(first, rows) and row.name.lower() == "output":
+                return True
+            # An output that has its input's name needs another in a table.
+            is_plural = not has_graph and plain_name(row.name).rstrip("s") in stems
+            return is_plural or (updates and row.is_output)
+
+        strangers = sorted(filterfalse(is_clear, absent), key=_direction)
+        for direction, rows_of_kind in groupby(strangers, _direction):
+            group, alike = list(rows_of_kind), [m for m in missing if m.direction == direction]
+            if direction == "input" and not alike:  # An attribute is often called an input.
+                alike = [member for member in missing if member.direction == "attribute"]
             where = self.host.shown((alike or first.members)[0].place)
             instead = ", ".join(member.name for member in alike) or "no such parameter"
             names = ", ".join(row.name for row in group)
             yield group[0].line, f"the table has {names}, but {where} has {instead}"
-        # A row in any table counts, since inputs and outputs may each have their own.
-        omitted = [] if absent else [m for m in missing.values() if not self._row_starts(m.name)]
-        spelling = self.document.draft.full.replace("_", "").lower() if omitted else ""
-        needed = [m for m in omitted if m.direction != "attribute" or m.presence == "REQUIRED"]
-        if needed:
-            yield rows[-1].line, self._lacks(needed)
-        unnamed = [m for m in omitted if m not in needed and plain_name(m.name) not in spelling]
-        if unnamed := list(filter(is_offered, unnamed)):
-            self.recorder.report(rows[-1].line, Code.HOST_NARROW, self._lacks(unnamed), "omissions")
 
     def _lacks(self, members: list[Operand]) -> str:
         names, where = ", ".join(m.name for m in members), self.host.shown(members[0].place)
@@ -171,7 +199,8 @@ class ReadmeChecks:
         others = {"input", "output"} - {stated} if stated not in directions else set()
         is_updated = stated == "output" and "input" in directions
         if is_updated and self._row_starts(row.name) <= {row.span[0]}:
-            others = set() if is_aclnn and "output" in directions else {"input"}
+            is_said = is_aclnn or _IN_PLACE.search(self.document.words(row.span))
+            others = set() if is_said and "output" in directions else {"input"}
         here = f"{row.name} as an {stated}{' only' if stated in directions else ''}"
         faults = [
             (row.line, f"the table has {here}, but {self.host.shown(m.place)} has an {m.direction}")
@@ -274,12 +303,14 @@ class ReadmeChecks:
             self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults, stated)
 
 
+def _aclnn_rows(aclnn: str, name: str) -> list[str]:
+    rows = _ROW.finditer(aclnn)
+    return [row[0] for row in rows if plain_name(row[1] or row[2]) == plain_name(name)]
+
+
 def _offered_dtypes(aclnn: str, name: str) -> set[str | None]:
     """Return the dtypes in a tensor's rows of the aclnn pages, or all there if a row has none."""
-    rows = [
-        row[0] for row in _ROW.finditer(aclnn) if plain_name(row[1] or row[2]) == plain_name(name)
-    ]
-    listed = [_dtypes_in(row) for row in rows]
+    listed = [_dtypes_in(row) for row in _aclnn_rows(aclnn, name)]
     return set().union(*listed) if listed and all(listed) else _dtypes_in(aclnn)
 
 
@@ -310,6 +341,10 @@ def _is_optional(row: MemberRow) -> bool:
 
 def _is_attribute(row: MemberRow) -> bool:
     return "属性" in row.direction or "attr" in row.direction.lower()
+
+
+def _direction(row: MemberRow) -> str:
+    return "attribute" if _is_attribute(row) else "output" if row.is_output else "input"
 
 
 def _shared(rows: list[MemberRow], definition: OperatorDefinition) -> int:

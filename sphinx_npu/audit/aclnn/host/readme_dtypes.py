@@ -119,6 +119,8 @@ class ReadmeDtypes:
         """
         offered = [product for product in self.document.products if self.support.get(product)]
         for row in () if self.found.has_cpu_kernel else rows:
+            if any(each.is_constant for p in offered for each in self._on(p, row.name)):
+                continue
             taken = {product: _dtypes(self._on(product, row.name)) for product in offered}
             anywhere, lacking = set().union(*taken.values()), defaultdict(list)
             for product in (p for p in offered if taken[p] and taken[p] != anywhere):

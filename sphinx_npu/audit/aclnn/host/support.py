@@ -5,6 +5,7 @@ A sibling page only adds weight to what the code shows.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -23,6 +24,7 @@ from sphinx_npu.source.host.repository import HostCode
 
 #: The cause that a page's findings on products which it lacks share.
 _DENIED = "denied products"
+_GRAPH_MODE = re.compile("图模式|test_geir|graph mode", re.IGNORECASE)
 
 
 class SupportChecks:
@@ -77,7 +79,8 @@ class SupportChecks:
         products = self._document.products if lines else []
         for product in sorted(products, key=lambda each: lines.get(each, 0)):
             if product not in lines:
-                if self._must_list(product) and (shown := self._for_support(product, interfaces)):
+                must_list = self._must_list(product, interfaces)
+                if must_list and (shown := self._for_support(product, interfaces)):
                     omitted[product] = shown
             elif not self._support[product]:
                 self._check_denied(product, lines[product], interfaces)
@@ -94,14 +97,16 @@ class SupportChecks:
             message = f"the page does not list {', '.join(omitted)}, but {shown}"
             self._recorder.report(max(lines.values()), Code.HOST_SUPPORT, message, _DENIED)
 
-    def _must_list(self, product: str) -> bool:
+    def _must_list(self, product: str, interfaces: Sequence[Interface]) -> bool:
         """Whether a product that the code has belongs in this page's list.
 
-        A README needs each that no aclnn page denies. An aclnn page needs only a newer chip, since
-        some chips have the operator and no aclnn functions.
+        A README needs each that no aclnn page denies. An aclnn page needs a newer chip, and a
+        generated function any whose architecture is known: others have no aclnn functions.
         """
         if self._is_readme:
             return False not in self._siblings(product).values()
+        if self._products[product].npu_arch and any(each.is_generated for each in interfaces):
+            return True
         return bool(self._supported) and self._is_newer(product, self._supported)
 
     def _check_denied(self, product: str, line: int, interfaces: Sequence[Interface]) -> None:
@@ -138,11 +143,10 @@ class SupportChecks:
 
         A function that is written by hand must show that it is meant for the chip too.
         """
+        is_newer = self._is_newer(product, self._supported)
         if not self._has_other_function(product):
-            return False
-        if self._is_newer(product, self._supported) and (
-            not layers or self._branch(product, layers)
-        ):
+            return bool(self._other_functions and layers) and not is_newer
+        if is_newer and (not layers or self._branch(product, layers)):
             return False
         return not any(self._is_admitted(product, each) for each in layers)
 
@@ -183,16 +187,17 @@ class SupportChecks:
         """Return what speaks against a product that is not configured, if anything.
 
         CANN has kernels of its own for older chips, so a definition alone shows little.
-        It counts if the layer is generated, if the aclnn pages deny what the README says and offer
-        only configured products, or if the product is newer than all configured ones, with no
-        AI CPU kernel and no denial in the README.
+        It counts if the layer is generated, if the aclnn pages deny what a README without graph
+        mode says and offer only configured products, or if the product is newer than all configured
+        ones, with no AI CPU kernel and no denial in the README.
         """
         siblings = self._siblings(product)
         is_denied = {*siblings.values()} == {False}
         shown = (
             f"{self._host.shown(min(self._configs.values()))} has only {', '.join(self._configs)}"
         )
-        if self._is_readme and is_denied and self._is_all_configured():
+        is_aclnn_only = self._is_readme and not _GRAPH_MODE.search(self._document.draft.full)
+        if is_aclnn_only and is_denied and self._is_all_configured():
             shown += f" and {next(iter(siblings))} denies it"
         elif not any(interface.is_generated for interface in interfaces):
             # Where the README denies it, the function is known to turn to another operator there.

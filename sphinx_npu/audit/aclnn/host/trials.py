@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypeAlias
@@ -24,6 +24,7 @@ from sphinx_npu.source.host.interface import NO_SUCH_CALL, Interface
 from sphinx_npu.source.host.limits import ASPECTS, PartialTensor
 
 _Arguments: TypeAlias = Mapping[str, object]
+_Relations: TypeAlias = dict[str, Callable[[Allowed, Allowed], Iterator["Trial"]]]
 #: Of an axis. It meets the usual demands on alignment.
 _SIZE = 32
 
@@ -57,15 +58,18 @@ def check_trials(
     A statement that several products see may be meant for one, so it must fail on all.
     """
     trials: dict[tuple[int, str, str], list[tuple[Product, Trial]]] = defaultdict(list)
+    relations: _Relations = {"broadcast": _broadcast}
+    if not statements.limits_promotion(page.document.draft.full):
+        relations["promotion"] = _promotion
     for target, found, _ in claims:
         assert target.product is not None
         found = {name: each for name, each in found.items() if interface.name_in_code(name)}
         of_rows: list[Trial] = []
         for allowed in (each for each in found.values() if not each.row.is_output):
             text = page.document.source(*allowed.row.span, target.label)
-            of_rows += _of_row(statements.plain_sentences(text), allowed, found)
+            of_rows += _of_row(statements.plain_sentences(text), allowed, found, relations)
         for case in (each for each in cases if target.label in each.products):
-            of_rows += _of_error(page.document.line(case.span[0]), case.text, found)
+            of_rows += _of_error(page.document.line(case.span[0]), case.text, found, relations)
         of_rows += _of_combinations(page, target.label, found)
         of_rows += _of_unstated_ties(page, target.label, found)
         for trial in of_rows:
@@ -103,7 +107,9 @@ def _settle(recorder: Recorder, interface: Interface, tried: list[tuple[Product,
             recorder.unchecked(line, subject, answer.reason, products)
             return
         refusal = refusal or answer
-    if refusal and interface.call(product, first.control).may_pass:
+    if first.code is Code.HOST_EMPTY and interface.is_generated:
+        recorder.unchecked(line, subject, "no tiling is run if the outputs are empty", products)
+    elif refusal and interface.call(product, first.control).may_pass:
         cause = interface.refusal(refusal)
         message = f"the page allows {subject}, but {cause}"
         if first.code is Code.HOST_UNSTATED:
@@ -115,7 +121,9 @@ def _settle(recorder: Recorder, interface: Interface, tried: list[tuple[Product,
         recorder.unchecked(line, subject, NO_SUCH_CALL, products)
 
 
-def _of_row(sentences: list[str], allowed: Allowed, found: dict[str, Allowed]) -> Iterator[Trial]:
+def _of_row(
+    sentences: list[str], allowed: Allowed, found: dict[str, Allowed], relations: _Relations
+) -> Iterator[Trial]:
     name, line = allowed.parameter.name, allowed.row.line
     if not allowed.is_tensor:
         for value in statements.offered_values(sentences):
@@ -126,15 +134,13 @@ def _of_row(sentences: list[str], allowed: Allowed, found: dict[str, Allowed]) -
     if statements.takes_empty(sentences):
         yield from _emptiness(allowed)
     for kind, other in allowed.relations:
-        if other == name or other not in found or not found[other].is_tensor:
-            continue
-        if kind == "broadcast":
-            yield from _broadcast(allowed, found[other])
-        elif kind == "promotion":
-            yield from _promotion(allowed, found[other])
+        if kind in relations and other != name and other in found and found[other].is_tensor:
+            yield from relations[kind](allowed, found[other])
 
 
-def _of_error(line: int, text: str, found: dict[str, Allowed]) -> Iterator[Trial]:
+def _of_error(
+    line: int, text: str, found: dict[str, Allowed], relations: _Relations
+) -> Iterator[Trial]:
     """Yield the trials that a listed error implies.
 
     An error for shapes that do not broadcast implies that those which do are taken.
@@ -145,9 +151,8 @@ def _of_error(line: int, text: str, found: dict[str, Allowed]) -> Iterator[Trial
         if kind == "empty":
             for trial in chain.from_iterable(map(_emptiness, inputs)):
                 yield replace(trial, line=line, is_error=True)
-        elif len(inputs) == 2:
-            relation = _broadcast if kind == "broadcast" else _promotion
-            yield from (replace(trial, line=line) for trial in relation(*inputs))
+        elif kind in relations and len(inputs) == 2:
+            yield from (replace(trial, line=line) for trial in relations[kind](*inputs))
 
 
 def _of_unstated_ties(page: Page, product: str, found: dict[str, Allowed]) -> Iterator[Trial]:

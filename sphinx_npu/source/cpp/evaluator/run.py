@@ -133,8 +133,8 @@ class Run:
         self.steps = 0
         #: The statement that is under way in each call, outermost first.
         self.statements = [SourceLine(Path(), 0)]
-        #: The values of a variable of `given` for which a test held, and where it was made.
-        self.tests: dict[frozenset[Any], list[SourceLine]] = {}
+        #: The values of a variable of `given` for which a test held, with its `statements`.
+        self.tests: list[tuple[frozenset[Any], list[SourceLine]]] = []
 
     def step(self, place: SourceLine, what: str) -> None:
         self.steps += 1
@@ -287,7 +287,7 @@ class Run:
         }
         if choice.variable in self.given:
             holding = frozenset(key for key, result in table.items() if result is True)
-            self.tests.setdefault(holding, self.statements[:])
+            self.tests.append((holding, self.statements[:]))
         first, *others = table.values()
         is_constant = all(other is first or other == first for other in others)
         return first if is_constant else Choice(choice.variable, table)
