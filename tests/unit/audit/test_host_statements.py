@@ -158,7 +158,6 @@ def test_a_true_page_is_matched_against_inference_and_tiling(project, check):
         (("ND | 2-4", "ND | 1-4"), "21 host-rank", "sharpen_tiling.cpp:3 refuses it"),
         (("radius = 2", "radius = 8"), "48 host-example", "sharpen_tiling.cpp:5 refuses it"),
         ((RADIUS, RADIUS + "支持1、9。"), "22 host-value", "9 for radius"),
-        (EMPTY, "21 host-empty", "sharpen_tiling.cpp:6 refuses it"),
     ],
 )
 def test_a_generated_layer_is_held_to_the_tiling(project, check, change, finding, words):
@@ -166,6 +165,11 @@ def test_a_generated_layer_is_held_to_the_tiling(project, check, change, finding
     checked = check()
     assert checked.findings == [finding]
     assert words in checked.messages
+
+
+def test_a_generated_layer_skips_the_tiling_for_empty_tensors(project, check):
+    project.write(generated(EMPTY))
+    assert check().findings == []
 
 
 def test_the_examples_output_is_held_to_the_inferred_shape(project, check):

@@ -99,7 +99,7 @@ class ReadmeChecks:
                 if not is_aclnn:
                     self._check_presence(row, members, rows)
                 if is_attribute and not is_aclnn:
-                    self._check_attribute(row, members)
+                    self._check_attribute(row, members, aclnn)
                     self._check_default(row, members)
                 elif not (
                     is_attribute or "属性" in row.direction or _only_names_an_output(row, members)
@@ -166,19 +166,19 @@ class ReadmeChecks:
         updates = any(m.direction == "output" and m.name in read for m in first.members)
         # Only a graph names its operands. Without one, it is enough that a row is unmistakable.
         has_graph = any(d in self.host.definitions(self.folder).registered for d in sources)
-        stems = {plain_name(member.name).rstrip("s") for member in missing}
 
         def is_clear(row: MemberRow) -> bool:
-            if row.is_output and _only_output(first, rows) and row.name.lower() == "output":
+            if row.is_output and updates:  # It has its input's name, so a table needs another.
                 return True
-            # An output that has its input's name needs another in a table.
-            is_plural = not has_graph and plain_name(row.name).rstrip("s") in stems
-            return is_plural or (updates and row.is_output)
+            if row.is_output and _only_output(first, rows):
+                return not has_graph or row.name.lower() == "output"
+            return not has_graph and any(_is_prefix(row.name, each.name) for each in missing)
 
-        strangers = sorted(filterfalse(is_clear, absent), key=_direction)
-        for direction, rows_of_kind in groupby(strangers, _direction):
-            group, alike = list(rows_of_kind), [m for m in missing if m.direction == direction]
-            if direction == "input" and not alike:  # An attribute is often called an input.
+        strangers = sorted(filterfalse(is_clear, absent), key=_is_attribute)
+        for _, rows_of_kind in groupby(strangers, _is_attribute):
+            directions = {*map(_direction, group := list(rows_of_kind))}
+            alike = [member for member in missing if member.direction in directions]
+            if directions == {"input"} and not alike:  # An attribute is often called an input.
                 alike = [member for member in missing if member.direction == "attribute"]
             where = self.host.shown((alike or first.members)[0].place)
             instead = ", ".join(member.name for member in alike) or "no such parameter"
@@ -203,12 +203,11 @@ class ReadmeChecks:
             others = set() if is_said and "output" in directions else {"input"}
         here = f"{row.name} as an {stated}{' only' if stated in directions else ''}"
         faults = [
-            (row.line, f"the table has {here}, but {self.host.shown(m.place)} has an {m.direction}")
+            f"the table has {here}, but {self.host.shown(m.place)} has an {m.direction}"
             for m in members
             if others and m.direction in {*others, "attribute"}
         ]
-        subject = f"direction of {row.name}"
-        self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults[:1])
+        self._settle(row, f"direction of {row.name}", faults[:1])
 
     def _row_starts(self, name: str) -> set[int]:
         """Return where the page's tables have a row for the parameter."""
@@ -220,19 +219,17 @@ class ReadmeChecks:
             and plain_name(words.partition("(")[0].strip()) == plain_name(name)
         }
 
-    def _check_attribute(self, row: MemberRow, members: list[Operand]) -> None:
+    def _check_attribute(self, row: MemberRow, members: list[Operand], aclnn: str) -> None:
         written = row.dtype_text(self.document, None)
         stated = {kind for kind, words in _KINDS.items() if re.search(words, written, re.I)}
         typed = {member.type.lower().replace("list", "") for member in members}
+        # A table may give the number by which the aclnn function names a string.
+        if "string" in typed and re.search(rf"int\d+_t\s+{re.escape(row.name)}\b", aclnn):
+            typed.add("int")
         if stated and typed <= _KINDS.keys():
             where = f"{self.host.shown(members[0].place)} has {members[0].type}"
-            faults = (
-                [] if stated & typed else [f"the table gives {row.name} as {written}, but {where}"]
-            )
-            located = [(row.line, fault) for fault in faults]
-            self.recorder.settle(
-                row.line, f"type of {row.name}", "host", Code.HOST_PARAMETER, located
-            )
+            fault = f"the table gives {row.name} as {written}, but {where}"
+            self._settle(row, f"type of {row.name}", [] if stated & typed else [fault])
 
     def _check_default(self, row: MemberRow, members: list[Operand]) -> None:
         stated = literal(row.default) if row.default else None
@@ -244,10 +241,11 @@ class ReadmeChecks:
         here = f"the table has {_spelt(stated)} as the default of {row.name}"
         there = f"{self.host.shown(defaults[0].place)} has {_spelt(defaults[0].default)}"
         is_same = any(_is_same(stated, member.default) for member in defaults)
-        faults = [] if is_same else [(row.line, f"{here}, but {there}")]
-        self.recorder.settle(
-            row.line, f"default of {row.name}", "host", Code.HOST_PARAMETER, faults
-        )
+        self._settle(row, f"default of {row.name}", [] if is_same else [f"{here}, but {there}"])
+
+    def _settle(self, row: MemberRow, subject: str, faults: list[str], cause: str = "") -> None:
+        located = [(row.line, fault) for fault in faults]
+        self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, located, cause)
 
     def _check_formats(
         self, row: MemberRow, members: list[Operand], sources: list[OperatorDefinition]
@@ -266,11 +264,8 @@ class ReadmeChecks:
         if stated and taken and {"ND", ""}.isdisjoint(stated | taken):
             having = next(each for each in (*configured, *members) if each.values.get("format"))
             there = f"{self.host.shown(having.place)} has {', '.join(sorted(taken))}"
-            fault = (
-                row.line,
-                f"the table allows {', '.join(sorted(stated))} for {row.name}, but {there}",
-            )
-            faults = [fault] if stated.isdisjoint(taken) else []
+            fault = f"the table allows {', '.join(sorted(stated))} for {row.name}, but {there}"
+            faults = [(row.line, fault)] if stated.isdisjoint(taken) else []
             self.recorder.settle(
                 row.line, f"formats of {row.name}", "host", Code.HOST_FORMAT, faults, "formats"
             )
@@ -297,10 +292,9 @@ class ReadmeChecks:
             return
         if presences <= {"REQUIRED", "OPTIONAL"}:
             there = f"{self.host.shown(members[0].place)} has it as {other.lower()}"
-            fault = row.line, f"the table has {row.name} as {stated}, but {there}"
-            subject = f"whether {row.name} is optional"
+            fault = f"the table has {row.name} as {stated}, but {there}"
             faults = [fault] if presences == {other} else []
-            self.recorder.settle(row.line, subject, "host", Code.HOST_PARAMETER, faults, stated)
+            self._settle(row, f"whether {row.name} is optional", faults, stated)
 
 
 def _aclnn_rows(aclnn: str, name: str) -> list[str]:
@@ -341,6 +335,12 @@ def _is_optional(row: MemberRow) -> bool:
 
 def _is_attribute(row: MemberRow) -> bool:
     return "属性" in row.direction or "attr" in row.direction.lower()
+
+
+def _is_prefix(*names: str) -> bool:
+    """Whether one name is a word that the other only lengthens, as a plural does."""
+    shorter, longer = sorted(map(plain_name, names), key=len)
+    return len(shorter) > 3 and longer.startswith(shorter)
 
 
 def _direction(row: MemberRow) -> str:

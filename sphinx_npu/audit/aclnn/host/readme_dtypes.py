@@ -176,11 +176,22 @@ class ReadmeDtypes:
                     continue
                 if clause.denies or stated <= taken:
                     self.recorder.matched(note.line, subject, "host", [product])
-                # Where products share their dtypes, the tiling may tell them apart.
-                is_own = not any(members[0] in d.members for d in self.sources)
-                if is_own and (more := taken & stated if clause.denies else taken - stated):
+                # Where products share their dtypes, the chip or the tiling may tell them apart.
+                more = taken & stated if clause.denies else taken - stated
+                is_shared = any(members[0] in d.members for d in self.sources)
+                if more and not (is_shared and self._may_differ(product, clause, more)):
                     form = f"{{where}} takes {_list(more)} for {{names}}, which the note rules out"
                     self._add(Code.HOST_NARROW, lead + form, note.line, name, members[0])
+
+    def _may_differ(self, product: str, clause: Clause, more: Set[str]) -> bool:
+        """Whether a product may lack dtypes that it is configured with. The latest seldom does."""
+        supported = (p.id for p in self.document.catalog.products if self.support.get(p.id))
+        stated = {*clause.dtypes.names}
+        return (
+            clause.denies
+            or product != next(supported, "")
+            or tiling_may_refuse(self.host.files, self.folder, stated, more)
+        )
 
     def _on(self, product: str, name: str) -> list[Operand]:
         """Return the definition's tensors of a name, as they are configured for a product."""

@@ -83,14 +83,13 @@ class TensorChecks:
         """Whether the page lacks a value that the checks take, and not on purpose."""
         if aspect == "rank":
             return not (allowed.row.is_output or self._is_stored(allowed))
+        notes = (note for note in self.page.notes if product.id in note.products)
+        naming = [c for note in notes for c in note.clauses if value in c.dtypes.names]
+        if any(each.subjects == () and not each.denies for each in naming):
+            return False  # A note for all tensors may add to their rows.
         # A first phase often has one list for all chips, of which an older one's kernel takes less.
         # So a dtype that a note takes back is no omission, unless the product's `AddConfig` has it.
-        is_taken_back = value in allowed.listed or any(
-            clause.denies and value in clause.dtypes.names
-            for note in self.page.notes
-            if product.id in note.products
-            for clause in note.clauses
-        )
+        is_taken_back = value in allowed.listed or any(each.denies for each in naming)
         if is_taken_back and not self.interface.is_configured(product, allowed.row.name, value):
             return False
         # An output's dtype often follows from an attribute that the function does not have.
