@@ -200,9 +200,3 @@ def test_missing_rows_are_one_finding(project, check):
     assert [each["message"][:38] for each in check().found] == [
         "the table has no row for mode, radius,"
     ]
-
-
-@pytest.mark.parametrize(("left_out", "is_wrong"), [([], False), (["docs", "op_api"], True)])
-def test_a_string_may_have_the_functions_number(project, check, left_out, is_wrong):
-    project.write(without(sharpen((".Int(1)", '.String("a")')), "op_graph", *left_out))
-    assert ("gives radius as INT64" in check().messages) == is_wrong

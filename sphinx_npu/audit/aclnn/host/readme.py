@@ -99,7 +99,7 @@ class ReadmeChecks:
                 if not is_aclnn:
                     self._check_presence(row, members, rows)
                 if is_attribute and not is_aclnn:
-                    self._check_attribute(row, members, aclnn)
+                    self._check_attribute(row, members)
                     self._check_default(row, members)
                 elif not (
                     is_attribute or "属性" in row.direction or _only_names_an_output(row, members)
@@ -219,13 +219,10 @@ class ReadmeChecks:
             and plain_name(words.partition("(")[0].strip()) == plain_name(name)
         }
 
-    def _check_attribute(self, row: MemberRow, members: list[Operand], aclnn: str) -> None:
+    def _check_attribute(self, row: MemberRow, members: list[Operand]) -> None:
         written = row.dtype_text(self.document, None)
         stated = {kind for kind, words in _KINDS.items() if re.search(words, written, re.I)}
         typed = {member.type.lower().replace("list", "") for member in members}
-        # A table may give the number by which the aclnn function names a string.
-        if "string" in typed and re.search(rf"int\d+_t\s+{re.escape(row.name)}\b", aclnn):
-            typed.add("int")
         if stated and typed <= _KINDS.keys():
             where = f"{self.host.shown(members[0].place)} has {members[0].type}"
             fault = f"the table gives {row.name} as {written}, but {where}"
