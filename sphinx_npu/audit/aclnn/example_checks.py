@@ -96,8 +96,10 @@ def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Al
 
 def _check_data(recorder: Recorder, name: str, made: CreatedValue) -> None:
     """Report host data that is shorter than its shape, so that more is copied than there is."""
-    if made.shape and made.copies_shape and isinstance(made.value, tuple):
-        count, needed, faults = len(made.value), prod(made.shape), []
+    data = made.value if isinstance(made.value, tuple) else ()
+    # A helper may skip empty data, and `{{1, 2}}` is no single value.
+    if made.shape and made.copies_shape and data and not isinstance(data[0], tuple):
+        count, needed, faults = len(data), prod(made.shape), []
         if count < needed:
             message = (
                 f"the example has {count} of the {needed} values that the shape of {name} needs"

@@ -95,11 +95,18 @@ int main() {"""
 
 
 @pytest.mark.parametrize(
-    ("count", "pack", "is_short"), [(4, "", True), (6, "", False), (3, "size /= 2;", False)]
+    ("data", "pack", "is_short"),
+    [
+        ("(4, 0.5)", "", True),
+        ("(6, 0.5)", "", False),
+        ("(3, 0.5)", "size /= 2;", False),
+        (" = {{1, 2, 3, 4, 5, 6}}", "", False),
+        ("", "if (data.empty()) return 0;", False),
+    ],
 )
-def test_host_data_that_is_shorter_than_its_shape(project, check, count, pack, is_short):
+def test_host_data_that_is_shorter_than_its_shape(project, check, data, pack, is_short):
     helper = "int main() {", HELPER.replace("PACK", pack)
-    project.write(sharpen(helper, ("pixels(6,", f"pixels({count},")))
+    project.write(sharpen(helper, ("pixels(6, 0.5)", f"pixels{data}")))
     checked = check()
     assert len(checked.found) == is_short
     assert ("has 4 of the 6 values that the shape of self needs" in checked.messages) == is_short
