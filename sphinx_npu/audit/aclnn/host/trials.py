@@ -134,7 +134,7 @@ def _of_row(
     if statements.takes_empty(sentences):
         yield from _emptiness(allowed)
     for kind, other in allowed.relations:
-        if kind in relations and other != name and found[other].is_tensor:
+        if kind in relations and other != name and other in found and found[other].is_tensor:
             yield from relations[kind](allowed, found[other])
 
 
