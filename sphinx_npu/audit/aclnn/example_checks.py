@@ -97,8 +97,7 @@ def check_relations(recorder: Recorder, inputs: Inputs, views: list[dict[str, Al
 def _check_data(recorder: Recorder, name: str, made: CreatedValue) -> None:
     """Report host data that is shorter than its shape, so that more is copied than there is."""
     data = made.value if isinstance(made.value, tuple) else ()
-    # A helper may skip empty data, and `{{1, 2}}` is no single value.
-    if made.shape and made.copies_shape and data and isinstance(data[0], int | float):
+    if made.shape and made.copies_shape and data:  # A helper may skip empty data.
         count, needed, faults = len(data), prod(made.shape), []
         if count < needed:
             message = (

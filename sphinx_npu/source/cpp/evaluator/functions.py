@@ -154,6 +154,14 @@ def construct(run: Run, scope: Scope, type_: DeclaredType, arguments: list[Value
     if name in SEQUENCES and not (is_braced or name in {"pair", "tuple"}):
         return standard_library.sequence(run, arguments)
     if name in SEQUENCES or (is_braced and name in {"auto", ""}):
+        # In `{{1, 2}}` the inner list is no number, so it is the whole sequence.
+        if (
+            type_.item
+            and type_.item.number
+            and len(arguments) == 1
+            and isinstance(arguments[0], list)
+        ):
+            arguments = list(arguments[0])
         items = [_item(run, scope, type_, value) for value in arguments]
         is_sorted = name.endswith("set") and {*map(type, items)} in ({int}, {str})
         return sorted({*items}) if is_sorted else items
