@@ -89,9 +89,9 @@ class PageChecker:
         if is_operator_page(prototypes.path):  # The profile checks its headings and its prose.
             bare = (each for each in page.sections if not each.parameter_listings)
             shared = (name for each in bare for d in each.declarations for name in d.names)
-            TableChecks(*parts, cause, frozenset(shared)).check()
+            TableChecks(*parts, str(self.source.files.root), cause, frozenset(shared)).check()
         else:
-            TableChecks(*parts, cause).check()
+            TableChecks(*parts, str(self.source.files.root), cause).check()
             ConsistencyChecks(*parts).check()
 
     def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:

@@ -70,6 +70,9 @@ class NameChecker:
             if word.text in own or not sees(word.line, word.products):
                 continue
             if meant := self.similar(word.text, is_python):
+                # The end of a long name may stand for it.
+                if any(each.text.endswith(f"_{word.text}") for each in page.constants):
+                    continue
                 _report(recorder, word, meant)
             elif word.text in words and word.text not in seen:
                 recorder.matched(word.line, f"name {word.text}", "header")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sphinx_npu.audit.comparison import Language
@@ -32,6 +32,8 @@ class TableChecks:
     section: Section
     sees: Sees
     language: Language
+    #: The path of the repository's top.
+    repository: str
     #: That of its findings, if they may follow from another.
     cause: str
     #: The parameters of the page's functions that have no table, since one may serve several.
@@ -67,9 +69,14 @@ class TableChecks:
             cause = self.cause or f"table at {line}"
             self.recorder.settle(line, subject, "page", Code.SIGNATURE_TABLE, sorted(faults), cause)
             for fault in {f for listing in own for f in self._layout_faults(listing, parameters)}:
-                self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause)
+                self._advise(fault)
         elif any(map(_parameters, self._called)):
             self.recorder.unchecked(first.line, subject, "found no table or list of its parameters")
+
+    def _advise(self, fault: Fault) -> None:
+        """Report a fault that misleads no reader, as one finding with all others of its kind."""
+        recorder = self.recorder if self.cause else replace(self.recorder, scope=self.repository)
+        recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause or fault.cause)
 
     def _rows(self, listings: Sequence[Listing]) -> list[MemberRow]:
         return [row for each in listings for row in each.rows if self.sees(row.line, row.products)]
@@ -123,8 +130,7 @@ class TableChecks:
                     pasted = f"{row.name} for {member.name}" * (len(extra) == 1)
                     yield fault._replace(cause=self.cause or pasted)
                 else:
-                    cause = self.cause or "spelling of rows"
-                    self.recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, cause)
+                    self._advise(fault._replace(cause="spelling of rows"))
             return
         is_open = any(
             each.is_partial or any(m.is_variadic or not m.name for m in each.members)
@@ -161,7 +167,9 @@ class TableChecks:
     def _layout_faults(self, listing: Listing, parameters: dict[str, Member]) -> Iterator[Fault]:
         rows = [row for row in self._rows([listing]) if row.name in parameters]
         yield from (
-            Fault(r.line, f"the row of {r.name} lacks its <tr>") for r in rows if r.lacks_tag
+            Fault(row.line, f"the row of {row.name} lacks its <tr>", cause="tags of rows")
+            for row in rows
+            if row.lacks_tag
         )
         lines = {row.name: row.line for row in reversed(rows)}
         names = list(dict.fromkeys(row.name for row in rows))
@@ -173,7 +181,8 @@ class TableChecks:
         if is_told and self._has_one_form and alignment.misplaced:
             here, there = alignment.describe_order(names, list(parameters))
             line = lines[names[alignment.misplaced[0][0]]]
-            yield self._fault(line, f"the order {here}", there, self._called[0].line)
+            fault = self._fault(line, f"the order {here}", there, self._called[0].line)
+            yield fault._replace(cause="order of rows")
 
     @property
     def _has_one_form(self) -> bool:

@@ -35,7 +35,7 @@ def portable(tex: str, display: bool) -> str:
     tex = _TAG.sub(lambda m: rf"\qquad\text{{{m[2] if m[1] else f'({m[2]})'}}}", tex)
     tex = _TEXT_WITH_MATH.sub(lambda m: re.sub(r"\$([^$]*)\$", r"}\1\\text{", m[0]), tex)
     tex = re.sub(r"(?<!\\sum)(?<!\\int)(?<!\\prod)(?<!\\lim)(?<!\\max)(?<!\\min)\\limits", "", tex)
-    tex = re.sub(r"\\operatorname\*?(?=\{[^{}]*\\)", r"\\mathrm", tex)
+    tex = re.sub(r"\\operatorname\*?(?=\{[^{}]*[\\^_])", r"\\mathrm", tex)
     depth, outermost = 0, set()
     for token in _NESTED.findall(tex):
         depth += (token in {"\\begin", "{"}) - (token in {"\\end", "}"})

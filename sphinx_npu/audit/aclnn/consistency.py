@@ -94,7 +94,7 @@ def check_notes(recorder: Recorder, page: Page) -> None:
         faults = [
             (note.line, f"the note names {name}, which is no parameter{did_you_mean(name, known)}")
             for name in note.parameters
-            if name not in known
+            if name not in {*known, "dtype", "shape"}
         ]
         if faults or note.parameters or not note.is_nested:
             recorder.settle(note.line, "product note", "page", Code.SIGNATURE_NOTE, faults)

@@ -225,6 +225,9 @@ class Headers:
         page: Sequence[Declaration],
     ) -> list[Definition]:
         """Keep the most public definitions, in the namespace that the page names or uses most."""
+        # Two libraries may share a name, and then a page's folder is named like its header's.
+        beside = [d for d in found if self._is_in_named_folder(d.path, titles)]
+        found = beside or found
         rank = min(self._rank(d.path) for d in found)
         found = [d for d in found if self._rank(d.path) == rank]
         if len({_home(d) for d in found}) > 1:
@@ -234,6 +237,10 @@ class Headers:
             votes = self._votes(homes, page)
             found = [d for d in found if votes[_home(d)] == max(votes.values(), default=0)]
         return found
+
+    def _is_in_named_folder(self, path: Path, titles: list[str]) -> bool:
+        folders = set(path.parts[len(self.root.parts) : -1]) - _PUBLIC
+        return self.is_public(path) and any("_" in f and folded(f) in titles for f in folders)
 
     def _votes(
         self, homes: set[tuple[str, ...]], page: Sequence[Declaration]

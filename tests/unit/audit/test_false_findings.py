@@ -112,6 +112,39 @@ def test_host_data_that_is_shorter_than_its_shape(project, check, data, pack, is
     assert ("has 4 of the 6 values that the shape of self needs" in checked.messages) == is_short
 
 
+@pytest.mark.parametrize(("folder", "count"), [("tool_kit", 0), ("core", 1)])
+def test_a_macro_that_two_libraries_define(project, check, folder, count):
+    headers = {
+        "include/core/log.h": "#define DEMO_LOG(text) puts(text)",
+        "pkg_inc/tool_kit/log.h": "#define DEMO_LOG(name, text) puts(text)",
+    }
+    project.write(headers | {f"docs/{folder}/log.md": api("#define DEMO_LOG(name, text)")})
+    assert len(check("--select", "signature-header").found) == count
+
+
+@pytest.mark.parametrize(("whole", "count"), [("DEMO_MODE_THREAD_LOCAL，即", 0), ("", 1)])
+def test_the_end_of_a_constant_may_stand_for_it(project, check, whole, count):
+    header = "enum Mode { DEMO_MODE_THREAD_LOCAL, THREAD_LOCALS }; int run(int mode);"
+    project.write(
+        {"run.md": api("int run(int mode)", f"{whole}THREAD_LOCAL。"), "include/a.h": header}
+    )
+    assert len(check("--select", "signature-name").found) == count
+
+
+def test_rows_out_of_order_are_one_finding_for_a_repository(project, check):
+    table = "## 参数说明\n\n| 参数 | 说明 |\n|-|-|\n| size | 大小。 |\n| mode | 模式。 |"
+    project.write(
+        dict.fromkeys(["a/run.md", "b/run.md"], api("int run(int mode, int size)", table))
+    )
+    [found] = check("--select", "signature-rows").found
+    assert len(found["also"]) == 1
+
+
+def test_an_operator_name_with_scripts(project, check):
+    project.write({"README.md": "# T\n\n$\\operatorname{y^{2}_k}$\n"})
+    assert check().findings == []
+
+
 def test_a_least_rank(project, check):
     project.write(sharpen(("ND | 2-4", "ND | ≥2")))
     assert "allows rank 5 to 8" in check().messages
