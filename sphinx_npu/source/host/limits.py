@@ -193,7 +193,6 @@ class Limits:
         """Return where the code tests for the product's chip, unless it then takes no call.
 
         A test that also holds for one of the others, or for another architecture, is none.
-        Neither is one that only varies a check of something other than dtypes.
         """
         if self.result_on(product) is Result.REFUSED:
             return None
@@ -203,7 +202,7 @@ class Limits:
             for place, chips in self.phase.tests
             if chip in chips and chips.isdisjoint(theirs)
             if {each.npu_arch for each in chips} == {chip.npu_arch}
-            if not _only_checks_sizes("\n".join(self.phase.lines_around(place).values()))
+            if _is_own_branch("\n".join(self.phase.lines_around(place).values()))
         )
         return next(places, None)
 
@@ -313,9 +312,14 @@ class Limits:
         return arguments
 
 
-def _only_checks_sizes(function: str) -> bool:
-    """Whether a function's name says that it is a check, and it never looks at a dtype."""
-    return "Check" in function.partition("(")[0] and not re.search("(?i)d(?:ata)?type", function)
+def _is_own_branch(function: str) -> bool:
+    """Whether a function asks for the chip itself, and not only to vary a check of sizes.
+
+    A helper that many operators share tests for chips that this one may lack.
+    """
+    is_check = "Check" in function.partition("(")[0]
+    only_checks_sizes = is_check and not re.search("(?i)d(?:ata)?type", function)
+    return bool(re.search("(?i)regbase|arch|soc", function)) and not only_checks_sizes
 
 
 def _numbers(variable: Variable, values: Sequence[Any]) -> list[int]:

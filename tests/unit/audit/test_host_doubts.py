@@ -87,6 +87,16 @@ def test_a_branch_that_only_skips_a_check_is_no_support(project, check, body, is
     assert ("has a branch for it" in check().messages) == is_wrong
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_branch_in_a_shared_helper_is_no_support(project, check, is_shared):
+    helper = f"inline int Widest() {{ if ({IS_950}) {{ return 8; }} return 4; }}\n"
+    own = '#include "widths.h"\n' if is_shared else helper
+    call = LAUNCH, f"CHECK_RET(radius <= Widest(), 161002);\n{LAUNCH}"
+    files = sharpen(("static bool AreValid", f"{own}static bool AreValid"), call)
+    project.write(files | {"common/widths.h": helper}, PUBLISH)
+    assert ("has a branch for it" in check().messages) != is_shared
+
+
 def test_an_older_chip_need_not_have_each_of_several_functions(project, check):
     files = without(sharpen(configuring("ascend910")), "README")
     sibling = {PAGE.replace(".md", "All.md"): files[PAGE].partition("## 函数原型")[0]}
