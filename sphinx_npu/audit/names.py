@@ -10,10 +10,12 @@ from pathlib import Path
 
 from sphinx_npu.audit.page.labels import COMPOUND
 from sphinx_npu.audit.page.sections import ApiPage, Sees, Word
+from sphinx_npu.files import relative_path
 from sphinx_npu.findings import Code
 from sphinx_npu.index.record import PageRecord
 from sphinx_npu.index.scanned_page import ScannedPage
 from sphinx_npu.ledger import Recorder
+from sphinx_npu.source.files import HEADERS, MODULES
 from sphinx_npu.source.host.conventions import is_operator_page
 from sphinx_npu.source.host.implementations import is_generated
 from sphinx_npu.source.index import SourceIndex
@@ -26,10 +28,13 @@ _TERM = re.compile(r"(?<![\w\\])(?:[a-z]{3}-[a-z]{3,}|[A-Za-z][a-z]{4,}|[A-Z]{5,
 _CHINESE, _VOWEL = re.compile(r"[\u4e00-\u9fff]+"), re.compile("[aeiou]")
 #: Addresses, tags and comments. The names of files are another check's.
 _NOT_TEXT = re.compile(
-    r"\]\([^()\n]*\)|://\S+|</?a\b[^<>]*>|<!--.*?-->"
+    r"\]\([^()\n]*\)|://\S+|#[\w-]+>`|</?a\b[^<>]*>|<!--.*?-->"
     r"|(?<![\w-])[\w-]*+(?:/[\w.-]+)+|\b\w++\.(?:\w{1,3}|json|[ty][ao]ml|html)\b(?!\()",
     re.DOTALL | re.ASCII,
 )
+
+_IN_SAMPLE = re.compile(r"(?:^|/)(?:examples?|samples)/[^/]+/")
+_CODE = {*HEADERS, *MODULES, ".c", ".cc", ".cpp", ".asc"}
 
 
 class NameChecker:
@@ -92,10 +97,20 @@ class NameChecker:
             if not (has_word(written) or has_word(written.lower()))
         }
         for name in sorted({*names, *slips} - page.names):
-            if meant := (name in names and self._mistyped(name)) or slips.get(name):
+            meant = (name in names and self._mistyped(name)) or slips.get(name)
+            if meant and not self._is_in_own_sample(Path(recorder.path), name):
                 for word in _uses(record.scan(), name):
                     if sees(word.line, word.products):
                         _report(recorder, word, meant)
+
+    def _is_in_own_sample(self, page: Path, name: str) -> bool:
+        """Return whether a page belongs to a sample program whose code has a name."""
+        files = self._source.files
+        if not _IN_SAMPLE.search(relative_path(page, files.root)):
+            return False
+        # A sample may keep its pages in a folder beside its code.
+        near = ([f for f in files.below(each) if f.suffix in _CODE] for each in page.parents[:2])
+        return any(re.search(rf"\b{name}\b", files.text(f)) for f in next(filter(None, near), []))
 
 
 def _read_names(text: str) -> tuple[set[str], list[tuple[str, str]]]:
@@ -122,7 +137,8 @@ def _report(recorder: Recorder, word: Word, meant: str) -> None:
 
 
 def _defines(text: str, name: str) -> bool:
-    declared = rf"\b(?!return)\w+>?[ *&]+{name} ?(?:\([^()]*\)\s*[{{:]|[=;{{])"
+    end = r"[={]|;(?! [a-z][^;{}\n]*$)"  # A sentence goes on after its semicolon.
+    declared = rf"\b(?!return)\w+>?[ *&]+{name} ?(?:\([^()]*\)\s*[{{:]|{end})"
     return bool(re.search(rf"{declared}|define {name}\b|^\s*{name} ?=", text, re.A | re.MULTILINE))
 
 

@@ -67,7 +67,8 @@ class LinkJudge:
         if place.page:
             return self.of_page(place.page, place.anchor)
         if kind is LinkKind.DOC:
-            return NO_PAGE
+            pages = self.sources.resolver.listed(origin, address)
+            return self.of_page(pages[0], "") if pages else NO_PAGE
         if path and not is_bare_word(path, place):
             return self.of_file(place)
         if (fault := self.of_anchor(origin, name := unquote(path) or place.anchor)) != NO_ANCHOR:
@@ -152,7 +153,7 @@ class LinkJudge:
             lacks_anchor = is_checked and self.of_anchor(place.file, place.anchor) == NO_ANCHOR
             return NO_ANCHOR if lacks_anchor else None
         if is_source and place.name:
-            return NO_PAGE
+            return None if self.project.is_forge and _lies_in_empty_folder(place.file) else NO_PAGE
         # A copy of the docs alone lacks every other file, and a build makes some of its own.
         is_kept = self.project.is_forge or (is_source and not repository.ignores(place.file))
         is_inside = is_kept and place.file.is_relative_to(repository.root)

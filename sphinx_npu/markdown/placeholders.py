@@ -12,7 +12,9 @@ _IN_ADDRESS = re.compile(rf"{_BLANK}|<[\w -]+>|(?:^|/)(?:path/to|\.{{3}}|…)(?:
 _IN_TITLE = re.compile(_BLANK)
 #: Code, formulas, roles and ids have braces of their own.
 _NOT_WORDS = re.compile(r"(?:\{[\w:-]+\})?`[^`]*`|\$[^${][^$]*\$|\{\{.*?\}\}|<[^<>]*>")
-_NAME = re.compile(r"(?:.*[-_. ])?(?:template|tmpl)|.*(?:文档|写作|README)模板", re.IGNORECASE)
+_NAME = re.compile(
+    r"(?:.*[-_. ])?(?:template|tmpl)(?:[-_].*README)?|.*(?:文档|写作|README)模板", re.IGNORECASE
+)
 
 
 def has_placeholder(address: str) -> bool:

@@ -78,7 +78,7 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
     sections = sections_of(text)
     for start, body, end, is_readable in sections:
         line = text.count("\n", 0, start) + 1
-        is_doubtful = not (is_readable and is_markdown) or _PLATFORMS.search(text, start, body)
+        is_doubtful = not (is_readable and is_markdown) or _may_mean_more(text[start:body])
         if is_doubtful and not (BRAND.search(text, body, end) or catalog.named_in(text[body:end])):
             continue
         if not is_readable and _is_aside(text, start):
@@ -96,6 +96,12 @@ def unread_in(text: str, catalog: Catalog, *, is_markdown: bool) -> Iterator[Fau
             if not _is_aside(text, row.start()):
                 yield Fault(text.count("\n", 0, row.start()) + 1, message)
             return
+
+
+def _may_mean_more(heading: str) -> bool:
+    """Return whether a heading may be about something else, as `Adding new chip support` is."""
+    others = re.findall(r"[A-Za-z]{2,}", HEADING.sub("", re.sub(r"<[^<>]*>", "", heading)))
+    return bool(others[1:] or _PLATFORMS.search(heading))
 
 
 def _is_aside(text: str, offset: int) -> bool:

@@ -30,8 +30,11 @@ _ITALIC = re.compile(r"(?<=[( ])\*(\w[^*\s,]*)\*(?=[,)])")
 _STAR = re.compile(r"(?<!\\)\*")
 _POINTER = re.compile(r"\*\*(?= ?\w+ ?[,)\[=])")
 _LINK = re.compile(r"\[.*\]\([^()\s]*\)")
-#: As in "Using run()" and "Overview (Older Chips)".
-_SENTENCE = re.compile(r"(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\)|\w+ \(.*")
+#: As in "Using run()", "Call run() with a size" and "Overview (Older Chips)".
+_SENTENCE = re.compile(
+    r"(?!void|int|bool|float|double)[A-Z]?[a-z]+ [\w:]+\(\)(?: (?!const|noexcept|override|=).*)?"
+    r"|\w+ \(.*"
+)
 _EDGE = re.compile(r"[`|【】]|</?(?:t[dhr]|pre|p|br|li)\b[^<>]*>|\n(?<![,(]\n)")
 #: A result, a name, and a first parameter that has a type and a name.
 _TYPED = re.compile(

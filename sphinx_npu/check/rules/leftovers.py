@@ -12,7 +12,8 @@ _CONFLICT = re.compile(r"^<{7} .*", re.MULTILINE)
 _EMPTY_LINK = re.compile(r"(?<![!\\\w])\[([^\[\]\n]{2,200})\]\(\)(?! ?(?:\{|->))", re.ASCII)
 _LANGUAGE = re.compile(r"[`~]{3,} *([\w+]+)")
 _MEANT = dict(zip("，；（）＝“”‘’", ",;()=\"\"''", strict=True))
-_WIDE = re.compile(f"[{''.join(_MEANT)}]")
+#: Between letters, `’` is an apostrophe.
+_WIDE = re.compile(f"(?!(?<=[a-z])’[a-z])[{''.join(_MEANT)}]")
 _STRING = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\\n])*+'"""
 #: Nobody runs a line as it is if it has Chinese in it, or is part of a drawing.
 _REMARK = re.compile(r"^.*?[\u2500-\u257f\u4e00-\u9fff].*", re.MULTILINE)

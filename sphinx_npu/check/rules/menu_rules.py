@@ -17,6 +17,7 @@ from sphinx_npu.findings import Code, Finding
 from sphinx_npu.index.anchors import bare
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.record import Link
+from sphinx_npu.markdown.placeholders import has_placeholder
 from sphinx_npu.project.menu_items import MENU_NAME, plain_title
 from sphinx_npu.project.sources import ORPHAN, Sources
 
@@ -40,7 +41,9 @@ def check_toctrees(index: PageIndex, name: str) -> Iterator[Finding]:
             continue
         # A forge shows a toctree as code, and in a list item it is meant so.
         is_indented = page.draft.lines.around(start)[0] < start and index.sources.is_markdown(name)
-        is_example = is_indented and index.sources.project.is_forge
+        is_example = (
+            is_indented or has_placeholder(entry.target)
+        ) and index.sources.project.is_forge
         if not (listed or is_example) and _is_absent(file := resolver.file(name, entry.target)):
             message = f"the entry {entry.target!r} leads to no page"
             cause = f"missing {str(file).removesuffix('.md').removesuffix('.rst')}"

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 
 from sphinx_npu.files import relative_path
@@ -34,12 +35,19 @@ def check_translations(
 ) -> Iterator[Finding]:
     """Report the pairs of pages whose conditions differ, and stale translations if asked for."""
     wanted = {index.sources.pages[page] for page in pages}
-    pairs = sorted({pair for page in pages if (pair := pair_of(index, page))})
+    found = {pair for page in pages if (pair := pair_of(index, page))}
+    pairs = sorted(pair for pair in found if not _is_one_text(index, *pair))
     for original, translation in pairs:
         yield from compare_conditions(index, original, translation, wanted)
     if pairs and Code.TRANSLATION_STALE in codes and index.sources.project.repository.is_checkout:
         with suppress(SettingError):  # No commit yet.
             yield from _stale(index, pairs, wanted)
+
+
+def _is_one_text(index: PageIndex, *pair: Path) -> bool:
+    """Return whether one of two counterparts includes the other, and so is not translated yet."""
+    names = (index.sources.resolver.page_at(path.resolve()) for path in pair)
+    return any({*pair} <= {path for path, _ in index.parts(name)} for name in names if name)
 
 
 def _stale(
@@ -73,12 +81,27 @@ def _needs_translator(then: str, now: str, translation: str) -> bool:
         sum(bool(_WORD.search(line)) for line in text.splitlines())
         for text in (then, now, translation)
     )
-    changes = [new - old] if lines_then > lines_now == lines_translated else [new - old, old - new]
+    added, removed = _without_corrections(new - old, old - new, translation)
+    changes = [added] if lines_then > lines_now == lines_translated else [added, removed]
     typo = min(_TYPO, old.total() // 10)
     return any(
         words.total() > typo or any(word.isascii() or word in _DECISIVE for word in words)
         for words in changes
     )
+
+
+def _without_corrections(
+    added: Counter[str], removed: Counter[str], translation: str
+) -> tuple[Counter[str], Counter[str]]:
+    """Leave out English articles and mended spellings, unless the translation has the word too."""
+    mended = {"a", "an", "the"}
+    for word in removed:
+        if word.isalpha() and word.isascii() and word not in translation:
+            alike = [each for each in added if each.isalpha() and each[:2] == word[:2]]
+            close = get_close_matches(word, alike, 1, 0.85)
+            mended.update([word, *close] if close else [])
+    dropped = Counter({word: added[word] + removed[word] for word in mended})
+    return added - dropped, removed - dropped
 
 
 def _translated_from(meta: str, changes: list[Commit], own: list[Commit]) -> Iterator[str]:

@@ -60,11 +60,21 @@ def test_a_mistyped_name(project, check, text, meant):
         "Inside, it is demoCreateStraem.",
         "See [this](https://a.test/demoGetVerison) and src/demoGetVerison.cpp.",
         "<!-- demoGetVerison -->",
+        "It has no ownAgrs; did you mean ownArgs?",
         "```c\nint demoStreamCreate(int n) { return n; }\n```",
     ],
 )
 def test_a_name_that_may_be_meant(project, check, text):
     assert checked(project, check, text).found == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "tutorial/steps.md"])
+@pytest.mark.parametrize(("sample", "count"), [("echo", 0), ("other", 1)])
+def test_a_name_that_the_pages_own_sample_has(project, check, page, sample, count):
+    code = {f"examples/{each}/main/a.c": "int main() {}" for each in ("echo", "other")}
+    code[f"examples/{sample}/main/b.c"] = "static int demo_link_config;"
+    project.write(HEADER | code | {f"examples/echo/{page}": "# T\n\nSet `demo_link_config`.\n"})
+    assert len(check("--select", "signature").found) == count
 
 
 def test_the_places_of_one_name_are_one_finding_for_those_who_see_them(project, check):

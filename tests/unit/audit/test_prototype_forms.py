@@ -87,6 +87,12 @@ def test_prose_and_calls_are_no_prototypes(project, check):
     assert check("--select", "signature").coverage["claims"] == []
 
 
+@pytest.mark.parametrize("line", ["Call `demo_run()` with a size", "New `demo_run()` / `stop()`"])
+def test_a_sentence_that_goes_on_after_a_function(project, check, line):
+    project.write(SOURCE | {"api/use.md": f"# T\n\n- {line}\n"})
+    assert check("--select", "signature").coverage["claims"] == []
+
+
 def test_a_prototype_in_a_guide_that_the_source_lacks_is_the_readers_own(project, check):
     project.write(SOURCE | {"guide.md": "# T\n\n```c\nint my_callback(int mode);\n```"})
     assert check("--select", "signature").coverage["claims"] == []

@@ -130,6 +130,8 @@ def test_the_hook_stops_a_link_to_a_page_that_is_not_added(project):
         (f"{CHIPS}| Atlas A3 | |", []),
         (f"{CHIPS}| Atlas A2 | × |\n| Atlas A3 | |", ["9 support-unread"]),
         ("# T\n\n## 产品支持情况\n\n- Ascend 950PR：half、float、int32_t。", []),
+        ("# T\n\n## Adding new chip support\n\n1. Dump the ROM.", []),
+        ("# T\n\n## Chip support\n\nMost of them.", ["3 support-unread"]),
     ],
 )
 def test_support_that_a_reader_understands(project, check, text, findings):
@@ -152,3 +154,60 @@ def test_which_changes_need_a_translator(project, check, old, new, translation, 
     commit(project.write({"README.md": ORIGINAL, "README_en.md": translation}).src)
     commit(project.write({"README.md": ORIGINAL.replace(old, new)}).src, "2026-02-01")
     assert check().findings == ["1 translation-stale"] * is_stale
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_stale"),
+    [
+        ("the the", "the", False),
+        ("equipments", "equipment", False),
+        ("supported", "unsupported", True),
+        ("timeouts", "timeout", True),
+    ],
+)
+def test_which_english_changes_need_a_translator(project, check, old, new, is_stale):
+    original = "# Guide\n\nSet the the timeouts of all supported equipments.\n"
+    pages = {"README.md": original, "README_zh.md": "# 指南\n\n请设置所有受支持设备的 timeouts。\n"}
+    commit(project.write(pages).src)
+    commit(project.write({"README.md": original.replace(old, new)}).src, "2026-02-01")
+    assert check().findings == ["1 translation-stale"] * is_stale
+
+
+def test_a_counterpart_that_includes_its_original_is_never_stale(project, check):
+    original = "Guide\n=====\n\n.. only:: 950\n\n   Fast.\n"
+    pages = {"en/a.rst": original, "zh_CN/a.rst": ".. include:: ../en/a.rst\n"}
+    commit(project.write({"README.md": "# T", **pages}).src)
+    commit(project.write({"en/a.rst": f"{original}\nMuch more is new.\n"}).src, "2026-02-01")
+    assert check("--select", "translation").findings == []
+
+
+@pytest.mark.parametrize(
+    ("line", "is_dead"),
+    [
+        (":doc:`/api/b`", False),
+        (":doc:`../../../api/b`", False),
+        (".. image:: /../logo.png", False),
+        (".. include:: /../../tool/README.rst", False),
+        (".. toctree::\n\n   /api/b", False),
+        (":doc:`/api/c`", True),
+        (".. include:: /../tool/README.rst", True),
+    ],
+)
+def test_a_sphinx_project_inside_a_repository_has_its_own_root(project, check, line, is_dead):
+    files = {"README.md": "# T", "tool/README.rst": "Text.", "manual/logo.png": ""}
+    files |= {"manual/main/conf.py": "", "manual/main/api/b.rst": "B\n=\n"}
+    project.write(files | {"manual/main/guide/a.rst": f"A\n=\n\n{line}\n"})
+    assert check("--select", "link").findings == ["4 link-missing"] * is_dead
+
+
+@pytest.mark.parametrize(("name", "is_dead"), [("b", False), ("c", True)])
+def test_a_role_leads_from_the_page_that_includes_it(project, check, name, is_dead):
+    files = {"manual/a.rst": ".. include:: ../tool/README.rst\n", "manual/b.rst": "B\n=\n"}
+    project.write({"README.md": "# T", "tool/README.rst": f"A\n=\n\n:doc:`{name}`\n", **files})
+    assert check("--select", "link").findings == ["4 link-missing"] * is_dead
+
+
+def test_a_page_in_a_submodule_that_is_not_cloned(project, check):
+    project.write({"README.md": "# T\n\n[a](lib/docs/a.md)\n\n[b](gone/docs/b.md)\n"})
+    (project.src / "lib").mkdir()
+    assert check().findings == ["5 link-missing"]

@@ -59,6 +59,8 @@ def test_a_page(project, check, text, findings):
         ({"a.md": "[a](${name}.md) [b](aclnnXxx.md) ![c]({op}/a.png) [d](path/to/a.md)"}, []),
         ({"a.md": "# {算子名称}算子\n\n[a](../../guide.md) [b](#c) ![d](e.png)"}, []),
         ({"design_template.md": "[a](guide.md)", "templates/op.md": "[a](guide.md)"}, []),
+        ({"TEMPLATE_SAMPLE_README.md": "[a](guide.md)"}, []),
+        ({"a.rst": "A\n=\n\n.. toctree::\n\n   Manual <{MANUAL_URL}>\n"}, []),
         ({"template_arguments.md": "# `Shape{rows}`\n\n[a](maxxx.md)"}, ["3 link-missing"]),
     ],
 )
@@ -136,6 +138,7 @@ def test_a_toctree_that_is_checked_alone_hears_of_the_page_that_it_lacks(project
         ("python", 'print("a，b")  # c，d\n"""\ne，f\n"""', False),
         ("cpp", 'puts("\\"，"); /* a\nb，c */ // d；', False),
         ("cpp", "f(参数一，参数二);", False),
+        ("c", "addr: the peer’s address", False),
         ("bash", "cat <<END\na，b\nEND", False),
         ("bash", "└── a.cpp  // kernel（v2）", False),
         ("text", "a，b", False),
