@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from sphinx_npu.audit.lists.checker import check_lists
 from sphinx_npu.audit.mentions.drawings import absent, drawings_in, folder_of, omitted
 from sphinx_npu.audit.mentions.flags import flag_faults, omitted_flags, usage_in
-from sphinx_npu.audit.mentions.paths import named_paths
+from sphinx_npu.audit.mentions.paths import named_paths, paths_after_clones
 from sphinx_npu.files import relative_path
 from sphinx_npu.filter.notebook import is_notebook
 from sphinx_npu.findings import Code, Fault
@@ -68,6 +69,9 @@ class FileChecks:
                 hint = f"; did you mean {meant}?" if meant and self._is_shown(meant) else ""
                 cause = path if meant else path.rpartition("/")[0]  # A folder's files go together.
                 yield Fault(line, f"the repository has no {path}{hint}", cause=cause)
+        for line, path, folder in paths_after_clones(record.text):
+            if folder == self.tree.repository.name and os.path.isfile(self.tree.root / path):  # noqa: PTH113
+                yield Fault(line, f"{path} is in the clone, so first enter {folder}", cause=path)
 
     def _drawing_faults(self, path: Path, record: PageRecord) -> Iterator[tuple[Code, str, Fault]]:
         """Yield the faults in a page's drawings of folders, each with the name on its line.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sphinx_npu.markdown.placeholders import has_placeholder
@@ -32,6 +33,11 @@ _NOT_THERE = re.compile(
 )
 _CLAUSE_END = re.compile(r"[\n，。；,;|]")
 _INVENTED = re.compile(r"(?:^|[/_])(?:my|your|foo|bar|new|custom|some)[/_.A-Z]|[A-Z]{3}_")
+#: A clone, and a command on a file with only comments between them.
+_AFTER_CLONE = re.compile(
+    r"git clone [^\n&;#]*/(?P<name>[\w.-]+?)(?:\.git)?[ \t\r]*\n(?:[ \t\r]*(?:#.*)?\n)*+"
+    r"[ \t]*(?:pip3? install -r|bash|sh|python3?) (?P<path>[\w./-]+)"
+)
 
 
 class NamedPath(NamedTuple):
@@ -72,3 +78,9 @@ def named_paths(text: str) -> list[NamedPath]:
         if each.path.rpartition("/")[2] not in absent
         if not (has_placeholder(each.path) or _INVENTED.search(each.path))
     ]
+
+
+def paths_after_clones(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield each file that is used with no `cd` after a clone, with its line and that folder."""
+    for found in _AFTER_CLONE.finditer(text):
+        yield text.count("\n", 0, found.end()) + 1, found["path"], found["name"]

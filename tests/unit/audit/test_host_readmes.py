@@ -43,6 +43,7 @@ def with_readme(rows):
             "3 as the default",
         ),
         ([("radius | 属性", "radius | 可选属性"), *REQUIRED], "15 host-parameter", "as optional"),
+        ([(RADIUS_ROW, RADIUS_ROW * 2)], "16 host-parameter", "already has radius on line 15"),
         ([("radius | 属性", "radius | 必选属性")], "15 host-parameter", "radius as required"),
         ([("image | 输入", "image | 可选输入")], "14 host-parameter", "has it as required"),
         ([OWN_CONFIG, note("image只支持FLOAT16。")], "18 host-narrow", "takes float32 for image"),
@@ -164,3 +165,15 @@ def test_a_baseline_has_such_a_note_as_it_did_when_that_was_a_warning(project, c
     check("--write-baseline")
     assert '"signature-note"' in (project.src / ".npu-baseline.json").read_text("utf-8")
     assert check().findings == []
+
+
+@pytest.mark.parametrize(
+    ("remark", "findings"), [("", ["14 host-parameter"]), ("aclnnSharpen", [])]
+)
+def test_a_row_for_self_needs_an_aclnn_function(project, check, remark, findings):
+    files = sharpen(("| image | 输入", "| self | 输入"))
+    files[README] = (
+        files[README].replace("image一致", "self一致").partition("## 调用")[0] + f"\n{remark}"
+    )
+    project.write({name: text for name, text in files.items() if "aclnn" not in name})
+    assert check("--select", "host").findings == findings

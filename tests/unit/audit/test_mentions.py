@@ -69,6 +69,16 @@ def test_a_path_that_may_be_right(messages, text):
     assert messages(text) == []
 
 
+@pytest.mark.parametrize(
+    ("clone", "count"),
+    [("{0}.git\n# Then:", 1), ("{0}.git\ncd {0}", 0), ("{0} && cd {0}", 0), ("other.git", 0)],
+)
+def test_a_script_after_a_clone(project, messages, clone, count):
+    name = project.src.name
+    text = f"```sh\ngit clone https://a.test/b/{clone.format(name)}\nbash build.sh\n```"
+    assert messages(text) == [f"build.sh is in the clone, so first enter {name}"] * count
+
+
 def test_a_path_that_git_ignores(project, messages):
     project.write({".gitignore": "local.*"})
     commit(project.src)

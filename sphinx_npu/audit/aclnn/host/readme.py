@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
-from itertools import filterfalse, groupby
+from itertools import combinations, filterfalse, groupby
 from pathlib import Path
 
 from sphinx_npu.audit.aclnn.host.readme_dtypes import ReadmeDtypes
@@ -66,7 +66,9 @@ class ReadmeChecks:
         files = self.host.files.below(self.folder)
         pages = (p for p in files if is_operator_page(p) or p.match("aclnn*.h"))
         aclnn = "".join(map(self.host.files.text, pages))
-        words = {"self", "selfRef", "out", *re.findall(r"[A-Za-z_]\w*", aclnn, re.ASCII)}
+        words = {"out", *re.findall(r"[A-Za-z_]\w*", aclnn, re.ASCII)}
+        if aclnn or "aclnn" in self.document.draft.full:
+            words |= {"self", "selfRef"}
         absent = [row for row in rows if not any(d.named(row.name) for d in sources)]
         is_aclnn = 2 * len(absent) > len(rows) or any(row.name in words for row in absent)
         unknown = [row for row in absent if row.name not in words]
@@ -79,12 +81,13 @@ class ReadmeChecks:
             return not is_reserved and plain_name(operand.name) in map(plain_name, words)
 
         lists_symbols = 2 * len(absent) > len(rows) and self._has_symbols(table)
-        has_self = any(row.name == "self" for row in absent)
+        has_self = "self" in words and any(row.name == "self" for row in absent)
         if lists_symbols or has_self or (is_aclnn and not unknown):
             self.recorder.unchecked(line, "parameters", "the table is not that of the definition")
         else:
             faults = list(self._name_faults(rows, unknown, sources, is_offered))
             self.recorder.settle(line, "parameters", "host", Code.HOST_PARAMETER, faults, "names")
+        self._check_repeats([row for row in rows if row not in absent])
         tensors = []
         renamed = _only_output(main, rows) if any(row.is_output for row in absent) else ""
         for row in () if lists_symbols else rows:
@@ -117,6 +120,17 @@ class ReadmeChecks:
             sources,
             converted,
         ).check(tensors)
+
+    def _check_repeats(self, rows: list[MemberRow]) -> None:
+        """Report a second row for a parameter. One that is updated in place may have two."""
+        faults = [
+            (row.line, f"the table already has {row.name} on line {first.line}")
+            for first, row in combinations(rows, 2)
+            if (first.name, _direction(first)) == (row.name, _direction(row))
+            if first.products & row.products and first.line != row.line
+        ]
+        if faults:
+            self.recorder.settle(faults[0][0], "rows", "page", Code.HOST_PARAMETER, faults, "names")
 
     def _has_symbols(self, listing: Listing) -> bool:
         """Whether its first cells are a formula's, such as `w₀₀`."""
