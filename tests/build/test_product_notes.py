@@ -145,7 +145,11 @@ def badge(project, product, *changes):
 
 
 def test_the_badge_shows_advice_and_what_was_compared(project):
-    summary, details = badge(project, "910b", ("{DT_FLOAT, DT_", "{DT_INT8, DT_FLOAT, DT_"))
+    checked, defined = (
+        ("{DT_FLOAT, DT_", "{DT_INT8, DT_FLOAT, DT_"),
+        ("{ge::", "{ge::DT_INT8, ge::"),
+    )
+    summary, details = badge(project, "910b", checked, defined)
     assert "Smaller disagreements: 1" in summary
     assert any(each.startswith("Disagrees: ") and "int8" in each for each in details)
     assert any("the header" in each and "(prototypes" in each for each in details)
