@@ -155,7 +155,8 @@ class LinkJudge:
         if is_source and place.name:
             return None if self.project.is_forge and _lies_in_empty_folder(place.file) else NO_PAGE
         # A copy of the docs alone lacks every other file, and a build makes some of its own.
-        is_kept = self.project.is_forge or (is_source and not repository.ignores(place.file))
+        is_built = place.name or place.file.suffix in {".html", ".pdf", ".zip"}
+        is_kept = self.project.is_forge or not (is_built or repository.ignores(place.file))
         is_inside = is_kept and place.file.is_relative_to(repository.root)
         is_lacking = is_inside and repository.is_whole and not _lies_in_empty_folder(place.file)
         # Above a checkout's top, a forge has only its own pages and other repositories' files.

@@ -36,6 +36,7 @@ _CASE = re.compile("当(?!前)[^,]*时")
 _REFUSAL = re.compile("不支持$|报错")
 CLAUSE_END = re.compile(r"[。;\n]|\.(?:\s|$)")
 _RETURNS = re.compile(r"^\W*(?:返回值|returns?\b)", re.IGNORECASE | re.MULTILINE)
+_LINE = re.compile(r"\n[ \t]*(?:[-*] )?(.+)")
 _ITEM_OR_BREAK = re.compile(r"(?=<(?:br|li|p)\b)", re.IGNORECASE)
 
 
@@ -77,7 +78,7 @@ class ProductNote:
 
 def read_notes(document: Document, known: Set[str]) -> list[ProductNote]:
     """Return a page's notes in order. `known` are the names of its parameters."""
-    notes = [*_in_blocks(document, document.blocks, [], True), *_in_cells(document)]
+    notes = [*_in_blocks(document, document.blocks, [], True), *_in_html(document)]
     kept = (
         _resolved(note, known)
         for note in notes
@@ -142,9 +143,15 @@ def _in_blocks(
         yield from _in_blocks(document, rest, products, is_plain and not products)
 
 
-def _in_cells(document: Document) -> Iterator[ProductNote]:
-    cells = {cell for table in document.tables for row in table.rows for cell in row.cells.values()}
-    for start, end in cells:
+def _in_html(document: Document) -> Iterator[ProductNote]:
+    """Yield the notes in cells, and in lines that follow `</table>` with no blank line."""
+    spans = {cell for table in document.tables for row in table.rows for cell in row.cells.values()}
+    for block in document.of_kind(Kind.HTML):
+        if (closed := document.draft.full.rfind("</table>", block.start, block.end)) >= 0:
+            spans.update(
+                line.span(1) for line in _LINE.finditer(document.draft.full, closed, block.end)
+            )
+    for start, end in spans:
         if not _COLON.search(document.draft.full, start, end):
             continue
         for part in _ITEM_OR_BREAK.split(document.source(start, end)):

@@ -65,6 +65,12 @@ _PROGRAM = re.compile(
     r"\)\s*(?:const\s*)?\{\s*[^\s}.]|^\s+return\b|^\s*(?:import|from) ", re.MULTILINE
 )
 _DECLARES = re.compile(r"\w ?\(|\b(?:enum|struct|union|class|typedef|using|const\w*|define)\b")
+#: A line that leaves some parameters to another function's table.
+_AS_ELSEWHERE = re.compile(
+    r"^\W*(?:(?:其[他它余]的?)?参数(?:说明)?(?:同|与.{1,200}(?:相同|一致))|其[他它余]的?参数.{0,6}[见考]"
+    r"|(?:The )?(?:other|remaining) parameters\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _DEPRECATED = re.compile("废弃|弃用|[Dd]eprecated")
 _API_PARTS = {ApiPart.PARAMETERS, ApiPart.RESULT}
 _TABLES = {blocks.Kind.PIPE_TABLE, blocks.Kind.HTML}
@@ -397,7 +403,8 @@ class _SectionReader:
         notes = (b for b in topic.of(ApiPart.PROTOTYPE) if b.kind is blocks.Kind.PARAGRAPH)
         has_deprecated = any(_DEPRECATED.search(document.source(b.start, b.end)) for b in notes)
         old = names.difference(called[0].names) if called and has_deprecated else ()
-        section.mentioned = frozenset([*names.intersection(NAME.findall(text)), *handed_on, *old])
+        named = names if _AS_ELSEWHERE.search(text) else names.intersection(NAME.findall(text))
+        section.mentioned = frozenset([*named, *handed_on, *old])
         respelt = {folded(name) for name in names if name.count("_") > 1}
         for span in spans if respelt else ():
             for word in _CAMEL_CASE.finditer(document.draft.full, *span):

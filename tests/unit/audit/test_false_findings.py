@@ -181,3 +181,21 @@ def test_an_input_with_the_name_of_the_output_keeps_its_own_dtypes(project, chec
     project.write(sharpen((row, "| sharpened | 输入 | 掩码。 | BOOL |")))
     found = [each["code"] for each in check().found if each["path"].endswith("README.md")]
     assert found == ["host-parameter"]
+
+
+@pytest.mark.parametrize(
+    ("remark", "count"),
+    [("", 1), ("参数同 start，另有以下参数。", 0), ("The other parameters are those of start.", 0)],
+)
+def test_a_table_of_only_the_further_parameters(project, check, remark, count):
+    table = f"## 参数说明\n\n{remark}\n\n| 参数名 | 说明 |\n| - | - |\n| stream | 所用的流。 |"
+    project.write({"run.md": api("int run(void *source, int count, int stream)", table)})
+    assert len(check("--select", "signature-table").found) == count
+
+
+@pytest.mark.parametrize(("bullet", "product"), [("", "推理"), ("- ", "推理"), ("", "A2 训练")])
+def test_a_note_right_after_an_html_table(project, check, bullet, product):
+    note = "Atlas {}系列产品：不支持BFLOAT16。"
+    after_html = f"<table><tr><td>说明</td></tr></table>\n{bullet}{note.format(product)}"
+    project.write(sharpen((f"- {note.format('推理')}", after_html)))
+    assert ("on 310p, the page allows bfloat16" in check().messages) == (product != "推理")

@@ -228,9 +228,10 @@ def test_a_name_that_a_formula_turns_into_a_subscript(project, check, tex, place
     assert check("--select", "markup").places == places
 
 
-@pytest.mark.parametrize(("ignored", "count"), [("", 1), ("tools/", 0)])
+@pytest.mark.parametrize(("ignored", "count"), [("", 2), ("tools/", 0)])
 def test_a_link_from_a_sphinx_project_to_a_page_of_its_repository(project, ignored, count):
-    index = "# T\n\n[a](../README.md) [b](../tools/README.md)\n\n```{toctree}\n```\n"
+    links = "[a](../README.md) [b](../tools/README.md) [c](../tools/skills) [d](../api/index.html)"
+    index = f"# T\n\n{links}\n\n```{{toctree}}\n```\n"
     files = {"README.md": "# R\n", ".gitignore": ignored, "docs/index.md": index}
     commit(project.write(files | {"docs/conf.py": 'extensions = ["sphinx_npu"]'}).src)
     done = npu("check", "docs", cwd=project.src)
