@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import permutations
 from pathlib import Path
 
 from sphinx_npu.files import relative_path
 from sphinx_npu.findings import Code, Finding
+from sphinx_npu.index.links import LinkKind
 from sphinx_npu.index.page_index import PageIndex
 from sphinx_npu.index.translations import compare_conditions, pair_of
 from sphinx_npu.products.catalog import SettingError
@@ -46,8 +48,11 @@ def check_translations(
 
 def _is_one_text(index: PageIndex, *pair: Path) -> bool:
     """Return whether one of two counterparts includes the other, and so is not translated yet."""
-    names = (index.sources.resolver.page_at(path.resolve()) for path in pair)
-    return any({*pair} <= {path for path, _ in index.parts(name)} for name in names if name)
+    return any(
+        link.kind is LinkKind.INCLUDE and other.as_posix().endswith(f"/{link.address.lstrip('./')}")
+        for path, other in permutations(pair)
+        for link in index.record(path).links
+    )
 
 
 def _stale(
