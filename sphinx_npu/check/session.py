@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -96,7 +96,9 @@ class Session:
         """Fill `findings`, `counts` and `ledger`, and write what the options ask for."""
         self._earlier = EarlierCommit.named(self.options.since, paths)
         groups = list(self._groups(paths))
-        named = {Path(os.path.normpath(path.absolute())) for path in paths if not path.is_dir()}
+        given = {Path(os.path.normpath(path.absolute())) for path in paths}
+        folders = set(filter(Path.is_dir, given))
+        named = given - folders
         if self._earlier and groups:
             options = replace(self.options, since=None, fix=False, baseline=None, no_baseline=True)
             check, repository = partial(_findings, options=options), groups[0][0][0].repository
@@ -105,10 +107,11 @@ class Session:
             codes, pages = self._codes(projects[0]), projects[0].pages_among(files)
             manual = projects[0].documentation(pages)
             self._check(projects, manual, codes)
+            asked = named | {top for top in folders if not _holds_any(top, manual.values())}
             others = {
                 page: path
                 for page, path in pages.items()
-                if page not in manual and (path in named or not manual)
+                if page not in manual and not (manual and asked.isdisjoint([path, *path.parents]))
             }
             if others:
                 unread = {*self.unread}  # `info` names only what is unread in the manual.
@@ -276,3 +279,7 @@ def _fixes(
             count += more
         if new != old:
             yield _Fix(path, old, new, count)
+
+
+def _holds_any(folder: Path, files: Iterable[Path]) -> bool:
+    return any(file.is_relative_to(folder) for file in files)

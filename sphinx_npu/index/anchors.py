@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 HTML_ID = re.compile(r"""<\w+\s(?:[^<>]*?\s)?(?:name|id)\s*=\s*["']?([^"'\s<>]+)""")
@@ -23,7 +24,7 @@ _OBJECT = re.compile(
     r"(?:\{|\.\. )(?:\w+:\w+|function|class|method|data|attribute|module|envvar|confval|option)"
     r"(?:\}|::)[ \t]+(?:[^(\n]*[\s*&])?([\w.:-]+)"
 )
-_UNSURE = re.compile("^user-content-|[_\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001ffff]")
+_UNSURE = re.compile("^user-content-|[_\u200d\u2190-\u2bff\U0001f000-\U0001ffff]")
 _GLOSSARY = re.compile(r"\{glossary\}|\.\. glossary::")
 _TERM = re.compile(r"^([ \t]*)([^\s:.`].{0,80})\n\1(?:[ \t]+\S|: )", re.MULTILINE)
 
@@ -41,8 +42,9 @@ def bare(name: str) -> str:
 
 
 def host_spelling(name: str) -> str:
-    """Return an anchor without just what git hosts differ in: case, emoji and extra hyphens."""
-    return re.sub("-+", "-", _UNSURE.sub("", name.lower())).strip("-")
+    """Return an anchor without just what git hosts differ in: case, marks, emoji, extra hyphens."""
+    letters = "".join(c for c in name.lower() if not unicodedata.category(c).startswith("M"))
+    return re.sub("-+", "-", _UNSURE.sub("", letters)).strip("-")
 
 
 def global_names(text: str) -> Iterator[tuple[str, int]]:

@@ -275,6 +275,11 @@ class _PageWalk:
         for entry in toctree_entries(draft, blocks):
             listed = self.resolver.listed(self.page, entry.target, entry.is_glob)
             self.result.edges += [(page, entry.visible) for page in listed]
+            if not entry.visible and entry.target.startswith("/"):
+                # Its writer may have counted from the root of a project inside this one.
+                meant = f"/{self.resolver.inner_project(self.page)}{entry.target}"
+                hidden = self.resolver.listed(self.page, meant, entry.is_glob)
+                self.result.edges += [(page, False) for page in hidden if page not in listed]
             if listed and self.tree.withheld.issuperset(listed):
                 draft.hide_all(entry.line.ranges)
 

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -46,7 +46,6 @@ class Resolver:
         self._root, self._pages, self._suffixes = root, pages, suffixes
         self._repository, self._top = repository, repository.root
         self._located, self._linked = cache(self._locate), cache(self._link)
-        self._inner_project = cache(self._find_inner_project)
 
     def link(self, origin: str, address: str) -> Location:
         """Resolve a link or a picture. A folder stands for its README, `a.html` for `a.md`."""
@@ -64,21 +63,26 @@ class Resolver:
 
     def file(self, origin: str, name: str) -> Path:
         """Return the real file that a directive names. A leading slash is the root."""
-        path = self._root / self._start(posixpath.dirname(origin), name)
+        path = self._root / ("" if name.startswith("/") else posixpath.dirname(origin))
         try:
             return (path / name.lstrip("/")).resolve()
         except (OSError, RuntimeError, ValueError):  # A loop of links, or no possible name.
             return path / name.lstrip("/")
 
     def listed(self, origin: str, entry: str, is_glob: bool = False) -> list[str]:
-        """Return the pages that a toctree's entry or a `doc` role names, with a suffix or none."""
-        folder = posixpath.dirname(origin)
+        """Return the pages that a toctree's entry names, with or without a suffix."""
+        name = posixpath.normpath(posixpath.join("/", posixpath.dirname(origin), entry)).lstrip("/")
         if is_glob:
-            pattern = _docname("", folder, entry)
-            return [page for page in self._pages if page != origin and matches(page, pattern)]
-        entry = next((entry.removesuffix(s) for s in self._suffixes if entry.endswith(s)), entry)
-        names = (_docname(top, folder, entry) for top in ("", self._inner_project(folder)))
-        return [name for name in names if name in self._pages][:1]
+            return [page for page in self._pages if page != origin and matches(page, name)]
+        name = next((name.removesuffix(s) for s in self._suffixes if name.endswith(s)), name)
+        return [name] if name in self._pages else []
+
+    def inner_project(self, origin: str) -> str:
+        """Return the nearest folder above a page that has its own `conf.py`, or "" for the root."""
+        folders = (each.as_posix() for each in PurePosixPath(origin).parents[:-1])
+        return next(
+            (each for each in folders if os.path.lexists(self._root / each / "conf.py")), ""
+        )
 
     def page_at(self, real_file: Path) -> str | None:
         return self._by_real_file.get(real_file)
@@ -87,21 +91,10 @@ class Resolver:
     def _by_real_file(self) -> dict[Path, str]:
         return {Path(os.path.realpath(path)): page for page, path in self._pages.items()}
 
-    def _find_inner_project(self, folder: str) -> str:
-        """Return the nearest folder with a `conf.py`, from this one up to the root, which is ""."""
-        is_found = not folder or os.path.lexists(f"{self._root}/{folder}/conf.py")
-        return folder if is_found else self._inner_project(folder.rpartition("/")[0])
-
-    def _start(self, folder: str, path: str) -> str:
-        """Return the folder from which a path leads. An inner Sphinx project has its own root."""
-        if not path.startswith("/"):
-            return folder
-        inner = self._inner_project(folder)
-        is_inner = inner and os.path.lexists(os.path.normpath(f"{self._root}/{inner}/{path}"))
-        return inner if is_inner and not os.path.lexists(f"{self._root}/{path}") else ""
-
     def _locate(self, folder: str, path: str) -> Location:
-        name = posixpath.normpath(posixpath.join(self._start(folder, path), path.lstrip("/")))
+        name = posixpath.normpath(
+            posixpath.join("" if path[:1] == "/" else folder, path.lstrip("/"))
+        )
         file = Path(os.path.normpath(f"{self._root}/{name}"))
         if path[:1] == "/" and not os.path.lexists(file) and os.path.lexists(self._top / name):
             file, name = Path(os.path.normpath(self._top / name)), ".."
@@ -114,12 +107,6 @@ class Resolver:
         return Location(
             file, next((p for p in (*stems, *fronts, name) if p in self._pages), None), name
         )
-
-
-def _docname(top: str, folder: str, entry: str) -> str:
-    """Join as Sphinx's `docname_join` does for a project in `top`, which no `..` can leave."""
-    inside = posixpath.normpath(posixpath.join("/", folder.removeprefix(top), entry))
-    return f"{top}/{inside.lstrip('/')}".lstrip("/")
 
 
 def matches(name: str, pattern: str) -> bool:

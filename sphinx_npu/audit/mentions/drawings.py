@@ -20,7 +20,7 @@ _NOT_KEPT = re.compile(
     r"生成|编译后|运行后|下载|可选|新增|新建|待|generat|download|optional|creat|after",
     re.IGNORECASE,
 )
-#: A drawing is of a folder that has so many of its entries, and such a share of them.
+#: A drawing is of a folder that has so many of its entries, and its name or such a share.
 _FEW, _MOST = 3, 2 / 3
 #: It means to show all the files of one kind if it has this share of them.
 _NEARLY_ALL = 0.75
@@ -70,7 +70,8 @@ def folder_of(tree: Tree, page: Path, drawing: Drawing) -> Path | None:
     paths = [branch.path for branch in drawing.branches if branch.is_claimed]
     counts = {each: sum(os.path.lexists(f"{each}/{path}") for path in paths) for each in folders}
     best = max(folders, key=counts.__getitem__, default=None)
-    return best if best and counts[best] >= max(_FEW, _MOST * len(paths)) else None
+    share = 0 if best and best.name == posixpath.basename(drawing.top) else _MOST
+    return best if best and counts[best] >= max(_FEW, share * len(paths)) else None
 
 
 def absent(tree: Tree, folder: Path, drawing: Drawing) -> Iterator[tuple[int, Path]]:

@@ -69,9 +69,10 @@ def named_paths(text: str) -> list[NamedPath]:
             is_cell = before.rstrip(" `").endswith("|") and not after.strip(" `")
             found.append(NamedPath(line, path, bool(_INCLUDE.search(before)), is_cell))
     for entered in _FOLDER.finditer(text) if "mkdir" not in text else ():
-        before = text[: entered.start()]
+        before = text[max(0, entered.start() - 300) : entered.start()]
         if not _NOT_THERE.search(before.rpartition("\n")[2].rpartition("。")[2]):
-            found.append(NamedPath(before.count("\n") + 1, entered[1], False, False))
+            line = text.count("\n", 0, entered.start()) + 1
+            found.append(NamedPath(line, entered[1], False, False))
     return [
         each
         for each in found

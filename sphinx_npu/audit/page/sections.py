@@ -67,8 +67,8 @@ _PROGRAM = re.compile(
 _DECLARES = re.compile(r"\w ?\(|\b(?:enum|struct|union|class|typedef|using|const\w*|define)\b")
 #: A line that leaves some parameters to another function's table.
 _AS_ELSEWHERE = re.compile(
-    r"^\W*(?:(?:其[他它余]的?)?参数(?:说明)?(?:同|与.{1,200}(?:相同|一致))|其[他它余]的?参数.{0,6}[见考]"
-    r"|(?:The )?(?:other|remaining) parameters\b)",
+    r"^[-*> \t]{0,20}(?:(?:其[他它余]的?)?参数(?:说明)?(?:同|与.{1,200}(?:相同|一致))"
+    r"|其[他它余]的?参数.{0,6}[见考]|(?:The )?(?:other|remaining) parameters\b)",
     re.IGNORECASE | re.MULTILINE,
 )
 _DEPRECATED = re.compile("废弃|弃用|[Dd]eprecated")

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import cached_property
 from pathlib import Path
 
 from sphinx_npu.check.rules.site import hiding_entry
@@ -40,8 +39,6 @@ class LinkRules:
                 if not fault:
                     yield from self._on_git_host(page, path, link) if audience else ()
                     continue
-                if self._works_where_included(path, link, fault):
-                    continue
                 dead = (audience - fault.keeping) & self.index.products_with(page)
                 if not (dead := dead & self.judge.concerned(fault.code, link.address, page)):
                     continue
@@ -55,6 +52,9 @@ class LinkRules:
                             f"{message}; {entry}",
                             f"unseen {self.sources.pages[target]}",
                         )
+                    if inner := self._project_it_works_in(page, link):
+                        message += f"; check {inner} by itself, since it has its own conf.py"
+                        cause = f"project {inner}"
                     where = str(path), link.line
                     yield Finding(*where, fault.code, message, link.columns, cause=cause)
 
@@ -81,21 +81,14 @@ class LinkRules:
                 if not self.sources.syntax_of(file):
                     yield from filtered_copy(file, self.sources, self.index.target).findings
 
-    def _works_where_included(self, path: Path, link: Link, fault: LinkFault) -> bool:
-        """Return whether Sphinx finds a link's target from a page that includes the link's file."""
-        is_of_sphinx = link.kind is not LinkKind.LINK and fault.code is Code.LINK_MISSING
-        pages = (
-            self._includers.get(path, []) if is_of_sphinx and self.sources.project.is_forge else []
-        )
-        return any(not self.judge.of_link(link.kind, link.address, page) for page in pages)
-
-    @cached_property
-    def _includers(self) -> dict[Path, list[str]]:
-        found = defaultdict(list)
-        for page in self.sources.pages:
-            for path, _ in list(self.index.parts(page))[1:]:
-                found[path].append(page)
-        return found
+    def _project_it_works_in(self, page: str, link: Link) -> str:
+        """Return the Sphinx project inside this one from whose root a dead link would lead on."""
+        inner, address = self.sources.resolver.inner_project(page), link.address
+        if link.kind is LinkKind.DOC:  # Sphinx lets no `..` leave the root.
+            address = posixpath.normpath(posixpath.join(page.removeprefix(inner), "..", address))
+        is_rooted = inner and address.startswith("/")
+        works = is_rooted and not self.judge.of_link(link.kind, f"/{inner}{address}", page)
+        return inner if works else ""
 
     def _on_git_host(self, page: str, path: Path, link: Link) -> Iterator[Finding]:
         """Yield the fault of a link that works in a build, but not among the committed files."""

@@ -35,7 +35,10 @@ _MAY_FAIL = re.compile(
     re.IGNORECASE,
 )
 #: A name such as `sum_exp`, outside a command's argument that is text.
-_SNAKE_CASE = re.compile(r"\\text\w*\{[^{}]*\}|\\\w+|([A-Za-z][A-Za-z\d]+_[a-z]{3,})", re.ASCII)
+_SNAKE_CASE = re.compile(
+    r"\\text\w*\{[^{}]*\}|\\\w+|(?<![A-Za-z])(?!d[a-z]_[a-z]d)([A-Za-z][A-Za-z\d]{1,60}_[a-z]{3,})",
+    re.ASCII,
+)
 _LOWERED = "a formula lowers only one letter after `_`; in a name, write `\\_`"
 RENDERER = "npu-mathml"
 _OTHER_RENDERERS = {"sphinx.ext.imgmath", "sphinx.ext.mathjax", "sphinxcontrib.katex"}

@@ -42,7 +42,7 @@ _PART = f"(?:{'|'.join(_PARTS)})"
 #: An end tag of another name, `<\\td>`, `x<</td>`, `</td` before text or a cell, or `/td>`.
 _BAD_TAG = re.compile(
     rf"<(?:/(?!(?:{_PART}|p|a)>)(?P<closed>[A-Za-z]++)>|\\{_PART}>|(?<=\w<)</t[dh]>"
-    rf"|/?{_PART}(?=[^\0-\x7f])|/?(?:t[dh]|li)(?=\s*+<(?:t[dh]|li)\b))|/(?<![<;\\]/){_PART}>"
+    rf"|/?{_PART}(?=[^\0-\x7f])|/?(?:t[dh]|li)(?=\s*+<(?:t[dh]|li)\b))|/(?<![<;\\]/){_PART}>(?![^<>]*+</a>)"
 )
 #: Their text is rightly full of fences.
 _QUOTES_FENCES = re.compile(r"\s*(?:md|markdown|myst|text|txt|none|\{)", re.IGNORECASE)
@@ -107,7 +107,8 @@ def _check_failed_table(page: ScannedPage, block: Block, before: Block | None) -
             return
     if before and before.kind is Kind.PIPE_TABLE and _ROW.fullmatch(draft.full, *lines[0]):
         is_cut = _BLANK_LINE.search(draft.text, before.end, block.start)
-        if is_cut and len(pipe_cells(draft, lines[0])) > 1:
+        width = len(pipe_cells(draft, pipe_lines(draft, before)[0]))
+        if is_cut and 1 < len(pipe_cells(draft, lines[0])) <= width:
             message = "a blank line cuts this row off its table, so it is shown as text"
             page.report(block.start, Code.TABLE_RAGGED, message, lines[0][1])
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from difflib import get_close_matches
-from itertools import permutations
+from itertools import chain, permutations
 from pathlib import Path
 
 from sphinx_npu.files import relative_path
@@ -24,12 +24,8 @@ _DATE = re.compile(r"translatedAt=[\"']?(\d{4}-\d\d-\d\d)")
 #: A change to these needs no translator.
 _ADDRESS_OR_TAG = re.compile(r"\]\([^()]*\)|<[^<>]*>")
 _WORD = re.compile(r"[A-Za-z0-9]+|[^\W_]")
-#: Each of these alone can turn a sentence round.
-_DECISIVE = frozenset(
-    "不未无非否仅或入出大小高低多少上下左右前后行列读写开关一二两三四五六七八九十"
-)
-#: So many Chinese characters may be the mending of a typo.
-_TYPO = 2
+#: Nor does a change to these.
+_PARTICLES = frozenset(["a", "an", "the", *"的地得了"])
 
 
 def check_translations(
@@ -81,32 +77,29 @@ def _stale(
 
 def _needs_translator(then: str, now: str, translation: str) -> bool:
     """Return whether a change is more than a typo, or the loss of lines that the twin lacks too."""
-    old, new = (Counter(_WORD.findall(_ADDRESS_OR_TAG.sub("", text))) for text in (then, now))
-    lines_then, lines_now, lines_translated = (
-        sum(bool(_WORD.search(line)) for line in text.splitlines())
-        for text in (then, now, translation)
-    )
-    added, removed = _without_corrections(new - old, old - new, translation)
-    changes = [added] if lines_then > lines_now == lines_translated else [added, removed]
-    typo = min(_TYPO, old.total() // 10)
-    return any(
-        words.total() > typo or any(word.isascii() or word in _DECISIVE for word in words)
-        for words in changes
-    )
+    old, new, translated = map(_lines_of_words, (then, now, translation))
+    spelt = _corrections({*chain(*old)}, {*chain(*new)}, translation)
+    old = [tuple(spelt.get(word, word) for word in line) for line in old]
+    if len(old) > len(new) == len(translated):
+        return bool(Counter(new) - Counter(old))
+    # Lines may be wrapped anew, or sorted.
+    return [*chain(*old)] != [*chain(*new)] and Counter(old) != Counter(new)
 
 
-def _without_corrections(
-    added: Counter[str], removed: Counter[str], translation: str
-) -> tuple[Counter[str], Counter[str]]:
-    """Leave out English articles and mended spellings, unless the translation has the word too."""
-    mended = {"a", "an", "the"}
-    for word in removed:
+def _lines_of_words(text: str) -> list[tuple[str, ...]]:
+    lines = (_WORD.findall(line) for line in _ADDRESS_OR_TAG.sub("", text).splitlines())
+    return [tuple(word for word in line if word not in _PARTICLES) for line in lines if line]
+
+
+def _corrections(old: Set[str], new: Set[str], translation: str) -> dict[str, str]:
+    """Map each respelt English word to its successor, unless the translation has it too."""
+    found = {}
+    for word in old - new:
         if word.isalpha() and word.isascii() and word not in translation:
-            alike = [each for each in added if each.isalpha() and each[:2] == word[:2]]
-            close = get_close_matches(word, alike, 1, 0.85)
-            mended.update([word, *close] if close else [])
-    dropped = Counter({word: added[word] + removed[word] for word in mended})
-    return added - dropped, removed - dropped
+            alike = [each for each in new if each.isalpha() and each[:2] == word[:2]]
+            if close := get_close_matches(word, alike, 1, 0.85):
+                found[word] = close[0]
+    return found
 
 
 def _translated_from(meta: str, changes: list[Commit], own: list[Commit]) -> Iterator[str]:

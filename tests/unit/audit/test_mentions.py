@@ -148,6 +148,7 @@ THREE = "copy.cpp", "fill.cpp", "scale.cpp"
     [
         (drawing(*THREE, "sum.cpp"), ""),
         (drawing(*THREE, "sum.cpp", "sort.cpp  # Sorts."), "has no samples/sort.cpp"),
+        (drawing(*THREE, "sum.cpp", *"abc"), "has no samples/a"),
         (drawing(*THREE), "the drawing lacks samples/sum.cpp"),
         (drawing(*THREE, "..."), ""),
         (drawing(*THREE, "sum.cpp/h"), ""),

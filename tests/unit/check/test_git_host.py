@@ -46,6 +46,9 @@ def cell(content):
         ("<table>\n<tr><td>a</td></tr>lost\n</table>", ["4 table-ragged"]),
         (f"{TABLE}\n| 3 | 4 |", ["7 table-ragged"]),
         (f"{TABLE}\n|x| is the size.", []),
+        (f"{TABLE}\n|x| + |y|", []),
+        (cell("<a href=https://a.test/table>a</a>"), []),
+        ("## हिन्दी\n\n[a](#हिन्दी)", []),
         (f"{TABLE}\n{TABLE}", []),
         (f"- Sizes:\n\n    {TABLE}", ["5 table-ragged"]),
         ("|| a | b |\n|| --- | --- |", ["3 table-ragged"]),
@@ -142,7 +145,11 @@ def test_support_that_a_reader_understands(project, check, text, findings):
 @pytest.mark.parametrize(
     ("old", "new", "translation", "is_stale"),
     [
-        ("怎样", "怎么", TRANSLATION, False),
+        ("查看日志", "查看的日志", TRANSLATION, False),
+        ("离线", "在线", TRANSLATION, True),
+        ("安装软件，怎样运行", "运行软件，怎样安装", TRANSLATION, True),
+        ("软件，", "软件，\n", TRANSLATION, False),
+        ("- 支持离线安装\n- 查看日志", "- 查看日志\n- 支持离线安装", TRANSLATION, False),
         ("支持", "不支持", TRANSLATION, True),
         ("软件", "软件2", TRANSLATION, True),
         ("查看日志", "查看运行期间的日志", TRANSLATION, True),
@@ -181,30 +188,39 @@ def test_a_counterpart_that_includes_its_original_is_never_stale(project, check)
     assert check("--select", "translation").findings == []
 
 
-@pytest.mark.parametrize(
-    ("line", "is_dead"),
-    [
-        (":doc:`/api/b`", False),
-        (":doc:`../../../api/b`", False),
-        (".. image:: /../logo.png", False),
-        (".. include:: /../../tool/README.rst", False),
-        (".. toctree::\n\n   /api/b", False),
-        (":doc:`/api/c`", True),
-        (".. include:: /../tool/README.rst", True),
-    ],
-)
-def test_a_sphinx_project_inside_a_repository_has_its_own_root(project, check, line, is_dead):
-    files = {"README.md": "# T", "tool/README.rst": "Text.", "manual/logo.png": ""}
-    files |= {"manual/main/conf.py": "", "manual/main/api/b.rst": "B\n=\n"}
-    project.write(files | {"manual/main/guide/a.rst": f"A\n=\n\n{line}\n"})
-    assert check("--select", "link").findings == ["4 link-missing"] * is_dead
+def test_the_paths_of_a_sphinx_project_inside_a_repository_are_one_finding(project, check):
+    lines = ":doc:`/api/b`", ":doc:`../../../api/b`", ".. image:: /../logo.png", ":doc:`/api/c`"
+    files = {"README.md": "# T", "manual/logo.png": "", "manual/main/conf.py": ""}
+    files["manual/main/guide/a.rst"] = "\n\n".join(["A\n=", *lines])
+    project.write(files | {"manual/main/api/b.rst": "B\n=\n"})
+    inner, dead = check("--select", "link").found
+    assert "check manual/main by itself" in inner["message"]
+    assert len(inner["also"]) == 2
+    assert dead["message"] == "the link to '/api/c' leads to no page"
 
 
-@pytest.mark.parametrize(("name", "is_dead"), [("b", False), ("c", True)])
-def test_a_role_leads_from_the_page_that_includes_it(project, check, name, is_dead):
-    files = {"manual/a.rst": ".. include:: ../tool/README.rst\n", "manual/b.rst": "B\n=\n"}
-    project.write({"README.md": "# T", "tool/README.rst": f"A\n=\n\n:doc:`{name}`\n", **files})
-    assert check("--select", "link").findings == ["4 link-missing"] * is_dead
+def test_no_role_leads_above_the_root(project, check):
+    index = "T\n=\n\n.. toctree::\n\n   b\n\n:doc:`../../b`\n"
+    project.write({"index.rst": index, "b.rst": "B\n=\n"})
+    assert check().findings == project.build().findings == []
+
+
+@pytest.mark.parametrize("entry", ["/secret/a", "/secret/*"])
+def test_a_hidden_entry_of_an_inner_project_withholds_its_page(project, entry):
+    toctree = f'<!-- npu="950" id1 -->\n```{{toctree}}\n:glob:\n\n{entry}\n```\n<!-- end id1 -->\n'
+    files = {
+        "manual/conf.py": "",
+        "manual/index.md": f"# M\n\n{toctree}",
+        "manual/secret/a.md": "# A",
+    }
+    project.write({"README.md": "# T", "secret/a.md": "# Namesake", **files})
+    assert not (project.build("-t", "910b").out / "manual/secret/a.html").exists()
+    assert (project.build("-t", "950").out / "manual/secret/a.html").exists()
+
+
+def test_a_folder_for_agents_is_checked_beside_a_page(project):
+    project.write({"README.md": "# T", "a.md": "# A", "skills/s/SKILL.md": "[a](gone.md)"})
+    assert "'gone.md' leads to" in npu("check", "skills", "a.md", cwd=project.src).stderr
 
 
 def test_a_page_in_a_submodule_that_is_not_cloned(project, check):

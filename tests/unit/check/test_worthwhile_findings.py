@@ -220,7 +220,7 @@ def test_a_fault_that_was_translated_is_one_finding(project, check, other, other
     ("tex", "places"),
     [
         ("sum_exp = 1", ["3 markup-unpaired"]),
-        (r"sum\_exp = x_i + y_{max} + \text{sum_exp} + \sum_i x_ij", []),
+        (r"sum\_exp = x_i + y_{max} + \text{sum_exp} + \sum_i x_ij + dx_idy_j", []),
     ],
 )
 def test_a_name_that_a_formula_turns_into_a_subscript(project, check, tex, places):
