@@ -72,7 +72,10 @@ def _stale(
         else:
             name = relative_path(translation, original.parent)
             path, line, message = original, 1, f"this has changed since {name} was translated"
-        yield Finding(str(path), line, Code.TRANSLATION_STALE, message + since)
+        old, new = (Counter(chain(*_lines_of_words(text))) for text in (then, text_of(original)))
+        # One edit of many pages is one finding.
+        cause = f"edit {sorted(old - new)} {sorted(new - old)}" if old != new else ""
+        yield Finding(str(path), line, Code.TRANSLATION_STALE, message + since, cause=cause)
 
 
 def _needs_translator(then: str, now: str, translation: str) -> bool:

@@ -180,6 +180,16 @@ def test_which_english_changes_need_a_translator(project, check, old, new, is_st
     assert check().findings == ["1 translation-stale"] * is_stale
 
 
+def test_one_edit_of_several_originals_is_one_finding(project, check):
+    edits = {"a": "在线", "b": "在线", "c": "远程"}
+    project.write({f"{name}_en.md": TRANSLATION for name in edits})
+    commit(project.write({f"{name}.md": ORIGINAL for name in edits}).src)
+    project.write({f"{name}.md": ORIGINAL.replace("离线", new) for name, new in edits.items()})
+    commit(project.src, "2026-02-01")
+    found = check("--select", "translation").found
+    assert [len(each.get("also", ())) for each in found] == [1, 0]
+
+
 def test_a_counterpart_that_includes_its_original_is_never_stale(project, check):
     original = "Guide\n=====\n\n.. only:: 950\n\n   Fast.\n"
     pages = {"en/a.rst": original, "zh_CN/a.rst": ".. include:: ../en/a.rst\n"}
