@@ -138,6 +138,7 @@ def test_a_conf_py_that_is_created_is_picked_up(project):
             preview = SimpleNamespace(address=next(filter(None, addresses))[0])
             assert b"Fresh title" not in get(preview, "/all/README.html")
             (project.src / "conf.py").write_text('html_title = "Fresh title"')
-            wait_for(lambda: b"Fresh title" in get(preview, "/all/README.html"))
+            # Until the site is built anew, the answer may be a status.
+            wait_for(lambda: "Fresh title" in str(get(preview, "/all/README.html")))
         finally:
             server.terminate()
