@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_npu.findings import Code, Fault, Finding
@@ -143,6 +144,10 @@ class Recorder:
     operator: str
     #: Within what findings may share a cause. By default, the file.
     scope: str = ""
+
+    def within(self, folder: Path) -> Recorder:
+        """Return a recorder whose findings share a cause with those of any page below a folder."""
+        return replace(self, scope=str(folder))
 
     def matched(self, line: int, subject: str, against: str, products: Iterable[str] = ()) -> None:
         self._add(line, subject, Verdict.MATCHED, against, "", products)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path, PurePath
 
 from sphinx_npu.audit.consistency import ConsistencyChecks
@@ -65,7 +64,7 @@ class PageChecker:
 
             modules = prototypes.files[found[0].name]
             check_wrapper(recorder, self.source, page.sections, modules, record)
-        everywhere = replace(recorder, scope=str(self.source.files.root))
+        everywhere = recorder.within(self.source.files.root)
         if found:
             self.names.check_constants(everywhere, page, sees, any(d.is_python for d in found))
         if not (is_notebook(path) or _HISTORY.search(relative_path(path, self.source.files.root))):
@@ -89,9 +88,9 @@ class PageChecker:
         if is_operator_page(prototypes.path):  # The profile checks its headings and its prose.
             bare = (each for each in page.sections if not each.parameter_listings)
             shared = (name for each in bare for d in each.declarations for name in d.names)
-            TableChecks(*parts, str(self.source.files.root), cause, frozenset(shared)).check()
+            TableChecks(*parts, self.source.files.root, cause, frozenset(shared)).check()
         else:
-            TableChecks(*parts, str(self.source.files.root), cause).check()
+            TableChecks(*parts, self.source.files.root, cause).check()
             ConsistencyChecks(*parts).check()
 
     def unread(self, page: ApiPage) -> Iterator[UnreadPrototype]:

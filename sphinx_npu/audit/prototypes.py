@@ -63,7 +63,7 @@ class PrototypeChecks:
         if not doubt:
             # A chapter that has its own name for a parameter uses it on all its pages.
             if all(fault.cause for fault in faults) and not is_operator_page(self.path):
-                recorder = replace(recorder, scope=str(self.path.parent.parent))
+                recorder = recorder.within(self.path.parent.parent)
                 faults = [fault._replace(cause=faults[0].cause) for fault in faults]
             else:
                 faults = [fault._replace(cause="") for fault in faults]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from sphinx_npu.audit.comparison import Language
 from sphinx_npu.audit.page.labels import NAME
@@ -32,8 +33,8 @@ class TableChecks:
     section: Section
     sees: Sees
     language: Language
-    #: The path of the repository's top.
-    repository: str
+    #: The repository's top.
+    root: Path
     #: That of its findings, if they may follow from another.
     cause: str
     #: The parameters of the page's functions that have no table, since one may serve several.
@@ -75,7 +76,7 @@ class TableChecks:
 
     def _advise(self, fault: Fault) -> None:
         """Report a fault that misleads no reader, as one finding with all others of its kind."""
-        recorder = self.recorder if self.cause else replace(self.recorder, scope=self.repository)
+        recorder = self.recorder if self.cause else self.recorder.within(self.root)
         recorder.report(fault.line, Code.SIGNATURE_ROWS, fault.message, self.cause or fault.cause)
 
     def _rows(self, listings: Sequence[Listing]) -> list[MemberRow]:

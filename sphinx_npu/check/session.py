@@ -114,14 +114,21 @@ class Session:
                 if page not in manual and not (manual and asked.isdisjoint([path, *path.parents]))
             }
             if others:
-                unread = {*self.unread}  # `info` names only what is unread in the manual.
-                self._check(projects, others, codes & _OF_ANY_FILE)
-                self.unread = unread
-                self.counts["links only"] += len(others)
+                self._check_links_only(projects, others, codes)
         passed_over = named.difference(*(files for _, files in groups))
-        self.counts["left out"] = len(passed_over) or self.counts["given"] * (
-            not self.counts["pages"]
-        )
+        if passed_over or self.counts["pages"]:
+            self.counts["left out"] = len(passed_over)
+        else:
+            self.counts["left out"] = self.counts["given"]
+
+    def _check_links_only(
+        self, projects: list[Project], given: dict[str, Path], codes: set[Code]
+    ) -> None:
+        """Check the links and paths of files that are no documentation."""
+        unread = {*self.unread}  # `info` names only what is unread in the manual.
+        self._check(projects, given, codes & _OF_ANY_FILE)
+        self.unread = unread
+        self.counts["links only"] += len(given)
 
     def _check(self, projects: list[Project], given: dict[str, Path], codes: set[Code]) -> None:
         project, baseline = projects[0], self._baseline(projects[0])

@@ -27,7 +27,7 @@ SOURCES = [
 NOT_SHOWN = {
     *("dtype words of", "dtypes of a product note", "dtypes of products", "spelling of rows"),
     *("example's shape of", "example's call of", "order of the parameters", "row of a list"),
-    *("link to an example", "link to a page", "empty spans of", "a golden may not"),
+    *("link to a page", "empty spans of", "a golden may not"),
     *("tags of rows", "order of rows"),
     "copy fill generate iota partition remove replace reverse rotate transform unique",
 }

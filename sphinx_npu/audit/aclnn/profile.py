@@ -81,7 +81,7 @@ class OperatorProfile:
             self._check_readme(Recorder(self.ledger, str(path), path.parent.name), path, document)
             return
         page, recorder = Page(path, document, sections), Recorder(self.ledger, str(path), path.stem)
-        consistency.check_headings(self._everywhere(recorder), page, sections)
+        consistency.check_headings(recorder.within(self.host.files.root), page, sections)
         consistency.check_notes(recorder, page)
         example_checks.check_other_calls(recorder, page)
         references.check_title(recorder, page)
@@ -143,7 +143,7 @@ class OperatorProfile:
         names: set[str],
     ) -> None:
         rows = [row for listing in listings for row in listing.rows]
-        everywhere = self._everywhere(recorder)
+        everywhere = recorder.within(self.host.files.root)
         if rows:
             known = names | {row.name for row in rows}
             prose.check_references(recorder, document, prose.constraints(document, rows), known)
@@ -156,10 +156,6 @@ class OperatorProfile:
         references.check_links(recorder, self.host, path, document)
         references.check_page_links(everywhere, self.host, path, document)
         references.check_html_entities(recorder, document)
-
-    def _everywhere(self, recorder: Recorder) -> Recorder:
-        """Return a recorder for which a wrong name is one cause, whatever page or rule finds it."""
-        return replace(recorder, scope=str(self.host.files.root))
 
     def _guide_kernel(self, path: Path) -> Kernel | None:
         """Return the Ascend C kernel that a file such as `Matmul使用说明.md` is about."""

@@ -48,10 +48,8 @@ class LinkRules:
                     cause = self.judge.cause(fault, link.address, page)
                     target = self.sources.resolver.link(page, link.address).page
                     if named and target and (entry := hiding_entry(self.index, target, dead)):
-                        message, cause = (
-                            f"{message}; {entry}",
-                            f"unseen {self.sources.pages[target]}",
-                        )
+                        message += f"; {entry}"
+                        cause = f"unseen {self.sources.pages[target]}"
                     if inner := self._project_it_works_in(page, link):
                         message += f"; check {inner} by itself, since it has its own conf.py"
                         cause = f"project {inner}"

@@ -26,6 +26,8 @@ _ADDRESS_OR_TAG = re.compile(r"\]\([^()]*\)|<[^<>]*>")
 _WORD = re.compile(r"[A-Za-z0-9]+|[^\W_]")
 #: Nor does a change to these.
 _PARTICLES = frozenset(["a", "an", "the", *"的地得了"])
+#: The words of each line.
+_Lines = list[tuple[str, ...]]
 
 
 def check_translations(
@@ -62,7 +64,10 @@ def _stale(
         revisions = _translated_from(meta[1] if meta else "", changes, own[:1])
         found = ((each, text_at(top, each, original)) for each in revisions)
         revision, then = next((each for each in found if each[1] is not None), ("", None))
-        if then is None or not _needs_translator(then, text_of(original), text_of(translation)):
+        if then is None:
+            continue
+        old, new = _lines_of_words(then), _lines_of_words(text_of(original))
+        if not _needs_translator(old, new, text_of(translation)):
             continue
         since = f"; see git diff {revision[:12]} -- {relative_path(original, top)}"
         if translation in wanted:
@@ -72,24 +77,28 @@ def _stale(
         else:
             name = relative_path(translation, original.parent)
             path, line, message = original, 1, f"this has changed since {name} was translated"
-        old, new = (Counter(chain(*_lines_of_words(text))) for text in (then, text_of(original)))
-        # One edit of many pages is one finding.
-        cause = f"edit {sorted(old - new)} {sorted(new - old)}" if old != new else ""
-        yield Finding(str(path), line, Code.TRANSLATION_STALE, message + since, cause=cause)
+        yield Finding(
+            str(path), line, Code.TRANSLATION_STALE, message + since, cause=_edit(old, new)
+        )
 
 
-def _needs_translator(then: str, now: str, translation: str) -> bool:
+def _edit(old: _Lines, new: _Lines) -> str:
+    """Return a cause that the pages share in which the same words were changed."""
+    before, after = Counter(chain(*old)), Counter(chain(*new))
+    return f"edit {sorted(before - after)} {sorted(after - before)}" if before != after else ""
+
+
+def _needs_translator(old: _Lines, new: _Lines, translation: str) -> bool:
     """Return whether a change is more than a typo, or the loss of lines that the twin lacks too."""
-    old, new, translated = map(_lines_of_words, (then, now, translation))
     spelt = _corrections({*chain(*old)}, {*chain(*new)}, translation)
     old = [tuple(spelt.get(word, word) for word in line) for line in old]
-    if len(old) > len(new) == len(translated):
+    if len(old) > len(new) == len(_lines_of_words(translation)):
         return bool(Counter(new) - Counter(old))
     # Lines may be wrapped anew, or sorted.
     return [*chain(*old)] != [*chain(*new)] and Counter(old) != Counter(new)
 
 
-def _lines_of_words(text: str) -> list[tuple[str, ...]]:
+def _lines_of_words(text: str) -> _Lines:
     lines = (_WORD.findall(line) for line in _ADDRESS_OR_TAG.sub("", text).splitlines())
     return [tuple(word for word in line if word not in _PARTICLES) for line in lines if line]
 

@@ -114,9 +114,8 @@ def _checks(function: CppDefinition, position: int) -> Iterator[TensorCheck]:
             if check["list"] in lists:
                 yield TensorCheck(place, "dtype", *lists[check["list"]])
             elif check["list"].startswith("{"):
-                yield TensorCheck(
-                    place, "dtype", dtypes_in(check["list"]), dtypes_in(check["list"])
-                )
+                listed = dtypes_in(check["list"])
+                yield TensorCheck(place, "dtype", listed, listed)
         elif (check := _RANK_CHECK.match(code)) and check["tensor"] == name:
             ranks = frozenset(range(int(check["least"]), int(check["most"]) + 1))
             yield TensorCheck(place, "rank", ranks, ranks)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from sphinx_npu.findings import Code
@@ -46,7 +45,7 @@ def check_sizes(recorder: Recorder, host: HostCode, path: Path, document: Docume
         if not _is_stated(limit, prose):
             fault = "that is no multiple of" if limit.is_divisor else "above"
             refusal = f"{host.shown(limit.place)} refuses a size {fault} {limit.number}"
-            replace(recorder, scope=str(folder)).report(
+            recorder.within(folder).report(
                 document.line(headings[0].start),
                 Code.HOST_UNSTATED,
                 f"{refusal}, which no page of the operator says",
